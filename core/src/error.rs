@@ -1,0 +1,161 @@
+//! Errors are small copyable values: a cause, and where in the input it was met.
+
+use core::fmt;
+
+/// Why an operation failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`message` describes each one")]
+pub enum Cause {
+    NoMemory,
+    /// Holds the system's error number, or 0.
+    Read(i32),
+    /// Holds the system's error number, or 0.
+    Write(i32),
+    LineTooLong,
+    TooManyItems,
+    BadBlock,
+    BlockTooSmall,
+
+    UnknownMapFormat,
+    RangeWraps,
+    NameTooLong,
+
+    NoTraceFiles,
+    EmptyTrace,
+    NotRastro,
+    InterimLayout,
+    UnknownGeneration,
+    CutInInit,
+    CutInEvent,
+    BadFieldKinds,
+    BadTime,
+    SecondInit,
+    EventTooLarge,
+    BadEventType,
+    BadHostName,
+    BadRate,
+    NulInText,
+    TimeOutOfRange,
+
+    BadSyncLine,
+    BadSyncTime,
+    SyncWithoutProgress,
+    SyncOutOfRange,
+
+    UnknownHandle,
+    WrongType,
+    EmptyStack,
+    NotFinite,
+    BadExtras,
+
+    LockTableFull,
+    InconsistentLock,
+    NotALockTable,
+    UnknownKey,
+}
+
+impl Cause {
+    /// A sentence fragment for people.
+    pub const fn message(self) -> &'static str {
+        match self {
+            Self::NoMemory => "out of memory",
+            Self::Read(_) => "cannot read",
+            Self::Write(_) => "cannot write",
+            Self::LineTooLong => "line longer than the limit of 16 MiB",
+            Self::TooManyItems => "past the limit of 2^32 items or bytes of names",
+            Self::BadBlock => "memory is not aligned to 8 bytes",
+            Self::BlockTooSmall => "lent memory is too small",
+
+            Self::UnknownMapFormat => {
+                "unknown map format: expected a GNU ld map, or an armlink map with a symbol table"
+            }
+            Self::RangeWraps => "range runs past the end of the address space",
+            Self::NameTooLong => "name longer than the limit of 16 MiB",
+
+            Self::NoTraceFiles => "no rastro files in this folder",
+            Self::EmptyTrace => "empty file: its writer probably died before the first flush",
+            Self::NotRastro => "not a rastro file: it does not start with an INIT event",
+            Self::InterimLayout => "written in an interim rastro layout (X1 or X2), which is not supported",
+            Self::UnknownGeneration => "the INIT event fits neither rastro generation",
+            Self::CutInInit => "file is cut inside its INIT event, so it holds no events",
+            Self::CutInEvent => "file is cut inside an event",
+            Self::BadFieldKinds => "corrupt event: its list of field kinds is not valid",
+            Self::BadTime => "corrupt event: its time is not valid",
+            Self::SecondInit => "corrupt event: a second INIT",
+            Self::EventTooLarge => "event larger than the limit of 1 MiB",
+            Self::BadEventType => "event types go up to 16381",
+            Self::BadHostName => "a host name is 1 to 64 printable ASCII characters",
+            Self::BadRate => "clock rate is zero, or not 1000000 for G1",
+            Self::NulInText => "a rastro string cannot hold a NUL",
+            Self::TimeOutOfRange => "time does not fit the file's time words",
+
+            Self::BadSyncLine => "expected four words: reference host, its time, other host, its time",
+            Self::BadSyncTime => "a time must be a whole number of ticks, below 2^64",
+            Self::SyncWithoutProgress => {
+                "against this host's first measurement, one of the clocks stood still or ran backwards"
+            }
+            Self::SyncOutOfRange => "the sync file moves this event's time below zero or past 2^64",
+
+            Self::UnknownHandle => "handle was never made, or what it named has ended",
+            Self::WrongType => "type does not belong to that container or call",
+            Self::EmptyStack => "pop of an empty state stack",
+            Self::NotFinite => "a variable's value must be finite",
+            Self::BadExtras => "extra fields: 1 to 12 names, and one value for each",
+
+            Self::LockTableFull => "lock table is full",
+            Self::InconsistentLock => "lock used against its recorded state",
+            Self::NotALockTable => "memory does not hold a lock table of this version",
+            Self::UnknownKey => "unknown counter name",
+        }
+    }
+
+    pub(crate) const fn at(self, place: Place) -> Error {
+        Error { cause: self, place }
+    }
+}
+
+/// Where in its input an error was met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The input as a whole.
+    Whole,
+    /// An offset in bytes from the start.
+    Byte(u64),
+    /// A line, counted from 1.
+    Line(u64),
+}
+
+/// A cause and its place. Whoever opened the input adds its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// What went wrong.
+    pub cause: Cause,
+    /// Where.
+    pub place: Place,
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        cause.at(Place::Whole)
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            Place::Whole => write!(f, "{}", self.cause),
+            Place::Byte(offset) => write!(f, "byte {offset}: {}", self.cause),
+            Place::Line(line) => write!(f, "line {line}: {}", self.cause),
+        }
+    }
+}
+
+impl core::error::Error for Cause {}
+impl core::error::Error for Error {}

@@ -1,0 +1,207 @@
+//! Counters for locks and condition variables, in a table of fixed capacity in lent memory.
+//!
+//! The table holds no pointers, so another process may map and read it. No call waits for another,
+//! and an uncontended exclusive lock and unlock use no atomic read-modify-write: the counted lock
+//! itself protects its counters. So report an acquisition **after** taking the lock, and a release
+//! **before** giving it up.
+//!
+//! On a target without 64-bit atomics, calls on one table must not overlap.
+//!
+//! ```
+//! use tracekit_core::locks::{Access, LockStats, LockTable, Query, Word};
+//!
+//! let memory: Vec<Word> = (0..LockTable::bytes_for(16).unwrap() / 8).map(|_| Word::new(0)).collect();
+//! let locks = LockTable::init(&memory, 16, 1_000_000)?;
+//! locks.acquired(0x1000, Access::Exclusive, 1, 10)?;
+//! locks.released(0x1000, 25)?;
+//!
+//! let mut rows = [LockStats::default(); 4];
+//! assert_eq!(locks.snapshot(&Query::default(), &mut rows)?, 1);
+//! assert_eq!((rows[0].acquired, rows[0].hold_ns), (1, 15_000));
+//! # Ok::<(), tracekit_core::Cause>(())
+//! ```
+
+mod chains;
+mod entry;
+mod layout;
+mod snapshot;
+mod stats;
+mod word;
+
+pub use layout::LockTable;
+pub use snapshot::{Query, Row};
+pub use stats::{CondvarStats, LockStats};
+pub use word::Word;
+
+use crate::Cause;
+use entry::{Entry, Tag};
+
+/// What an address holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Kind {
+    Mutex = 1,
+    RecursiveMutex = 2,
+    RwLock = 3,
+    SpinLock = 4,
+    Condvar = 5,
+}
+
+/// How a lock is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// A mutex, or a write lock.
+    Exclusive,
+    /// A read lock.
+    Shared,
+}
+
+/// Times are ticks of the clock named at `init`. A call fails with [`Cause::LockTableFull`] if its
+/// lock has no room, and with [`Cause::InconsistentLock`] if it contradicts the calls before it.
+/// Both are counted.
+impl LockTable<'_> {
+    /// Starts a lifetime, ending any earlier one at this address. Optional: so does the first use.
+    ///
+    /// Ended lifetimes with the same nonzero `site` share one row, and free their own.
+    pub fn created(&self, address: u64, kind: Kind, site: u64) -> Result<(), Cause> {
+        self.destroyed(address);
+        let started = self.find_or_insert(address, Tag::live(kind == Kind::Condvar).with_kind(kind), site);
+        started.map(drop).ok_or_else(|| {
+            self.header.dropped_lifetimes.add(1);
+            self.drop_event()
+        })
+    }
+
+    /// Ends the lifetime at this address, if there is one. Its counts stay.
+    pub fn destroyed(&self, address: u64) {
+        for entry in
+            [false, true].into_iter().filter_map(|is_condvar| self.find(address, Tag::live(is_condvar)))
+        {
+            self.end_lifetime(entry);
+        }
+    }
+
+    /// The acquisition about to be reported had to wait this long.
+    pub fn contended(&self, address: u64, access: Access, waited: u64) -> Result<(), Cause> {
+        let lock = self.entry(address, false)?;
+        let waits = if access == Access::Exclusive { &lock.waits } else { &lock.read_waits };
+        waits.count.add(1);
+        waits.add_time(waited);
+        Ok(())
+    }
+
+    /// `thread`, any number that tells threads apart, has taken the lock.
+    #[inline(always)]
+    pub fn acquired(&self, address: u64, access: Access, thread: u64, now: u64) -> Result<(), Cause> {
+        // 0 stands for "nobody yet".
+        let (lock, thread) = (self.entry(address, false)?, thread.wrapping_add(1));
+        match access {
+            Access::Exclusive => lock.acquire(thread, now),
+            Access::Shared => lock.acquire_shared(thread, now),
+        }
+    }
+
+    /// The caller is about to give up the lock, however it holds it.
+    #[inline(always)]
+    pub fn released(&self, address: u64, now: u64) -> Result<(), Cause> {
+        match self.find(address, Tag::live(false)) {
+            Some(lock) => lock.release(now),
+            None => self.release_unknown(address, now),
+        }
+    }
+
+    /// A try failed or, given how long it `waited`, a timed call ran out.
+    pub fn failed(&self, address: u64, waited: Option<u64>) -> Result<(), Cause> {
+        let lock = self.entry(address, false)?;
+        match waited {
+            Some(waited) => {
+                lock.timeouts.add(1);
+                lock.timeout_ticks.add(waited)
+            }
+            None => lock.failed_tries.add(1),
+        };
+        Ok(())
+    }
+
+    /// The caller is about to wait on `condvar`, which releases `mutex`.
+    pub fn wait_began(&self, condvar: u64, mutex: u64, now: u64) -> Result<(), Cause> {
+        let began = self.entry(condvar, true).and_then(|condvar| condvar.begin_wait(mutex, now));
+        self.released(mutex, now).and(began)
+    }
+
+    /// The wait that `began` is over, by a wake-up, a timeout or cancellation, and `thread` has
+    /// `mutex` again.
+    pub fn wait_ended(
+        &self,
+        (condvar, mutex): (u64, u64),
+        thread: u64,
+        began: u64,
+        now: u64,
+        timed_out: bool,
+    ) -> Result<(), Cause> {
+        // It may have been destroyed once all its waiters were woken.
+        match self.find(condvar, Tag::live(true)) {
+            Some(condvar) => condvar.end_wait(now.saturating_sub(began), timed_out),
+            None => _ = self.header.dropped_events.add(1),
+        }
+        self.acquired(mutex, Access::Exclusive, thread, now)
+    }
+
+    /// The caller is about to wake one waiter.
+    pub fn signal(&self, condvar: u64, now: u64) -> Result<(), Cause> {
+        self.entry(condvar, true).map(|condvar| condvar.signal(now))
+    }
+
+    /// The caller is about to wake all waiters.
+    pub fn broadcast(&self, condvar: u64) -> Result<(), Cause> {
+        self.entry(condvar, true).map(Entry::broadcast)
+    }
+
+    /// How many calls could not be counted.
+    pub fn dropped_events(&self) -> u64 {
+        self.header.dropped_events.get()
+    }
+
+    /// How many calls of [`created`](Self::created) found no room.
+    pub fn dropped_lifetimes(&self) -> u64 {
+        self.header.dropped_lifetimes.get()
+    }
+
+    #[inline(always)]
+    fn entry(&self, address: u64, is_condvar: bool) -> Result<&Entry, Cause> {
+        let tag = Tag::live(is_condvar);
+        self.find(address, tag)
+            .or_else(|| self.find_or_insert(address, tag, 0))
+            .ok_or_else(|| self.drop_event())
+    }
+
+    #[cold]
+    fn drop_event(&self) -> Cause {
+        self.header.has_overflowed.set(1);
+        self.header.dropped_events.add(1);
+        Cause::LockTableFull
+    }
+
+    #[cold]
+    fn release_unknown(&self, address: u64, now: u64) -> Result<(), Cause> {
+        // Its acquisition may be one of those that were dropped.
+        if self.header.has_overflowed.get() != 0 {
+            return Err(self.drop_event());
+        }
+        self.entry(address, false)?.release(now)
+    }
+
+    fn end_lifetime(&self, entry: &Entry) {
+        let (address, site, tag) = (entry.key.get(), entry.site.get(), entry.tag());
+        if !tag.is_live() || !entry.tag.replace_if(tag.0, tag.closing().0) {
+            return;
+        }
+        let group = if site == 0 { None } else { self.find_or_insert(site, tag.group(), site) };
+        if let Some(group) = group {
+            group.absorb(entry);
+        }
+        entry.tag.set(if group.is_some() { tag.absorbed() } else { tag.ended() }.0);
+        self.sweep(address);
+    }
+}

@@ -1,0 +1,15 @@
+//! Memory for what must grow. It all comes from a [`Heap`] that the caller supplies, and every
+//! container here reports exhaustion as [`Cause::NoMemory`](crate::Cause::NoMemory).
+
+mod arena;
+mod heap;
+mod list;
+mod map;
+mod names;
+mod slab;
+
+pub use heap::{ALIGN, Heap, ResizeFn};
+pub use list::List;
+pub(crate) use map::{HashIndex, Map, hash_of};
+pub(crate) use names::Names;
+pub(crate) use slab::{Handle, Slab};

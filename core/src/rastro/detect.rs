@@ -1,0 +1,87 @@
+//! Tells the generations apart. No single word does, so each layout gets a strict trial on INIT and
+//! the next few events, and the one that reads furthest wins.
+//!
+//! An answer given early is the one that the whole file would give, so chunk sizes do not matter.
+
+use super::parser::{Flaw, Layout, Parser};
+use super::{ByteOrder, Generation, wire};
+use crate::{Cause, Value};
+
+const TRIAL_EVENTS: u8 = 9;
+
+/// How far a layout read. Greater is better, member by member.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    has_usual_init: bool,
+    events: u8,
+    ending: Ending,
+    plausibility: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ending {
+    Corrupt,
+    OutOfBytes,
+    Complete,
+}
+
+/// `Ok(None)` asks for more bytes.
+pub(super) fn detect(bytes: &[u8], order: ByteOrder, at_end: bool) -> Result<Option<Generation>, Cause> {
+    let trials =
+        [Layout::G1, Layout::G2, Layout::X1, Layout::X2].map(|layout| (trial(layout, bytes, order), layout));
+    let Some(&(best, layout)) = trials.iter().max_by_key(|trial| trial.0) else { return Ok(None) };
+    let is_settled = |&(score, other): &(Score, Layout)| {
+        if other == layout {
+            score.ending != Ending::OutOfBytes || (score.has_usual_init && score.events > 1)
+        } else {
+            score.ending != Ending::OutOfBytes
+        }
+    };
+    if !at_end && !trials.iter().all(is_settled) {
+        return Ok(None);
+    }
+    // An odd host name is believed only when events follow it and nothing is wrong with them.
+    let is_believable = best.has_usual_init || (best.events > 1 && best.ending != Ending::Corrupt);
+    if !is_believable {
+        let is_cut = trials.iter().any(|(score, _)| score.events == 0 && score.ending == Ending::OutOfBytes);
+        return Err(if is_cut { Cause::CutInInit } else { Cause::UnknownGeneration });
+    }
+    match layout {
+        Layout::G1 => Ok(Some(Generation::G1)),
+        Layout::G2 => Ok(Some(Generation::G2)),
+        Layout::X1 | Layout::X2 => Err(Cause::InterimLayout),
+    }
+}
+
+fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder) -> Score {
+    let mut parser = Parser::new(layout, order);
+    let (mut has_usual_init, mut events) = (false, 0);
+    let ending = loop {
+        let frame = match parser.frame(bytes) {
+            Ok(frame) if events > 0 && frame.kind() == wire::INIT => break Ending::Corrupt,
+            Ok(frame) => frame,
+            Err(Flaw::Short) => break Ending::OutOfBytes,
+            Err(Flaw::Corrupt(_)) => break Ending::Corrupt,
+        };
+        if events == 0 {
+            let host = parser.event(&frame, bytes).fields.nth(2);
+            has_usual_init = matches!(host, Some(Value::Text(host)) if wire::is_usual_host(host));
+        }
+        events += 1;
+        if events == TRIAL_EVENTS || frame.kind() == wire::STOP {
+            break Ending::Complete;
+        }
+        bytes = bytes.get(frame.len as usize..).unwrap_or_default();
+    };
+    // An X2 file with a long host name also reads as G2, with its first offset taken for the rate.
+    let is_round =
+        |rate: u64| rate.checked_ilog10().and_then(|digits| 10u64.checked_pow(digits)) == Some(rate);
+    let plausibility = match layout {
+        Layout::G1 => 4,
+        Layout::G2 if is_round(parser.rate()) => 3,
+        Layout::X2 => 2,
+        Layout::G2 => 1,
+        Layout::X1 => 0,
+    };
+    Score { has_usual_init, events, ending, plausibility }
+}

@@ -1,0 +1,223 @@
+//! Finds and checks one event at the front of a slice.
+
+use super::wire::{self, read_u32, read_u64};
+use super::{ByteOrder, Fields, Generation};
+use crate::ticks::NANOSECONDS_PER_SECOND;
+use crate::{Cause, Event};
+
+/// The shape of the time words. The interim ones are known only so that they can be refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Layout {
+    G1,
+    G2,
+    X1,
+    X2,
+}
+
+impl From<Generation> for Layout {
+    fn from(generation: Generation) -> Self {
+        match generation {
+            Generation::G1 => Self::G1,
+            Generation::G2 => Self::G2,
+        }
+    }
+}
+
+/// Why there is no whole event at the front.
+#[derive(Clone, Copy)]
+pub(super) enum Flaw {
+    Short,
+    Corrupt(Cause),
+}
+
+/// A checked event, as offsets into the bytes that hold it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frame {
+    pub ticks: u64,
+    pub len: u32,
+    header: u32,
+    words_at: u32,
+    values_at: u32,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub fn kind(&self) -> u16 {
+        (self.header >> wire::TYPE_SHIFT) as u16
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Parser {
+    layout: Layout,
+    order: ByteOrder,
+    rate: u64,
+    base_ticks: u64,
+    /// Offsets are below this; 0 while there is no valid time base.
+    offset_limit: u64,
+}
+
+/// Stands for a string or a flaw in `PAIR_BYTES`, and is above any sum of sizes.
+const NOT_FIXED: u8 = 64;
+
+const fn fixed_size(kind: u32) -> u8 {
+    match kind {
+        0 => 0,
+        wire::U8 => 1,
+        wire::U16 => 2,
+        wire::U32 | wire::F32 => 4,
+        wire::U64 | wire::F64 => 8,
+        _ => NOT_FIXED,
+    }
+}
+
+/// The bytes that two field kinds take.
+#[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
+const PAIR_BYTES: [u8; 256] = {
+    let (mut table, mut pair) = ([0; 256], 1);
+    while pair < 256 {
+        let size = fixed_size(pair >> 4) + fixed_size(pair & 15);
+        table[pair as usize] = if pair < 16 || size >= NOT_FIXED { NOT_FIXED } else { size };
+        pair += 1;
+    }
+    table
+};
+
+impl Parser {
+    pub fn new(layout: Layout, order: ByteOrder) -> Self {
+        let mut parser = Self { layout, order, rate: NANOSECONDS_PER_SECOND, base_ticks: 0, offset_limit: 0 };
+        if layout == Layout::G1 {
+            parser.rate = wire::G1_RATE;
+            parser.offset_limit = (wire::BASE_LIFETIME_SECONDS + 1) * wire::G1_RATE;
+        }
+        parser
+    }
+
+    pub fn rate(&self) -> u64 {
+        self.rate
+    }
+
+    /// The usual event, quickly: an application's type, the current time base, and up to four
+    /// numbers. For anything else, [`frame`](Self::frame) decides.
+    #[inline(always)]
+    pub fn plain_frame(&self, bytes: &[u8]) -> Option<Frame> {
+        let header = read_u32(bytes, 0, self.order)?;
+        let (offset, values_at) = match self.layout {
+            Layout::G1 => (u64::from(read_u32(bytes, 4, self.order)?), 8),
+            _ => (read_u64(bytes, 4, self.order)?, 12),
+        };
+        let pair_bytes =
+            |pair: u32| PAIR_BYTES.get(pair as usize & 0xff).map_or(0, |&size| usize::from(size));
+        let size = pair_bytes(header >> 8) + pair_bytes(header);
+        let len = wire::padded(values_at + size);
+        let has_gap = (header & 0x0f00 == 0) & (header & 0x00ff != 0);
+        let is_plain = header & (wire::LAST | wire::TIME_SET) == wire::LAST
+            && header >> wire::TYPE_SHIFT < u32::from(wire::STOP)
+            && size < usize::from(NOT_FIXED)
+            && !has_gap
+            && offset < self.offset_limit
+            && len <= bytes.len();
+        let (ticks, values_at) = (self.base_ticks.wrapping_add(offset), values_at as u32);
+        is_plain.then_some(Frame { ticks, len: len as u32, header, words_at: values_at, values_at })
+    }
+
+    /// Any event. It may be called again on the same bytes once there are more of them.
+    pub fn frame(&mut self, bytes: &[u8]) -> Result<Frame, Flaw> {
+        match self.frame_within(bytes.get(..wire::EVENT_LIMIT).unwrap_or(bytes)) {
+            Err(Flaw::Short) if bytes.len() >= wire::EVENT_LIMIT => Err(Flaw::Corrupt(Cause::EventTooLarge)),
+            other => other,
+        }
+    }
+
+    #[inline(always)]
+    fn frame_within(&mut self, bytes: &[u8]) -> Result<Frame, Flaw> {
+        let header = read_u32(bytes, 0, self.order).ok_or(Flaw::Short)?;
+        let mut is_last = header & wire::LAST != 0;
+        check_kinds(header << 16, wire::KINDS_IN_HEADER, is_last)?;
+        let (ticks, words_at) = self.time(bytes, header & wire::TIME_SET != 0)?;
+
+        let mut values_at = words_at;
+        while !is_last {
+            let word = read_u32(bytes, values_at, self.order).ok_or(Flaw::Short)?;
+            is_last = word & wire::CONTINUATION_LAST != 0;
+            if (word & !wire::CONTINUATION_LAST) >> 28 != 0 {
+                return Err(Flaw::Corrupt(Cause::BadFieldKinds));
+            }
+            check_kinds(word << 4, wire::KINDS_IN_CONTINUATION, is_last)?;
+            values_at += 4;
+        }
+
+        let mut end = skip_values(bytes, values_at, header << 16)?;
+        for word_at in (words_at / 4..values_at / 4).map(|word| word * 4) {
+            end = skip_values(bytes, end, read_u32(bytes, word_at, self.order).ok_or(Flaw::Short)? << 4)?;
+        }
+        let len = wire::padded(end);
+        if len > bytes.len() {
+            return Err(Flaw::Short);
+        }
+        Ok(Frame { ticks, len: len as u32, header, words_at: words_at as u32, values_at: values_at as u32 })
+    }
+
+    /// The event's time, and where its time words end.
+    #[inline(always)]
+    fn time(&mut self, bytes: &[u8], sets_base: bool) -> Result<(u64, usize), Flaw> {
+        const BAD_TIME: Flaw = Flaw::Corrupt(Cause::BadTime);
+        let (layout, order, mut at) = (self.layout, self.order, 4);
+        let mut word = |is_wide: bool| {
+            let word =
+                if is_wide { read_u64(bytes, at, order) } else { read_u32(bytes, at, order).map(u64::from) };
+            at += if is_wide { 8 } else { 4 };
+            word.ok_or(Flaw::Short)
+        };
+        let mut limit = self.offset_limit;
+        if sets_base {
+            let seconds = word(matches!(layout, Layout::G2 | Layout::X2))?;
+            let rate = if layout == Layout::G2 { word(true)? } else { self.rate };
+            self.base_ticks = seconds.checked_mul(rate).filter(|_| rate > 0).ok_or(BAD_TIME)?;
+            self.rate = rate;
+            let room = (u64::MAX - self.base_ticks).saturating_add(1);
+            self.offset_limit = rate.saturating_mul(wire::BASE_LIFETIME_SECONDS + 1).min(room);
+            limit = rate.min(room);
+        }
+        let offset = word(layout != Layout::G1)?;
+        if offset < limit { Ok((self.base_ticks + offset, at)) } else { Err(BAD_TIME) }
+    }
+
+    /// The event that `frame` found at the front of `bytes`.
+    #[inline(always)]
+    pub fn event<'a>(&self, frame: &Frame, bytes: &'a [u8]) -> Event<'a> {
+        let fields = Fields {
+            bytes,
+            kinds: frame.header << 16,
+            next_word_at: frame.words_at,
+            words_end: frame.values_at,
+            value_at: frame.values_at,
+            order: self.order,
+        };
+        Event { kind: frame.kind(), ticks: frame.ticks, ticks_per_second: self.rate, fields }
+    }
+}
+
+/// Kinds, highest first, are 1 to 7 with no gap, and fill their word unless it is the last.
+#[inline(always)]
+fn check_kinds(kinds: u32, capacity: usize, is_last: bool) -> Result<(), Flaw> {
+    let present = (kinds | kinds >> 1 | kinds >> 2) & 0x1111_1111;
+    let has_gap = (present << 4) & !present != 0;
+    let is_full = present >> (32 - 4 * capacity) & 1 != 0;
+    if kinds & 0x8888_8888 != 0 || has_gap || !(is_last || is_full) {
+        return Err(Flaw::Corrupt(Cause::BadFieldKinds));
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn skip_values(bytes: &[u8], mut at: usize, mut kinds: u32) -> Result<usize, Flaw> {
+    while kinds != 0 {
+        at = match kinds >> 28 {
+            wire::TEXT => wire::padded(at + bytes.get(at..).and_then(wire::text_len).ok_or(Flaw::Short)? + 1),
+            kind => at + usize::from(fixed_size(kind)),
+        };
+        kinds <<= 4;
+    }
+    Ok(at)
+}

@@ -1,0 +1,85 @@
+//! Collects symbols as a source lists them.
+
+use super::Kind;
+use super::record::{Record, Strings};
+use crate::Cause;
+use crate::memory::{Heap, List};
+use crate::sort::sort_by_key;
+
+/// What a source says about a symbol's size.
+#[derive(Clone, Copy)]
+pub(super) enum Extent {
+    Exactly(u64),
+    /// None, but its section ends after this many bytes.
+    Within(u64),
+    /// None, and its section is among those given to `add_section`, earlier or later.
+    WithinSection,
+}
+
+const SECTION_PENDING: u64 = u64::MAX;
+
+pub(super) struct Builder {
+    records: List<Record>,
+    strings: Strings,
+    /// Start and size.
+    sections: List<(u64, u64)>,
+}
+
+impl Builder {
+    pub fn new(heap: Heap) -> Result<Self, Cause> {
+        Ok(Self { records: List::new(heap), strings: Strings::new(heap)?, sections: List::new(heap) })
+    }
+
+    pub fn reserve(&mut self, symbols: usize, name_bytes: usize) -> Result<(), Cause> {
+        self.strings.reserve(name_bytes)?;
+        self.records.reserve_exact(symbols)
+    }
+
+    /// Sets the object file of the symbols that follow.
+    pub fn set_object(&mut self, object: &[u8]) -> Result<(), Cause> {
+        self.strings.set_object(object)
+    }
+
+    #[inline]
+    pub fn add(&mut self, name: &[u8], start: u64, extent: Extent, kind: Kind) -> Result<(), Cause> {
+        let mut record = self.strings.new_record(name, kind)?;
+        (record.start, record.position) = (start, self.records.next_index()?);
+        record.set_unsized(!matches!(extent, Extent::Exactly(_)));
+        record.size = match extent {
+            Extent::Exactly(size) if start.checked_add(size.saturating_sub(1)).is_none() => {
+                return Err(Cause::RangeWraps);
+            }
+            Extent::Exactly(size) => size,
+            Extent::Within(size) => size.min(SECTION_PENDING - 1),
+            Extent::WithinSection => SECTION_PENDING,
+        };
+        self.records.push(record)
+    }
+
+    /// An input section. Size 0 says only that one starts there.
+    pub fn add_section(&mut self, start: u64, size: u64) -> Result<(), Cause> {
+        self.sections.push((start, size))
+    }
+
+    /// The records in address order, each unsized one with the most that it may cover.
+    pub fn finish(mut self) -> (List<Record>, Strings) {
+        sort_by_key(&mut self.records, |record| (record.start, record.position));
+        sort_by_key(&mut self.sections, |&section| section);
+        for record in
+            self.records.iter_mut().filter(|record| record.is_unsized() && record.size == SECTION_PENDING)
+        {
+            record.size = room_in_section(&self.sections, record.start);
+        }
+        (self.records, self.strings)
+    }
+}
+
+fn room_in_section(sections: &[(u64, u64)], address: u64) -> u64 {
+    let next = sections.partition_point(|&(start, _)| start <= address);
+    match (next.checked_sub(1).and_then(|holder| sections.get(holder)), sections.get(next)) {
+        (Some(&(start, size)), _) if size > address - start => size - (address - start),
+        (Some((_, 0)), Some(&(next_start, _))) => next_start - address,
+        // Nothing says where it ends, and a wrong name is worse than a miss.
+        _ => 1,
+    }
+}

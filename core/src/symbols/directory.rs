@@ -1,0 +1,176 @@
+//! The index: a radix directory per module, whose entries hold the answers.
+//!
+//! Modules are found by splitting the ranges at their widest gaps. Each is cut into equal spans with
+//! a few ranges in each, so a lookup is a search among the modules, a shift, and one cache line.
+
+use super::MISS;
+use super::boundaries::Boundaries;
+use super::bucket::{Answer, Bucket, MAX_SHIFT};
+use super::record::Record;
+use crate::Cause;
+use crate::memory::{Heap, List};
+
+/// A bucket gets this many ranges on average, or up to twice that. It has room for 15.
+const RANGES_PER_BUCKET: usize = 3;
+const MAX_MODULES: usize = 1024;
+/// How many lookups of a batch wait for memory at once.
+const BATCH: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Module {
+    base: u64,
+    first_bucket: u32,
+    /// One more bucket follows the counted ones, for every address past them.
+    bucket_count: u32,
+    shift: u32,
+    offset_mask: u32,
+}
+
+pub(super) struct Directory {
+    /// The bases of all modules but the first.
+    later_bases: List<u64>,
+    modules: List<Module>,
+    buckets: List<Bucket>,
+    boundaries: Boundaries,
+}
+
+impl Directory {
+    /// The most that `new` allocates.
+    pub fn bytes_for(range_count: usize) -> Option<usize> {
+        let modules = range_count.min(MAX_MODULES) * (size_of::<Module>() + size_of::<u64>());
+        let buckets = (range_count / RANGES_PER_BUCKET + 3 * range_count.min(MAX_MODULES) + 1)
+            .checked_mul(size_of::<Bucket>())?;
+        range_count.checked_mul(Boundaries::BYTES_PER_RANGE)?.checked_add(buckets)?.checked_add(modules)
+    }
+
+    /// `ranges` have distinct, ascending starts.
+    pub fn new(ranges: &[Record], heap: Heap) -> Result<Self, Cause> {
+        if ranges.len() > (u32::MAX / 4) as usize {
+            return Err(Cause::TooManyItems);
+        }
+        let boundaries = Boundaries::new(ranges, heap)?;
+        let groups = split_into_modules(ranges);
+        let (mut later_bases, mut modules, mut buckets) = (List::new(heap), List::new(heap), List::new(heap));
+        let module_count = groups.clone().count();
+        later_bases.reserve_exact(module_count)?;
+        modules.reserve_exact(module_count)?;
+        let mut bucket_total = 0;
+        for group in groups {
+            let module = Module::covering(group, bucket_total);
+            bucket_total += module.bucket_count + 1;
+            if !modules.is_empty() {
+                later_bases.push(module.base)?;
+            }
+            modules.push(module)?;
+        }
+        buckets.reserve_exact(bucket_total as usize)?;
+        for module in modules.iter() {
+            module.fill(&boundaries, &mut buckets)?;
+        }
+        Ok(Self { later_bases, modules, buckets, boundaries })
+    }
+
+    /// The index of the range that covers `address`, or `MISS`.
+    #[inline(always)]
+    pub fn lookup(&self, address: u64) -> u32 {
+        self.answer(self.locate(address), address)
+    }
+
+    pub fn lookup_batch(&self, addresses: &[u64], bias: u64, indexes: &mut [u32]) {
+        let mut places = [None; BATCH];
+        for (addresses, indexes) in addresses.chunks(BATCH).zip(indexes.chunks_mut(BATCH)) {
+            for (place, address) in places.iter_mut().zip(addresses) {
+                *place = self.locate(address.wrapping_sub(bias)).inspect(|(bucket, _)| bucket.prefetch());
+            }
+            for ((index, &place), address) in indexes.iter_mut().zip(&places).zip(addresses) {
+                *index = self.answer(place, address.wrapping_sub(bias));
+            }
+        }
+    }
+
+    /// The bucket for `address`, and its offset there.
+    #[inline(always)]
+    fn locate(&self, address: u64) -> Option<(&Bucket, i16)> {
+        let module = self.modules.get(self.later_bases.partition_point(|&base| base <= address))?;
+        let distance = address.wrapping_sub(module.base);
+        let number = (distance >> module.shift).min(module.bucket_count.into()) as usize;
+        let bucket = self.buckets.get(module.first_bucket as usize + number)?;
+        Some((bucket, (distance as u32 & module.offset_mask) as i16))
+    }
+
+    #[inline(always)]
+    fn answer(&self, place: Option<(&Bucket, i16)>, address: u64) -> u32 {
+        match place.map(|(bucket, offset)| bucket.answer(offset)) {
+            Some(Answer::Index(index)) => index,
+            Some(Answer::Search { from, to }) => self.boundaries.search(from, to, address),
+            None => MISS,
+        }
+    }
+}
+
+impl Module {
+    fn covering(ranges: &[Record], first_bucket: u32) -> Self {
+        let base = ranges.first().map_or(0, |range| range.start);
+        let span = ranges.last().map_or(0, |range| range.start - base);
+        let most_buckets = (ranges.len() / RANGES_PER_BUCKET + 2) as u64;
+        let shift = (0..63).find(|shift| span >> shift < most_buckets).unwrap_or(63);
+        let offset_mask = (1 << shift.min(MAX_SHIFT)) - 1;
+        Self { base, first_bucket, bucket_count: (span >> shift) as u32 + 1, shift, offset_mask }
+    }
+
+    fn fill(&self, boundaries: &Boundaries, buckets: &mut List<Bucket>) -> Result<(), Cause> {
+        let addresses = &*boundaries.addresses;
+        let passed = |from: usize, address: u64| {
+            from + addresses.iter().skip(from).take_while(|&&a| a <= address).count()
+        };
+        let mut to = addresses.partition_point(|&address| address <= self.base);
+        for number in 0..u64::from(self.bucket_count) {
+            let first = self.base + (number << self.shift);
+            // A span that runs off the end of the address space also gets the addresses that wrap.
+            let last = first.checked_add((1 << self.shift) - 1);
+            let from = passed(to, first).saturating_sub(1);
+            to = passed(from, last.unwrap_or(u64::MAX));
+            let owners = boundaries.owners.get(from..to).unwrap_or_default().iter().copied();
+            let offsets = addresses.iter().skip(from).map(|address| address.saturating_sub(first));
+            let direct = if self.shift <= MAX_SHIFT && last.is_some() {
+                Bucket::direct(offsets.zip(owners))
+            } else {
+                None
+            };
+            buckets.push(direct.unwrap_or(Bucket::search(from as u32, to as u32)))?;
+        }
+        buckets.push(Bucket::search(to.saturating_sub(1) as u32, addresses.len() as u32))
+    }
+}
+
+fn bits_in(number: u64) -> u32 {
+    u64::BITS - number.leading_zeros()
+}
+
+fn split_into_modules(mut ranges: &[Record]) -> impl Iterator<Item = &[Record]> + Clone {
+    let gap_bits = module_gap_bits(ranges);
+    core::iter::from_fn(move || {
+        let len = step_bits(ranges).take_while(|&bits| bits < gap_bits).count() + 1;
+        ranges.split_off(..len)
+    })
+}
+
+/// The bits in each step from one start to the next.
+fn step_bits(ranges: &[Record]) -> impl Iterator<Item = u32> {
+    ranges.iter().zip(ranges.iter().skip(1)).map(|(range, next)| bits_in(next.start - range.start))
+}
+
+/// A step that has this many bits begins a new module. It is far above
+/// the median step, and wide enough to waste a noticeable share of the buckets.
+fn module_gap_bits(ranges: &[Record]) -> u32 {
+    let mut steps_by_bits = [0usize; 65];
+    for bits in step_bits(ranges) {
+        if let Some(count) = steps_by_bits.get_mut(bits as usize) {
+            *count += 1;
+        }
+    }
+    let steps_of_at_least = |bits: u32| steps_by_bits.iter().skip(bits as usize).sum::<usize>();
+    let median_bits = (0..65).rfind(|&bits| steps_of_at_least(bits) * 2 >= ranges.len()).unwrap_or(0);
+    let least = median_bits + bits_in(ranges.len() as u64).saturating_sub(5).max(8);
+    (least..65).find(|&bits| steps_of_at_least(bits) < MAX_MODULES).unwrap_or(65)
+}

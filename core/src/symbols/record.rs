@@ -1,0 +1,113 @@
+//! A symbol as stored: 32 bytes, with its strings in a pool.
+
+use super::Kind;
+use crate::Cause;
+use crate::memory::{Heap, List};
+
+const NAME_LEN_MASK: u32 = (1 << 24) - 1;
+const CODE: u32 = 1 << 24;
+const DATA: u32 = 1 << 25;
+const UNSIZED: u32 = 1 << 26;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Record {
+    pub start: u64,
+    /// Until it is resolved, an unsized symbol keeps here the most that it may cover.
+    pub size: u64,
+    name_at: u32,
+    name_len_and_flags: u32,
+    object: u32,
+    pub position: u32,
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn kind(&self) -> Kind {
+        match self.name_len_and_flags & (CODE | DATA) {
+            CODE => Kind::Code,
+            DATA => Kind::Data,
+            _ => Kind::Unknown,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_unsized(&self) -> bool {
+        self.name_len_and_flags & UNSIZED != 0
+    }
+
+    pub fn set_unsized(&mut self, is_unsized: bool) {
+        self.name_len_and_flags = self.name_len_and_flags & !UNSIZED | if is_unsized { UNSIZED } else { 0 };
+    }
+
+    /// The last address of a range that is not empty. One past it may not fit 64 bits.
+    pub fn last(&self) -> u64 {
+        self.start.saturating_add(self.size.saturating_sub(1))
+    }
+}
+
+/// Names and object files, each followed by a NUL.
+pub(super) struct Strings {
+    pool: List<u8>,
+    /// Spans of the pool. The last is the current object file, and the first is empty.
+    objects: List<(u32, u32)>,
+}
+
+impl Strings {
+    pub fn new(heap: Heap) -> Result<Self, Cause> {
+        let objects = List::filled(heap, 1, (0, 0))?;
+        Ok(Self { objects, pool: List::filled(heap, 1, 0)? })
+    }
+
+    pub fn reserve(&mut self, bytes: usize) -> Result<(), Cause> {
+        self.pool.reserve_exact(bytes)
+    }
+
+    #[inline]
+    fn store(&mut self, text: &[u8]) -> Result<(u32, u32), Cause> {
+        let len =
+            u32::try_from(text.len()).ok().filter(|&len| len <= NAME_LEN_MASK).ok_or(Cause::NameTooLong)?;
+        let at = self.pool.next_index()?;
+        self.pool.extend(text)?;
+        self.pool.push(0)?;
+        Ok((at, len))
+    }
+
+    #[inline(always)]
+    fn text(&self, (at, len): (u32, u32)) -> &[u8] {
+        self.pool.get(at as usize..at as usize + len as usize).unwrap_or_default()
+    }
+
+    /// Sets the object file of the records that follow.
+    pub fn set_object(&mut self, object: &[u8]) -> Result<(), Cause> {
+        if self.objects.last().is_some_and(|&span| self.text(span) == object) {
+            return Ok(());
+        }
+        self.objects.next_index()?;
+        let span = self.store(object)?;
+        self.objects.push(span)
+    }
+
+    /// A record with this name and the current object file, and no range yet.
+    #[inline]
+    pub fn new_record(&mut self, name: &[u8], kind: Kind) -> Result<Record, Cause> {
+        let (name_at, len) = self.store(name)?;
+        let flags = match kind {
+            Kind::Code => CODE,
+            Kind::Data => DATA,
+            Kind::Unknown => 0,
+        };
+        let object = self.objects.len() as u32 - 1;
+        Ok(Record { start: 0, size: 0, name_at, name_len_and_flags: len | flags, object, position: 0 })
+    }
+
+    #[inline(always)]
+    pub fn name(&self, record: &Record) -> &[u8] {
+        self.text((record.name_at, record.name_len_and_flags & NAME_LEN_MASK))
+    }
+
+    #[inline(always)]
+    pub fn object(&self, record: &Record) -> &[u8] {
+        self.text(self.objects.get(record.object as usize).copied().unwrap_or_default())
+    }
+}

@@ -1,0 +1,57 @@
+//! What a section's name says about its contents.
+
+use super::Kind;
+
+/// False for sections that are listed from address 0 up without being loaded, and for `.tbss`,
+/// whose addresses belong to the sections after it.
+pub(super) fn occupies_memory(name: &[u8]) -> bool {
+    const PREFIXES: [&[u8]; 12] = [
+        b".debug",
+        b".zdebug",
+        b".mdebug",
+        b".comment",
+        b".stab",
+        b".xt.",
+        b".xtensa.info",
+        b".gnu.warning",
+        b".gnu_debug",
+        b".gnu.lto",
+        b".note.GNU-stack",
+        b".defmt",
+    ];
+    const NAMES: [&[u8]; 4] = [b".line", b".pdr", b".tbss", b"/DISCARD/"];
+    !(PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || NAMES.contains(&name)
+        || name.ends_with(b".attributes"))
+}
+
+/// A guess from the customary names, such as `.text.main`, `.iram1.3` or `.dram0.bss`.
+pub(super) fn kind_of(name: &[u8]) -> Kind {
+    let mut words = name.split(|byte| b".$".contains(byte)).filter(|word| !word.is_empty());
+    words.find_map(kind_of_word).unwrap_or(Kind::Unknown)
+}
+
+fn kind_of_word(word: &[u8]) -> Option<Kind> {
+    let contains =
+        |part: &[u8]| (0..word.len()).any(|at| word.get(at..).is_some_and(|rest| rest.starts_with(part)));
+    match word {
+        b"text" | b"init" | b"fini" | b"plt" | b"iplt" => Some(Kind::Code),
+        b"COMMON" | b"got" | b"literal" | b"dynamic" | b"noinit" | b"note" | b"interp" | b"eh_frame"
+        | b"eh_frame_hdr" | b"init_array" | b"fini_array" | b"ctors" | b"dtors" => Some(Kind::Data),
+        _ if [&b"data"[..], b"bss", b"vector"].into_iter().any(contains) => Some(Kind::Data),
+        _ if [&b"text"[..], b"code", b"func", b"itcm", b"iram"].into_iter().any(contains) => Some(Kind::Code),
+        _ => None,
+    }
+}
+
+/// The function that `-ffunction-sections` made this section for.
+pub(super) fn function_named_by(section: &[u8]) -> Option<&[u8]> {
+    const PLACEMENTS: [&[u8]; 4] = [b"startup", b"unlikely", b"hot", b"exit"];
+    let name = section.strip_prefix(b".text.")?;
+    let name = match PLACEMENTS.iter().find_map(|placement| name.strip_prefix(*placement)) {
+        Some([]) => &[],
+        Some([b'.', rest @ ..]) => rest,
+        _ => name,
+    };
+    (!name.is_empty()).then_some(name)
+}

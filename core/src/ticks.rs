@@ -1,0 +1,16 @@
+//! Conversion between clock rates, in integers.
+
+pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
+
+/// `ticks` of a clock at rate `from`, as ticks at rate `to`: rounded down, and saturating.
+#[inline]
+pub(crate) fn rescale(ticks: u64, from: u64, to: u64) -> u64 {
+    if from == to {
+        return ticks;
+    }
+    if let Some(product) = ticks.checked_mul(to) {
+        return product.checked_div(from).unwrap_or(0);
+    }
+    let exact = (u128::from(ticks) * u128::from(to)).checked_div(u128::from(from)).unwrap_or(0);
+    u64::try_from(exact).unwrap_or(u64::MAX)
+}

@@ -1,0 +1,241 @@
+//! Paje trace files, written so that both pj_dump and ViTE read them as meant.
+//!
+//! Every type, value and container goes by a generated alias, `$` and its number in hex, so names
+//! need not be unique. An event's definition is written just before its first use.
+
+mod clock;
+mod definitions;
+mod line;
+
+use super::{At, Color, Extras, FieldsId, LinkHalf, StateChange, Timeline, TypeId, TypeKind, ValueId};
+use super::{VariableChange, Warnings};
+use crate::Cause;
+use crate::io::{BufferedSink, Sink};
+use crate::memory::{Heap, List, Names};
+use clock::Clock;
+use definitions::{Definitions, Record};
+use line::Line;
+
+const DEFAULT_BUFFER_BYTES: usize = 1 << 16;
+const BY_ALIAS: u32 = u32::MAX;
+
+/// Writes Paje to a sink. Lines never allocate.
+pub struct Paje<S> {
+    sink: BufferedSink<S>,
+    clock: Clock,
+    definitions: Definitions,
+    /// ViTE knows defined values for states alone, so events and links spell their values out.
+    spelled_names: Names,
+    /// By value number: its entry in `spelled_names`, or `BY_ALIAS`.
+    spellings: List<u32>,
+    shortened_texts: u64,
+}
+
+impl<S: Sink> Paje<S> {
+    /// With a buffer of 64 KiB.
+    pub fn new(sink: S, ticks_per_second: u64, heap: Heap) -> Result<Self, Cause> {
+        Self::with_buffer(sink, ticks_per_second, DEFAULT_BUFFER_BYTES, heap)
+    }
+
+    /// The buffer is made at least large enough for the longest line.
+    pub fn with_buffer(
+        sink: S,
+        ticks_per_second: u64,
+        buffer_bytes: usize,
+        heap: Heap,
+    ) -> Result<Self, Cause> {
+        Ok(Self {
+            clock: Clock::new(ticks_per_second)?,
+            sink: BufferedSink::new(sink, buffer_bytes.max(line::ROOM), heap)?,
+            definitions: Definitions::new(heap)?,
+            spelled_names: Names::new(heap),
+            spellings: List::new(heap),
+            shortened_texts: 0,
+        })
+    }
+
+    /// The sink. Flush first to have it see everything.
+    pub fn sink_mut(&mut self) -> &mut S {
+        self.sink.sink_mut()
+    }
+
+    /// Writes one line: the event's number, its time if any, the fields from `body`, and the extras.
+    #[inline(always)]
+    fn write(
+        &mut self,
+        record: Record,
+        time: Option<u64>,
+        extras: Extras<'_>,
+        body: impl FnOnce(&mut Line<'_>, Spellings<'_>),
+    ) -> Result<(), Cause> {
+        let number = self.definitions.number(record, extras.fields, &mut self.sink)?;
+        let mut line = Line::new(self.sink.room()?, number);
+        if let Some(time) = time {
+            self.clock.write(time, &mut line);
+        }
+        body(&mut line, Spellings { names: &self.spelled_names, by_value: &self.spellings });
+        line.extras(extras.values);
+        let (len, shortened_texts) = line.finish();
+        self.shortened_texts += shortened_texts;
+        self.sink.commit(len);
+        Ok(())
+    }
+}
+
+struct Spellings<'a> {
+    names: &'a Names,
+    by_value: &'a [u32],
+}
+
+impl Spellings<'_> {
+    #[inline]
+    fn write(&self, value: ValueId, line: &mut Line<'_>) {
+        match self.by_value.get(value.0 as usize) {
+            Some(&name) if name != BY_ALIAS => line.value_name(self.names.get(name)),
+            _ => line.alias(value.0),
+        }
+    }
+}
+
+impl<S: Sink> Timeline for Paje<S> {
+    fn ticks_per_second(&self) -> u64 {
+        self.clock.rate()
+    }
+
+    fn define_fields(&mut self, _: FieldsId, names: &[&[u8]]) -> Result<(), Cause> {
+        self.definitions.add_fields(names)
+    }
+
+    fn define_type(&mut self, id: TypeId, parent: TypeId, kind: TypeKind, name: &[u8]) -> Result<(), Cause> {
+        let record = match kind {
+            TypeKind::Container => Record::ContainerType,
+            TypeKind::State => Record::StateType,
+            TypeKind::Event => Record::EventType,
+            TypeKind::Variable(None) => Record::VariableType,
+            TypeKind::Variable(Some(_)) => Record::ColoredVariableType,
+            TypeKind::Link { .. } => Record::LinkType,
+        };
+        self.write(record, None, Extras::NONE, |line, _| {
+            line.alias(id.0);
+            line.alias_or_root(parent.0);
+            if let TypeKind::Link { from, to } = kind {
+                line.alias_or_root(from.0);
+                line.alias_or_root(to.0);
+            }
+            line.name(name);
+            if let TypeKind::Variable(Some(color)) = kind {
+                line.color(color);
+            }
+        })
+    }
+
+    fn define_value(
+        &mut self,
+        id: ValueId,
+        (of, kind): (TypeId, TypeKind),
+        name: &[u8],
+        color: Option<Color>,
+        extras: Extras<'_>,
+    ) -> Result<(), Cause> {
+        if kind != TypeKind::State && color.is_none() && extras.values.is_empty() {
+            let spelling = self.spelled_names.intern(name)?;
+            self.spellings.reserve(id.0 as usize + 1 - self.spellings.len())?;
+            self.spellings.grow_to(id.0 as usize, BY_ALIAS)?;
+            return self.spellings.push(spelling);
+        }
+        self.write(
+            if color.is_some() { Record::ColoredValue } else { Record::Value },
+            None,
+            extras,
+            |line, _| {
+                line.alias(id.0);
+                line.alias(of.0);
+                line.value_name(name);
+                if let Some(color) = color {
+                    line.color(color);
+                }
+            },
+        )
+    }
+
+    fn create_container(
+        &mut self,
+        at: At,
+        parent: u32,
+        name: &[u8],
+        extras: Extras<'_>,
+    ) -> Result<(), Cause> {
+        self.write(Record::CreateContainer, Some(at.time), extras, |line, _| {
+            line.place(at);
+            line.alias_or_root(parent);
+            line.name(name);
+        })
+    }
+
+    fn destroy_container(&mut self, at: At) -> Result<(), Cause> {
+        self.write(Record::DestroyContainer, Some(at.time), Extras::NONE, |line, _| line.place(at))
+    }
+
+    #[inline(always)]
+    fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
+        let (record, value) = match change {
+            StateChange::Push(value) => (Record::PushState, Some(value)),
+            StateChange::Pop => (Record::PopState, None),
+            StateChange::Set(value) => (Record::SetState, Some(value)),
+            StateChange::Reset => (Record::ResetState, None),
+        };
+        self.write(
+            record,
+            Some(at.time),
+            extras,
+            #[inline(always)]
+            |line, _| {
+                line.place(at);
+                if let Some(value) = value {
+                    line.alias(value.0);
+                }
+            },
+        )
+    }
+
+    fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
+        self.write(Record::NewEvent, Some(at.time), extras, |line, spellings| {
+            line.place(at);
+            spellings.write(value, line);
+        })
+    }
+
+    fn variable(
+        &mut self,
+        at: At,
+        change: VariableChange,
+        amount: f64,
+        extras: Extras<'_>,
+    ) -> Result<(), Cause> {
+        let record = match change {
+            VariableChange::Set => Record::SetVariable,
+            VariableChange::Add => Record::AddVariable,
+            VariableChange::Subtract => Record::SubVariable,
+        };
+        self.write(record, Some(at.time), extras, |line, _| {
+            line.place(at);
+            line.amount(amount);
+        })
+    }
+
+    fn link(&mut self, at: At, half: LinkHalf, extras: Extras<'_>) -> Result<(), Cause> {
+        let record = if half.is_end { Record::EndLink } else { Record::StartLink };
+        self.write(record, Some(at.time), extras, |line, spellings| {
+            line.place(at);
+            line.alias_or_root(half.endpoint);
+            line.alias(half.key);
+            spellings.write(half.value, line);
+        })
+    }
+
+    fn flush(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {
+        warnings.shortened_texts += core::mem::take(&mut self.shortened_texts);
+        self.definitions.ensure_any(&mut self.sink)?;
+        self.sink.flush()
+    }
+}

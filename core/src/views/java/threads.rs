@@ -1,0 +1,233 @@
+//! The thread view: calls and waits on a row per thread, and arrows to and from contended monitors.
+
+use super::events::{Call, ThreadStart, UNTAGGED, Wait};
+use super::machines::Method;
+use super::marks::{BLOCKED_COLOR, Exceptions, Waiters, mark_with_object};
+use super::{Rows, Scene};
+use crate::memory::Map;
+use crate::text::TextBuilder;
+use crate::timeline::{ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId};
+use crate::{Cause, Value};
+
+pub(super) struct ThreadRows {
+    thread_type: TypeId,
+    monitor_type: TypeId,
+    method_type: TypeId,
+    locked: ValueId,
+    /// The events at the start and end of a wait to enter, and of a wait for a notification.
+    wait_events: [[ValueId; 2]; 2],
+    blocked_link: ValueId,
+    unblocked_link: ValueId,
+    thread_fields: FieldsId,
+    call_fields: FieldsId,
+    monitor_fields: FieldsId,
+    exceptions: Exceptions,
+    waiters: Waiters,
+    monitors: Map<u64, ContainerId>,
+}
+
+pub(super) struct ThreadRow {
+    container: ContainerId,
+    number: u64,
+    /// Untagged objects cannot be told apart, so each thread's go on a row that no other shares.
+    untagged_monitors: Option<ContainerId>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct WaitRow {
+    thread: ContainerId,
+    monitor: Option<ContainerId>,
+    object: u32,
+}
+
+impl ThreadRows {
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, jvm_type: TypeId) -> Result<Self, Cause> {
+        let thread_type = timeline.define_type(jvm_type, TypeKind::Container, b"Thread")?;
+        let monitor_type = timeline.define_type(jvm_type, TypeKind::Container, b"Monitor")?;
+        let method_type = timeline.define_type(thread_type, TypeKind::State, b"Method")?;
+        let event_type = timeline.define_type(thread_type, TypeKind::Event, b"Monitor Event")?;
+        let mut event = |name: &[u8]| timeline.define_value(event_type, name, None, Extras::NONE);
+        let wait_events = [
+            [event(b"Monitor enter")?, event(b"Monitor entered")?],
+            [event(b"Monitor wait")?, event(b"Monitor waited")?],
+        ];
+        let mut link = |from, to, name: &[u8]| {
+            let link_type = timeline.define_type(jvm_type, TypeKind::Link { from, to }, name)?;
+            timeline.define_value(link_type, name, None, Extras::NONE)
+        };
+        Ok(Self {
+            thread_type,
+            monitor_type,
+            method_type,
+            wait_events,
+            blocked_link: link(thread_type, monitor_type, b"Thread blocked")?,
+            unblocked_link: link(monitor_type, thread_type, b"Thread unblocked")?,
+            locked: timeline.define_value(method_type, b"Thread locked", BLOCKED_COLOR, Extras::NONE)?,
+            thread_fields: timeline.define_fields(&[b"Priority", b"IsDaemon"])?,
+            call_fields: timeline.define_fields(&[b"Object"])?,
+            monitor_fields: timeline.define_fields(&[b"Monitor"])?,
+            exceptions: Exceptions::new(timeline, thread_type)?,
+            waiters: Waiters::new(timeline, monitor_type)?,
+            monitors: Map::new(timeline.heap()),
+        })
+    }
+
+    fn monitor<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        thread: &mut ThreadRow,
+        object: u32,
+    ) -> Result<ContainerId, Cause> {
+        let key = scene.jvm.key(object);
+        let known =
+            if object == UNTAGGED { thread.untagged_monitors } else { self.monitors.get(key).copied() };
+        if let Some(monitor) = known {
+            return Ok(monitor);
+        }
+        let mut buffer = [0; 64];
+        let mut name = TextBuilder::new(&mut buffer);
+        match object {
+            UNTAGGED => name.text("Untagged monitors of thread ").decimal(thread.number),
+            _ => name.text("Monitor-").text(scene.label()?.bytes()).text(".").hex(object),
+        };
+        let jvm = scene.jvm_container()?;
+        let monitor = scene.timeline.create_container(
+            scene.time,
+            jvm,
+            self.monitor_type,
+            name.bytes(),
+            Extras::NONE,
+        )?;
+        match object {
+            UNTAGGED => thread.untagged_monitors = Some(monitor),
+            _ => self.monitors.set(key, monitor)?,
+        }
+        Ok(monitor)
+    }
+
+    fn events_of(&self, wait: Wait) -> [ValueId; 2] {
+        let [to_enter, for_notify] = self.wait_events;
+        if wait == Wait::ToEnter { to_enter } else { for_notify }
+    }
+}
+
+fn draw_arrow<T: Timeline>(
+    scene: &mut Scene<'_, T>,
+    value: ValueId,
+    from: ContainerId,
+    to: ContainerId,
+) -> Result<(), Cause> {
+    let jvm = scene.jvm_container()?;
+    let link = scene.timeline.start_link(scene.time, (jvm, from), value, Extras::NONE)?;
+    scene.timeline.end_link(scene.time, link, to, Extras::NONE)
+}
+
+impl Rows for ThreadRows {
+    type Thread = ThreadRow;
+    type CallRow = ContainerId;
+    type WaitRow = WaitRow;
+
+    fn method_type(&self) -> TypeId {
+        self.method_type
+    }
+
+    fn start_thread<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        number: u64,
+        start: &ThreadStart<'_>,
+    ) -> Result<ThreadRow, Cause> {
+        let mut buffer = [0; super::text::NAME_BYTES];
+        let mut name = TextBuilder::new(&mut buffer);
+        super::text::append_java_text(&mut name, start.name);
+        name.text("-").decimal(number);
+        let values = [Value::U32(start.priority), Value::U32(start.is_daemon)];
+        let (jvm, extras) = (scene.jvm_container()?, Extras { fields: self.thread_fields, values: &values });
+        let container =
+            scene.timeline.create_container(scene.time, jvm, self.thread_type, name.bytes(), extras)?;
+        Ok(ThreadRow { container, number, untagged_monitors: None })
+    }
+
+    fn end_thread<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, thread: ThreadRow) -> Result<(), Cause> {
+        let mut rows = thread.untagged_monitors.into_iter().chain([thread.container]);
+        rows.try_for_each(|row| scene.timeline.destroy_container(scene.time, row))
+    }
+
+    #[inline(always)]
+    fn enter<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        thread: &mut ThreadRow,
+        call: &Call<'_>,
+        method: Method,
+    ) -> Result<ContainerId, Cause> {
+        let (letter, number) = call.receiver.map_or((b'c', method.class), |object| (b'o', object));
+        let mut buffer = [0; 32];
+        let values = [Value::Text(scene.label()?.reference(letter, number, &mut buffer))];
+        let extras = Extras { fields: self.call_fields, values: &values };
+        scene.timeline.push_state(scene.time, thread.container, method.value, extras)?;
+        Ok(thread.container)
+    }
+
+    #[inline(always)]
+    fn leave<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, row: ContainerId) -> Result<(), Cause> {
+        scene.timeline.pop_state(scene.time, row, self.method_type, Extras::NONE)
+    }
+
+    fn exception<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        thread: &ThreadRow,
+        _: Option<ContainerId>,
+        thrown: Option<u32>,
+    ) -> Result<(), Cause> {
+        self.exceptions.mark(scene, thread.container, thrown)
+    }
+
+    fn begin_wait<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        thread: &mut ThreadRow,
+        wait: Wait,
+        object: u32,
+    ) -> Result<WaitRow, Cause> {
+        let monitor = if wait == Wait::ToEnter { Some(self.monitor(scene, thread, object)?) } else { None };
+        let [begun, _] = self.events_of(wait);
+        mark_with_object(scene, thread.container, begun, (self.monitor_fields, object))?;
+        scene.timeline.push_state(scene.time, thread.container, self.locked, Extras::NONE)?;
+        if let Some(monitor) = monitor {
+            self.waiters.add(scene, monitor)?;
+            draw_arrow(scene, self.blocked_link, thread.container, monitor)?;
+        }
+        Ok(WaitRow { thread: thread.container, monitor, object })
+    }
+
+    fn end_wait<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        wait: Wait,
+        row: WaitRow,
+        was_recorded: bool,
+    ) -> Result<(), Cause> {
+        if was_recorded {
+            let [_, ended] = self.events_of(wait);
+            mark_with_object(scene, row.thread, ended, (self.monitor_fields, row.object))?;
+        }
+        self.leave(scene, row.thread)?;
+        match row.monitor {
+            Some(monitor) if self.waiters.remove(scene, monitor)? && was_recorded => {
+                draw_arrow(scene, self.unblocked_link, monitor, row.thread)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn allocate<T: Timeline>(&mut self, _: &mut Scene<'_, T>, _: u32, _: &[u8]) -> Result<(), Cause> {
+        Ok(())
+    }
+
+    fn free<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, object: u32) -> Result<(), Cause> {
+        let monitor = self.monitors.remove(scene.jvm.key(object));
+        monitor.map_or(Ok(()), |monitor| scene.timeline.destroy_container(scene.time, monitor))
+    }
+}
