@@ -1,0 +1,87 @@
+# `make` builds everything into build/. See README.md for the other targets.
+
+CARGO ?= cargo
+OBJCOPY ?= objcopy
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+
+CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core -name '*.rs' -not -path '*/tests/*' -o -name Cargo.toml)
+FFI_SOURCES := $(CORE_SOURCES) $(shell find ffi -name '*.rs' -o -name Cargo.toml)
+CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name Cargo.toml)
+LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
+EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
+
+.PHONY: all examples demo header test test-build test-full lint bench deps clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: build/bin/tracekit $(LIBRARIES)
+
+build/bin/tracekit: $(CLI_SOURCES)
+	$(CARGO) build --locked --release -p tracekit-cli
+	install -D $(TARGET_DIR)/release/tracekit $@
+
+FEATURES_hosted := runtime,hosted
+FEATURES_core := runtime
+FEATURES_hosted-no-panic := no-panic,hosted
+FEATURES_core-no-panic := no-panic
+
+# Cargo's archive also holds Rust's own memcpy, fmod and so on, which would displace the C library's.
+# Only the one object that LTO made is kept, with every name but tk_* made local.
+build/obj/%.o: $(FFI_SOURCES)
+	@mkdir -p $(@D)
+	$(CARGO) rustc --locked -p tracekit-ffi --profile clib --features $(FEATURES_$*) --crate-type staticlib \
+		--target-dir $(TARGET_DIR)/$*
+	raw=$(TARGET_DIR)/$*/clib/libtracekit.a; $(AR) p $$raw "$$($(AR) t $$raw | grep '^tracekit[-.]')" > $@
+	$(OBJCOPY) --wildcard --keep-global-symbol='tk_*' -R .llvmbc -R .llvmcmd $@
+
+build/lib/libtracekit.a: build/obj/hosted.o
+build/lib/libtracekit-core.a: build/obj/core.o
+build/lib/libtracekit.a build/lib/libtracekit-core.a:
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcsD $@ $<
+
+build/lib/libtracekit.so: build/obj/hosted.o ffi/exports.map
+	@mkdir -p $(@D)
+	$(CC) -shared $< -o $@.1 -Wl,-soname,libtracekit.so.1,--version-script=ffi/exports.map,-z,defs,-z,now $(LDFLAGS)
+	ln -sf libtracekit.so.1 $@
+
+examples: $(EXAMPLES)
+
+build/examples/%: c-examples/%.c include/tracekit.h build/lib/libtracekit.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -Wall -Wextra -pthread -Iinclude $< build/lib/libtracekit.a -o $@ $(LDFLAGS)
+
+demo: all examples
+	@sh c-examples/demo.sh
+
+header:
+	$(CARGO) run --locked -q -p tracekit-tests --bin write-header
+
+test-build: all examples build/obj/core-no-panic.o build/obj/hosted-no-panic.o
+
+test: test-build
+	$(CARGO) test --locked --workspace
+
+test-full: test
+	PROPTEST_CASES=20000 $(CARGO) test --locked -p tracekit-core
+	$(CARGO) test --locked --workspace -- --ignored
+
+lint:
+	$(CARGO) fmt --all --check
+	$(CARGO) fmt --manifest-path bench/Cargo.toml --check
+	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	$(CARGO) clippy --locked -p tracekit-ffi --profile clib --features runtime -- -D warnings
+	$(CARGO) clippy --locked -p tracekit-core --no-default-features -- -D warnings
+	$(CARGO) clippy --locked --manifest-path bench/Cargo.toml -- -D warnings
+	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c tests/c/*.c bench/c/*.c
+
+bench: all
+	$(CARGO) run --locked --release --manifest-path bench/Cargo.toml -- $(ONLY)
+
+deps:
+	sh tests/install-tools.sh
+
+clean:
+	rm -rf build $(TARGET_DIR) bench/target

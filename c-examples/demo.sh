@@ -1,0 +1,21 @@
+#!/bin/sh
+# Runs each example on bundled input. `make demo` builds them first.
+set -eu
+mkdir -p build/demo
+
+run() {
+    printf '\n# %s\n' "$1"
+    shift
+    echo "\$ $*"
+    "$@"
+}
+
+run "Name addresses from a firmware's linker map (c-examples/lookup.c)" \
+    build/examples/lookup tests/data/maps/gnu-2.40-cortex-m.map 80013e8 8001210 80013a0
+run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/data/rastro/g2-tiny
+run "Count locks (c-examples/locks.c)" build/examples/locks
+run "Write a Paje timeline (c-examples/timeline.c)" build/examples/timeline build/demo/timeline.paje
+run "Convert a Java trace (c-examples/convert.c)" \
+    build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery
+
+printf '\nWrote build/demo/timeline.paje and build/demo/bakery.paje. Open them with vite or pj_dump.\n'

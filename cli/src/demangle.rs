@@ -1,0 +1,38 @@
+//! C++ and Rust names as their authors wrote them.
+
+use std::borrow::Cow;
+
+/// A name that is not mangled comes back as it is.
+pub fn demangle(name: &[u8]) -> Cow<'_, [u8]> {
+    let readable = str::from_utf8(name).ok().and_then(|name| rust(name).or_else(|| cpp(name)));
+    readable.map_or(Cow::Borrowed(name), |readable| Cow::Owned(readable.into_bytes()))
+}
+
+/// Rust's older scheme is a subset of C++'s, told from it by the hash at the end.
+fn rust(name: &str) -> Option<String> {
+    let demangled = rustc_demangle::try_demangle(name).ok()?;
+    let without_hash = format!("{demangled:#}");
+    (name.starts_with("_R") || without_hash != demangled.to_string()).then_some(without_hash)
+}
+
+fn cpp(name: &str) -> Option<String> {
+    // Without this, a C function named `f` would be taken for the type `float`.
+    name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_mangled_names_change() {
+        for (name, expected) in [
+            ("f", "f"),
+            ("_Zebra", "_Zebra"),
+            ("_ZN3geo5scaleEi", "geo::scale(int)"),
+            ("_ZN12_GLOBAL__N_15countE", "(anonymous namespace)::count"),
+            ("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"),
+            ("_RNvCs1234_7mycrate3foo", "mycrate::foo"),
+        ] {
+            assert_eq!(super::demangle(name.as_bytes()), expected.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The `tracekit` command. Results go to standard output and messages to standard error.
+
+mod commands {
+    pub mod convert;
+    pub mod dump;
+    pub mod symbolize;
+}
+mod demangle;
+mod escape;
+mod input;
+mod output;
+mod report;
+mod traces;
+
+use clap::{Parser, Subcommand};
+use commands::{convert, dump, symbolize};
+use std::process::ExitCode;
+
+/// Names for addresses, and rastro traces as text or timelines.
+#[derive(Parser)]
+#[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Symbolize(symbolize::Arguments),
+    Dump(dump::Arguments),
+    Convert(convert::Arguments),
+}
+
+fn main() -> ExitCode {
+    report::exit_code(match Arguments::parse().command {
+        Command::Symbolize(arguments) => symbolize::run(&arguments),
+        Command::Dump(arguments) => dump::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
+    })
+}

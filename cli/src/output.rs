@@ -1,0 +1,59 @@
+//! Where a command's result goes. A file appears whole or not at all.
+
+use crate::input::is_standard_stream;
+use atomic_write_file::AtomicWriteFile;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::Path;
+use tracekit_core::Cause;
+use tracekit_core::io::Sink;
+
+pub enum Output {
+    Replacement(AtomicWriteFile),
+    /// Standard output, a pipe or a device, none of which can be replaced.
+    Stream(File),
+}
+
+/// Standard output without Rust's line buffering.
+pub fn standard_output() -> io::Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+impl Output {
+    /// `-` is standard output.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        if is_standard_stream(path) {
+            return standard_output().map(Self::Stream);
+        }
+        // Names such as /dev/stdout stand for a descriptor, even one that leads to a regular file.
+        let is_descriptor =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
+        match fs::metadata(path) {
+            Ok(found) if is_descriptor || !found.is_file() => {
+                File::options().append(true).open(path).map(Self::Stream)
+            }
+            // A symbolic link stays, and its target is replaced.
+            Ok(_) => AtomicWriteFile::open(fs::canonicalize(path)?).map(Self::Replacement),
+            Err(_) => AtomicWriteFile::open(path).map(Self::Replacement),
+        }
+    }
+
+    /// Without this, a replacement is discarded.
+    pub fn commit(self) -> io::Result<()> {
+        match self {
+            Self::Replacement(file) => file.commit(),
+            Self::Stream(_) => Ok(()),
+        }
+    }
+}
+
+impl Sink for Output {
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Cause> {
+        let written = match self {
+            Self::Replacement(file) => file.write_all(bytes),
+            Self::Stream(file) => file.write_all(bytes),
+        };
+        written.map_err(|error| Cause::Write(error.raw_os_error().unwrap_or(0)))
+    }
+}

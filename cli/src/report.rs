@@ -1,0 +1,53 @@
+//! Messages and the exit status.
+
+use crate::escape::Printable;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use tracekit_core::{Cause, Error};
+
+pub const EXIT_STATUS_HELP: &str =
+    "Exit status: 0 done; 1 failed; 2 wrong usage; 3 output written, but some input was damaged.";
+
+/// How a command ended, short of failing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Done {
+    Whole,
+    DespiteDamage,
+}
+
+pub fn exit_code(outcome: anyhow::Result<Done>) -> ExitCode {
+    let is_closed_pipe = |error: &anyhow::Error| {
+        error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    };
+    match outcome {
+        Ok(Done::Whole) => ExitCode::SUCCESS,
+        Ok(Done::DespiteDamage) => ExitCode::from(3),
+        // Whoever was reading has all that they wanted.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            say(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A closed standard error is no reason to stop.
+pub fn say(message: impl Display) {
+    _ = writeln!(io::stderr(), "tracekit: {}", Printable(message.to_string().as_bytes()));
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}
+
+/// The library's error, with the system's words for a failed read or write.
+pub fn explain(error: impl Into<Error>) -> anyhow::Error {
+    let error = error.into();
+    match error.cause {
+        Cause::Read(number) | Cause::Write(number) if number != 0 => {
+            anyhow::Error::new(io::Error::from_raw_os_error(number)).context(error)
+        }
+        _ => error.into(),
+    }
+}

@@ -1,0 +1,135 @@
+//! The traces that a command is given: files, folders or standard input, merged.
+
+use crate::input::{Input, is_standard_stream, name_of};
+use crate::report::{Done, explain, say, warn};
+use anyhow::{Context, bail};
+use clap::{Args, ValueEnum};
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use tracekit_core::Cause;
+use tracekit_core::memory::Heap;
+use tracekit_core::rastro::{self, ClockSync, Damage, Merge, belongs_to_trace};
+
+#[derive(Args)]
+pub struct TraceArguments {
+    /// Rastro files, folders of them, or - for standard input
+    #[arg(value_name = "TRACE", required = true)]
+    paths: Vec<PathBuf>,
+    /// Correct the hosts' clocks by this clock-sync file
+    #[arg(long, value_name = "FILE")]
+    sync: Option<PathBuf>,
+    /// Read the files as this rastro generation, rather than detecting it
+    #[arg(long, value_enum, ignore_case = true)]
+    generation: Option<Generation>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Generation {
+    /// libRastro and JRastro
+    G1,
+    /// librastro and akypuera
+    G2,
+}
+
+/// The files behind a merge, and what has gone wrong with them.
+pub struct Files {
+    paths: Vec<PathBuf>,
+    identities: HashSet<(u64, u64)>,
+    done: Done,
+}
+
+impl TraceArguments {
+    /// Reads each file up to its first event. Fails if none is usable.
+    pub fn open(&self) -> anyhow::Result<(Merge<'static, Input>, Files)> {
+        let generation = self.generation.map(|generation| match generation {
+            Generation::G1 => rastro::Generation::G1,
+            Generation::G2 => rastro::Generation::G2,
+        });
+        let mut merge = Merge::new(generation, Heap::GLOBAL);
+        let mut files = Files { paths: Vec::new(), identities: HashSet::new(), done: Done::Whole };
+        if let Some(path) = &self.sync {
+            let mut input = Input::open(path).with_context(|| name_of(path))?;
+            merge.set_sync(
+                ClockSync::read(&mut input, Heap::GLOBAL).map_err(explain).with_context(|| name_of(path))?,
+            );
+            files.identities.extend(identity(path));
+        }
+        for given in &self.paths {
+            for path in trace_files_in(given).with_context(|| name_of(given))? {
+                // A file that is named twice, say by itself and through its folder, is read once.
+                if identity(&path).is_none_or(|identity| files.identities.insert(identity)) {
+                    merge.add_source(Input::open(&path).with_context(|| name_of(&path))?)?;
+                    files.paths.push(path);
+                }
+            }
+        }
+        while let Err(damage) = merge.start() {
+            files.report(damage);
+        }
+        if merge.origins().next().is_none() {
+            bail!("no usable trace file");
+        }
+        if let (Some(path), Some(sync)) = (&self.sync, merge.sync())
+            && !merge.origins().any(|origin| sync.mentions(origin.host()))
+        {
+            warn(format_args!(
+                "{}: names none of the trace's hosts, so no time was corrected",
+                name_of(path)
+            ));
+        }
+        Ok((merge, files))
+    }
+}
+
+impl Files {
+    pub fn report(&mut self, Damage { input, error }: Damage) {
+        let hint = match error.cause {
+            Cause::InterimLayout | Cause::UnknownGeneration => " (if you know better, give --generation)",
+            _ => "",
+        };
+        say(format_args!("{}: {:#}{hint}", name_of(&self.paths[input]), explain(error)));
+        self.done = Done::DespiteDamage;
+    }
+
+    pub fn done(&self) -> Done {
+        self.done
+    }
+
+    /// Whether this is one of the trace's files or its sync file, by whatever name.
+    pub fn contains(&self, path: &Path) -> bool {
+        identity(path).is_some_and(|identity| self.identities.contains(&identity))
+    }
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    let metadata = fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path))?;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+/// The path itself or, for a folder, its trace files in byte order of their names.
+fn trace_files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    if is_standard_stream(path) || !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let file = entry?.path();
+        if file.is_file() && belongs_to_trace(file.as_os_str().as_encoded_bytes(), || first_bytes(&file)) {
+            files.push(file);
+        }
+    }
+    if files.is_empty() {
+        bail!(Cause::NoTraceFiles);
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn first_bytes(path: &Path) -> [u8; 4] {
+    let mut bytes = [0; 4];
+    _ = File::open(path).and_then(|mut file| file.read_exact(&mut bytes));
+    bytes
+}

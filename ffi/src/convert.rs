@@ -1,0 +1,60 @@
+//! From a reader, through a view, to a timeline.
+
+use crate::arguments::{BAD_ARGUMENT, exclusive};
+use crate::reader::tk_reader;
+use crate::status::{Status, TK_DAMAGED, status_of, tk_error, tk_status};
+use crate::timeline::tk_timeline;
+use core::ffi::c_void;
+use tracekit_core::views::{self, View};
+
+/// The view that fits the first events: threads, MPI or plain.
+pub const TK_VIEW_AUTO: u32 = 0;
+/// JRastro: a row per thread and per contended monitor.
+pub const TK_VIEW_THREADS: u32 = 1;
+/// JRastro: a row per object.
+pub const TK_VIEW_OBJECTS: u32 = 2;
+/// JRastro: a row per object, grouped by class.
+pub const TK_VIEW_CLASSES: u32 = 3;
+/// akypuera: a row per MPI rank, and an arrow per message.
+pub const TK_VIEW_MPI: u32 = 4;
+/// Any trace: a row per file, and an instant per event.
+pub const TK_VIEW_PLAIN: u32 = 5;
+
+/// Is told of one damaged input. Must not call back into the reader or the timeline.
+pub type tk_damage_fn = Option<unsafe extern "C" fn(user: *mut c_void, error: *const tk_error)>;
+
+/// Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
+/// `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
+/// tk_timeline_close gives the counts of what was mended.
+/// Threads: sole user of both handles. Signals: as for both handles.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_convert(
+    reader: *mut tk_reader,
+    timeline: *mut tk_timeline,
+    view: u32,
+    on_damage: tk_damage_fn,
+    user: *mut c_void,
+) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let (reader, timeline) = unsafe { (exclusive(reader)?, exclusive(timeline)?) };
+        let view = match view {
+            TK_VIEW_AUTO => None,
+            TK_VIEW_THREADS => Some(View::Threads),
+            TK_VIEW_OBJECTS => Some(View::Objects),
+            TK_VIEW_CLASSES => Some(View::Classes),
+            TK_VIEW_MPI => Some(View::Mpi),
+            TK_VIEW_PLAIN => Some(View::Plain),
+            _ => return Err(BAD_ARGUMENT),
+        };
+        let mut outcome = Ok(());
+        views::convert(&mut reader.merge, &mut timeline.0, view, |damage| {
+            outcome = Err(Status(TK_DAMAGED));
+            if let Some(on_damage) = on_damage {
+                // SAFETY: the header's contract for callbacks.
+                unsafe { on_damage(user, &reader.names.failure(damage).describe()) };
+            }
+        })?;
+        outcome
+    })
+}

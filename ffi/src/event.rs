@@ -1,0 +1,207 @@
+//! Events and their fields, as C sees them.
+
+use crate::arguments::{self, BAD_ARGUMENT};
+use crate::memory::tk_allocator;
+use crate::status::Status;
+use core::ffi::c_char;
+use tracekit_core::memory::{Heap, List};
+use tracekit_core::rastro::{Generation, Origin};
+use tracekit_core::{Cause, Event, Value};
+
+/// The rastro of libRastro and JRastro: 32-bit time words, microseconds.
+pub const TK_G1: u32 = 1;
+/// The rastro of librastro and akypuera: 64-bit time words, and any clock rate.
+pub const TK_G2: u32 = 2;
+
+/// Kinds of field. The four unsigned ones use `value.u64`.
+pub const TK_U8: u32 = 1;
+pub const TK_U16: u32 = 2;
+pub const TK_U32: u32 = 3;
+pub const TK_U64: u32 = 4;
+/// Rastro has no signed kind, and stores this as the TK_U64 with the same bits.
+pub const TK_I64: u32 = 5;
+pub const TK_F32: u32 = 6;
+pub const TK_F64: u32 = 7;
+pub const TK_TEXT: u32 = 8;
+
+/// Bytes in no declared encoding. In a decoded event, a NUL follows them.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tk_text {
+    pub data: *const c_char,
+    pub len: usize,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub union tk_field_value {
+    pub u64: u64,
+    pub i64: i64,
+    pub f32: f32,
+    pub f64: f64,
+    pub text: tk_text,
+}
+
+/// A typed value: a field of an event, or an extra field in a timeline.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tk_field {
+    /// TK_U8 to TK_TEXT.
+    pub kind: u32,
+    /// Ignored.
+    pub reserved: u32,
+    pub value: tk_field_value,
+}
+
+/// A decoded event. It belongs to its decoder or reader, and lasts until the next call on that.
+/// Later versions may add members at the end.
+#[repr(C)]
+pub struct tk_event {
+    /// The time, corrected by the sync file if there is one.
+    pub ticks: u64,
+    pub ticks_per_second: u64,
+    /// The writer's two ids: by custom the process or rank, and the thread.
+    pub id1: u64,
+    pub id2: u64,
+    /// 0 to 16381.
+    pub r#type: u32,
+    /// TK_G1 or TK_G2.
+    pub generation: u32,
+    /// In stored order: writers sort by kind (F64, U64, F32, U32, U16, U8, TEXT).
+    pub fields: *const tk_field,
+    pub field_count: usize,
+    /// The writer's host name.
+    pub host: *const c_char,
+    /// Which of a reader's inputs, from 0.
+    pub input: usize,
+}
+
+/// For a decoder or a reader.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tk_read_options {
+    pub size: usize,
+    pub allocator: *const tk_allocator,
+    /// TK_G1 or TK_G2 overrides detection.
+    pub generation: u64,
+}
+
+pub(crate) unsafe fn read_options(
+    options: *const tk_read_options,
+) -> Result<(Option<Generation>, Heap), Status> {
+    // SAFETY: the header's contract.
+    unsafe {
+        let options = arguments::options(options)?;
+        Ok((generation_from(options.generation)?, crate::memory::heap_from(options.allocator)?))
+    }
+}
+
+pub(crate) fn generation_from(number: u64) -> Result<Option<Generation>, Status> {
+    match u32::try_from(number) {
+        Ok(0) => Ok(None),
+        Ok(TK_G1) => Ok(Some(Generation::G1)),
+        Ok(TK_G2) => Ok(Some(Generation::G2)),
+        _ => Err(BAD_ARGUMENT),
+    }
+}
+
+impl tk_field {
+    /// Fails for an unknown kind, or a number too large for its kind.
+    #[inline]
+    pub(crate) unsafe fn to_value<'a>(self) -> Result<Value<'a>, Status> {
+        let (value, too_large) = (self.value, |_| BAD_ARGUMENT);
+        // SAFETY: the header's contract that the kind names the member that is set.
+        unsafe {
+            Ok(match self.kind {
+                TK_U8 => Value::U8(value.u64.try_into().map_err(too_large)?),
+                TK_U16 => Value::U16(value.u64.try_into().map_err(too_large)?),
+                TK_U32 => Value::U32(value.u64.try_into().map_err(too_large)?),
+                TK_U64 => Value::U64(value.u64),
+                TK_I64 => Value::I64(value.i64),
+                TK_F32 => Value::F32(value.f32),
+                TK_F64 => Value::F64(value.f64),
+                TK_TEXT => Value::Text(arguments::slice(value.text.data.cast(), value.text.len)?),
+                _ => return Err(BAD_ARGUMENT),
+            })
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, value: Value<'_>) {
+        match value {
+            Value::U8(number) => (self.kind, self.value.u64) = (TK_U8, number.into()),
+            Value::U16(number) => (self.kind, self.value.u64) = (TK_U16, number.into()),
+            Value::U32(number) => (self.kind, self.value.u64) = (TK_U32, number.into()),
+            Value::U64(number) => (self.kind, self.value.u64) = (TK_U64, number),
+            Value::I64(number) => (self.kind, self.value.i64) = (TK_I64, number),
+            Value::F32(number) => (self.kind, self.value.f32) = (TK_F32, number),
+            Value::F64(number) => (self.kind, self.value.f64) = (TK_F64, number),
+            Value::Text(text) => {
+                (self.kind, self.value.text) =
+                    (TK_TEXT, tk_text { data: text.as_ptr().cast(), len: text.len() });
+            }
+        }
+    }
+}
+
+/// The `tk_event` that a decoder or reader lends out.
+pub(crate) struct EventSlot {
+    pub event: tk_event,
+    fields: List<tk_field>,
+}
+
+impl EventSlot {
+    const BLANK: tk_field = tk_field { kind: 0, reserved: 0, value: tk_field_value { u64: 0 } };
+    /// As many as the original writers allow.
+    const RESERVED_FIELDS: usize = 100;
+
+    pub fn new(heap: Heap) -> Result<Self, Cause> {
+        let fields = List::filled(heap, Self::RESERVED_FIELDS, Self::BLANK)?;
+        let (host, start) = (c"".as_ptr(), fields.as_ptr());
+        let event = tk_event {
+            ticks: 0,
+            ticks_per_second: 0,
+            id1: 0,
+            id2: 0,
+            r#type: 0,
+            generation: 0,
+            fields: start,
+            field_count: 0,
+            host,
+            input: 0,
+        };
+        Ok(Self { event, fields })
+    }
+
+    #[inline(always)]
+    pub fn set_origin(&mut self, origin: &Origin) {
+        (self.event.id1, self.event.id2, self.event.host) =
+            (origin.id1, origin.id2, origin.host().as_ptr().cast());
+        self.event.generation = if origin.generation == Generation::G1 { TK_G1 } else { TK_G2 };
+    }
+
+    #[inline(always)]
+    pub fn set_event(&mut self, event: Event<'_>) -> Result<(), Cause> {
+        (self.event.ticks, self.event.ticks_per_second) = (event.ticks, event.ticks_per_second);
+        self.event.r#type = event.kind.into();
+        let mut count = 0;
+        for value in event.fields {
+            match self.fields.get_mut(count) {
+                Some(field) => field.set(value),
+                None => self.append(value)?,
+            }
+            count += 1;
+        }
+        self.event.field_count = count;
+        Ok(())
+    }
+
+    #[cold]
+    fn append(&mut self, value: Value<'_>) -> Result<(), Cause> {
+        let mut field = Self::BLANK;
+        field.set(value);
+        self.fields.push(field)?;
+        self.event.fields = self.fields.as_ptr();
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Files. A regular input file is open only during each read, so any number can be read side by side.
+
+use super::{errno, up_to_nul};
+use core::ffi::{c_char, c_int};
+use tracekit_core::Cause;
+use tracekit_core::io::Source;
+use tracekit_core::memory::{Heap, List};
+
+/// Bytes that end in a NUL.
+pub struct Path(List<u8>);
+
+impl Path {
+    pub fn new(parts: &[&[u8]], heap: Heap) -> Result<Self, Cause> {
+        let mut bytes = List::new(heap);
+        bytes.reserve_exact(parts.iter().map(|part| part.len()).sum::<usize>() + 1)?;
+        parts.iter().try_for_each(|part| bytes.extend(part))?;
+        bytes.push(0)?;
+        Ok(Self(bytes))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        up_to_nul(&self.0)
+    }
+
+    pub(super) fn as_ptr(&self) -> *const c_char {
+        self.0.as_ptr().cast()
+    }
+
+    /// The `S_IFMT` bits of what it names.
+    pub(super) fn file_type(&self) -> Result<libc::mode_t, Cause> {
+        let mut status = core::mem::MaybeUninit::uninit();
+        // SAFETY: the path ends in a NUL, and the status is read only after it was written.
+        unsafe {
+            retry(|| libc::stat64(self.as_ptr(), status.as_mut_ptr()) as isize).map_err(Cause::Read)?;
+            Ok(status.assume_init().st_mode & libc::S_IFMT)
+        }
+    }
+
+    /// The same file, whatever becomes of the working directory.
+    fn absolute(&self) -> Result<Self, Cause> {
+        let mut buffer = [0; libc::PATH_MAX as usize];
+        // SAFETY: it writes within the length given.
+        let is_relative = !self.0.starts_with(b"/")
+            && !unsafe { libc::getcwd(buffer.as_mut_ptr().cast(), buffer.len()) }.is_null();
+        let parts = [up_to_nul(&buffer), b"/", self.bytes()];
+        Self::new(if is_relative { &parts } else { &parts[2..] }, self.0.heap())
+    }
+}
+
+/// Repeats a system call that a signal interrupts. The error is `errno`.
+fn retry(mut call: impl FnMut() -> isize) -> Result<usize, i32> {
+    loop {
+        match usize::try_from(call()).map_err(|_| errno()) {
+            Err(libc::EINTR) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+struct Descriptor(c_int);
+
+impl Descriptor {
+    fn open(path: &Path, flags: c_int) -> Result<Self, i32> {
+        // SAFETY: the path ends in a NUL.
+        let opened =
+            retry(|| unsafe { libc::open64(path.as_ptr(), flags | libc::O_CLOEXEC, 0o666) } as isize);
+        opened.map(|number| Self(number as c_int))
+    }
+
+    fn close(&mut self) -> Result<(), i32> {
+        let number = core::mem::replace(&mut self.0, -1);
+        // SAFETY: it is ours, and is closed once.
+        if number < 0 || unsafe { libc::close(number) } == 0 { Ok(()) } else { Err(errno()) }
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        _ = self.close();
+    }
+}
+
+pub struct InputFile(Reading);
+
+enum Reading {
+    Regular { path: Path, offset: i64 },
+    Stream(Descriptor),
+}
+
+impl InputFile {
+    pub fn open(path: &Path) -> Result<Self, Cause> {
+        let descriptor = Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?;
+        Ok(Self(match path.file_type()? {
+            libc::S_IFREG => Reading::Regular { path: path.absolute()?, offset: 0 },
+            _ => Reading::Stream(descriptor),
+        }))
+    }
+}
+
+impl Source for InputFile {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
+        let (start, len) = (buffer.as_mut_ptr().cast(), buffer.len());
+        match &mut self.0 {
+            // SAFETY: it writes within the buffer.
+            Reading::Stream(file) => retry(|| unsafe { libc::read(file.0, start, len) }).map_err(Cause::Read),
+            Reading::Regular { path, offset } => {
+                let file = Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?;
+                // SAFETY: it writes within the buffer.
+                let count =
+                    retry(|| unsafe { libc::pread64(file.0, start, len, *offset) }).map_err(Cause::Read)?;
+                *offset += count as i64;
+                Ok(count)
+            }
+        }
+    }
+}
+
+pub struct OutputFile {
+    descriptor: Descriptor,
+    path: Path,
+}
+
+impl OutputFile {
+    pub fn create(path: &[u8], heap: Heap) -> Result<Self, Cause> {
+        let path = Path::new(&[path], heap)?;
+        let descriptor =
+            Descriptor::open(&path, libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC).map_err(Cause::Write)?;
+        Ok(Self { descriptor, path })
+    }
+
+    pub fn path(&self) -> &[u8] {
+        self.path.bytes()
+    }
+
+    pub fn write_some(&mut self, bytes: &[u8]) -> Result<usize, Cause> {
+        // SAFETY: it reads within the slice.
+        retry(|| unsafe { libc::write(self.descriptor.0, bytes.as_ptr().cast(), bytes.len()) })
+            .map_err(Cause::Write)
+    }
+
+    pub fn close(&mut self) -> Result<(), Cause> {
+        self.descriptor.close().map_err(Cause::Write)
+    }
+}

@@ -1,0 +1,52 @@
+//! Lists the files of a trace.
+
+use super::{InputFile, Path, errno};
+use crate::arguments;
+use tracekit_core::Cause;
+use tracekit_core::io::Source;
+use tracekit_core::memory::{Heap, List};
+use tracekit_core::rastro::belongs_to_trace;
+
+/// The path itself or, for a folder, its trace files in byte order of their names.
+pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
+    let (own_path, mut files) = (Path::new(&[path], heap)?, List::new(heap));
+    if own_path.file_type()? != libc::S_IFDIR {
+        files.push(own_path)?;
+        return Ok(files);
+    }
+    for_each_name(&own_path, |name| {
+        let file = Path::new(&[path, if path.ends_with(b"/") { b"" } else { b"/" }, name], heap)?;
+        let is_wanted =
+            file.file_type() == Ok(libc::S_IFREG) && belongs_to_trace(name, || first_bytes(&file));
+        if is_wanted { files.push(file) } else { Ok(()) }
+    })?;
+    if files.is_empty() {
+        return Err(Cause::NoTraceFiles);
+    }
+    files.sort_by(|a, b| a.bytes() < b.bytes());
+    Ok(files)
+}
+
+fn first_bytes(path: &Path) -> [u8; 4] {
+    let mut bytes = [0; 4];
+    _ = InputFile::open(path).and_then(|mut file| file.read(&mut bytes));
+    bytes
+}
+
+fn for_each_name(folder: &Path, mut each: impl FnMut(&[u8]) -> Result<(), Cause>) -> Result<(), Cause> {
+    // SAFETY: the path ends in a NUL; an entry is used only until the next is read, and the listing
+    // is closed once.
+    unsafe {
+        let listing = libc::opendir(folder.as_ptr());
+        if listing.is_null() {
+            return Err(Cause::Read(errno()));
+        }
+        let entries =
+            core::iter::repeat_with(|| libc::readdir64(listing)).take_while(|entry| !entry.is_null());
+        let mut names =
+            entries.map(|entry| arguments::text((&raw const (*entry).d_name).cast()).unwrap_or_default());
+        let outcome = names.try_for_each(&mut each);
+        libc::closedir(listing);
+        outcome
+    }
+}

@@ -1,0 +1,39 @@
+//! The `tk_*` functions. Each checks its arguments, forwards to `tracekit-core`, and maps the error.
+//!
+//! `include/tracekit.h` is generated from this crate, so its doc comments are written for C. Every
+//! function has the same safety contract, which the top of the header states: a pointer that is not
+//! null and is aligned points to what its type says.
+
+#![no_std]
+#![allow(unsafe_code, reason = "this crate is the boundary where C pointers become references")]
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+#![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+// The header follows this order, which blank lines keep from being sorted.
+pub mod status;
+
+pub mod memory;
+
+pub mod io;
+
+pub mod symbols;
+
+pub mod event;
+
+pub mod decoder;
+
+pub mod reader;
+
+pub mod encoder;
+
+pub mod timeline;
+
+pub mod convert;
+
+pub mod locks;
+
+mod arguments;
+#[cfg(feature = "hosted")]
+mod hosted;
+#[cfg(all(feature = "runtime", panic = "abort"))]
+mod runtime;

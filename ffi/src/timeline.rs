@@ -1,0 +1,183 @@
+//! Timelines: opening and closing one. Its contents are in the two modules below.
+
+pub mod definitions;
+pub mod records;
+
+use crate::arguments::{self, exclusive, output, shared, slice};
+use crate::event::tk_field;
+use crate::io::{Output, buffer_bytes, close_writer, tk_sink_fn};
+use crate::memory::{heap_from, into_handle, tk_allocator};
+use crate::status::{Failure, Status, TK_OK, reported, status_of, tk_error, tk_status};
+use core::ffi::{c_char, c_void};
+use tracekit_core::memory::Heap;
+use tracekit_core::text::TextBuilder;
+use tracekit_core::timeline::{Extras, FieldsId, MAX_EXTRA_FIELDS, Paje, TimelineWriter, Warnings};
+
+/// Names a type of container, state, event, variable or link.
+pub type tk_type = u32;
+/// Names a value of a state, event or link type.
+pub type tk_value = u32;
+/// Names a list of extra fields.
+pub type tk_field_list = u32;
+/// Names a container until it is destroyed.
+pub type tk_container = u64;
+/// Names a link from its start to its end.
+pub type tk_link = u64;
+
+/// The root container, and its type.
+pub const TK_ROOT: u32 = 0;
+/// In place of a colour 0xRRGGBB.
+pub const TK_NO_COLOR: u32 = 0xffff_ffff;
+
+pub(crate) type Writer = TimelineWriter<Paje<Output>>;
+
+/// Writes a timeline, and keeps it valid. Any name is safe to pass. A call that is refused writes
+/// nothing. A time earlier than what it must follow is moved forward, and counted. Definitions and new
+/// containers allocate; states, events and variables never do.
+/// Threads: one at a time. Signals: safe if its allocator and sink are.
+pub struct tk_timeline(pub(crate) Writer);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tk_timeline_options {
+    pub size: usize,
+    pub allocator: *const tk_allocator,
+    /// The unit of all times. By default 10^9.
+    pub ticks_per_second: u64,
+    /// The time that is shown as zero. Viewers lose precision on large times, such as the wall clock's.
+    pub origin: u64,
+    /// By default 64 KB; raised to a little over 4 KB.
+    pub buffer_bytes: u64,
+}
+
+/// The extra fields of one record: a value for each name in `list`. Wherever one is taken, NULL means none.
+#[repr(C)]
+pub struct tk_extras {
+    pub list: tk_field_list,
+    pub count: u32,
+    pub fields: *const tk_field,
+}
+
+/// Starts a Paje timeline that goes to `sink`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_paje_open(
+    sink: tk_sink_fn,
+    user: *mut c_void,
+    options: *const tk_timeline_options,
+    timeline: *mut *mut tk_timeline,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        reported(core::ptr::null_mut(), || open(options, timeline, |_| Ok(Output::callback(sink, user)?)))
+    }
+}
+
+/// Creates or replaces a Paje file.
+#[cfg(feature = "hosted")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_paje_open_file(
+    path: *const c_char,
+    options: *const tk_timeline_options,
+    timeline: *mut *mut tk_timeline,
+    error: *mut tk_error,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        reported(error, || open(options, timeline, |heap| Output::create(arguments::text(path)?, heap)))
+    }
+}
+
+/// Hands the buffered lines to the sink or file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_flush(timeline: *mut tk_timeline) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| Ok(unsafe { exclusive(timeline) }?.0.flush()?))
+}
+
+/// Ends all that is still open, at the latest time seen, and frees the timeline, also on failure; NULL is
+/// ignored. Reports any earlier failure to write. `warnings` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_close(
+    timeline: *mut tk_timeline,
+    warnings: *mut Warnings,
+    error: *mut tk_error,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        let place = output(warnings).ok().map(|place| place.write(Warnings::default()));
+        close_writer(timeline, error, |tk_timeline(writer)| {
+            let finished = writer.finish().map(|counts| _ = place.map(|place| *place = counts));
+            let checked = if warnings.is_aligned() { Ok(()) } else { Err(tracekit_core::Cause::BadBlock) };
+            (finished.and(checked), writer.output_mut().sink_mut())
+        })
+    }
+}
+
+/// Writes a line for each count that is not zero, as much as fits with a NUL, and returns the length.
+/// 1 KB holds them all. Threads: any. Signals: safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_warnings_describe(
+    warnings: *const Warnings,
+    text: *mut c_char,
+    capacity: usize,
+) -> usize {
+    // SAFETY: the header's contract.
+    let (warnings, buffer) =
+        unsafe { (shared(warnings), arguments::slice_mut(text.cast::<u8>(), capacity).unwrap_or_default()) };
+    let mut lines = TextBuilder::new(buffer.split_last_mut().map_or(&mut [], |(_, room)| room));
+    if let Ok(warnings) = warnings {
+        warnings.describe(|sentence| _ = lines.text("warning: ").text(sentence).text("\n"));
+    }
+    let len = lines.bytes().len();
+    if let Some(end) = buffer.get_mut(len) {
+        *end = 0;
+    }
+    len
+}
+
+unsafe fn open<'a>(
+    options: *const tk_timeline_options,
+    handle: *mut *mut tk_timeline,
+    make_output: impl FnOnce(Heap) -> Result<Output, Failure<'a>>,
+) -> Result<tk_status, Failure<'a>> {
+    // SAFETY: the header's contract.
+    let (options, handle) = unsafe { (arguments::options(options)?, output(handle)?) };
+    // SAFETY: the header's contract.
+    let heap = unsafe { heap_from(options.allocator) }?;
+    let buffer_bytes = buffer_bytes(options.buffer_bytes.try_into().unwrap_or(usize::MAX));
+    let paje =
+        Paje::with_buffer(make_output(heap)?, arguments::rate(options.ticks_per_second), buffer_bytes, heap)?;
+    handle.write(into_handle(tk_timeline(TimelineWriter::new(paje, options.origin, heap)?), heap)?);
+    Ok(TK_OK)
+}
+
+/// Runs a call on the writer. The usual one, with no extra fields, is compiled on its own.
+#[inline(always)]
+unsafe fn with_extras(
+    timeline: *mut tk_timeline,
+    extras: *const tk_extras,
+    call: impl FnOnce(&mut Writer, Extras<'_>) -> Result<(), Status>,
+) -> tk_status {
+    #[inline(never)]
+    unsafe fn with_some(
+        writer: &mut Writer,
+        extras: *const tk_extras,
+        call: impl FnOnce(&mut Writer, Extras<'_>) -> Result<(), Status>,
+    ) -> Result<(), Status> {
+        let mut values = heapless::Vec::<_, MAX_EXTRA_FIELDS>::new();
+        // SAFETY: the header's contract.
+        let list = unsafe {
+            let extras = shared(extras)?;
+            for field in slice(extras.fields, extras.count as usize)? {
+                values.push(field.to_value()?).map_err(|_| arguments::BAD_ARGUMENT)?;
+            }
+            extras.list
+        };
+        call(writer, Extras { fields: FieldsId(list), values: &values })
+    }
+    // SAFETY: the header's contract.
+    status_of(|| unsafe {
+        let writer = &mut exclusive(timeline)?.0;
+        if extras.is_null() { call(writer, Extras::NONE) } else { with_some(writer, extras, call) }
+    })
+}

@@ -1,0 +1,240 @@
+//! What happens on a timeline: containers, states, events, variables and links.
+
+use super::{tk_container, tk_extras, tk_link, tk_timeline, tk_type, tk_value, with_extras};
+use crate::arguments::{exclusive, output, text};
+use crate::status::{status_of, tk_status};
+use core::ffi::c_char;
+use tracekit_core::timeline::{ContainerId, LinkId, TypeId, ValueId, VariableChange};
+
+const fn id(container: tk_container) -> ContainerId {
+    ContainerId::from_bits(container)
+}
+
+/// Creates a container in `parent`, whose type must be the one that `type` was defined in.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_create_container(
+    timeline: *mut tk_timeline,
+    time: u64,
+    parent: tk_container,
+    r#type: tk_type,
+    name: *const c_char,
+    extras: *const tk_extras,
+    container: *mut tk_container,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(timeline, extras, |writer, extras| {
+            output(container)?.write(
+                writer.create_container(time, id(parent), TypeId(r#type), text(name)?, extras)?.bits(),
+            );
+            Ok(())
+        })
+    }
+}
+
+/// Destroys a container and all in it, closing their states and links.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_destroy_container(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| Ok(unsafe { exclusive(timeline) }?.0.destroy_container(time, id(container))?))
+}
+
+/// Opens a state on top of those that are open.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_push_state(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    value: tk_value,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(
+            timeline,
+            extras,
+            #[inline(always)]
+            |writer, extras| Ok(writer.push_state(time, id(container), ValueId(value), extras)?),
+        )
+    }
+}
+
+/// Closes the newest open state of this type, or returns TK_EMPTY_STACK.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_pop_state(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    r#type: tk_type,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(
+            timeline,
+            extras,
+            #[inline(always)]
+            |writer, extras| Ok(writer.pop_state(time, id(container), TypeId(r#type), extras)?),
+        )
+    }
+}
+
+/// Closes all open states of the value's type, and opens this one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_set_state(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    value: tk_value,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(timeline, extras, |writer, extras| {
+            Ok(writer.set_state(time, id(container), ValueId(value), extras)?)
+        })
+    }
+}
+
+/// Closes all open states of this type. ViTE 1.2 draws this right, but warns of an unknown event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_reset_state(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    r#type: tk_type,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| Ok(unsafe { exclusive(timeline) }?.0.reset_state(time, id(container), TypeId(r#type))?))
+}
+
+/// Marks an instant.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_event(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    value: tk_value,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(timeline, extras, |writer, extras| {
+            Ok(writer.event(time, id(container), ValueId(value), extras)?)
+        })
+    }
+}
+
+/// Sets a variable to a finite amount.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_set_variable(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    r#type: tk_type,
+    amount: f64,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        change_variable(timeline, time, (id(container), TypeId(r#type)), VariableChange::Set, amount, extras)
+    }
+}
+
+/// Adds to a variable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_add_variable(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    r#type: tk_type,
+    amount: f64,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        change_variable(timeline, time, (id(container), TypeId(r#type)), VariableChange::Add, amount, extras)
+    }
+}
+
+/// Subtracts from a variable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_sub_variable(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    r#type: tk_type,
+    amount: f64,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        change_variable(
+            timeline,
+            time,
+            (id(container), TypeId(r#type)),
+            VariableChange::Subtract,
+            amount,
+            extras,
+        )
+    }
+}
+
+/// Starts a link at `from`. It lives in `container`, which holds both its ends. One that is never ended
+/// points to a container named "(unknown)". Allocates only past 256 open links.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_start_link(
+    timeline: *mut tk_timeline,
+    time: u64,
+    container: tk_container,
+    value: tk_value,
+    from: tk_container,
+    extras: *const tk_extras,
+    link: *mut tk_link,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(timeline, extras, |writer, extras| {
+            output(link)?
+                .write(writer.start_link(time, (id(container), id(from)), ValueId(value), extras)?.bits());
+            Ok(())
+        })
+    }
+}
+
+/// Ends a link at `to`. Links of one type and container end in time order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_timeline_end_link(
+    timeline: *mut tk_timeline,
+    time: u64,
+    link: tk_link,
+    to: tk_container,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(timeline, extras, |writer, extras| {
+            Ok(writer.end_link(time, LinkId::from_bits(link), id(to), extras)?)
+        })
+    }
+}
+
+unsafe fn change_variable(
+    timeline: *mut tk_timeline,
+    time: u64,
+    place: (ContainerId, TypeId),
+    change: VariableChange,
+    amount: f64,
+    extras: *const tk_extras,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_extras(timeline, extras, |writer, extras| {
+            Ok(writer.variable(time, place, change, amount, extras)?)
+        })
+    }
+}

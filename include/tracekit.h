@@ -1,0 +1,912 @@
+// tracekit: address ranges, rastro events, Paje timelines and lock counters. MIT OR Apache-2.0.
+// Generated from ffi/ by `make header`.
+//
+// Rules for every function:
+//
+// - A NULL or misaligned pointer gives TK_BAD_ARGUMENT, unless NULL is said to be allowed. An empty array may
+//   be NULL. Any other pointer must point to what its type says.
+// - Outputs are written only on success. `error` may be NULL, and is written only on failure.
+// - Names and paths are C strings. Data is a pointer and a length.
+// - An options struct starts with `size`: set it to the struct's sizeof, and zero the rest for the defaults.
+//   NULL options are all defaults.
+// - What grows takes its memory from the `allocator` in its options. NULL there means malloc in libtracekit,
+//   and is TK_BAD_ARGUMENT in the freestanding libtracekit-core.
+// - There is no global state. Each handle's type, or else each function, says which threads may use it, and
+//   whether a signal or interrupt handler may. Functions that take a path use libc, and are not for handlers.
+
+#ifndef TRACEKIT_H
+#define TRACEKIT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Define TK_FREESTANDING to hide what libtracekit-core lacks; -ffreestanding does so too.
+#if !defined(TK_FREESTANDING) && __STDC_HOSTED__
+#define TK_HOSTED 1
+#endif
+
+// A constant upper bound on tk_locks_size, for static arrays.
+#define TK_LOCKS_SIZE(capacity) (1024u + 384u * (size_t)(capacity))
+
+// The alignment of all lent and allocated memory.
+#define TK_ALIGN 8
+
+// The index of an address that no range covers.
+#define TK_MISS 4294967295
+
+// In `tk_symbols_options.flags`: addresses count from the lowest function, which is at `bias`.
+#define TK_SYMBOLS_FROM_LOWEST 1
+
+// In `tk_symbol.flags`: the source says, or its section's name suggests, that this is code.
+#define TK_SYMBOL_CODE 1
+
+// Likewise for data.
+#define TK_SYMBOL_DATA 2
+
+// The source gave no size, so the range runs to the next symbol or the end of its section, and may
+// take in static functions that the source does not list.
+#define TK_SYMBOL_SIZE_INFERRED 4
+
+// The rastro of libRastro and JRastro: 32-bit time words, microseconds.
+#define TK_G1 1
+
+// The rastro of librastro and akypuera: 64-bit time words, and any clock rate.
+#define TK_G2 2
+
+// Kinds of field. The four unsigned ones use `value.u64`.
+#define TK_U8 1
+
+#define TK_U16 2
+
+#define TK_U32 3
+
+#define TK_U64 4
+
+// Rastro has no signed kind, and stores this as the TK_U64 with the same bits.
+#define TK_I64 5
+
+#define TK_F32 6
+
+#define TK_F64 7
+
+#define TK_TEXT 8
+
+#define TK_LITTLE_ENDIAN 1
+
+#define TK_BIG_ENDIAN 2
+
+// The root container, and its type.
+#define TK_ROOT 0
+
+// In place of a colour 0xRRGGBB.
+#define TK_NO_COLOR 4294967295
+
+// The view that fits the first events: threads, MPI or plain.
+#define TK_VIEW_AUTO 0
+
+// JRastro: a row per thread and per contended monitor.
+#define TK_VIEW_THREADS 1
+
+// JRastro: a row per object.
+#define TK_VIEW_OBJECTS 2
+
+// JRastro: a row per object, grouped by class.
+#define TK_VIEW_CLASSES 3
+
+// akypuera: a row per MPI rank, and an arrow per message.
+#define TK_VIEW_MPI 4
+
+// Any trace: a row per file, and an instant per event.
+#define TK_VIEW_PLAIN 5
+
+// What an address holds.
+#define TK_MUTEX 1
+
+#define TK_RECURSIVE_MUTEX 2
+
+#define TK_RWLOCK 3
+
+#define TK_SPINLOCK 4
+
+#define TK_CONDVAR 5
+
+// A lock is taken as a mutex or for writing.
+#define TK_EXCLUSIVE 0
+
+// A lock is taken for reading.
+#define TK_SHARED 1
+
+// A status other than success.
+typedef struct Status Status;
+
+// Decodes one rastro file, given whole or in chunks of any size.
+// Threads: one at a time. Signals: safe if the allocator is.
+typedef struct tk_decoder tk_decoder;
+
+// Writes one rastro file. Threads: one at a time. Signals: safe if its allocator and sink are.
+typedef struct tk_encoder tk_encoder;
+
+// Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
+// or shared with another process. A lock is known by its address, and times are ticks of any one clock.
+// The counted lock protects its own counters, so report an acquisition after taking it, and a release
+// before giving it up. Counting returns TK_FULL if the lock has no room, and TK_INCONSISTENT if the call
+// contradicts those before it; both are counted.
+// Threads: any; no call waits or allocates. Signals: safe. On a target without 64-bit atomics, such as
+// Cortex-M, calls must not overlap: make them in a critical section.
+typedef struct tk_locks tk_locks;
+
+// Merges any number of rastro files in order of corrected time; among equal times, in the order they
+// were added. Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
+typedef struct tk_reader tk_reader;
+
+// An immutable table of address ranges. It keeps nothing of what it was built from.
+typedef struct tk_symbols tk_symbols;
+
+// Writes a timeline, and keeps it valid. Any name is safe to pass. A call that is refused writes
+// nothing. A time earlier than what it must follow is moved forward, and counted. Definitions and new
+// containers allocate; states, events and variables never do.
+// Threads: one at a time. Signals: safe if its allocator and sink are.
+typedef struct tk_timeline tk_timeline;
+
+// What a call came to. Later versions may add codes.
+typedef int32_t tk_status;
+
+// Where a handle gets its memory. The struct is copied; `user` must outlive the handle.
+typedef struct tk_allocator {
+  // Allocates if `block` is NULL, frees if `new_size` is 0, and otherwise acts like `realloc`.
+  // Returns NULL to refuse.
+  void *(*resize)(void *user, void *block, size_t old_size, size_t new_size);
+  void *user;
+} tk_allocator;
+
+// The addresses from `start` up to, but not including, `start + size`.
+typedef struct tk_range {
+  uint64_t start;
+  // An empty range is found only by name.
+  uint64_t size;
+  const char *name;
+} tk_range;
+
+typedef struct tk_symbols_options {
+  size_t size;
+  const struct tk_allocator *allocator;
+  // Added to the source's addresses: the load bias of a PIE or shared library.
+  uint64_t bias;
+  // 0 or TK_SYMBOLS_FROM_LOWEST.
+  uint64_t flags;
+} tk_symbols_options;
+
+// The details of a failure.
+typedef struct tk_error {
+  // The byte offset in a binary input, else 0.
+  uint64_t offset;
+  // The line of a text input, from 1; else 0.
+  uint64_t line;
+  // Which of a reader's inputs, from 0.
+  uint64_t input;
+  // Zero.
+  uint64_t reserved[4];
+  // What the call returned.
+  tk_status status;
+  // The `errno` of a failed system call, else 0.
+  int32_t os_error;
+  // The input's name, the place and the cause, ready to print.
+  char message[512];
+} tk_error;
+
+// A named range. Its strings live as long as the table.
+typedef struct tk_symbol {
+  // In the same terms as the addresses that are looked up.
+  uint64_t start;
+  // In bytes; 0 for a label inside another symbol, which only tk_symbols_find gives.
+  uint64_t size;
+  // As the source spells it.
+  const char *name;
+  size_t name_len;
+  // The object file that defined it, or "".
+  const char *object;
+  size_t object_len;
+  // For tk_symbols_get; TK_MISS for a label.
+  uint32_t index;
+  // Its place in the source: for tk_symbols_build, in the array of ranges.
+  uint32_t position;
+  // TK_SYMBOL_ bits.
+  uint32_t flags;
+  // Zero.
+  uint32_t reserved[7];
+} tk_symbol;
+
+// For a decoder or a reader.
+typedef struct tk_read_options {
+  size_t size;
+  const struct tk_allocator *allocator;
+  // TK_G1 or TK_G2 overrides detection.
+  uint64_t generation;
+} tk_read_options;
+
+// Bytes in no declared encoding. In a decoded event, a NUL follows them.
+typedef struct tk_text {
+  const char *data;
+  size_t len;
+} tk_text;
+
+typedef union tk_field_value {
+  uint64_t u64;
+  int64_t i64;
+  float f32;
+  double f64;
+  struct tk_text text;
+} tk_field_value;
+
+// A typed value: a field of an event, or an extra field in a timeline.
+typedef struct tk_field {
+  // TK_U8 to TK_TEXT.
+  uint32_t kind;
+  // Ignored.
+  uint32_t reserved;
+  union tk_field_value value;
+} tk_field;
+
+// A decoded event. It belongs to its decoder or reader, and lasts until the next call on that.
+// Later versions may add members at the end.
+typedef struct tk_event {
+  // The time, corrected by the sync file if there is one.
+  uint64_t ticks;
+  uint64_t ticks_per_second;
+  // The writer's two ids: by custom the process or rank, and the thread.
+  uint64_t id1;
+  uint64_t id2;
+  // 0 to 16381.
+  uint32_t type;
+  // TK_G1 or TK_G2.
+  uint32_t generation;
+  // In stored order: writers sort by kind (F64, U64, F32, U32, U16, U8, TEXT).
+  const struct tk_field *fields;
+  size_t field_count;
+  // The writer's host name.
+  const char *host;
+  // Which of a reader's inputs, from 0.
+  size_t input;
+} tk_event;
+
+// Fills the front of `buffer` and returns the count: 0 at the end, negative on failure.
+// Must not call back into its reader.
+typedef ptrdiff_t (*tk_source_fn)(void *user, uint8_t *buffer, size_t capacity);
+
+// Returns how many bytes it took; the rest is offered again. 0 is a failure, after which the sink is
+// not called again. Must not call back into its writer.
+typedef size_t (*tk_sink_fn)(void *user, const uint8_t *bytes, size_t len);
+
+typedef struct tk_encoder_options {
+  size_t size;
+  const struct tk_allocator *allocator;
+  // By default 64 KB.
+  size_t buffer_bytes;
+  // 1 to 64 printable ASCII characters. By default this machine's name, or "localhost".
+  const char *host;
+  // By custom the process or rank, and the thread.
+  uint64_t id1;
+  uint64_t id2;
+  // The time of the file's INIT event.
+  uint64_t start_ticks;
+  // By default 10^9 for G2. G1 is always 10^6.
+  uint64_t ticks_per_second;
+  // TK_G1, or by default TK_G2.
+  uint32_t generation;
+  // TK_LITTLE_ENDIAN or TK_BIG_ENDIAN. By default this machine's.
+  uint32_t byte_order;
+} tk_encoder_options;
+
+typedef struct tk_timeline_options {
+  size_t size;
+  const struct tk_allocator *allocator;
+  // The unit of all times. By default 10^9.
+  uint64_t ticks_per_second;
+  // The time that is shown as zero. Viewers lose precision on large times, such as the wall clock's.
+  uint64_t origin;
+  // By default 64 KB; raised to a little over 4 KB.
+  uint64_t buffer_bytes;
+} tk_timeline_options;
+
+// Counts of what had to be mended to make a valid timeline.
+typedef struct tk_warnings {
+  // Calls, waits or collections that lacked their start or their end.
+  uint64_t unbalanced;
+  // Links that lacked their start or their end.
+  uint64_t half_links;
+  // Times that were moved forward because the clock had stepped back.
+  uint64_t moved_times;
+  // Methods, classes or threads that were used without a definition, and got a stand-in name.
+  uint64_t undefined_names;
+  // Events that the view does not know, or that lacked fields.
+  uint64_t skipped_events;
+  // Texts that were cut to fit the format.
+  uint64_t shortened_texts;
+  // Zero.
+  uint64_t reserved[10];
+} tk_warnings;
+
+// Names a type of container, state, event, variable or link.
+typedef uint32_t tk_type;
+
+// Names a list of extra fields.
+typedef uint32_t tk_field_list;
+
+// The extra fields of one record: a value for each name in `list`. Wherever one is taken, NULL means none.
+typedef struct tk_extras {
+  tk_field_list list;
+  uint32_t count;
+  const struct tk_field *fields;
+} tk_extras;
+
+// Names a value of a state, event or link type.
+typedef uint32_t tk_value;
+
+// Names a container until it is destroyed.
+typedef uint64_t tk_container;
+
+// Names a link from its start to its end.
+typedef uint64_t tk_link;
+
+// Is told of one damaged input. Must not call back into the reader or the timeline.
+typedef void (*tk_damage_fn)(void *user, const struct tk_error *error);
+
+typedef struct tk_locks_options {
+  size_t size;
+  // Rows, for live locks and ended ones together. Required.
+  size_t capacity;
+  // The unit of all times. By default 10^9.
+  uint64_t ticks_per_second;
+} tk_locks_options;
+
+// A row must have at least `least` of the counter named `key`.
+typedef struct tk_locks_minimum {
+  const char *key;
+  uint64_t least;
+} tk_locks_minimum;
+
+// Keys are the names in brackets in tk_lock_stats and tk_condvar_stats.
+typedef struct tk_locks_query {
+  size_t size;
+  // The key to sort by, greatest first. By default "n-contended", or "n-wait-contended".
+  const char *order;
+  // Up to 32, all of which a row must reach.
+  const struct tk_locks_minimum *minimums;
+  size_t minimum_count;
+} tk_locks_query;
+
+// One lock's counters, or the sums for the ended lifetimes of one site.
+// The name of each as a key is in brackets.
+typedef struct tk_lock_stats {
+  // The row's position in the table. (id)
+  uint64_t id;
+  // The lock's; of several, the first to end.
+  uint64_t address;
+  // As given at creation, or 0.
+  uint64_t site;
+  // How many lifetimes the row sums. (n-lifetimes)
+  uint64_t lifetimes;
+  // As given at creation; otherwise a mutex, or an rwlock once it has been read-locked.
+  uint32_t kind;
+  // 1 until it is destroyed.
+  uint32_t is_live;
+  // Exclusive acquisitions, with each recursive level and each return from a wait. (n-locked)
+  uint64_t acquired;
+  // Those that had to wait. (n-contended)
+  uint64_t contended;
+  // Their waits. (nsec-contended-total, nsec-contended-avg)
+  uint64_t wait_ns;
+  // The longest of those. (nsec-contended-max)
+  uint64_t wait_max_ns;
+  // Finished exclusive holds; a recursive one counts once. (nsec-locked-total, nsec-locked-avg)
+  uint64_t hold_ns;
+  // The longest of those. (nsec-locked-max)
+  uint64_t hold_max_ns;
+  // Shared acquisitions. (n-read-locked)
+  uint64_t read_acquired;
+  // Those that had to wait. (n-read-contended)
+  uint64_t read_contended;
+  // Their waits. (nsec-read-contended-total, nsec-read-contended-avg)
+  uint64_t read_wait_ns;
+  // The longest of those. (nsec-read-contended-max)
+  uint64_t read_wait_max_ns;
+  // The time with at least one reader. (nsec-read-locked-total, nsec-read-locked-avg)
+  uint64_t read_hold_ns;
+  // The longest such stretch. (nsec-read-locked-max)
+  uint64_t read_hold_max_ns;
+  // Acquisitions by another thread than the one before. (n-owner-changed)
+  uint64_t owner_changes;
+  // Tries that did not get the lock. (n-failed-tries)
+  uint64_t failed_tries;
+  // Timed calls that ran out. (n-timeouts)
+  uint64_t timeouts;
+  // Their waits. (nsec-timeout-total)
+  uint64_t timeout_ns;
+  // Calls that contradicted the recorded state. (n-inconsistent)
+  uint64_t inconsistent;
+  // Zero.
+  uint64_t reserved[10];
+} tk_lock_stats;
+
+// One condition variable's counters, or the sums for the ended lifetimes of one site.
+// The name of each as a key is in brackets.
+typedef struct tk_condvar_stats {
+  // The row's position in the table. (id)
+  uint64_t id;
+  // The variable's; of several, the first to end.
+  uint64_t address;
+  // As given at creation, or 0.
+  uint64_t site;
+  // How many lifetimes the row sums. (n-lifetimes)
+  uint64_t lifetimes;
+  // Always that of a condition variable.
+  uint32_t kind;
+  // 1 until it is destroyed.
+  uint32_t is_live;
+  // Waits begun. (n-wait)
+  uint64_t waits;
+  // Finished waits, retaking the mutex included. (nsec-wait-total, nsec-wait-avg)
+  uint64_t wait_ns;
+  // The longest of those. (nsec-wait-max)
+  uint64_t wait_max_ns;
+  // Waits begun while another thread was inside one. (n-wait-contended)
+  uint64_t contended_waits;
+  // At each signal that found two waiters, the time since the second came.
+  // (nsec-wait-contended-total, nsec-wait-contended-avg)
+  uint64_t contended_ns;
+  // The longest of those. (nsec-wait-contended-max)
+  uint64_t contended_max_ns;
+  // Signals. (n-signal)
+  uint64_t signals;
+  // Broadcasts. (n-broadcast)
+  uint64_t broadcasts;
+  // Signals and broadcasts with nobody inside a wait. (n-signal-contended)
+  uint64_t unheard_signals;
+  // Waits that ran out. (n-timeouts)
+  uint64_t timeouts;
+  // Waits with another mutex than that of a wait under way. (n-inconsistent)
+  uint64_t inconsistent;
+  // Zero.
+  uint64_t reserved[8];
+} tk_condvar_stats;
+
+// Success.
+#define TK_OK 0
+
+// There are no more events.
+#define TK_END 1
+
+// The decoder has used up its chunk.
+#define TK_NEED_INPUT 2
+
+// No symbol covers the address, or has the name or index.
+#define TK_NOT_FOUND 3
+
+// A pointer is NULL or misaligned, a number is out of range, or a handle is stale or of the wrong type.
+#define TK_BAD_ARGUMENT 4
+
+// A block of memory, or the `size` of an options struct, is too small.
+#define TK_TOO_SMALL 5
+
+// The allocator refused.
+#define TK_NO_MEMORY 6
+
+// A table is full, or a stated limit was passed.
+#define TK_FULL 7
+
+// An option of a later version, or a variant of a format that is not read.
+#define TK_UNSUPPORTED 8
+
+// The input is not of the expected format.
+#define TK_UNKNOWN_FORMAT 9
+
+// The input ends too early.
+#define TK_TRUNCATED 10
+
+// The input breaks its format's rules.
+#define TK_CORRUPT 11
+
+// A file, source or sink failed.
+#define TK_IO 12
+
+// There is no state to pop.
+#define TK_EMPTY_STACK 13
+
+// A lock was used against its recorded state. The call was counted.
+#define TK_INCONSISTENT 14
+
+// The work was done, but some input was damaged.
+#define TK_DAMAGED 15
+
+
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Static text, never NULL, even for an unknown code. Threads: any. Signals: safe.
+const char *tk_status_message(tk_status status);
+
+// Makes an allocator that serves from one block, for one thread at a time. Freed space is used again
+// once every handle in the block is closed. Threads: sole user of `memory`. Signals: safe.
+tk_status tk_allocator_in_block(void *memory, size_t size, struct tk_allocator *allocator);
+
+// The size of a block from which tk_allocator_in_block can serve tk_symbols_build, or 0 for bad
+// arguments. Threads: any. Signals: safe.
+size_t tk_symbols_size(const struct tk_range *ranges, size_t count);
+
+// Builds a table of the caller's ranges, in any order. Ranges with one start are aliases; otherwise,
+// where they overlap, the greatest start wins. Threads: any. Signals: safe if the allocator is.
+tk_status tk_symbols_build(const struct tk_range *ranges,
+                           size_t count,
+                           const struct tk_symbols_options *options,
+                           struct tk_symbols **symbols);
+
+// Builds a table from the text of a GNU ld or armlink map. Any other text is TK_UNKNOWN_FORMAT.
+// Threads: any. Signals: safe if the allocator is.
+tk_status tk_symbols_parse(const void *text,
+                           size_t len,
+                           const struct tk_symbols_options *options,
+                           struct tk_symbols **symbols,
+                           struct tk_error *error);
+
+#if defined(TK_HOSTED)
+// Like tk_symbols_parse, from a file. Threads: any. Signals: no.
+tk_status tk_symbols_open_file(const char *path,
+                               const struct tk_symbols_options *options,
+                               struct tk_symbols **symbols,
+                               struct tk_error *error);
+#endif
+
+// Frees a table; NULL is ignored. Threads: sole user of the table. Signals: safe if the allocator is.
+void tk_symbols_close(struct tk_symbols *symbols);
+
+// The range that covers `address`. A gap is TK_NOT_FOUND. Threads: any. Signals: safe, and wait-free.
+tk_status tk_symbols_lookup(const struct tk_symbols *symbols, uint64_t address, struct tk_symbol *symbol);
+
+// Writes the index of the range that covers each address, or TK_MISS. Several times faster than
+// single lookups in a large table. Threads: any. Signals: safe, and wait-free.
+tk_status tk_symbols_lookup_batch(const struct tk_symbols *symbols,
+                                  const uint64_t *addresses,
+                                  size_t count,
+                                  uint32_t *indexes);
+
+// The range with this index. Indexes count from 0 in address order. Threads: any. Signals: safe.
+tk_status tk_symbols_get(const struct tk_symbols *symbols, uint32_t index, struct tk_symbol *symbol);
+
+// The symbol or alias with exactly this name; of several, the lowest. Threads: any. Signals: safe.
+tk_status tk_symbols_find(const struct tk_symbols *symbols, const char *name, struct tk_symbol *symbol);
+
+// The number of ranges; 0 for NULL. Threads: any. Signals: safe.
+size_t tk_symbols_count(const struct tk_symbols *symbols);
+
+// The source's own address for its lowest function; 0 if there is none, or for NULL.
+// Threads: any. Signals: safe.
+uint64_t tk_symbols_base(const struct tk_symbols *symbols);
+
+// Makes a decoder, which takes about 7 KB.
+tk_status tk_decoder_open(const struct tk_read_options *options, struct tk_decoder **decoder);
+
+// Lends the next chunk, until tk_decoder_next returns something other than TK_OK. Events point into
+// it. `is_last` says that the file ends with it; that chunk may be empty.
+tk_status tk_decoder_feed(struct tk_decoder *decoder, const void *bytes, size_t len, bool is_last);
+
+// The next event; or TK_NEED_INPUT; or TK_END. Damage is reported once, after every event before it,
+// and ends the file. Allocates only for an event past 4 KB or 100 fields.
+tk_status tk_decoder_next(struct tk_decoder *decoder, const struct tk_event **event, struct tk_error *error);
+
+// Frees a decoder; NULL is ignored.
+void tk_decoder_close(struct tk_decoder *decoder);
+
+// Makes a reader with no inputs.
+tk_status tk_reader_open(const struct tk_read_options *options, struct tk_reader **reader);
+
+// Adds a whole file that is in memory, and stays there until the reader is closed. Events point into
+// it. `name` is for error messages.
+tk_status tk_reader_add_bytes(struct tk_reader *reader, const char *name, const void *bytes, size_t len);
+
+// Adds a file that `source` gives in chunks. Each such input gets a buffer of 4 to 64 KB.
+tk_status tk_reader_add_source(struct tk_reader *reader, const char *name, tk_source_fn source, void *user);
+
+#if defined(TK_HOSTED)
+// Adds a file, or the rastro files in a folder. A regular file holds no descriptor between reads.
+tk_status tk_reader_add_path(struct tk_reader *reader, const char *path, struct tk_error *error);
+#endif
+
+// Corrects times by the text of a clock-sync file. Call it before the first event is read.
+tk_status tk_reader_sync(struct tk_reader *reader, const void *text, size_t len, struct tk_error *error);
+
+#if defined(TK_HOSTED)
+// Like tk_reader_sync, from a file.
+tk_status tk_reader_sync_file(struct tk_reader *reader, const char *path, struct tk_error *error);
+#endif
+
+// The earliest event not yet given, or TK_END. Any other status reports one damaged input, after every
+// event before the damage; call again to go on with the others.
+tk_status tk_reader_next(struct tk_reader *reader, const struct tk_event **event, struct tk_error *error);
+
+// Frees a reader; NULL is ignored.
+void tk_reader_close(struct tk_reader *reader);
+
+// Starts a file that goes to `sink`.
+tk_status tk_encoder_open(tk_sink_fn sink,
+                          void *user,
+                          const struct tk_encoder_options *options,
+                          struct tk_encoder **encoder);
+
+#if defined(TK_HOSTED)
+// Creates or replaces a file, by custom `rastro-<id1>-<id2>.rst`.
+tk_status tk_encoder_open_file(const char *path,
+                               const struct tk_encoder_options *options,
+                               struct tk_encoder **encoder,
+                               struct tk_error *error);
+#endif
+
+// Writes an event of type 0 to 16381, and never allocates. Text cannot hold a NUL. The original readers
+// take at most 1000 bytes in an event, 15 fields of a kind, and 99 bytes in a text.
+tk_status tk_encoder_write(struct tk_encoder *encoder,
+                           uint64_t ticks,
+                           uint32_t type,
+                           const struct tk_field *fields,
+                           size_t count);
+
+// Hands the buffered events to the sink or file.
+tk_status tk_encoder_flush(struct tk_encoder *encoder);
+
+// Ends the file and frees the encoder, also on failure; NULL is ignored. Reports any earlier failure
+// to write.
+tk_status tk_encoder_close(struct tk_encoder *encoder, struct tk_error *error);
+
+// Starts a Paje timeline that goes to `sink`.
+tk_status tk_paje_open(tk_sink_fn sink,
+                       void *user,
+                       const struct tk_timeline_options *options,
+                       struct tk_timeline **timeline);
+
+#if defined(TK_HOSTED)
+// Creates or replaces a Paje file.
+tk_status tk_paje_open_file(const char *path,
+                            const struct tk_timeline_options *options,
+                            struct tk_timeline **timeline,
+                            struct tk_error *error);
+#endif
+
+// Hands the buffered lines to the sink or file.
+tk_status tk_timeline_flush(struct tk_timeline *timeline);
+
+// Ends all that is still open, at the latest time seen, and frees the timeline, also on failure; NULL is
+// ignored. Reports any earlier failure to write. `warnings` may be NULL.
+tk_status tk_timeline_close(struct tk_timeline *timeline, struct tk_warnings *warnings, struct tk_error *error);
+
+// Writes a line for each count that is not zero, as much as fits with a NUL, and returns the length.
+// 1 KB holds them all. Threads: any. Signals: safe.
+size_t tk_warnings_describe(const struct tk_warnings *warnings, char *text, size_t capacity);
+
+// A type of container, such as "Thread", whose instances live in containers of type `parent`.
+tk_status tk_timeline_define_container_type(struct tk_timeline *timeline,
+                                            tk_type parent,
+                                            const char *name,
+                                            tk_type *type);
+
+// A stack of states on each container of type `parent`.
+tk_status tk_timeline_define_state_type(struct tk_timeline *timeline,
+                                        tk_type parent,
+                                        const char *name,
+                                        tk_type *type);
+
+// Instants on each container of type `parent`.
+tk_status tk_timeline_define_event_type(struct tk_timeline *timeline,
+                                        tk_type parent,
+                                        const char *name,
+                                        tk_type *type);
+
+// A number, starting at zero, on each container of type `parent`.
+tk_status tk_timeline_define_variable_type(struct tk_timeline *timeline,
+                                           tk_type parent,
+                                           const char *name,
+                                           uint32_t color,
+                                           tk_type *type);
+
+// Arrows between containers of the types `from` and `to`, both at or below `parent`.
+tk_status tk_timeline_define_link_type(struct tk_timeline *timeline,
+                                       tk_type parent,
+                                       tk_type from,
+                                       tk_type to,
+                                       const char *name,
+                                       tk_type *type);
+
+// A value of a state, event or link type. ViTE takes a colour or extra fields only for states.
+tk_status tk_timeline_define_value(struct tk_timeline *timeline,
+                                   tk_type type,
+                                   const char *name,
+                                   uint32_t color,
+                                   const struct tk_extras *extras,
+                                   tk_value *value);
+
+// A list of 1 to 12 extra fields, for use on any record.
+tk_status tk_timeline_define_fields(struct tk_timeline *timeline,
+                                    const char *const *names,
+                                    size_t count,
+                                    tk_field_list *list);
+
+// Creates a container in `parent`, whose type must be the one that `type` was defined in.
+tk_status tk_timeline_create_container(struct tk_timeline *timeline,
+                                       uint64_t time,
+                                       tk_container parent,
+                                       tk_type type,
+                                       const char *name,
+                                       const struct tk_extras *extras,
+                                       tk_container *container);
+
+// Destroys a container and all in it, closing their states and links.
+tk_status tk_timeline_destroy_container(struct tk_timeline *timeline, uint64_t time, tk_container container);
+
+// Opens a state on top of those that are open.
+tk_status tk_timeline_push_state(struct tk_timeline *timeline,
+                                 uint64_t time,
+                                 tk_container container,
+                                 tk_value value,
+                                 const struct tk_extras *extras);
+
+// Closes the newest open state of this type, or returns TK_EMPTY_STACK.
+tk_status tk_timeline_pop_state(struct tk_timeline *timeline,
+                                uint64_t time,
+                                tk_container container,
+                                tk_type type,
+                                const struct tk_extras *extras);
+
+// Closes all open states of the value's type, and opens this one.
+tk_status tk_timeline_set_state(struct tk_timeline *timeline,
+                                uint64_t time,
+                                tk_container container,
+                                tk_value value,
+                                const struct tk_extras *extras);
+
+// Closes all open states of this type. ViTE 1.2 draws this right, but warns of an unknown event.
+tk_status tk_timeline_reset_state(struct tk_timeline *timeline,
+                                  uint64_t time,
+                                  tk_container container,
+                                  tk_type type);
+
+// Marks an instant.
+tk_status tk_timeline_event(struct tk_timeline *timeline,
+                            uint64_t time,
+                            tk_container container,
+                            tk_value value,
+                            const struct tk_extras *extras);
+
+// Sets a variable to a finite amount.
+tk_status tk_timeline_set_variable(struct tk_timeline *timeline,
+                                   uint64_t time,
+                                   tk_container container,
+                                   tk_type type,
+                                   double amount,
+                                   const struct tk_extras *extras);
+
+// Adds to a variable.
+tk_status tk_timeline_add_variable(struct tk_timeline *timeline,
+                                   uint64_t time,
+                                   tk_container container,
+                                   tk_type type,
+                                   double amount,
+                                   const struct tk_extras *extras);
+
+// Subtracts from a variable.
+tk_status tk_timeline_sub_variable(struct tk_timeline *timeline,
+                                   uint64_t time,
+                                   tk_container container,
+                                   tk_type type,
+                                   double amount,
+                                   const struct tk_extras *extras);
+
+// Starts a link at `from`. It lives in `container`, which holds both its ends. One that is never ended
+// points to a container named "(unknown)". Allocates only past 256 open links.
+tk_status tk_timeline_start_link(struct tk_timeline *timeline,
+                                 uint64_t time,
+                                 tk_container container,
+                                 tk_value value,
+                                 tk_container from,
+                                 const struct tk_extras *extras,
+                                 tk_link *link);
+
+// Ends a link at `to`. Links of one type and container end in time order.
+tk_status tk_timeline_end_link(struct tk_timeline *timeline,
+                               uint64_t time,
+                               tk_link link,
+                               tk_container to,
+                               const struct tk_extras *extras);
+
+// Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
+// `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
+// tk_timeline_close gives the counts of what was mended.
+// Threads: sole user of both handles. Signals: as for both handles.
+tk_status tk_convert(struct tk_reader *reader,
+                     struct tk_timeline *timeline,
+                     uint32_t view,
+                     tk_damage_fn on_damage,
+                     void *user);
+
+// The bytes that tk_locks_init needs, or 0 for invalid options.
+size_t tk_locks_size(const struct tk_locks_options *options);
+
+// Makes an empty table in `memory`; there is nothing to free. Threads: sole user of `memory`.
+tk_status tk_locks_init(void *memory,
+                        size_t size,
+                        const struct tk_locks_options *options,
+                        struct tk_locks **locks);
+
+// Opens a table that was made elsewhere: in another process, or at another address. Snapshots only read
+// the memory.
+tk_status tk_locks_attach(void *memory, size_t size, struct tk_locks **locks);
+
+// Starts a lifetime of `kind` TK_MUTEX to TK_CONDVAR, ending any earlier one at this address. Optional:
+// so does the first use. Ended lifetimes with the same nonzero `site`, such as the creator's return
+// address, share one row and free their own.
+tk_status tk_locks_created(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
+
+// Ends the lifetime at this address, if there is one. Its counts stay.
+tk_status tk_locks_destroyed(struct tk_locks *locks, uint64_t address);
+
+// The acquisition about to be reported found the lock taken, and waited this long.
+tk_status tk_locks_contended(struct tk_locks *locks, uint64_t address, uint32_t access, uint64_t waited);
+
+// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE or TK_SHARED.
+tk_status tk_locks_acquired(struct tk_locks *locks,
+                            uint64_t address,
+                            uint32_t access,
+                            uint64_t thread,
+                            uint64_t now);
+
+// The caller is about to give up the lock, however it holds it.
+tk_status tk_locks_released(struct tk_locks *locks, uint64_t address, uint64_t now);
+
+// A try did not get the lock.
+tk_status tk_locks_failed(struct tk_locks *locks, uint64_t address);
+
+// A timed call did not get the lock, after waiting this long.
+tk_status tk_locks_timed_out(struct tk_locks *locks, uint64_t address, uint64_t waited);
+
+// The caller is about to wait on `condvar`. This also counts the release of `mutex`.
+tk_status tk_locks_wait_began(struct tk_locks *locks, uint64_t condvar, uint64_t mutex, uint64_t now);
+
+// The wait that `began` is over, by a wake-up, a timeout or cancellation. This also counts that `thread`
+// has `mutex` again.
+tk_status tk_locks_wait_ended(struct tk_locks *locks,
+                              uint64_t condvar,
+                              uint64_t mutex,
+                              uint64_t thread,
+                              uint64_t began,
+                              uint64_t now,
+                              bool timed_out);
+
+// The caller is about to wake one waiter.
+tk_status tk_locks_signal(struct tk_locks *locks, uint64_t condvar, uint64_t now);
+
+// The caller is about to wake all waiters.
+tk_status tk_locks_broadcast(struct tk_locks *locks, uint64_t condvar);
+
+// Copies out the first `capacity` locks that match, sorted, and sets `matched` to how many match in all,
+// which may be more. Beside other calls, each counter is read whole, but not all at one instant.
+// An unknown key is TK_BAD_ARGUMENT.
+tk_status tk_locks_snapshot(const struct tk_locks *locks,
+                            const struct tk_locks_query *query,
+                            struct tk_lock_stats *rows,
+                            size_t capacity,
+                            size_t *matched);
+
+// Likewise for condition variables.
+tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
+                                     const struct tk_locks_query *query,
+                                     struct tk_condvar_stats *rows,
+                                     size_t capacity,
+                                     size_t *matched);
+
+// What a full table left out: all calls that could not be counted, and those of tk_locks_created alone.
+tk_status tk_locks_dropped(const struct tk_locks *locks, uint64_t *calls, uint64_t *lifetimes);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TRACEKIT_H */

@@ -1,0 +1,3 @@
+fn main() -> std::io::Result<()> {
+    std::fs::write(tracekit_tests::header_path(), tracekit_tests::generate_header())
+}
