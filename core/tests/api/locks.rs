@@ -1,0 +1,286 @@
+use std::sync::{Barrier, Mutex, RwLock};
+use tracekit_core::Cause;
+use tracekit_core::locks::Access::{Exclusive, Shared};
+use tracekit_core::locks::{CondvarStats, Kind, LockStats, LockTable, Query, Row, Word};
+
+fn table(capacity: usize) -> LockTable<'static> {
+    let memory: Vec<Word> =
+        (0..LockTable::bytes_for(capacity).unwrap() / 8).map(|_| Word::new(u64::MAX)).collect();
+    LockTable::init(memory.leak(), capacity, 1_000_000_000).unwrap()
+}
+
+fn rows<R: Row + Default + Clone>(locks: &LockTable, query: Query) -> Vec<R> {
+    let mut rows = vec![R::default(); locks.snapshot::<R>(&query, &mut []).unwrap()];
+    let matched = locks.snapshot(&query, &mut rows).unwrap();
+    rows.truncate(matched);
+    rows
+}
+
+fn only<R: Row + Default + Clone + std::fmt::Debug>(locks: &LockTable) -> R {
+    let [row] = rows(locks, Query::default()).try_into().unwrap();
+    row
+}
+
+fn hold(locks: &LockTable, address: u64, thread: u64, ticks: u64) {
+    locks.acquired(address, Exclusive, thread, 1000).unwrap();
+    locks.released(address, 1000 + ticks).unwrap();
+}
+
+#[test]
+fn exclusive_counters() {
+    let locks = table(4);
+    hold(&locks, 0, 0, 10);
+    locks.contended(0, Exclusive, 7).unwrap();
+    hold(&locks, 0, 1, 5_000_000_000);
+    locks.contended(0, Exclusive, 2).unwrap();
+    hold(&locks, 0, 1, 1);
+    locks.failed(0, None).unwrap();
+    locks.failed(0, Some(40)).unwrap();
+    locks.acquired(0, Exclusive, 0, 0).unwrap();
+    let row: LockStats = only(&locks);
+    assert_eq!(
+        (row.acquired, row.owner_changes, row.hold_ns, row.hold_max_ns),
+        (4, 2, 5_000_000_011, 5_000_000_000)
+    );
+    assert_eq!((row.contended, row.wait_ns, row.wait_max_ns), (2, 9, 7));
+    assert_eq!((row.failed_tries, row.timeouts, row.timeout_ns, row.inconsistent), (1, 1, 40, 0));
+}
+
+#[test]
+fn a_recursive_hold_is_billed_once() {
+    let locks = table(4);
+    [0, 10, 20].into_iter().for_each(|now| locks.acquired(8, Exclusive, 1, now).unwrap());
+    [30, 40, 50].into_iter().for_each(|now| locks.released(8, now).unwrap());
+    let row: LockStats = only(&locks);
+    assert_eq!((row.acquired, row.hold_ns, row.inconsistent), (3, 50, 0));
+}
+
+#[test]
+fn read_holds_are_the_time_with_any_reader() {
+    let locks = table(4);
+    locks.acquired(8, Shared, 1, 0).unwrap();
+    locks.contended(8, Shared, 3).unwrap();
+    locks.acquired(8, Shared, 2, 10).unwrap();
+    [20, 30].into_iter().for_each(|now| locks.released(8, now).unwrap());
+    hold(&locks, 8, 2, 4);
+    locks.acquired(8, Shared, 1, 2000).unwrap();
+    locks.released(8, 2005).unwrap();
+    let row: LockStats = only(&locks);
+    assert_eq!((row.read_acquired, row.read_hold_ns, row.read_hold_max_ns, row.read_wait_ns), (3, 35, 30, 3));
+    assert_eq!((row.kind, row.acquired, row.hold_ns, row.owner_changes), (Kind::RwLock as u32, 1, 4, 2));
+}
+
+#[test]
+fn contradictions_are_counted_and_recovered_from() {
+    let (locks, inconsistent) = (table(4), Err(Cause::InconsistentLock));
+    locks.created(8, Kind::Mutex, 0).unwrap();
+    assert_eq!(locks.released(8, 0), inconsistent);
+    locks.acquired(8, Exclusive, 1, 0).unwrap();
+    assert_eq!(locks.acquired(8, Exclusive, 1, 1), inconsistent);
+    assert_eq!(locks.acquired(8, Shared, 2, 2), inconsistent);
+    assert_eq!(locks.acquired(8, Exclusive, 2, 3), inconsistent);
+    locks.released(8, 4).unwrap();
+    hold(&locks, 8, 1, 1);
+    assert_eq!(only::<LockStats>(&locks).inconsistent, 4);
+}
+
+#[test]
+fn condvar_counters() {
+    let (locks, condvar, mutex) = (table(4), 16, 8);
+    locks.signal(condvar, 0).unwrap();
+    for (thread, now) in [(1, 10), (2, 20)] {
+        locks.acquired(mutex, Exclusive, thread, now - 1).unwrap();
+        locks.wait_began(condvar, mutex, now).unwrap();
+    }
+    locks.signal(condvar, 27).unwrap();
+    locks.broadcast(condvar).unwrap();
+    for (thread, began, now, timed_out) in [(1, 10, 30, false), (2, 20, 50, true)] {
+        locks.wait_ended((condvar, mutex), thread, began, now, timed_out).unwrap();
+        locks.released(mutex, now + 2).unwrap();
+    }
+    locks.broadcast(condvar).unwrap();
+    let row: CondvarStats = only(&locks);
+    assert_eq!((row.waits, row.wait_ns, row.wait_max_ns, row.timeouts), (2, 50, 30, 1));
+    assert_eq!((row.signals, row.broadcasts, row.unheard_signals), (2, 2, 2));
+    assert_eq!((row.contended_waits, row.contended_ns, row.contended_max_ns), (1, 7, 7));
+    let row: LockStats = only(&locks);
+    assert_eq!((row.acquired, row.contended, row.hold_ns), (4, 0, 6));
+
+    for (other_mutex, expected) in [(24, Ok(())), (32, Err(Cause::InconsistentLock))] {
+        locks.acquired(other_mutex, Exclusive, 1, 0).unwrap();
+        assert_eq!(locks.wait_began(condvar, other_mutex, 0), expected);
+    }
+}
+
+#[test]
+fn every_key_sorts_and_filters() {
+    // Lock `n` of 5 gets `amount(n)` of everything, so each key orders them alike.
+    let (locks, amount) = (table(16), |n: u64| n * 3 % 5 + 1);
+    for (n, amount) in (0..5).map(|n| (n, amount(n))) {
+        let (lock, condvar, long) = (n, 100 + n, amount << 32);
+        for round in 0..amount {
+            for access in [Exclusive, Shared] {
+                locks.contended(lock, access, long).unwrap();
+                locks.acquired(lock, access, round, 0).unwrap();
+                locks.released(lock, long).unwrap();
+            }
+            locks.failed(lock, None).and(locks.failed(lock, Some(1))).and(locks.broadcast(condvar)).unwrap();
+            for thread in [1, 2] {
+                locks.acquired(99, Exclusive, thread, 0).and(locks.wait_began(condvar, 99, 0)).unwrap();
+            }
+            locks.signal(condvar, long).unwrap();
+            for thread in [1, 2] {
+                locks.wait_ended((condvar, 99), thread, 0, long, true).and(locks.released(99, long)).unwrap();
+            }
+        }
+    }
+    let descending = [3, 1, 4, 2, 0];
+    let mut keys = vec!["n-owner-changed".to_string(), "n-failed-tries".into(), "n-timeouts".into()];
+    for what in ["locked", "contended", "read-locked", "read-contended"] {
+        keys.extend(
+            [format!("n-{what}")]
+                .into_iter()
+                .chain(["total", "avg", "max"].map(|how| format!("nsec-{what}-{how}"))),
+        );
+    }
+    for key in keys {
+        let query = Query { order: Some(key.as_bytes()), minimums: &[(b"n-read-locked", 1)] };
+        assert_eq!(
+            rows::<LockStats>(&locks, query).iter().map(|row| row.address).collect::<Vec<_>>(),
+            descending,
+            "{key}"
+        );
+        let mut top = [LockStats::default(); 2];
+        assert_eq!((locks.snapshot(&query, &mut top), top.map(|row| row.address)), (Ok(5), [3, 1]), "{key}");
+        assert_eq!(
+            rows::<LockStats>(&locks, Query { order: None, minimums: &[(key.as_bytes(), u64::MAX)] }),
+            []
+        );
+    }
+    for key in "n-wait n-signal n-broadcast n-wait-contended n-signal-contended nsec-wait-total nsec-wait-max nsec-wait-avg \
+        nsec-wait-contended-total nsec-wait-contended-max nsec-wait-contended-avg".split(' ') {
+        let found = rows::<CondvarStats>(&locks, Query { order: Some(key.as_bytes()), minimums: &[] });
+        assert_eq!(found.iter().map(|row| row.address - 100).collect::<Vec<_>>(), descending, "{key}");
+    }
+    let by_id = rows::<LockStats>(
+        &locks,
+        Query { order: Some(b"id"), minimums: &[(b"n-contended", 3), (b"n-locked", 2)] },
+    );
+    assert_eq!(by_id.iter().map(|row| row.address).collect::<Vec<_>>(), [4, 3, 1]);
+    assert_eq!(
+        locks.snapshot::<LockStats>(&Query { order: Some(b"n-wait"), minimums: &[] }, &mut []),
+        Err(Cause::UnknownKey)
+    );
+}
+
+#[test]
+fn keys_read_their_own_counter() {
+    let locks = table(1);
+    for (access, waits, holds) in
+        [(Exclusive, &[20, 40][..], &[100, 200, 600][..]), (Shared, &[7, 8, 9, 12], &[1, 2, 3, 4, 45])]
+    {
+        waits.iter().for_each(|&waited| locks.contended(8, access, waited).unwrap());
+        holds
+            .iter()
+            .for_each(|&held| locks.acquired(8, access, held, 0).and(locks.released(8, held)).unwrap());
+    }
+    let expected = "n-locked=3 n-contended=2 n-owner-changed=7 nsec-contended-total=60 nsec-contended-avg=30 nsec-contended-max=40 \
+        nsec-locked-total=900 nsec-locked-avg=300 nsec-locked-max=600 n-read-locked=5 n-read-contended=4 nsec-read-contended-total=36 \
+        nsec-read-contended-avg=9 nsec-read-contended-max=12 nsec-read-locked-total=55 nsec-read-locked-avg=11 nsec-read-locked-max=45";
+    for (key, value) in expected.split(' ').map(|pair| pair.split_once('=').unwrap()) {
+        let reaches = |least| {
+            rows::<LockStats>(&locks, Query { order: None, minimums: &[(key.as_bytes(), least)] }).len()
+        };
+        assert_eq!([0, 1].map(|more| reaches(value.parse::<u64>().unwrap() + more)), [1, 0], "{key}");
+    }
+}
+
+#[test]
+fn without_a_site_each_lifetime_keeps_its_row() {
+    let locks = table(4);
+    for ticks in [1, 2, 3] {
+        locks.created(8, Kind::Mutex, 0).unwrap();
+        hold(&locks, 8, 1, ticks);
+    }
+    let found: Vec<_> =
+        rows::<LockStats>(&locks, Query::default()).iter().map(|row| (row.hold_ns, row.is_live)).collect();
+    assert_eq!(found, [(3, 1), (2, 0), (1, 0)]);
+}
+
+#[test]
+fn a_full_table_counts_what_it_left_out_and_recovers() {
+    let (locks, full) = (table(2), Err(Cause::LockTableFull));
+    assert_eq!([1, 2, 3].map(|address| locks.created(address, Kind::Mutex, 77)), [Ok(()), Ok(()), full]);
+    assert_eq!(locks.acquired(3, Exclusive, 1, 0), full);
+    [1, 2].into_iter().for_each(|address| locks.destroyed(address));
+    assert_eq!(locks.released(3, 0), full, "its acquisition was dropped, so this is no inconsistency");
+    for address in 0..100 {
+        locks.created(address, Kind::Mutex, 77).unwrap();
+        locks.destroyed(address);
+    }
+    assert_eq!(
+        (only::<LockStats>(&locks).lifetimes, locks.dropped_events(), locks.dropped_lifetimes()),
+        (102, 3, 1)
+    );
+}
+
+#[test]
+fn threads_lose_no_count_while_entries_are_recycled_around_them() {
+    const THREADS: u64 = 6;
+    const ROUNDS: u64 = 60_000;
+    let (locks, mutex, rwlock) = (table(2 * THREADS as usize + 8), Mutex::new(()), RwLock::new(()));
+    std::thread::scope(|scope| {
+        for thread in 0..THREADS {
+            let (mutex, rwlock) = (&mutex, &rwlock);
+            scope.spawn(move || {
+                for round in 0..ROUNDS {
+                    let own = 1000 + round * THREADS + thread;
+                    // A sweeper that is off the processor holds ended entries back for a moment.
+                    while locks.created(own, Kind::Mutex, 77) == Err(Cause::LockTableFull) {
+                        std::thread::yield_now();
+                    }
+                    hold(&locks, own, thread, 2);
+                    locks.destroyed(own);
+                    mutex.lock().map(|_held| hold(&locks, 1, thread, 3)).unwrap();
+                    if round % 16 == 0 {
+                        rwlock.write().map(|_held| hold(&locks, 2, thread, 5)).unwrap();
+                    } else {
+                        rwlock
+                            .read()
+                            .map(|_held| locks.acquired(2, Shared, thread, 0).and(locks.released(2, 0)))
+                            .unwrap()
+                            .unwrap();
+                    }
+                }
+            });
+        }
+    });
+    let (all, total) = (rows::<LockStats>(&locks, Query::default()), THREADS * ROUNDS);
+    let sums = |wanted: fn(&&LockStats) -> bool| {
+        all.iter().filter(wanted).fold([0; 4], |[a, b, c, d], row| {
+            [a + row.lifetimes, b + row.acquired, c + row.read_acquired, d + row.hold_ns]
+        })
+    };
+    assert_eq!(sums(|row| row.site == 77), [total, total, 0, 2 * total]);
+    assert_eq!(sums(|row| row.address == 1), [1, total, 0, 3 * total]);
+    assert_eq!(sums(|row| row.address == 2), [1, total / 16, total / 16 * 15, total / 16 * 5]);
+}
+
+#[test]
+fn threads_that_first_use_a_lock_together_share_one_row() {
+    const LOCKS: u64 = 100_000;
+    let (locks, barrier) = (table(LOCKS as usize + 2), Barrier::new(2));
+    let use_all = || {
+        for address in 0..LOCKS {
+            if address % 64 == 0 {
+                barrier.wait();
+            }
+            locks.failed(address, None).unwrap();
+        }
+    };
+    std::thread::scope(|scope| [scope.spawn(use_all), scope.spawn(use_all)].map(drop));
+    assert_eq!(
+        locks.snapshot::<LockStats>(&Query { order: None, minimums: &[(b"n-failed-tries", 2)] }, &mut []),
+        Ok(LOCKS as usize)
+    );
+}

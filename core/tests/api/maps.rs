@@ -1,0 +1,168 @@
+use proptest::prelude::*;
+use tracekit_core::memory::Heap;
+use tracekit_core::symbols::{Kind, Symbols};
+use tracekit_core::{Cause, Error};
+
+const CORTEX_M: &str = include_str!("../../../tests/data/maps/gnu-2.40-cortex-m.map");
+const ARMLINK: &str = include_str!("../../../tests/data/maps/armlink-rvct22-layout.dll.map");
+
+fn parse(text: impl AsRef<[u8]>) -> Result<Symbols, Error> {
+    Symbols::from_map(&mut text.as_ref(), Heap::GLOBAL)
+}
+
+fn listing(symbols: &Symbols) -> Vec<(u64, u64, String)> {
+    let all = (0..).map_while(|index| symbols.get(index));
+    all.map(|symbol| (symbol.start, symbol.size, String::from_utf8_lossy(symbol.name).into())).collect()
+}
+
+fn gnu(body: &str) -> Vec<(u64, u64, String)> {
+    listing(&parse(format!("\nLinker script and memory map\n\n{body}")).unwrap())
+}
+
+#[test]
+fn statements_are_not_symbols_but_operators_are() {
+    let statements = [
+        "x = .",
+        "x=0x1",
+        ". = ALIGN (0x4)",
+        ". += 0x8",
+        "a.b <<= 2",
+        "PROVIDE (y = .)",
+        "HIDDEN (z = .)",
+        "ASSERT ((a == b), no)",
+        "(size before relaxing)",
+        "my_operator = .",
+    ];
+    let names = [
+        "operator=",
+        "operator==(A, A)",
+        "A::operator+=(int)",
+        "bool operator!=<int>(B<int>)",
+        "f",
+        "add",
+        "0xygen",
+        "<T as Iterator<Item=u8>>::next",
+        "printf@@GLIBC_2.2.5",
+        "PROVIDED",
+    ];
+    for (text, is_symbol) in
+        statements.map(|text| (text, false)).into_iter().chain(names.map(|text| (text, true)))
+    {
+        let found = gnu(&format!(".text 0x10 0x8\n .text 0x10 0x8 a.o\n        0x10      {text}\n"));
+        assert_eq!(found, if is_symbol { vec![(0x10, 8, text.to_string())] } else { vec![] }, "{text}");
+    }
+}
+
+#[test]
+fn sections_without_symbols_name_their_function() {
+    let sections = [
+        ("helper.isra.0", Some("helper.isra.0")),
+        ("startup.main", Some("main")),
+        ("unlikely.f.cold", Some("f.cold")),
+        ("hotel", Some("hotel")),
+        ("unlikely", None),
+        ("unlikely.", None),
+        ("startup", None),
+    ];
+    for (suffix, name) in sections {
+        let found = gnu(&format!(".text 0x10 0x8\n .text.{suffix}\n        0x10      0x8 a.o"));
+        assert_eq!(found.first().map(|symbol| symbol.2.as_str()), name, "{suffix}");
+    }
+}
+
+#[test]
+fn sections_that_take_no_memory_give_no_ranges() {
+    let found = gnu(".text 0x0 0x8\n .text 0x0 0x8 a.o\n     0x0  at_zero\n\
+        .tbss 0x100 0x8\n .tbss 0x100 0x8 a.o\n     0x100  per_thread\n\
+        .debug_gdb_scripts\n     0x0 0x40\n .debug_gdb_scripts\n     0x0 0x40 a.o\n     0x4  script\n\
+        OUTPUT(a.out elf64-x86-64)\n\n.my_notes 0x0 0x40\n .my_notes 0x0 0x40 a.o\n     0x2  note\n");
+    assert_eq!(found, [(0, 8, "at_zero".into())]);
+}
+
+#[test]
+fn a_record_tells_its_object_kind_and_certainty() {
+    let (gnu, armlink) = (parse(CORTEX_M).unwrap(), parse(ARMLINK).unwrap());
+    for (symbols, name, object, kind, is_inferred) in [
+        (&gnu, "main", "arm/start.o", Kind::Code, true),
+        (&gnu, "flash_write", "arm/start.o", Kind::Code, true),
+        (&gnu, "vectors", "arm/start.o", Kind::Data, true),
+        (&gnu, "ticks", "arm/start.o", Kind::Data, true),
+        (&armlink, "__tide_divide", "divide.o", Kind::Code, false),
+        (&armlink, "vtable for CGauge", "gauge.o", Kind::Data, false),
+    ] {
+        let symbol = symbols.find(name.as_bytes()).unwrap();
+        assert_eq!(
+            (symbol.object, symbol.kind, symbol.size_is_inferred),
+            (object.as_bytes(), kind, is_inferred),
+            "{name}"
+        );
+    }
+    assert_eq!(armlink.find(b"again").map(|label| (label.start, label.size)), Some((0x8010, 0)));
+}
+
+#[test]
+fn offsets_count_from_the_lowest_function() {
+    let mut symbols = parse(ARMLINK).unwrap();
+    assert_eq!(symbols.base(), 0x8000);
+    symbols.set_base(0);
+    assert_eq!(
+        symbols.lookup(0x4e).map(|symbol| (symbol.start, symbol.name)),
+        Some((0x4e, &b"CGauge::NewL()"[..]))
+    );
+    symbols.set_base(0x7000_0000);
+    assert_eq!(symbols.find(b"_E32Dll").unwrap().start, 0x7000_0000);
+}
+
+#[test]
+fn maps_read_the_same_however_they_were_saved() {
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
+    for clean in [CORTEX_M.replace("main", "m\u{10a}in\u{a00}\u{1f600}"), ARMLINK.replace('\r', "")] {
+        let crlf = clean.replace('\n', "\r\n");
+        let variants: [Vec<u8>; 6] = [
+            crlf.clone().into(),
+            format!("\u{feff}{clean}").into(),
+            clean.replace('\n', "  \n").into(),
+            clean.trim_end().into(),
+            utf16(&crlf, u16::to_le_bytes),
+            utf16(&clean, u16::to_be_bytes),
+        ];
+        let expected = listing(&parse(&clean).unwrap());
+        assert!(expected.len() > 5);
+        variants.iter().for_each(|variant| assert_eq!(listing(&parse(variant).unwrap()), expected));
+    }
+}
+
+#[test]
+fn other_files_are_an_unknown_format() {
+    let endless_line = "x".repeat(17 << 20);
+    for text in
+        ["", "LIB_1 { global: f; local: *; };", "{\"version\":3,\"mappings\":\"AAAA\"}", &endless_line]
+    {
+        assert_eq!(parse(text).err().map(|error| error.cause), Some(Cause::UnknownMapFormat));
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn a_mangled_map_still_gives_a_consistent_table(
+        is_gnu: bool,
+        edits in prop::collection::vec((any::<prop::sample::Index>(), "[ \n0-9a-fx=*(.]{0,3}|0xffffffffffffffff "), 1..60),
+    ) {
+        let (marker, text) = if is_gnu { ("Linker script and memory map", CORTEX_M) } else { ("Image Symbol Table", ARMLINK) };
+        let mut body: String = text.split_once(marker).unwrap().1.chars().take(9000).collect();
+        for (place, replacement) in edits {
+            let at = place.index(body.len());
+            body.replace_range(at..at + 1, &replacement);
+        }
+        match parse(format!("{marker}\n{body}")) {
+            Err(error) => prop_assert_eq!(error.cause, Cause::RangeWraps),
+            Ok(symbols) => for symbol in (0..).map_while(|index| symbols.get(index)) {
+                prop_assert_eq!(symbols.lookup(symbol.start), Some(symbol));
+            },
+        }
+    }
+}
