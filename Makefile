@@ -7,7 +7,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
 CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core -name '*.rs' -not -path '*/tests/*' -o -name Cargo.toml)
-FFI_SOURCES := $(CORE_SOURCES) $(shell find ffi -name '*.rs' -o -name Cargo.toml)
+FFI_SOURCES := Makefile $(CORE_SOURCES) $(shell find ffi -name '*.rs' -o -name Cargo.toml)
 CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name Cargo.toml)
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
@@ -29,12 +29,13 @@ FEATURES_core-no-panic := no-panic
 
 # Cargo's archive also holds Rust's own memcpy, fmod and so on, which would displace the C library's.
 # Only the one object that LTO made is kept, with every name but tk_* made local.
+# LLVM calls bcmp on Linux, which a freestanding program need not have.
 build/obj/%.o: $(FFI_SOURCES)
 	@mkdir -p $(@D)
 	$(CARGO) rustc --locked -p tracekit-ffi --profile clib --features $(FEATURES_$*) --crate-type staticlib \
 		--target-dir $(TARGET_DIR)/$*
 	raw=$(TARGET_DIR)/$*/clib/libtracekit.a; $(AR) p $$raw "$$($(AR) t $$raw | grep '^tracekit[-.]')" > $@
-	$(OBJCOPY) --wildcard --keep-global-symbol='tk_*' -R .llvmbc -R .llvmcmd $@
+	$(OBJCOPY) --redefine-sym bcmp=memcmp --wildcard --keep-global-symbol='tk_*' -R .llvmbc -R .llvmcmd $@
 
 build/lib/libtracekit.a: build/obj/hosted.o
 build/lib/libtracekit-core.a: build/obj/core.o

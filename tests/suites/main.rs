@@ -1,1 +1,12 @@
+//! Tests of what `make` builds, as its users run it.
 
+mod c_programs;
+mod command;
+mod dump;
+mod java;
+mod library;
+mod maps;
+mod mpi;
+mod paje;
+mod support;
+mod viewers;

@@ -36,6 +36,15 @@ impl Path {
         }
     }
 
+    /// Zeros where they cannot be read.
+    pub(super) fn first_bytes(&self) -> [u8; 4] {
+        let mut bytes = [0; 4];
+        if let Ok(descriptor) = Descriptor::open(self, libc::O_RDONLY) {
+            _ = InputFile(Reading::Stream(descriptor)).read(&mut bytes);
+        }
+        bytes
+    }
+
     /// The same file, whatever becomes of the working directory.
     fn absolute(&self) -> Result<Self, Cause> {
         let mut buffer = [0; libc::PATH_MAX as usize];

@@ -1,9 +1,8 @@
 //! Lists the files of a trace.
 
-use super::{InputFile, Path, errno};
+use super::{Path, errno};
 use crate::arguments;
 use tracekit_core::Cause;
-use tracekit_core::io::Source;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::rastro::belongs_to_trace;
 
@@ -17,7 +16,7 @@ pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
     for_each_name(&own_path, |name| {
         let file = Path::new(&[path, if path.ends_with(b"/") { b"" } else { b"/" }, name], heap)?;
         let is_wanted =
-            file.file_type() == Ok(libc::S_IFREG) && belongs_to_trace(name, || first_bytes(&file));
+            file.file_type() == Ok(libc::S_IFREG) && belongs_to_trace(name, || file.first_bytes());
         if is_wanted { files.push(file) } else { Ok(()) }
     })?;
     if files.is_empty() {
@@ -25,12 +24,6 @@ pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
     }
     files.sort_by(|a, b| a.bytes() < b.bytes());
     Ok(files)
-}
-
-fn first_bytes(path: &Path) -> [u8; 4] {
-    let mut bytes = [0; 4];
-    _ = InputFile::open(path).and_then(|mut file| file.read(&mut bytes));
-    bytes
 }
 
 fn for_each_name(folder: &Path, mut each: impl FnMut(&[u8]) -> Result<(), Cause>) -> Result<(), Cause> {

@@ -1,0 +1,79 @@
+/* Address ranges. Runs in tests/data. */
+#define _POSIX_C_SOURCE 200809L
+#include "check.h"
+#include <errno.h>
+#include <signal.h>
+
+static const tk_range ranges[] = {
+    {0x2000, 0x100, "outer"}, {0x1000, 0x10, "first"}, {0x2040, 0x10, "inner"}, {0x1000, 0x10, "_first"},
+};
+static tk_symbols *table;
+static volatile sig_atomic_t found_in_handler;
+
+static void look_up_in_handler(int number)
+{
+    tk_symbol symbol;
+    found_in_handler = tk_symbols_lookup(table, 0x502050, &symbol) == TK_OK && symbol.position == 0 && number;
+}
+
+static void own_ranges_in_a_lent_block(void)
+{
+    size_t size = tk_symbols_size(ranges, COUNT(ranges));
+    void *block = malloc(size);
+    tk_allocator allocator;
+    tk_symbols_options options = {.size = sizeof options, .allocator = &allocator, .bias = 0x500000};
+    OK(tk_allocator_in_block(block, 128, &allocator));
+    EXPECT(TK_NO_MEMORY, tk_symbols_build(ranges, COUNT(ranges), &options, &table));
+    OK(tk_allocator_in_block(block, size, &allocator));
+    OK(tk_symbols_build(ranges, COUNT(ranges), &options, &table));
+
+    const uint64_t addresses[] = {0x1000, 0x501000, 0x501010, 0x502040, 0x502050, 0x502100};
+    const uint32_t expected[] = {TK_MISS, 0, TK_MISS, 2, 1, TK_MISS};
+    uint32_t indexes[COUNT(addresses)];
+    OK(tk_symbols_lookup_batch(table, addresses, COUNT(addresses), indexes));
+    CHECK(memcmp(indexes, expected, sizeof expected) == 0 && tk_symbols_count(table) == 3);
+
+    tk_symbol symbol;
+    OK(tk_symbols_get(table, 0, &symbol));
+    CHECK(strcmp(symbol.name, "first") == 0 && symbol.name_len == 5 && strcmp(symbol.object, "") == 0);
+    OK(tk_symbols_find(table, "_first", &symbol));
+    CHECK(symbol.start == 0x501000 && symbol.size == 0x10 && symbol.index == 0 && symbol.flags == 0);
+    EXPECT(TK_NOT_FOUND, tk_symbols_get(table, 3, &symbol));
+    EXPECT(TK_NOT_FOUND, tk_symbols_find(table, "firs", &symbol));
+    EXPECT(TK_NOT_FOUND, tk_symbols_lookup(table, 0x501010, &symbol));
+
+    CHECK(signal(SIGUSR1, look_up_in_handler) != SIG_ERR && raise(SIGUSR1) == 0 && found_in_handler);
+    tk_symbols_close(table);
+    free(block);
+}
+
+static void a_map_outlives_its_text(void)
+{
+    buffer text = read_file("maps/armlink-rvct22-layout.dll.map");
+    tk_symbols_options options = {.size = sizeof options, .flags = TK_SYMBOLS_FROM_LOWEST};
+    OK(tk_symbols_parse(text.bytes, text.len, &options, &table, NULL));
+    free(text.bytes);
+    tk_symbol symbol;
+    OK(tk_symbols_lookup(table, 0x4f, &symbol));
+    CHECK(strcmp(symbol.name, "CGauge::NewL()") == 0 && strcmp(symbol.object, "gauge.o") == 0);
+    CHECK(symbol.start == 0x4e && symbol.size == 34 && symbol.flags == TK_SYMBOL_CODE);
+    CHECK(tk_symbols_base(table) == 0x8000);
+    tk_symbols_close(table);
+}
+
+static void errors_name_the_file(void)
+{
+    tk_error error;
+    EXPECT(TK_UNKNOWN_FORMAT, tk_symbols_open_file("rastro/g1-sync/sync.txt", NULL, &table, &error));
+    CHECK(strstr(error.message, "rastro/g1-sync/sync.txt: unknown map format") == error.message);
+    EXPECT(TK_IO, tk_symbols_open_file("missing.map", NULL, &table, &error));
+    CHECK(error.os_error == ENOENT && strcmp(error.message, "missing.map: cannot read: No such file or directory") == 0);
+}
+
+int main(void)
+{
+    own_ranges_in_a_lent_block();
+    a_map_outlives_its_text();
+    errors_name_the_file();
+    return 0;
+}

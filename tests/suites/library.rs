@@ -1,0 +1,93 @@
+//! The header and the archives themselves.
+
+use crate::support::*;
+use std::collections::BTreeSet;
+use std::process::Command;
+
+fn symbols(options: &[&str], file: &str) -> BTreeSet<String> {
+    let listing = run(Command::new("nm").args(options).arg("--format=just-symbols").arg(built(file))).ok();
+    listing
+        .lines()
+        .map(|name| name.split('@').next().unwrap().to_string())
+        .filter(|name| name != "TRACEKIT_1")
+        .collect()
+}
+
+fn declared_functions(options: &[&str]) -> BTreeSet<String> {
+    let text = run(Command::new("cc").args(options).arg("-E").arg(tracekit_tests::header_path())).ok();
+    let before_brackets = text.split('(').filter_map(|part| part.rsplit([' ', '*', '\n']).next());
+    before_brackets.filter(|name| name.starts_with("tk_") && !name.ends_with(')')).map(String::from).collect()
+}
+
+#[test]
+fn the_header_has_not_drifted() {
+    assert!(read(tracekit_tests::header_path()) == tracekit_tests::generate_header(), "run `make header`");
+}
+
+#[test]
+fn the_header_is_clean_c99_and_cpp_with_no_padding() {
+    let warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wpadded", "-Werror", "-fsyntax-only"];
+    for (language, standard) in [("c", "c99"), ("c", "c17"), ("c++", "c++11"), ("c++", "c++20")] {
+        if language == "c" || has(&["c++"]) {
+            let mut command = Command::new(if language == "c" { "cc" } else { "c++" });
+            run(command
+                .args(warnings)
+                .args(["-x", language, &format!("-std={standard}")])
+                .arg(tracekit_tests::header_path()))
+            .ok();
+        }
+    }
+}
+
+#[test]
+fn a_cpp_program_links() {
+    if has(&["c++"]) {
+        let (folder, mut command) = (scratch(), Command::new("c++"));
+        command
+            .args(["-Iinclude", "-x", "c++", "-", "-x", "none"])
+            .arg(built("lib/libtracekit.a"))
+            .current_dir(repository());
+        let source = b"#include <tracekit.h>\nint main() { return *tk_status_message(TK_OK) != 's'; }";
+        run_with_input(command.arg("-o").arg(folder.path().join("a")), source).ok();
+        run(&mut Command::new(folder.path().join("a"))).ok();
+    }
+}
+
+#[test]
+fn each_library_exports_exactly_what_the_header_declares() {
+    let (hosted, freestanding) = (declared_functions(&[]), declared_functions(&["-ffreestanding"]));
+    assert!(freestanding.len() > 50 && hosted.len() > freestanding.len());
+    assert_eq!(symbols(&["-g", "--defined-only"], "lib/libtracekit.a"), hosted);
+    assert_eq!(symbols(&["-D", "--defined-only"], "lib/libtracekit.so"), hosted);
+    assert_eq!(symbols(&["-g", "--defined-only"], "lib/libtracekit-core.a"), freestanding);
+}
+
+#[test]
+fn the_freestanding_library_imports_only_memory_routines_and_the_compilers_own() {
+    for name in symbols(&["-u"], "lib/libtracekit-core.a") {
+        let is_allowed = ["memcpy", "memmove", "memset", "memcmp", "__udivti3"].contains(&name.as_str());
+        assert!(is_allowed || name.starts_with("__aarch64_"), "{name}");
+    }
+}
+
+#[test]
+fn no_path_leads_to_a_panic() {
+    for build in ["core", "hosted"] {
+        let imports = symbols(&["-u"], &format!("obj/{build}-no-panic.o"));
+        assert!(
+            imports.contains("memcpy") && !imports.contains("a_panic_is_reachable"),
+            "see docs/development.md: {imports:?}"
+        );
+    }
+}
+
+#[test]
+fn the_freestanding_library_runs_without_a_c_library() {
+    for library in ["lib/libtracekit-core.a", "obj/core-no-panic.o"] {
+        let folder = scratch();
+        let (program, flags) =
+            (folder.path().join("bare"), ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector"]);
+        run(compiler("tests/c/freestanding.c", &program).args(flags).arg(built(library)).arg("-lgcc")).ok();
+        run(&mut Command::new(program)).ok();
+    }
+}
