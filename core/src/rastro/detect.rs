@@ -27,14 +27,19 @@ enum Ending {
 
 /// `Ok(None)` asks for more bytes.
 pub(super) fn detect(bytes: &[u8], order: ByteOrder, at_end: bool) -> Result<Option<Generation>, Cause> {
-    let trials =
+    let mut trials =
         [Layout::G1, Layout::G2, Layout::X1, Layout::X2].map(|layout| (trial(layout, bytes, order), layout));
+    // A G1 file of writer 0 also begins like X1, with the tail of its host name. The reverse is not so.
+    if let [(Score { has_usual_init: true, .. }, _), _, (x1, _), _] = &mut trials {
+        (x1.has_usual_init, x1.ending) = (false, Ending::Corrupt);
+    }
     let Some(&(best, layout)) = trials.iter().max_by_key(|trial| trial.0) else { return Ok(None) };
     let is_settled = |&(score, other): &(Score, Layout)| {
-        if other == layout {
-            score.ending != Ending::OutOfBytes || (score.has_usual_init && score.events > 1)
-        } else {
-            score.ending != Ending::OutOfBytes
+        let is_beaten = (score.has_usual_init, score.events) < (best.has_usual_init, best.events);
+        match best.ending {
+            _ if other != layout && score.ending == Ending::OutOfBytes => false,
+            Ending::OutOfBytes => best.has_usual_init && best.events > 1 && (other == layout || is_beaten),
+            _ => true,
         }
     };
     if !at_end && !trials.iter().all(is_settled) {
@@ -66,6 +71,13 @@ fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder) -> Score {
         if events == 0 {
             let host = parser.event(&frame, bytes).fields.nth(2);
             has_usual_init = matches!(host, Some(Value::Text(host)) if wire::is_usual_host(host));
+        }
+        if !parser
+            .event(&frame, bytes)
+            .fields
+            .is_sorted_by_key(|value| wire::stored_rank(wire::kind_of(value)))
+        {
+            break Ending::Corrupt;
         }
         events += 1;
         if events == TRIAL_EVENTS || frame.kind() == wire::STOP {

@@ -1,12 +1,10 @@
 //! Writes one file, byte for byte as the original writers would, but with zeros for padding.
 
+use super::wire::{STORED_ORDER, kind_of};
 use super::{ByteOrder, Generation, Origin, wire};
 use crate::io::Sink;
 use crate::{Cause, Value};
 use core::num::NonZeroU64;
-
-/// Writers sort an event's fields by kind, keeping the caller's order within each.
-const STORED_ORDER: [u32; 7] = [wire::F64, wire::U64, wire::F32, wire::U32, wire::U16, wire::U8, wire::TEXT];
 
 /// The state between the events of one file. An event that is refused writes nothing.
 pub struct Encoder {
@@ -93,18 +91,6 @@ impl Encoder {
             out.value(value)?;
         }
         out.pad()
-    }
-}
-
-fn kind_of(value: Value<'_>) -> u32 {
-    match value {
-        Value::U8(_) => wire::U8,
-        Value::U16(_) => wire::U16,
-        Value::U32(_) => wire::U32,
-        Value::U64(_) | Value::I64(_) => wire::U64,
-        Value::F32(_) => wire::F32,
-        Value::F64(_) => wire::F64,
-        Value::Text(_) => wire::TEXT,
     }
 }
 

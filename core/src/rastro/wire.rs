@@ -1,6 +1,7 @@
 //! The numbers that the format is made of.
 
 use super::ByteOrder;
+use crate::Value;
 
 pub const INIT: u16 = 16383;
 pub const STOP: u16 = 16382;
@@ -21,6 +22,9 @@ pub const U16: u32 = 5;
 pub const U8: u32 = 6;
 pub const U32: u32 = 7;
 
+/// Writers sort an event's fields by kind, keeping the caller's order within each.
+pub const STORED_ORDER: [u32; 7] = [F64, U64, F32, U32, U16, U8, TEXT];
+
 pub const G1_RATE: u64 = 1_000_000;
 /// A writer starts a new time base when the old one is more than this many seconds ago.
 pub const BASE_LIFETIME_SECONDS: u64 = 3600;
@@ -39,6 +43,23 @@ pub fn order_of_init(bytes: [u8; 4]) -> Option<ByteOrder> {
     } else {
         None
     }
+}
+
+pub fn kind_of(value: Value<'_>) -> u32 {
+    match value {
+        Value::U8(_) => U8,
+        Value::U16(_) => U16,
+        Value::U32(_) => U32,
+        Value::U64(_) | Value::I64(_) => U64,
+        Value::F32(_) => F32,
+        Value::F64(_) => F64,
+        Value::Text(_) => TEXT,
+    }
+}
+
+#[cfg(feature = "alloc")]
+pub fn stored_rank(kind: u32) -> Option<usize> {
+    STORED_ORDER.iter().position(|&stored| stored == kind)
 }
 
 pub fn is_usual_host(host: &[u8]) -> bool {

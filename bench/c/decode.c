@@ -1,0 +1,45 @@
+/* Reads every event and field of a trace, and converts one to a null sink. */
+#include "require.h"
+
+static tk_reader *open_trace(const char *folder)
+{
+    tk_reader *reader;
+    REQUIRE(tk_reader_open(NULL, &reader));
+    REQUIRE(tk_reader_add_path(reader, folder, NULL));
+    return reader;
+}
+
+/* The sum of all types, numbers, and first bytes of texts. */
+uint64_t bench_decode(const char *folder)
+{
+    tk_reader *reader = open_trace(folder);
+    uint64_t sum = 0;
+    for (const tk_event *event; tk_reader_next(reader, &event, NULL) == TK_OK;) {
+        sum += event->type;
+        for (const tk_field *field = event->fields, *end = field + event->field_count; field < end; field++)
+            sum += field->kind == TK_TEXT ? (uint8_t)field->value.text.data[0] : field->value.u64;
+    }
+    tk_reader_close(reader);
+    return sum;
+}
+
+static size_t count_bytes(void *total, const uint8_t *bytes, size_t len)
+{
+    (void)bytes;
+    *(uint64_t *)total += len;
+    return len;
+}
+
+/* The bytes of Paje written. */
+uint64_t bench_convert(const char *folder)
+{
+    tk_reader *reader = open_trace(folder);
+    tk_timeline_options options = {.size = sizeof options, .ticks_per_second = 1000000};
+    tk_timeline *timeline;
+    uint64_t bytes = 0;
+    REQUIRE(tk_paje_open(count_bytes, &bytes, &options, &timeline));
+    REQUIRE(tk_convert(reader, timeline, TK_VIEW_THREADS, NULL, NULL));
+    REQUIRE(tk_timeline_close(timeline, NULL, NULL));
+    tk_reader_close(reader);
+    return bytes;
+}

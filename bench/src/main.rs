@@ -1,0 +1,30 @@
+//! `make bench [ONLY="lookup paje"]`: each job through the C interface, beside a peer or floor.
+
+mod decode;
+mod locks;
+mod lookup;
+mod maps;
+mod measure;
+mod paje;
+mod peers;
+
+const GROUPS: [(&str, fn()); 6] = [
+    ("lookup", lookup::run),
+    ("maps", maps::run),
+    ("decode", decode::run),
+    ("convert", decode::run_conversion),
+    ("paje", paje::run),
+    ("locks", locks::run),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    if let Some(unknown) = wanted.iter().find(|name| GROUPS.iter().all(|group| group.0 != *name)) {
+        eprintln!("no group {unknown}; there are {:?}", GROUPS.map(|group| group.0));
+        std::process::exit(2);
+    }
+    measure::print_heading();
+    for (_, run) in GROUPS.iter().filter(|group| wanted.is_empty() || wanted.iter().any(|name| name == group.0)) {
+        run();
+    }
+}
