@@ -54,23 +54,23 @@
 // The rastro of librastro and akypuera: 64-bit time words, and any clock rate.
 #define TK_G2 2
 
-// Kinds of field. The four unsigned ones use `value.u64`.
+// Kinds of field. The four unsigned ones use `value.u64`, and equal their width in bytes.
 #define TK_U8 1
 
 #define TK_U16 2
 
-#define TK_U32 3
+#define TK_U32 4
 
-#define TK_U64 4
+#define TK_U64 8
 
 // Rastro has no signed kind, and stores this as the TK_U64 with the same bits.
-#define TK_I64 5
+#define TK_I64 16
 
-#define TK_F32 6
+#define TK_F32 17
 
-#define TK_F64 7
+#define TK_F64 18
 
-#define TK_TEXT 8
+#define TK_TEXT 19
 
 #define TK_LITTLE_ENDIAN 1
 
@@ -241,7 +241,7 @@ typedef union tk_field_value {
 
 // A typed value: a field of an event, or an extra field in a timeline.
 typedef struct tk_field {
-  // TK_U8 to TK_TEXT.
+  // TK_U8, TK_U16, TK_U32, TK_U64, TK_I64, TK_F32, TK_F64 or TK_TEXT.
   uint32_t kind;
   // Ignored.
   uint32_t reserved;
@@ -565,6 +565,10 @@ void tk_symbols_close(struct tk_symbols *symbols);
 // The range that covers `address`. A gap is TK_NOT_FOUND. Threads: any. Signals: safe, and wait-free.
 tk_status tk_symbols_lookup(const struct tk_symbols *symbols, uint64_t address, struct tk_symbol *symbol);
 
+// The index of the range that covers `address`; TK_MISS for a gap, or for NULL. It is all that counting
+// samples needs, and faster than a lookup. Threads: any. Signals: safe, and wait-free.
+uint32_t tk_symbols_index(const struct tk_symbols *symbols, uint64_t address);
+
 // Writes the index of the range that covers each address, or TK_MISS. Several times faster than
 // single lookups in a large table. Threads: any. Signals: safe, and wait-free.
 tk_status tk_symbols_lookup_batch(const struct tk_symbols *symbols,
@@ -676,7 +680,7 @@ tk_status tk_paje_open_file(const char *path,
 tk_status tk_timeline_flush(struct tk_timeline *timeline);
 
 // Ends all that is still open, at the latest time seen, and frees the timeline, also on failure; NULL is
-// ignored. Reports any earlier failure to write. `warnings` may be NULL.
+// ignored. Reports any earlier failure to write. `warnings` may be NULL, and is zeroed on failure.
 tk_status tk_timeline_close(struct tk_timeline *timeline, struct tk_warnings *warnings, struct tk_error *error);
 
 // Writes a line for each count that is not zero, as much as fits with a NUL, and returns the length.

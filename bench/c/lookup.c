@@ -19,6 +19,14 @@ uint64_t bench_lookup_each(const tk_symbols *symbols, const uint64_t *addresses,
     return sum;
 }
 
+uint64_t bench_index_each(const tk_symbols *symbols, const uint64_t *addresses, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += tk_symbols_index(symbols, addresses[i]);
+    return sum;
+}
+
 uint64_t bench_lookup_batch(const tk_symbols *symbols, const uint64_t *addresses, size_t count)
 {
     enum { BATCH = 1024 };

@@ -3,12 +3,20 @@
 #include <stdio.h>
 #include <rastro.h>
 
+/* The two generations differ in their names and in the order of these arguments. */
+#ifdef RST_NANOSECONDS
+static rst_rastro_t trace;
+#define OPEN(path) rst_open_file(&trace, 100000, path, NULL)
+#else
+static rst_file_t trace;
+#define OPEN(path) rst_open_file(path, &trace, NULL, 100000)
+#endif
+
 int main(int argc, char **argv)
 {
-    static rst_rastro_t trace;
     static rst_event_t event;
     for (int i = 1; i < argc; i++)
-        if (rst_open_file(&trace, 100000, argv[i], NULL) != RST_OK)
+        if (OPEN(argv[i]) != RST_OK)
             return 1;
     uint64_t sum = 0;
     while (rst_decode_event(&trace, &event)) {

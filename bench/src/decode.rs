@@ -57,7 +57,13 @@ impl Trace {
     }
 
     /// `event` gives the microseconds since the one before, the type and the fields.
-    fn add_file(&mut self, generation: Generation, id2: u64, count: usize, mut event: impl FnMut(u32) -> (u64, u16, Vec<Value<'static>>)) {
+    fn add_file(
+        &mut self,
+        generation: Generation,
+        id2: u64,
+        count: usize,
+        mut event: impl FnMut(u32) -> (u64, u16, Vec<Value<'static>>),
+    ) {
         let origin = Origin::new(generation, JVM, id2, b"bench").expect("a valid host");
         let (mut bytes, mut ticks) = (Vec::new(), 1_700_000_000 * origin.ticks_per_second);
         let mut encoder = Encoder::begin(&mut bytes, &origin, ticks).expect("a valid origin");
@@ -80,7 +86,8 @@ impl Trace {
     /// The floor: getting the bytes, and nothing else.
     fn read_only(&self) -> Option<u64> {
         let mut buffer = [0; 1 << 16];
-        for mut file in self.files.iter().map(|path| std::fs::File::open(path).expect("a file just written")) {
+        for mut file in self.files.iter().map(|path| std::fs::File::open(path).expect("a file just written"))
+        {
             while file.read(&mut buffer).expect("a readable file") > 0 {}
         }
         None
@@ -89,19 +96,23 @@ impl Trace {
 
 pub fn run() {
     let folder = tempfile::tempdir().expect("a temporary folder");
-    let librastro = driver("librastro", "rastro", "LIBRASTRO", folder.path());
+    let peers = ["LIBRASTRO_G1", "LIBRASTRO_G2"]
+        .map(|variable| driver("librastro", "rastro", variable, folder.path()));
     for (threads, mix, name, target) in [
         (1, Mix::Uniform, "one file, two u32 each", 10.0),
         (1, Mix::Java, "one file, Java events", 10.0),
         (64, Mix::Uniform, "64 merged, two u32 each", 5.0),
         (64, Mix::Java, "64 merged, Java events", 5.0),
     ] {
-        for generation in [Generation::G1, Generation::G2] {
-            let (trace, work) = (Trace::generate(generation, threads, mix), format!("decode {generation:?}, {name}"));
+        for (generation, librastro) in [Generation::G1, Generation::G2].into_iter().zip(&peers) {
+            let (trace, work) =
+                (Trace::generate(generation, threads, mix), format!("decode {generation:?}, {name}"));
             let floor = Row { work: &work, peer: "read(2) alone", target: None, operations: EVENTS };
-            match librastro.as_ref().filter(|_| generation == Generation::G2) {
-                Some(peer) => Row { peer: "librastro", target: Some(target), ..floor }
-                    .compare(|| trace.decode(), || output_of(Command::new(peer).args(&trace.files)).parse().expect("a sum")),
+            match librastro {
+                Some(peer) => Row { peer: "librastro", target: Some(target), ..floor }.compare(
+                    || trace.decode(),
+                    || output_of(Command::new(peer).args(&trace.files)).parse().expect("a sum"),
+                ),
                 None => floor.beside_floor(|| Some(trace.decode()), || trace.read_only()),
             }
         }
@@ -116,7 +127,30 @@ pub fn run_conversion() {
     });
     // SAFETY: a C string.
     let convert = || Some(unsafe { bench_convert(c_path(trace.folder.path()).as_ptr()) });
-    let row = Row { work: "convert Java, 8 threads, to a null sink", peer: "decoding alone", target: None, operations: EVENTS };
-    row.beside_floor(convert, || Some(trace.decode()).and(None));
-    print_peak_memory("  its peak memory", &["convert".as_ref(), trace.folder.path(), "-o/dev/null".as_ref()], 64.0);
+    let row = Row {
+        work: "convert Java, 8 threads, to a null sink",
+        peer: "decoding alone",
+        target: None,
+        operations: EVENTS,
+    };
+    match std::env::var_os("JRASTRO_READ") {
+        Some(converter) => {
+            // Its output has a fixed name, and it needs a sync file.
+            let folder = tempfile::tempdir().expect("a temporary folder");
+            std::os::unix::fs::symlink("/dev/null", folder.path().join("rastros.trace")).expect("a link");
+            let mut command = Command::new(converter);
+            command.arg("/dev/null").args(&trace.files).current_dir(&folder);
+            Row { peer: "JRastro_read", target: Some(10.0), ..row }
+                .beside_floor(convert, || Some(output_of(&mut command)).and(None));
+        }
+        None => {
+            println!("(not beside JRastro: set JRASTRO_READ to its converter)");
+            row.beside_floor(convert, || Some(trace.decode()).and(None));
+        }
+    }
+    print_peak_memory(
+        "  its peak memory",
+        &["convert".as_ref(), trace.folder.path(), "-o/dev/null".as_ref()],
+        64.0,
+    );
 }

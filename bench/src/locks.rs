@@ -10,6 +10,11 @@ unsafe extern "C" {
 }
 
 pub fn run() {
-    Row { work: "lock, count and unlock, without a clock", peer: "the bare mutex", target: None, operations: ROUNDS }
-        .compare(|| bench_counted_mutex(ROUNDS as u64), || bench_bare_mutex(ROUNDS as u64));
+    Row {
+        work: "lock, count and unlock, without a clock",
+        peer: "the bare mutex",
+        target: None,
+        operations: ROUNDS,
+    }
+    .compare(|| bench_counted_mutex(ROUNDS as u64), || bench_bare_mutex(ROUNDS as u64));
 }

@@ -21,6 +21,7 @@ struct CRange {
 unsafe extern "C" {
     fn bench_build(ranges: *const CRange, count: usize) -> *mut c_void;
     fn bench_lookup_each(table: *const c_void, addresses: *const u64, count: usize) -> u64;
+    fn bench_index_each(table: *const c_void, addresses: *const u64, count: usize) -> u64;
     fn bench_lookup_batch(table: *const c_void, addresses: *const u64, count: usize) -> u64;
 }
 
@@ -52,7 +53,8 @@ impl Workload {
             if number > 0 && number % (count / modules) == 0 {
                 next += random.u64(1..1 << 24) << 12;
             }
-            let (size, name) = (function_size(&mut random), CString::new(format!("function_{number}")).expect("no NUL"));
+            let (size, name) =
+                (function_size(&mut random), CString::new(format!("function_{number}")).expect("no NUL"));
             functions.push(Function { start: next, size, name });
             next += size.next_multiple_of(16);
         }
@@ -62,10 +64,14 @@ impl Workload {
             function.start + random.u64(..function.size.next_multiple_of(16))
         });
         let addresses = addresses.take(QUERIES).collect();
-        let ranges: Vec<_> = functions.iter().map(|f| CRange { start: f.start, size: f.size, name: f.name.as_ptr() }).collect();
+        let ranges: Vec<_> = functions
+            .iter()
+            .map(|f| CRange { start: f.start, size: f.size, name: f.name.as_ptr() })
+            .collect();
         // SAFETY: a live array and its length.
         let table = unsafe { bench_build(ranges.as_ptr(), ranges.len()) };
-        let (starts, ends) = functions.iter().map(|function| (function.start, function.start + function.size)).unzip();
+        let (starts, ends) =
+            functions.iter().map(|function| (function.start, function.start + function.size)).unzip();
         Self { functions, starts, ends, addresses, table }
     }
 
@@ -80,42 +86,76 @@ impl Workload {
 
     fn compare_with_binary_search(&self, name: &str, batch_target: f64) {
         let (work, peer) = (format!("lookup, {name}, batch"), "partition_point");
-        let index = |&address: &u64| self.preceding(address).filter(|&at| address < self.ends[at]).map_or(u32::MAX.into(), |at| at as u64);
+        let index = |&address: &u64| {
+            self.preceding(address)
+                .filter(|&at| address < self.ends[at])
+                .map_or(u32::MAX.into(), |at| at as u64)
+        };
         Row { work: &work, peer, target: Some(batch_target), operations: QUERIES }.compare(
             // SAFETY: a live table, and a live array with its length.
             || unsafe { bench_lookup_batch(self.table, self.addresses.as_ptr(), QUERIES) },
             || self.addresses.iter().map(index).sum(),
         );
+        Row { work: &format!("lookup, {name}, singly"), peer, target: Some(3.0), operations: QUERIES }
+            .compare(
+                // SAFETY: a live table, and a live array with its length.
+                || unsafe { bench_index_each(self.table, self.addresses.as_ptr(), QUERIES) },
+                || self.addresses.iter().map(index).sum(),
+            );
         let record = |&address: &u64| {
-            let function = Some(&self.functions[self.preceding(address)?]).filter(|f| address - f.start < f.size)?;
+            let function =
+                Some(&self.functions[self.preceding(address)?]).filter(|f| address - f.start < f.size)?;
             Some(function.start + function.name.count_bytes() as u64)
         };
-        Row { work: &format!("lookup, {name}, singly"), peer, target: Some(3.0), operations: QUERIES }
+        Row { work: "  the same, with the record", peer, target: Some(3.0), operations: QUERIES }
             .compare(|| self.our_records(), || self.addresses.iter().filter_map(record).sum());
     }
 
     /// blazesym reads the same ranges from an ELF symbol table, in batches, with every extra turned off.
-    fn compare_with_blazesym(&self, name: &str) {
+    fn compare_with_blazesym(&self) {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let (assembly, elf) = (folder.path().join("functions.s"), folder.path().join("functions"));
         let mut text = String::from(".text\n");
         for Function { size, name, .. } in &self.functions {
             let name = name.to_string_lossy();
-            _ = writeln!(text, ".balign 16\n.type {name}, %function\n{name}: .skip {size}\n.size {name}, {size}");
+            _ = writeln!(
+                text,
+                ".balign 16\n.type {name}, %function\n{name}: .skip {size}\n.size {name}, {size}"
+            );
         }
         std::fs::write(&assembly, text).expect("room for the assembly");
-        output_of(Command::new("cc").args(["-nostdlib", "-static", "-Wl,-Ttext=0x10000,-e0,--build-id=none", "-o"]).arg(&elf).arg(assembly));
+        output_of(
+            Command::new("cc")
+                .args(["-nostdlib", "-static", "-Wl,-Ttext=0x10000,-e0,--build-id=none", "-o"])
+                .arg(&elf)
+                .arg(assembly),
+        );
 
-        let symbolizer = Symbolizer::builder().enable_code_info(false).enable_inlined_fns(false).enable_demangling(false).enable_auto_reload(false).build();
+        let symbolizer = Symbolizer::builder()
+            .enable_code_info(false)
+            .enable_inlined_fns(false)
+            .enable_demangling(false)
+            .enable_auto_reload(false)
+            .build();
         let mut source = Elf::new(elf);
         source.debug_syms = false;
         let source = Source::Elf(source);
         let batch = |addresses: &[u64]| -> u64 {
-            let found = symbolizer.symbolize(&source, Input::VirtOffset(addresses)).expect("a readable ELF file");
-            found.iter().filter_map(|found| found.as_sym()).map(|symbol| symbol.addr + symbol.name.len() as u64).sum()
+            let found =
+                symbolizer.symbolize(&source, Input::VirtOffset(addresses)).expect("a readable ELF file");
+            found
+                .iter()
+                .filter_map(|found| found.as_sym())
+                .map(|symbol| symbol.addr + symbol.name.len() as u64)
+                .sum()
         };
-        Row { work: &format!("lookup, {name}, singly"), peer: "blazesym", target: Some(10.0), operations: QUERIES }
-            .compare(|| self.our_records(), || self.addresses.chunks(1024).map(batch).sum());
+        Row {
+            work: "  the same, with the record",
+            peer: "blazesym",
+            target: Some(10.0),
+            operations: QUERIES,
+        }
+        .compare(|| self.our_records(), || self.addresses.chunks(1024).map(batch).sum());
     }
 }
 
@@ -123,5 +163,5 @@ pub fn run() {
     Workload::new(1_000_000, 20).compare_with_binary_search("1M ranges in 20 modules", 10.0);
     let small = Workload::new(10_000, 1);
     small.compare_with_binary_search("10k ranges", 3.0);
-    small.compare_with_blazesym("10k ranges");
+    small.compare_with_blazesym();
 }

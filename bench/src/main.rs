@@ -24,7 +24,9 @@ fn main() {
         std::process::exit(2);
     }
     measure::print_heading();
-    for (_, run) in GROUPS.iter().filter(|group| wanted.is_empty() || wanted.iter().any(|name| name == group.0)) {
+    for (_, run) in
+        GROUPS.iter().filter(|group| wanted.is_empty() || wanted.iter().any(|name| name == group.0))
+    {
         run();
     }
 }

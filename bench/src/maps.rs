@@ -14,11 +14,14 @@ unsafe extern "C" {
 
 /// Laid out as ld does, with `-ffunction-sections` in every other object. Also returns the symbol count.
 fn generate() -> (String, usize) {
-    let mut map = String::from("\nLinker script and memory map\n\n.text           0x0000000000401000 0x7fffffff\n *(.text .text.*)\n");
+    let mut map = String::from(
+        "\nLinker script and memory map\n\n.text           0x0000000000401000 0x7fffffff\n *(.text .text.*)\n",
+    );
     let (mut random, mut address, mut count) = (fastrand::Rng::with_seed(2), 0x401000u64, 0);
     for number in 0.. {
         let object = format!("build/src/component_{}/unit_{number}.o", number / 40);
-        let sizes: Vec<u64> = (0..random.usize(5..40)).map(|_| function_size(&mut random).next_multiple_of(16)).collect();
+        let sizes: Vec<u64> =
+            (0..random.usize(5..40)).map(|_| function_size(&mut random).next_multiple_of(16)).collect();
         if number % 2 == 0 {
             _ = writeln!(map, " .text          {address:#018x} {:#10x} {object}", sizes.iter().sum::<u64>());
         }
@@ -41,13 +44,27 @@ pub fn run() {
     let (folder, (text, symbols)) = (tempfile::tempdir().expect("a temporary folder"), generate());
     let path = folder.path().join("large.map");
     std::fs::write(&path, text).expect("room for the map");
-    Row { work: "parse a 40 MB GNU map, per symbol", peer: "mapfile_parser", target: Some(10.0), operations: symbols }.compare(
+    Row {
+        work: "parse a 40 MB GNU map, per symbol",
+        peer: "mapfile_parser",
+        target: Some(10.0),
+        operations: symbols,
+    }
+    .compare(
         // SAFETY: a C string.
         || unsafe { bench_parse_map(c_path(&path).as_ptr()) },
         || {
             let segments = MapFile::new_from_map_file(&path).segments_list;
-            segments.iter().flat_map(|segment| &segment.sections_list).map(|section| section.symbols.len() as u64).sum()
+            segments
+                .iter()
+                .flat_map(|segment| &segment.sections_list)
+                .map(|section| section.symbols.len() as u64)
+                .sum()
         },
     );
-    print_peak_memory("  its peak memory", &["symbolize".as_ref(), &path, "0".as_ref()], 2.0 * MAP_BYTES as f64 / 1e6);
+    print_peak_memory(
+        "  its peak memory",
+        &["symbolize".as_ref(), &path, "0".as_ref()],
+        2.0 * MAP_BYTES as f64 / 1e6,
+    );
 }

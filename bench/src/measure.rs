@@ -26,16 +26,27 @@ impl Row<'_> {
     }
 
     /// A side that does less than the whole job has no answer to check.
-    pub fn beside_floor(&self, mut ours: impl FnMut() -> Option<u64>, mut theirs: impl FnMut() -> Option<u64>) {
+    pub fn beside_floor(
+        &self,
+        mut ours: impl FnMut() -> Option<u64>,
+        mut theirs: impl FnMut() -> Option<u64>,
+    ) {
         let (mut our_ns, mut their_ns) = (f64::MAX, f64::MAX);
         for _ in 0..ROUNDS {
-            if let (Some(ours), Some(theirs)) = (self.time(&mut ours, &mut our_ns), self.time(&mut theirs, &mut their_ns)) {
+            if let (Some(ours), Some(theirs)) =
+                (self.time(&mut ours, &mut our_ns), self.time(&mut theirs, &mut their_ns))
+            {
                 assert_eq!(ours, theirs, "{}: {} gave other answers", self.work, self.peer);
             }
         }
         let ratio = their_ns / our_ns;
-        let verdict = self.target.map_or(String::new(), |target| format!("{target}x {}", if ratio >= target { "met" } else { "MISSED" }));
-        println!("{:<44} {our_ns:>9.1}  {:<22} {their_ns:>9.1} {ratio:>7.2}x  {verdict}", self.work, self.peer);
+        let verdict = self.target.map_or(String::new(), |target| {
+            format!("{target}x {}", if ratio >= target { "met" } else { "MISSED" })
+        });
+        println!(
+            "{:<44} {our_ns:>9.1}  {:<22} {their_ns:>9.1} {ratio:>7.2}x  {verdict}",
+            self.work, self.peer
+        );
     }
 
     fn time(&self, side: &mut impl FnMut() -> Option<u64>, best_ns: &mut f64) -> Option<u64> {
@@ -57,7 +68,12 @@ pub fn print_peak_memory(work: &str, arguments: &[&Path], limit_mb: f64) {
         return println!("{work:<44} not measured: GNU time is missing");
     };
     assert!(output.status.success(), "{output:?}");
-    let kilobytes: Option<f64> = String::from_utf8_lossy(&output.stderr).lines().last().and_then(|line| line.parse().ok());
+    let kilobytes: Option<f64> =
+        String::from_utf8_lossy(&output.stderr).lines().last().and_then(|line| line.parse().ok());
     let peak_mb = kilobytes.expect("a size from time") * 1024.0 / 1e6;
-    println!("{work:<44} {peak_mb:>6.1} MB  {:43}under {limit_mb:.0} MB {}", "", if peak_mb < limit_mb { "met" } else { "MISSED" });
+    println!(
+        "{work:<44} {peak_mb:>6.1} MB  {:43}under {limit_mb:.0} MB {}",
+        "",
+        if peak_mb < limit_mb { "met" } else { "MISSED" }
+    );
 }

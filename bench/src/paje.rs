@@ -12,12 +12,18 @@ unsafe extern "C" {
 }
 
 pub fn run() {
-    let row = Row { work: "write a Paje line to a null sink", peer: "fprintf", target: Some(8.0), operations: LINES };
+    let row = Row {
+        work: "write a Paje line to a null sink",
+        peer: "fprintf",
+        target: Some(8.0),
+        operations: LINES,
+    };
     row.compare(|| bench_paje(LINES as u64), || bench_fprintf(LINES as u64));
 
     let folder = tempfile::tempdir().expect("a temporary folder");
     let Some(poti) = driver("poti", "poti", "POTI", folder.path()) else { return };
     let write_to = |path: &str| output_of(Command::new(&poti).args([path, &LINES.to_string()]));
     assert_eq!(write_to("/dev/stdout").lines().count(), LINES);
-    Row { peer: "poti", target: Some(10.0), ..row }.beside_floor(|| Some(bench_paje(LINES as u64)), || Some(write_to("/dev/null")).and(None));
+    Row { peer: "poti", target: Some(10.0), ..row }
+        .beside_floor(|| Some(bench_paje(LINES as u64)), || Some(write_to("/dev/null")).and(None));
 }

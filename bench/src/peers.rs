@@ -6,12 +6,17 @@ use std::process::Command;
 /// Builds our driver in peers/ against the peer, or says that the row is left out.
 pub fn driver(name: &str, library: &str, variable: &str, folder: &Path) -> Option<PathBuf> {
     let Some(prefix) = std::env::var_os(variable).map(PathBuf::from) else {
-        println!("(no {name} rows: set {variable} to a prefix with include/ and lib/lib{library}.a)");
+        println!("(not beside {name}: set {variable} to a prefix with include/ and lib/lib{library}.a)");
         return None;
     };
-    let (source, program) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/{name}.c")), folder.join(name));
+    let (source, program) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/{name}.c")), folder.join(variable));
     let mut compiler = Command::new("cc");
-    compiler.args(["-O2", "-I"]).arg(prefix.join("include")).arg(source).arg(prefix.join(format!("lib/lib{library}.a")));
+    compiler
+        .args(["-O2", "-I"])
+        .arg(prefix.join("include"))
+        .arg(source)
+        .arg(prefix.join(format!("lib/lib{library}.a")));
     output_of(compiler.args(["-lm", "-pthread", "-o"]).arg(&program));
     Some(program)
 }

@@ -41,6 +41,8 @@ mod merge;
 #[cfg(feature = "alloc")]
 mod parser;
 #[cfg(feature = "alloc")]
+mod stream;
+#[cfg(feature = "alloc")]
 mod sync;
 #[cfg(feature = "alloc")]
 mod tournament;

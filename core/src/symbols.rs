@@ -185,8 +185,14 @@ impl Symbols {
     /// The range that covers `address`. A gap is a miss.
     #[inline(always)]
     pub fn lookup(&self, address: u64) -> Option<Symbol<'_>> {
-        let index = self.directory.lookup(address.wrapping_sub(self.bias));
+        let index = self.index_of(address);
         Some(self.symbol(self.records.get(index as usize)?, index))
+    }
+
+    /// The index of the range that covers `address`, or [`MISS`]. It does not read the range's record.
+    #[inline(always)]
+    pub fn index_of(&self, address: u64) -> u32 {
+        self.directory.lookup(address.wrapping_sub(self.bias))
     }
 
     /// Writes the index for each address, or [`MISS`]. Faster than single lookups in a large table.
@@ -216,7 +222,7 @@ impl Symbols {
             name: self.strings.name(record),
             object: self.strings.object(record),
             kind: record.kind(),
-            size_is_inferred: record.is_unsized() && record.size > 0,
+            size_is_inferred: record.is_unsized(),
             index,
             position: record.position,
         }

@@ -5,9 +5,11 @@ pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 /// `ticks` of a clock at rate `from`, as ticks at rate `to`: rounded down, and saturating.
 #[inline]
 pub(crate) fn rescale(ticks: u64, from: u64, to: u64) -> u64 {
-    if from == to {
-        return ticks;
-    }
+    if from == to { ticks } else { rescale_unequal(ticks, from, to) }
+}
+
+#[inline(never)]
+fn rescale_unequal(ticks: u64, from: u64, to: u64) -> u64 {
     if let Some(product) = ticks.checked_mul(to) {
         return product.checked_div(from).unwrap_or(0);
     }

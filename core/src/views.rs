@@ -152,7 +152,8 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
 /// An event's fields by kind, since schemas say "the second u32" and the stored order is not theirs.
 #[derive(Default)]
 struct Picked<'a> {
-    ints: heapless::Vec<u32, 4>,
+    ints: [u32; 4],
+    int_count: usize,
     long: Option<u64>,
     text: Option<&'a [u8]>,
 }
@@ -161,9 +162,22 @@ impl<'a> Picked<'a> {
     #[inline(always)]
     fn from(fields: Fields<'a>) -> Self {
         let mut picked = Self::default();
+        let (mut ints, mut has_other_widths) = ([0; 4], false);
+        let count = fields.small_integers(|position, width, number| {
+            has_other_widths |= width & !4 != 0;
+            if let Some(int) = ints.get_mut(position) {
+                *int = number as u32;
+            }
+        });
+        if let Some(int_count) = count.filter(|_| !has_other_widths) {
+            return Self { ints, int_count, ..picked };
+        }
         for value in fields {
             match value {
-                Value::U32(int) => _ = picked.ints.push(int),
+                Value::U32(int) => {
+                    picked.ints.iter_mut().skip(picked.int_count).take(1).for_each(|place| *place = int);
+                    picked.int_count += 1;
+                }
                 Value::U64(long) => picked.long = picked.long.or(Some(long)),
                 Value::Text(text) => picked.text = picked.text.or(Some(text)),
                 _ => {}
@@ -174,6 +188,6 @@ impl<'a> Picked<'a> {
 
     #[inline(always)]
     fn int(&self, position: usize) -> Option<u32> {
-        self.ints.get(position).copied()
+        self.ints.get(position).copied().filter(|_| position < self.int_count)
     }
 }

@@ -5,7 +5,7 @@ use crate::memory::tk_allocator;
 use crate::status::Status;
 use core::ffi::c_char;
 use tracekit_core::memory::{Heap, List};
-use tracekit_core::rastro::{Generation, Origin};
+use tracekit_core::rastro::{Fields, Generation, Origin};
 use tracekit_core::{Cause, Event, Value};
 
 /// The rastro of libRastro and JRastro: 32-bit time words, microseconds.
@@ -13,16 +13,16 @@ pub const TK_G1: u32 = 1;
 /// The rastro of librastro and akypuera: 64-bit time words, and any clock rate.
 pub const TK_G2: u32 = 2;
 
-/// Kinds of field. The four unsigned ones use `value.u64`.
+/// Kinds of field. The four unsigned ones use `value.u64`, and equal their width in bytes.
 pub const TK_U8: u32 = 1;
 pub const TK_U16: u32 = 2;
-pub const TK_U32: u32 = 3;
-pub const TK_U64: u32 = 4;
+pub const TK_U32: u32 = 4;
+pub const TK_U64: u32 = 8;
 /// Rastro has no signed kind, and stores this as the TK_U64 with the same bits.
-pub const TK_I64: u32 = 5;
-pub const TK_F32: u32 = 6;
-pub const TK_F64: u32 = 7;
-pub const TK_TEXT: u32 = 8;
+pub const TK_I64: u32 = 16;
+pub const TK_F32: u32 = 17;
+pub const TK_F64: u32 = 18;
+pub const TK_TEXT: u32 = 19;
 
 /// Bytes in no declared encoding. In a decoded event, a NUL follows them.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub union tk_field_value {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tk_field {
-    /// TK_U8 to TK_TEXT.
+    /// TK_U8, TK_U16, TK_U32, TK_U64, TK_I64, TK_F32, TK_F64 or TK_TEXT.
     pub kind: u32,
     /// Ignored.
     pub reserved: u32,
@@ -184,8 +184,24 @@ impl EventSlot {
     pub fn set_event(&mut self, event: Event<'_>) -> Result<(), Cause> {
         (self.event.ticks, self.event.ticks_per_second) = (event.ticks, event.ticks_per_second);
         self.event.r#type = event.kind.into();
+        let small_count = self.fields.first_chunk_mut::<4>().and_then(|fields| {
+            event.fields.small_integers(|position, width, number| {
+                if let Some(field) = fields.get_mut(position) {
+                    (field.kind, field.value.u64) = (width.into(), number);
+                }
+            })
+        });
+        match small_count {
+            Some(count) => self.event.field_count = count,
+            None => self.set_any_fields(event.fields)?,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn set_any_fields(&mut self, values: Fields<'_>) -> Result<(), Cause> {
         let mut count = 0;
-        for value in event.fields {
+        for value in values {
             match self.fields.get_mut(count) {
                 Some(field) => field.set(value),
                 None => self.append(value)?,

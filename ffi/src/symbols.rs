@@ -155,6 +155,14 @@ pub unsafe extern "C" fn tk_symbols_lookup(
     status_of(|| unsafe { deliver(output(symbol)?, shared(symbols)?.0.lookup(address)) })
 }
 
+/// The index of the range that covers `address`; TK_MISS for a gap, or for NULL. It is all that counting
+/// samples needs, and faster than a lookup. Threads: any. Signals: safe, and wait-free.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_symbols_index(symbols: *const tk_symbols, address: u64) -> u32 {
+    // SAFETY: the header's contract.
+    unsafe { shared(symbols) }.map_or(TK_MISS, |symbols| symbols.0.index_of(address))
+}
+
 /// Writes the index of the range that covers each address, or TK_MISS. Several times faster than
 /// single lookups in a large table. Threads: any. Signals: safe, and wait-free.
 #[unsafe(no_mangle)]

@@ -95,7 +95,7 @@ pub unsafe extern "C" fn tk_timeline_flush(timeline: *mut tk_timeline) -> tk_sta
 }
 
 /// Ends all that is still open, at the latest time seen, and frees the timeline, also on failure; NULL is
-/// ignored. Reports any earlier failure to write. `warnings` may be NULL.
+/// ignored. Reports any earlier failure to write. `warnings` may be NULL, and is zeroed on failure.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_close(
     timeline: *mut tk_timeline,

@@ -23,6 +23,7 @@ static void symbols(void *x)
     BAD(tk_symbols_parse(NULL, 1, NULL, &unset, NULL));
     BAD(tk_symbols_open_file(NULL, NULL, &unset, NULL));
     CHECK(unset == NULL && tk_symbols_size(x, 1) == 0 && tk_symbols_count(x) == 0 && tk_symbols_base(x) == 0);
+    CHECK(tk_symbols_index(x, 1) == TK_MISS);
     OK(tk_symbols_build(&range, 1, NULL, &s));
     BAD(tk_symbols_lookup(x, 1, &symbol));
     BAD(tk_symbols_lookup(s, 1, x));

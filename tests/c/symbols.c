@@ -33,6 +33,8 @@ static void own_ranges_in_a_lent_block(void)
     OK(tk_symbols_lookup_batch(table, addresses, COUNT(addresses), indexes));
     CHECK(memcmp(indexes, expected, sizeof expected) == 0 && tk_symbols_count(table) == 3);
 
+    CHECK(tk_symbols_index(table, 0x502040) == 2 && tk_symbols_index(table, 0x501010) == TK_MISS);
+
     tk_symbol symbol;
     OK(tk_symbols_get(table, 0, &symbol));
     CHECK(strcmp(symbol.name, "first") == 0 && symbol.name_len == 5 && strcmp(symbol.object, "") == 0);

@@ -40,18 +40,16 @@ impl Decoder {
         chunk: &mut &'chunk [u8],
         is_last: bool,
     ) -> Result<Option<Event<'a>>, Error> {
-        let quick = if self.carry.is_empty() { self.framer.quick_step(chunk) } else { None };
-        let (frame, is_carried) = match quick {
-            Some(frame) => (frame, false),
-            None => match self.find_event(chunk, is_last)? {
-                Some(found) => found,
-                None => return Ok(None),
-            },
-        };
-        let len = frame.len as usize;
-        let bytes =
-            if is_carried { self.carry.take(len) } else { chunk.split_off(..len).unwrap_or_default() };
-        Ok(Some(self.framer.event(&frame, bytes)))
+        let mut quick = [Frame::default()];
+        let is_quick = self.carry.is_empty() && self.framer.quick_steps(chunk, 0, &mut quick, Some).0 > 0;
+        let found = if is_quick { Some((quick[0], false)) } else { self.find_event(chunk, is_last)? };
+        let Some((frame, is_carried)) = found else { return Ok(None) };
+        if is_carried {
+            return Ok(Some(self.framer.event(&frame, self.carry.take(frame.end as usize))));
+        }
+        let event = self.framer.event(&frame, chunk);
+        *chunk = chunk.get(frame.end as usize..).unwrap_or_default();
+        Ok(Some(event))
     }
 
     /// The next event, and whether it is at the front of the carry rather than of the chunk.
@@ -79,7 +77,7 @@ impl Decoder {
                 Step::Event(frame) => {
                     // Giving back what the event did not need returns decoding to the chunk.
                     let borrowed = whole_chunk.len() - chunk.len();
-                    let spare = borrowed.min(self.carry.bytes().len() - frame.len as usize);
+                    let spare = borrowed.min(self.carry.bytes().len() - frame.end as usize);
                     self.carry.unread(spare);
                     *chunk = whole_chunk.get(borrowed - spare..).unwrap_or_default();
                     return Ok(Some((frame, true)));

@@ -83,7 +83,7 @@ fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder) -> Score {
         if events == TRIAL_EVENTS || frame.kind() == wire::STOP {
             break Ending::Complete;
         }
-        bytes = bytes.get(frame.len as usize..).unwrap_or_default();
+        bytes = bytes.get(frame.end as usize..).unwrap_or_default();
     };
     // An X2 file with a long host name also reads as G2, with its first offset taken for the rate.
     let is_round =

@@ -7,7 +7,7 @@ use crate::Value;
 /// Iterates over an event's values, in stored order, without copying.
 #[derive(Clone, Debug)]
 pub struct Fields<'a> {
-    /// The whole event, already checked.
+    /// Holds the whole event, already checked, at a multiple of four.
     pub(super) bytes: &'a [u8],
     /// The kinds not yet read from the current word, next one highest.
     pub(super) kinds: u32,
@@ -15,6 +15,44 @@ pub struct Fields<'a> {
     pub(super) words_end: u32,
     pub(super) value_at: u32,
     pub(super) order: ByteOrder,
+}
+
+impl Fields<'_> {
+    /// The usual case without a branch on each kind: if what is left is at most four unsigned integers,
+    /// calls `each` with a position, a width in bytes and a value, and returns their count. `each` may
+    /// also be called for positions after the last, with width 0.
+    #[inline(always)]
+    pub fn small_integers(&self, mut each: impl FnMut(usize, u8, u64)) -> Option<usize> {
+        const WIDTHS: [u8; 16] = [0, 0, 0, 0, 8, 2, 1, 4, 0, 0, 0, 0, 0, 0, 0, 0];
+        const MASKS: [u64; 16] = [0, 0, 0, 0, u64::MAX, 0xffff, 0xff, 0xffff_ffff, 0, 0, 0, 0, 0, 0, 0, 0];
+        // The integer kinds are those with the bit worth 4.
+        let kinds = self.kinds;
+        let has_others = (kinds | kinds >> 1) & !(kinds >> 2) & 0x1111_1111 != 0;
+        if has_others
+            || kinds & 0xffff != 0
+            || self.next_word_at != self.words_end
+            || self.order != ByteOrder::Little
+        {
+            return None;
+        }
+        // Each value is read as eight bytes, so there must be room past the last.
+        let values: &[u8; 64] = self.bytes.get(self.value_at as usize..)?.first_chunk()?;
+        let mut at = 0;
+        let mut read = |position: usize| {
+            let kind = (kinds >> (28 - 4 * position)) as usize & 15;
+            let (width, word) = (*WIDTHS.get(kind)?, values.get(at % 32..)?.first_chunk()?);
+            each(position, width, u64::from_le_bytes(*word) & MASKS.get(kind)?);
+            at += usize::from(width);
+            Some(())
+        };
+        read(0)?;
+        read(1)?;
+        if kinds << 8 != 0 {
+            read(2)?;
+            read(3)?;
+        }
+        Some((35 - (u64::from(kinds) | 1 << 32).trailing_zeros() as usize) / 4)
+    }
 }
 
 impl<'a> Iterator for Fields<'a> {

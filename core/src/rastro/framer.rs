@@ -64,12 +64,18 @@ impl Framer {
         self.parser.event(frame, bytes)
     }
 
-    /// The step for the usual event; after `None`, take a [`step`](Self::step).
+    /// Steps over the usual events from `at` on, as [`Parser::plain_frames`] does.
     #[inline(always)]
-    pub fn quick_step(&mut self, bytes: &[u8]) -> Option<Frame> {
-        let frame = self.parser.plain_frame(bytes)?;
-        self.offset += u64::from(frame.len);
-        Some(frame)
+    pub fn quick_steps(
+        &mut self,
+        bytes: &[u8],
+        at: u32,
+        frames: &mut [Frame],
+        adjust: impl Fn(u64) -> Option<u64>,
+    ) -> (usize, u32) {
+        let (count, end) = self.parser.plain_frames(bytes, at, frames, adjust);
+        self.offset += u64::from(end - at);
+        (count, end)
     }
 
     /// `at_end` says that no bytes follow these. An error ends the file.
@@ -80,7 +86,7 @@ impl Framer {
             Phase::Ended => Ok(Step::End),
         };
         match step {
-            Ok(Step::Event(frame)) => self.offset += u64::from(frame.len),
+            Ok(Step::Event(frame)) => self.offset += u64::from(frame.end),
             Ok(Step::Init { len }) => self.offset += len as u64,
             Ok(Step::NeedMore) => {}
             Ok(Step::End) | Err(_) => self.end(),
@@ -128,6 +134,6 @@ impl Framer {
         let mut origin = Origin::with_any_host(generation, id1, id2, host);
         (origin.byte_order, origin.ticks_per_second) = (byte_order, parser.rate());
         (self.origin, self.parser, self.phase) = (Some(origin), parser, Phase::Events);
-        Ok(Step::Init { len: frame.len as usize })
+        Ok(Step::Init { len: frame.end as usize })
     }
 }

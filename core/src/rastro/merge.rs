@@ -3,15 +3,13 @@
 //! Each file's own order is kept even where its clock steps back. Among equal times, the file that
 //! was added first goes first.
 
-use super::framer::{Framer, Step};
-use super::parser::Frame;
-use super::sync::Correction;
+use super::stream::{Input, Stream};
 use super::tournament::{Key, Tournament};
 use super::{ClockSync, Generation, Origin};
 use crate::io::{Source, Window};
 use crate::memory::{Heap, List};
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
-use crate::{Cause, Error, Event, Place};
+use crate::{Cause, Error, Event};
 
 /// Read buffers share this budget, within the bounds below.
 const ALL_BUFFERS_BYTES: usize = 1 << 21;
@@ -51,21 +49,11 @@ pub struct Merge<'a, S> {
     /// How many streams have been read up to their first event.
     opened: usize,
     is_started: bool,
-    winner_was_delivered: bool,
-}
-
-struct Stream<'a, S> {
-    input: Input<'a, S>,
-    /// The next event, at the front of the input, with its time corrected.
-    head: Frame,
-    framer: Framer,
-    correction: Option<Correction>,
-    rank: u8,
-}
-
-enum Input<'a, S> {
-    Slice(&'a [u8]),
-    Source { source: S, window: Window, at_end: bool },
+    /// A winner whose run is used up. Its next is read only on the next call, since that moves the
+    /// bytes of the event just delivered.
+    spent_winner: Option<Key>,
+    /// Started, and with no spent winner.
+    is_ready: bool,
 }
 
 impl<'a, S: Source> Merge<'a, S> {
@@ -79,7 +67,8 @@ impl<'a, S: Source> Merge<'a, S> {
             rate: 0,
             opened: 0,
             is_started: false,
-            winner_was_delivered: false,
+            spent_winner: None,
+            is_ready: false,
         }
     }
 
@@ -105,20 +94,15 @@ impl<'a, S: Source> Merge<'a, S> {
 
     fn add(&mut self, input: Input<'a, S>) -> Result<(), Cause> {
         self.streams.next_index()?;
+        self.streams.reserve(1)?;
         self.tournament.add_player()?;
-        let framer = Framer::new(self.generation);
-        let added =
-            self.streams.push(Stream { input, head: Frame::default(), framer, correction: None, rank: 0 });
-        match added {
-            Ok(()) => self.is_started = false,
-            Err(_) => self.tournament.remove_player(),
-        }
-        added
+        (self.is_started, self.is_ready) = (false, false);
+        self.streams.push(Stream::new(input, self.generation))
     }
 
     /// The writers of the inputs whose INIT has been read.
     pub fn origins(&self) -> impl Iterator<Item = &Origin> {
-        self.streams.iter().filter_map(|stream| stream.framer.origin())
+        self.streams.iter().filter_map(|stream| stream.origin())
     }
 
     /// The rate of [`Merged::time`], once started: the inputs' own if they agree, else nanoseconds.
@@ -128,11 +112,21 @@ impl<'a, S: Source> Merge<'a, S> {
 
     /// Reads every input up to its next event. After an error, call again to go on.
     /// [`next_event`](Self::next_event) does this when needed.
-    #[cold]
+    #[inline(never)]
     pub fn start(&mut self) -> Result<(), Damage> {
-        if self.winner_was_delivered {
-            self.advance_winner()?;
+        if let Some(winner) = self.spent_winner.take() {
+            self.read_run(winner)?;
         }
+        if !self.is_started {
+            self.open_new_streams()?;
+            self.rank_inputs(|_| 0);
+        }
+        (self.is_started, self.is_ready) = (true, true);
+        Ok(())
+    }
+
+    #[cold]
+    fn open_new_streams(&mut self) -> Result<(), Damage> {
         let share = ALL_BUFFERS_BYTES / self.streams.len().max(1);
         while let Some(stream) = self.streams.get_mut(self.opened) {
             let input = self.opened;
@@ -140,19 +134,23 @@ impl<'a, S: Source> Merge<'a, S> {
             let buffer_bytes = share.clamp(SMALLEST_BUFFER_BYTES, LARGEST_BUFFER_BYTES);
             stream.open(buffer_bytes, self.sync.as_ref()).map_err(|error| Damage { input, error })?;
         }
-        let mut rates =
-            self.streams.iter().filter(|stream| !stream.framer.has_ended()).map(|s| s.framer.rate());
+        let mut rates = self.streams.iter().filter(|stream| stream.next_ticks().is_some()).map(Stream::rate);
         if let (0, Some(first)) = (self.rate, rates.next()) {
             self.rate = if rates.all(|rate| rate == first) { first } else { NANOSECONDS_PER_SECOND };
         }
-        self.restart_tournament();
-        self.is_started = true;
         Ok(())
     }
 
-    fn restart_tournament(&mut self) {
-        self.tournament
-            .restart(self.streams.iter().zip(0..).map(|(stream, player)| stream.key(player, self.rate)));
+    fn read_run(&mut self, winner: Key) -> Result<(), Damage> {
+        let input = winner.player() as usize;
+        let Some(stream) = self.streams.get_mut(input) else { return Ok(()) };
+        let outcome = stream.read_run();
+        if self.is_started {
+            let key =
+                next_time(stream, self.rate).map_or(Key::retired(winner.player()), |time| winner.at(time));
+            self.tournament.replace_winner(key);
+        }
+        outcome.map_err(|error| Damage { input, error })
     }
 
     /// The next event of each input, after a [`start`](Self::start).
@@ -162,10 +160,10 @@ impl<'a, S: Source> Merge<'a, S> {
 
     /// Among equal times, inputs of lower rank go first. Call after a [`start`](Self::start).
     pub(crate) fn rank_inputs(&mut self, rank_of: impl Fn(&Event<'_>) -> u8) {
-        for stream in self.streams.iter_mut() {
-            stream.rank = stream.upcoming().map_or(0, |(_, event)| rank_of(&event));
-        }
-        self.restart_tournament();
+        self.tournament.restart(self.streams.iter().zip(0..).map(|(stream, player)| {
+            let next = next_time(stream, self.rate).zip(stream.upcoming());
+            next.map_or(Key::retired(player), |(time, (_, event))| Key::new(time, rank_of(&event), player))
+        }));
     }
 
     pub(crate) fn input_count(&self) -> usize {
@@ -176,124 +174,29 @@ impl<'a, S: Source> Merge<'a, S> {
     /// After an error, call again to go on with the other inputs.
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Merged<'_>>, Damage> {
-        if !self.is_started {
+        if !self.is_ready {
             self.start()?;
-        } else if self.winner_was_delivered {
-            self.advance_winner()?;
         }
         let winner = self.tournament.winner();
         let input = winner.player() as usize;
         let Some(stream) = self.streams.get_mut(input).filter(|_| !winner.is_retired()) else {
             return Ok(None);
         };
-        self.winner_was_delivered = true;
-        let event = stream.framer.event(&stream.head, stream.input.take(stream.head.len as usize));
-        Ok(stream.framer.origin().map(|origin| Merged { event, input, origin, time: winner.time() }))
-    }
-
-    /// Put off until the next call, since a refill moves the bytes of the delivered event.
-    #[inline(always)]
-    fn advance_winner(&mut self) -> Result<(), Damage> {
-        self.winner_was_delivered = false;
-        let player = self.tournament.winner().player();
-        let Some(stream) = self.streams.get_mut(player as usize) else { return Ok(()) };
-        let advanced = stream.advance();
-        self.tournament.replace_winner(stream.key(player, self.rate));
-        advanced.map_err(|error| Damage { input: player as usize, error })
+        let position = stream.pass();
+        match next_time(stream, self.rate) {
+            Some(time) => self.tournament.replace_winner(winner.at(time)),
+            None => (self.spent_winner, self.is_ready) = (Some(winner), false),
+        }
+        Ok(stream.event_at(position).map(|(origin, event)| Merged {
+            event,
+            input,
+            origin,
+            time: winner.time(),
+        }))
     }
 }
 
-impl<S: Source> Stream<'_, S> {
-    fn open(&mut self, buffer_bytes: usize, sync: Option<&ClockSync>) -> Result<(), Error> {
-        if let Input::Source { window, .. } = &mut self.input {
-            window.reserve(buffer_bytes).map_err(|cause| self.fail(cause, 0))?;
-        }
-        self.find_event()?;
-        self.correction =
-            sync.zip(self.framer.origin()).and_then(|(sync, origin)| sync.correction_for(origin.host()));
-        self.correct()
-    }
-
-    #[inline(always)]
-    fn advance(&mut self) -> Result<(), Error> {
-        match self.framer.quick_step(self.input.bytes()) {
-            Some(frame) => self.head = frame,
-            None => self.find_event()?,
-        }
-        self.correct()
-    }
-
-    #[inline(always)]
-    fn correct(&mut self) -> Result<(), Error> {
-        let Some(correction) = self.correction.as_ref().filter(|_| !self.framer.has_ended()) else {
-            return Ok(());
-        };
-        match correction.apply(self.head.ticks) {
-            Some(ticks) => self.head.ticks = ticks,
-            None => {
-                return Err(self.fail(Cause::SyncOutOfRange, self.framer.offset() - u64::from(self.head.len)));
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn find_event(&mut self) -> Result<(), Error> {
-        loop {
-            let at_end = !matches!(self.input, Input::Source { at_end: false, .. });
-            match self.framer.step(self.input.bytes(), at_end)? {
-                Step::Event(frame) => break self.head = frame,
-                Step::Init { len } => _ = self.input.take(len),
-                Step::End => break,
-                Step::NeedMore => {
-                    self.input.refill().map_err(|cause| self.fail(cause, self.framer.offset()))?
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn fail(&mut self, cause: Cause, offset: u64) -> Error {
-        self.framer.end();
-        cause.at(Place::Byte(offset))
-    }
-
-    #[inline(always)]
-    fn key(&self, player: u32, rate: u64) -> Key {
-        if self.framer.has_ended() {
-            return Key::retired(player);
-        }
-        Key::new(rescale(self.head.ticks, self.framer.rate(), rate), self.rank, player)
-    }
-
-    fn upcoming(&self) -> Option<(&Origin, Event<'_>)> {
-        let origin = self.framer.origin().filter(|_| !self.framer.has_ended())?;
-        Some((origin, self.framer.event(&self.head, self.input.bytes())))
-    }
-}
-
-impl<S: Source> Input<'_, S> {
-    #[inline(always)]
-    fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Slice(bytes) => bytes,
-            Self::Source { window, .. } => window.bytes(),
-        }
-    }
-
-    #[inline(always)]
-    fn take(&mut self, count: usize) -> &[u8] {
-        match self {
-            Self::Slice(bytes) => bytes.split_off(..count).unwrap_or_default(),
-            Self::Source { window, .. } => window.take(count),
-        }
-    }
-
-    fn refill(&mut self) -> Result<(), Cause> {
-        if let Self::Source { source, window, at_end } = self {
-            *at_end = window.refill(source, usize::MAX)? == 0;
-        }
-        Ok(())
-    }
+#[inline(always)]
+fn next_time<S: Source>(stream: &Stream<'_, S>, rate: u64) -> Option<u64> {
+    Some(rescale(stream.next_ticks()?, stream.rate(), rate))
 }

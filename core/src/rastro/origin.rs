@@ -66,6 +66,6 @@ impl Origin {
     /// The host name, up to its first 64 bytes. A NUL follows it in memory.
     #[inline]
     pub fn host(&self) -> &[u8] {
-        self.host.get(..self.host_len).unwrap_or_default()
+        self.host.get(..self.host_len.min(wire::HOST_LIMIT)).unwrap_or_default()
     }
 }

@@ -34,7 +34,7 @@ pub(super) enum Flaw {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
     pub ticks: u64,
-    pub len: u32,
+    pub end: u32,
     header: u32,
     words_at: u32,
     values_at: u32,
@@ -97,28 +97,58 @@ impl Parser {
         self.rate
     }
 
-    /// The usual event, quickly: an application's type, the current time base, and up to four
-    /// numbers. For anything else, [`frame`](Self::frame) decides.
+    /// Finds the usual events from `at` on, quickly: an application's type, the current time base, and
+    /// up to four numbers. It stops at any other, or where `adjust` refuses a time.
+    /// Returns how many frames it filled, and where the last one ends.
     #[inline(always)]
-    pub fn plain_frame(&self, bytes: &[u8]) -> Option<Frame> {
-        let header = read_u32(bytes, 0, self.order)?;
-        let (offset, values_at) = match self.layout {
-            Layout::G1 => (u64::from(read_u32(bytes, 4, self.order)?), 8),
-            _ => (read_u64(bytes, 4, self.order)?, 12),
+    pub fn plain_frames(
+        &self,
+        bytes: &[u8],
+        at: u32,
+        frames: &mut [Frame],
+        adjust: impl Fn(u64) -> Option<u64>,
+    ) -> (usize, u32) {
+        // Constant arguments give the two usual cases loops of their own.
+        match (self.layout == Layout::G1, self.order == ByteOrder::NATIVE) {
+            (true, true) => self.plain_frames_in((false, ByteOrder::NATIVE), bytes, at, frames, adjust),
+            (false, true) => self.plain_frames_in((true, ByteOrder::NATIVE), bytes, at, frames, adjust),
+            (is_narrow, false) => self.plain_frames_in((!is_narrow, self.order), bytes, at, frames, adjust),
+        }
+    }
+
+    #[inline(always)]
+    fn plain_frames_in(
+        &self,
+        (is_wide, order): (bool, ByteOrder),
+        bytes: &[u8],
+        mut at: u32,
+        frames: &mut [Frame],
+        adjust: impl Fn(u64) -> Option<u64>,
+    ) -> (usize, u32) {
+        const LARGEST: usize = 12 + 4 * 8;
+        let plain_frame_at = |at: u32| {
+            // Events near the end are left to the general path, so that one check covers all reads.
+            let event = bytes.get(at as usize..at as usize + LARGEST)?;
+            let header = read_u32(event, 0, order)?;
+            let offset = if is_wide { read_u64(event, 4, order)? } else { read_u32(event, 4, order)?.into() };
+            let pair_bytes =
+                |pair: u32| PAIR_BYTES.get(pair as usize & 0xff).map_or(0, |&size| u32::from(size));
+            let size = pair_bytes(header >> 8) + pair_bytes(header);
+            let has_gap = (header & 0x0fff).wrapping_sub(1) < 0xff;
+            let is_plain = header & (wire::LAST | wire::TIME_SET) == wire::LAST
+                && header >> wire::TYPE_SHIFT < u32::from(wire::STOP)
+                && size < u32::from(NOT_FIXED)
+                && !has_gap
+                && offset < self.offset_limit;
+            let ticks = adjust(self.base_ticks + is_plain.then_some(offset)?)?;
+            let values_at = at + if is_wide { 12 } else { 8 };
+            Some(Frame { ticks, end: (values_at + size + 3) & !3, header, words_at: values_at, values_at })
         };
-        let pair_bytes =
-            |pair: u32| PAIR_BYTES.get(pair as usize & 0xff).map_or(0, |&size| usize::from(size));
-        let size = pair_bytes(header >> 8) + pair_bytes(header);
-        let len = wire::padded(values_at + size);
-        let has_gap = (header & 0x0f00 == 0) & (header & 0x00ff != 0);
-        let is_plain = header & (wire::LAST | wire::TIME_SET) == wire::LAST
-            && header >> wire::TYPE_SHIFT < u32::from(wire::STOP)
-            && size < usize::from(NOT_FIXED)
-            && !has_gap
-            && offset < self.offset_limit
-            && len <= bytes.len();
-        let (ticks, values_at) = (self.base_ticks.wrapping_add(offset), values_at as u32);
-        is_plain.then_some(Frame { ticks, len: len as u32, header, words_at: values_at, values_at })
+        for (count, place) in frames.iter_mut().enumerate() {
+            let Some(frame) = plain_frame_at(at) else { return (count, at) };
+            (*place, at) = (frame, frame.end);
+        }
+        (frames.len(), at)
     }
 
     /// Any event. It may be called again on the same bytes once there are more of them.
@@ -155,7 +185,7 @@ impl Parser {
         if len > bytes.len() {
             return Err(Flaw::Short);
         }
-        Ok(Frame { ticks, len: len as u32, header, words_at: words_at as u32, values_at: values_at as u32 })
+        Ok(Frame { ticks, end: len as u32, header, words_at: words_at as u32, values_at: values_at as u32 })
     }
 
     /// The event's time, and where its time words end.
@@ -183,7 +213,7 @@ impl Parser {
         if offset < limit { Ok((self.base_ticks + offset, at)) } else { Err(BAD_TIME) }
     }
 
-    /// The event that `frame` found at the front of `bytes`.
+    /// The event that `frame` found in `bytes`.
     #[inline(always)]
     pub fn event<'a>(&self, frame: &Frame, bytes: &'a [u8]) -> Event<'a> {
         let fields = Fields {

@@ -3,37 +3,54 @@
 use crate::Cause;
 use crate::memory::{Heap, List};
 
-/// Time, then rank, then the player's number, in one integer so that a match has no branch.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// From the top: 23 zeros, a bit for retired, the time, the rank, and the player's number.
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(Rust, packed(8))]
-pub(super) struct Key(u128);
+pub(super) struct Key(i128);
 
 impl Key {
-    const NOBODY: Self = Self(u128::MAX);
+    const TIME_SHIFT: u32 = 40;
+    const RETIRED: i128 = 1 << (Self::TIME_SHIFT + 64);
+    const NOBODY: Self = Self::retired(u32::MAX);
 
     #[inline(always)]
     pub fn new(time: u64, rank: u8, player: u32) -> Self {
-        Self(u128::from(time) << 64 | u128::from(rank) << 32 | u128::from(player))
+        Self(i128::from(time) << Self::TIME_SHIFT | i128::from(rank) << 32 | i128::from(player))
     }
 
     /// Loses to every key from `new`.
-    pub fn retired(player: u32) -> Self {
-        Self(u128::MAX << 32 | u128::from(player))
+    pub const fn retired(player: u32) -> Self {
+        Self(Self::RETIRED | player as i128)
+    }
+
+    /// The same player at another time.
+    #[inline(always)]
+    pub fn at(self, time: u64) -> Self {
+        Self::new(time, (self.0 >> 32) as u8, self.player())
     }
 
     #[inline(always)]
     pub fn is_retired(self) -> bool {
-        (self.0 >> 32) as u32 == u32::MAX
+        self.0 & Self::RETIRED != 0
     }
 
     #[inline(always)]
     pub fn time(self) -> u64 {
-        (self.0 >> 64) as u64
+        (self.0 >> Self::TIME_SHIFT) as u64
     }
 
     #[inline(always)]
     pub fn player(self) -> u32 {
         self.0 as u32
+    }
+
+    /// The winner and the loser. Who wins is anyone's guess, and the compiler turns a comparison into
+    /// a branch, so this is arithmetic.
+    #[inline(always)]
+    fn play(self, other: Self) -> (Self, Self) {
+        let difference = other.0.wrapping_sub(self.0);
+        let lead = difference & (difference >> 127);
+        (Self(self.0.wrapping_add(lead)), Self(other.0.wrapping_sub(lead)))
     }
 }
 
@@ -53,10 +70,6 @@ impl Tournament {
         self.losers.push(Key::NOBODY)
     }
 
-    pub fn remove_player(&mut self) {
-        self.losers.pop();
-    }
-
     #[inline(always)]
     pub fn winner(&self) -> Key {
         self.winner
@@ -69,11 +82,8 @@ impl Tournament {
             let mut node = (self.losers.len() + key.player() as usize) / 2;
             // The first to reach a match waits there for the second.
             while let Some(waiting) = self.losers.get_mut(node).filter(|_| node > 0 && key != Key::NOBODY) {
-                (*waiting, key) = if *waiting == Key::NOBODY {
-                    (key, Key::NOBODY)
-                } else {
-                    (key.max(*waiting), key.min(*waiting))
-                };
+                (key, *waiting) =
+                    if *waiting == Key::NOBODY { (Key::NOBODY, key) } else { key.play(*waiting) };
                 node /= 2;
             }
             if key != Key::NOBODY {
@@ -85,12 +95,11 @@ impl Tournament {
     /// Gives the winner its next key.
     #[inline(always)]
     pub fn replace_winner(&mut self, mut key: Key) {
-        let mut node = (self.losers.len() + key.player() as usize) / 2;
+        let losers = &mut *self.losers;
+        let mut node = (losers.len() + key.player() as usize) / 2;
         while node > 0 {
-            let Some(loser) = self.losers.get_mut(node) else { break };
-            let (other, other_wins) = (*loser, *loser < key);
-            *loser = core::hint::select_unpredictable(other_wins, key, other);
-            key = core::hint::select_unpredictable(other_wins, other, key);
+            let Some(loser) = losers.get_mut(node) else { break };
+            (key, *loser) = key.play(*loser);
             node /= 2;
         }
         self.winner = key;

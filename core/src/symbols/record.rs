@@ -24,11 +24,11 @@ pub(super) struct Record {
 impl Record {
     #[inline(always)]
     pub fn kind(&self) -> Kind {
-        match self.name_len_and_flags & (CODE | DATA) {
-            CODE => Kind::Code,
-            DATA => Kind::Data,
-            _ => Kind::Unknown,
-        }
+        const KINDS: [Kind; 4] = [Kind::Unknown, Kind::Code, Kind::Data, Kind::Unknown];
+        KINDS
+            .get(((self.name_len_and_flags & (CODE | DATA)) / CODE) as usize)
+            .copied()
+            .unwrap_or(Kind::Unknown)
     }
 
     #[inline(always)]

@@ -28,7 +28,7 @@ pub(super) fn into_ranges(records: &mut [Record], strings: &Strings) -> usize {
         let preferred = first + preferred_alias(aliases, strings);
         for alias in aliases {
             alias.size = size;
-            alias.set_unsized(given_size.is_none());
+            alias.set_unsized(given_size.is_none() && size > 0);
             if given_size.is_some() {
                 last_sized_address = last_sized_address.max(Some(alias.last()));
             }
