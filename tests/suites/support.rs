@@ -23,8 +23,11 @@ pub fn data(name: &str) -> PathBuf {
 
 fn skip(reason: &str) {
     // Written past the harness, which hides the output of a test that passes.
-    writeln!(std::io::stderr(), "skipped {}: {reason}", std::thread::current().name().unwrap_or("a test"))
-        .unwrap();
+    _ = writeln!(
+        std::io::stderr(),
+        "skipped {}: {reason}",
+        std::thread::current().name().unwrap_or("a test")
+    );
 }
 
 /// Public samples and the original tools' output, which are not part of the repository.
