@@ -68,7 +68,8 @@ impl Cause {
             Self::BlockTooSmall => "lent memory is too small",
 
             Self::UnknownMapFormat => {
-                "unknown map format: expected a GNU ld map, or an armlink map with a symbol table"
+                "unknown map format: expected ELF, a perf map, a mono -v log, an nm listing, \
+                 or a map with symbols from GNU ld, gold, lld, mold, armlink or IAR"
             }
             Self::RangeWraps => "range runs past the end of the address space",
             Self::NameTooLong => "name longer than the limit of 16 MiB",

@@ -79,6 +79,18 @@ pub(crate) fn sift_down<T>(heap: &mut [T], mut parent: usize, before: &impl Fn(&
     }
 }
 
+/// Moves the last item up to its place in the heap before it.
+#[cfg(feature = "alloc")]
+pub(crate) fn sift_up<T>(heap: &mut [T], before: &impl Fn(&T, &T) -> bool) {
+    let mut child = heap.len().saturating_sub(1);
+    while child > 0
+        && matches!((heap.get((child - 1) / 2), heap.get(child)), (Some(a), Some(b)) if before(a, b))
+    {
+        swap(heap, (child - 1) / 2, child);
+        child = (child - 1) / 2;
+    }
+}
+
 #[inline(always)]
 fn swap<T>(items: &mut [T], a: usize, b: usize) {
     if a < items.len() && b < items.len() {

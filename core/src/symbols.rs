@@ -11,16 +11,14 @@
 //! # Ok::<(), tracekit_core::Error>(())
 //! ```
 
-mod armlink;
 mod boundaries;
 mod bucket;
 mod builder;
 mod directory;
-mod gnu;
-mod map_file;
+mod formats;
 mod record;
+mod replaced;
 mod resolve;
-mod sections;
 
 use crate::io::Source;
 use crate::memory::{HashIndex, Heap, List, hash_of};
@@ -39,6 +37,18 @@ pub enum Kind {
     Unknown,
     Code,
     Data,
+}
+
+/// How a source ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// As far as can be told, all of it was there.
+    #[default]
+    Whole,
+    /// Its last line has no newline, so the name there may be incomplete.
+    Unended,
+    /// Part of it is missing. The table has the rest.
+    Cut,
 }
 
 /// One of the caller's own ranges.
@@ -92,6 +102,7 @@ pub struct Symbols {
     strings: Strings,
     by_name: HashIndex<u32>,
     base: u64,
+    ending: Ending,
 }
 
 impl Symbols {
@@ -122,11 +133,12 @@ impl Symbols {
             .checked_add(Heap::BLOCK_OVERHEAD + SMALL_CHANGE)
     }
 
-    /// Reads a linker map, whose format is recognised by content. The text is not kept.
+    /// Reads a linker map, a perf map, a `mono -v` log or an `nm` listing.
+    /// The format is recognised by content. The text is not kept.
     pub fn from_map(source: &mut impl Source, heap: Heap) -> Result<Self, Error> {
         let mut builder = Builder::new(heap)?;
-        map_file::read(source, &mut builder, heap)?;
-        Ok(Self::from_builder(builder, heap)?)
+        let ending = formats::read(source, &mut builder, heap)?;
+        Ok(Self { ending, ..Self::from_builder(builder, heap)? })
     }
 
     fn from_builder(builder: Builder, heap: Heap) -> Result<Self, Cause> {
@@ -154,7 +166,12 @@ impl Symbols {
                 Some(_) => {}
             }
         }
-        Ok(Self { directory, bias: 0, records, range_count, strings, by_name, base })
+        Ok(Self { directory, bias: 0, records, range_count, strings, by_name, base, ending: Ending::Whole })
+    }
+
+    /// Whether all of the source was there.
+    pub fn ending(&self) -> Ending {
+        self.ending
     }
 
     /// The source's address for its lowest function, or 0 if it has none.

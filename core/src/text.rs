@@ -92,6 +92,21 @@ pub(crate) fn parse_decimal(word: &[u8]) -> Option<u64> {
         .try_fold(0u64, |sum, &byte| sum.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into()))
 }
 
+/// A whole word of hex digits, with or without `0x`.
+#[cfg(feature = "alloc")]
+pub(crate) fn parse_hex(word: &[u8]) -> Option<u64> {
+    let digits =
+        Some(word.strip_prefix(b"0x").unwrap_or(word)).filter(|digits| (1..=16).contains(&digits.len()))?;
+    digits.iter().try_fold(0, |sum, &byte| Some(sum << 4 | u64::from(char::from(byte).to_digit(16)?)))
+}
+
+/// What comes before and after the first `separator`.
+#[cfg(feature = "alloc")]
+pub(crate) fn split_once<'a>(text: &'a [u8], separator: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    memchr::memchr_iter(*separator.first()?, text)
+        .find_map(|at| Some((text.get(..at)?, text.get(at..)?.strip_prefix(separator)?)))
+}
+
 /// The first word of `text`, and what follows it with leading blanks removed.
 #[cfg(feature = "alloc")]
 #[inline]

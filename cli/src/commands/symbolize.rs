@@ -130,7 +130,7 @@ fn answer_standard_input(symbols: &Symbols, printer: Printer<'_>) -> anyhow::Res
     let printer = RefCell::new(printer);
     let mut questions = Questions { input: Input::open(Path::new("-"))?, printer: &printer };
     let (mut number, mut done) = (0u64, Done::Whole);
-    let answered = for_each_line(&mut questions, Heap::GLOBAL, |line| {
+    let answered = for_each_line(&mut questions, Heap::GLOBAL, |line, _| {
         number += 1;
         let line = String::from_utf8_lossy(line);
         match parse_address(&line) {

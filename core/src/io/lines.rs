@@ -10,11 +10,12 @@ const LINE_LIMIT: usize = 1 << 24;
 const BUFFER_BYTES: usize = 1 << 12;
 const LARGEST_BUFFER_BYTES: usize = 1 << 16;
 
-/// Calls `each` with every line, less its trailing white space. An error gets the line's number.
+/// Calls `each` with every line, less its trailing white space, and whether a newline ended it.
+/// An error gets the line's number.
 pub fn for_each_line(
     source: &mut impl Source,
     heap: Heap,
-    mut each: impl FnMut(&[u8]) -> Result<(), Cause>,
+    mut each: impl FnMut(&[u8], bool) -> Result<(), Cause>,
 ) -> Result<(), Error> {
     let mut window = Window::new(heap, BUFFER_BYTES)?;
     while matches!(window.bytes(), [] | [0xef | 0xfe | 0xff] | [0xef, _])
@@ -56,7 +57,7 @@ pub fn for_each_line(
         if is_utf16 {
             line = to_utf8(line, unit_from, &mut converted)?;
         }
-        each(line.trim_ascii_end()).map_err(|cause| cause.at(Place::Line(number)))?;
+        each(line.trim_ascii_end(), newline_end.is_some()).map_err(|cause| cause.at(Place::Line(number)))?;
         (number, searched) = (number + 1, 0);
     }
 }

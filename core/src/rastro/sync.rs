@@ -46,7 +46,7 @@ impl ClockSync {
     pub fn read(source: &mut impl Source, heap: Heap) -> Result<Self, Error> {
         let mut sync = Self { names: Names::new(heap), hosts: List::new(heap) };
         let mut number = 0;
-        for_each_line(source, heap, |line| {
+        for_each_line(source, heap, |line, _| {
             number += 1;
             sync.add_line(line.trim_ascii_start(), number)
         })?;

@@ -61,9 +61,63 @@ impl Builder {
         self.sections.push((start, size))
     }
 
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    /// Forgets all but the first `count` symbols.
+    pub fn truncate(&mut self, count: usize) {
+        self.records.truncate(count);
+    }
+
+    /// For a source that is cut in the section with this start and size. The symbols that were lost
+    /// must not be credited to the last one listed there, so that keeps only its first byte.
+    pub fn distrust_last_in(&mut self, (start, size): (u64, u64)) {
+        let listed =
+            self.records.iter_mut().rev().take_while(|record| record.start.wrapping_sub(start) < size);
+        let last_start = listed.map(|record| record.start).max();
+        self.distrust(|record| Some(record.start) == last_start);
+    }
+
+    /// Likewise, where any symbol may have lost its neighbour.
+    pub fn distrust_all(&mut self) {
+        self.distrust(|_| true);
+    }
+
+    /// Likewise, for each symbol that has no other within `distance` after it.
+    pub fn distrust_lonely(&mut self, distance: u64) {
+        self.sort();
+        let (mut start, mut next_start) = (None, None);
+        self.distrust(|record| {
+            if start != Some(record.start) {
+                next_start = start.replace(record.start);
+            }
+            next_start.is_none_or(|next_start| next_start - record.start > distance)
+        });
+    }
+
+    /// Asks about each record, from the last to the first.
+    fn distrust(&mut self, mut is_doubtful: impl FnMut(&Record) -> bool) {
+        for record in self.records.iter_mut().rev() {
+            if is_doubtful(record) && record.is_unsized() {
+                record.size = record.size.min(1);
+            }
+        }
+    }
+
+    /// For sources in which a later range replaces those it overlaps.
+    pub fn drop_replaced(&mut self) -> Result<(), Cause> {
+        self.sort();
+        super::replaced::drop_replaced(&mut self.records)
+    }
+
+    fn sort(&mut self) {
+        sort_by_key(&mut self.records, |record| (record.start, record.position));
+    }
+
     /// The records in address order, each unsized one with the most that it may cover.
     pub fn finish(mut self) -> (List<Record>, Strings) {
-        sort_by_key(&mut self.records, |record| (record.start, record.position));
+        self.sort();
         sort_by_key(&mut self.sections, |&section| section);
         for record in
             self.records.iter_mut().filter(|record| record.is_unsized() && record.size == SECTION_PENDING)

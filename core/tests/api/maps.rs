@@ -16,7 +16,7 @@ fn listing(symbols: &Symbols) -> Vec<(u64, u64, String)> {
 }
 
 fn gnu(body: &str) -> Vec<(u64, u64, String)> {
-    listing(&parse(format!("\nLinker script and memory map\n\n{body}")).unwrap())
+    listing(&parse(format!("\nLinker script and memory map\n\n{body}\nOUTPUT(a.out)")).unwrap())
 }
 
 #[test]

@@ -1,10 +1,10 @@
-//! What a section's name says about its contents.
+//! What the names that toolchains give to sections and markers say about their contents.
 
-use super::Kind;
+use crate::symbols::Kind;
 
 /// False for sections that are listed from address 0 up without being loaded, and for `.tbss`,
 /// whose addresses belong to the sections after it.
-pub(super) fn occupies_memory(name: &[u8]) -> bool {
+pub fn occupies_memory(name: &[u8]) -> bool {
     const PREFIXES: [&[u8]; 12] = [
         b".debug",
         b".zdebug",
@@ -26,7 +26,7 @@ pub(super) fn occupies_memory(name: &[u8]) -> bool {
 }
 
 /// A guess from the customary names, such as `.text.main`, `.iram1.3` or `.dram0.bss`.
-pub(super) fn kind_of(name: &[u8]) -> Kind {
+pub fn kind_of(name: &[u8]) -> Kind {
     let mut words = name.split(|byte| b".$".contains(byte)).filter(|word| !word.is_empty());
     words.find_map(kind_of_word).unwrap_or(Kind::Unknown)
 }
@@ -45,7 +45,7 @@ fn kind_of_word(word: &[u8]) -> Option<Kind> {
 }
 
 /// The function that `-ffunction-sections` made this section for.
-pub(super) fn function_named_by(section: &[u8]) -> Option<&[u8]> {
+pub fn function_named_by(section: &[u8]) -> Option<&[u8]> {
     const PLACEMENTS: [&[u8]; 4] = [b"startup", b"unlikely", b"hot", b"exit"];
     let name = section.strip_prefix(b".text.")?;
     let name = match PLACEMENTS.iter().find_map(|placement| name.strip_prefix(*placement)) {
@@ -54,4 +54,20 @@ pub(super) fn function_named_by(section: &[u8]) -> Option<&[u8]> {
         _ => name,
     };
     (!name.is_empty()).then_some(name)
+}
+
+/// The letter of a symbol such as `$t` or `$d.1`, which says what the bytes from there on are.
+pub fn mapping_symbol(name: &[u8]) -> Option<u8> {
+    match *name {
+        [b'$', letter @ (b'a' | b't' | b'd' | b'x')]
+        | [b'$', letter @ (b'a' | b't' | b'd' | b'x'), b'.', ..] => Some(letter),
+        // RISC-V adds the instruction set.
+        [b'$', b'x', b'r', b'v', ..] => Some(b'x'),
+        _ => None,
+    }
+}
+
+/// Whether armlink or ilink made this name for its own use.
+pub fn is_arm_bookkeeping(name: &[u8]) -> bool {
+    name.starts_with(b"$") || crate::text::split_once(name, b"$$").is_some()
 }

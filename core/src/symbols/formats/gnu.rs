@@ -1,4 +1,4 @@
-//! GNU ld's map, from `Linker script and memory map` to `Cross Reference Table`.
+//! The maps of GNU ld and gold, from their marker line to `Cross Reference Table`.
 //!
 //! ```text
 //! .text           0x08000040     0x1460                 output section, in column 0
@@ -12,13 +12,12 @@
 //! Symbols have no sizes and static functions are not listed, but a section `.text.NAME` without
 //! symbols is the function `NAME`.
 
-use super::builder::{Builder, Extent};
-use super::{Kind, sections};
+use super::{Format, sections};
 use crate::Cause;
 use crate::memory::{Heap, List};
+use crate::symbols::builder::{Builder, Extent};
+use crate::symbols::{Ending, Kind};
 use crate::text::{skip_blanks, split_hex, split_word};
-
-pub(super) const MARKER: &[u8] = b"Linker script and memory map";
 
 /// A name stood alone on the line before, so this one may hold its numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +29,8 @@ enum Wrapped {
 
 pub(super) struct Parser {
     wrapped: Wrapped,
-    has_passed_output_command: bool,
+    /// ld's `OUTPUT` line, or gold's last section.
+    has_passed_the_end: bool,
     is_done: bool,
     /// The kind that the output section's name suggests; `None` if it occupies no memory.
     output_kind: Option<Kind>,
@@ -44,10 +44,10 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    pub fn new(heap: Heap) -> Self {
-        Self {
+    pub fn for_marker(line: &[u8], heap: Heap) -> Option<Self> {
+        matches!(line, b"Linker script and memory map" | b"Memory map").then(|| Self {
             wrapped: Wrapped::Nothing,
-            has_passed_output_command: false,
+            has_passed_the_end: false,
             is_done: false,
             output_kind: None,
             input_name: List::new(heap),
@@ -55,24 +55,13 @@ impl Parser {
             input_start: 0,
             input_size: 0,
             input_kind: None,
-        }
-    }
-
-    pub fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
-        let wrapped = core::mem::replace(&mut self.wrapped, Wrapped::Nothing);
-        match line {
-            [] => Ok(()),
-            _ if self.is_done => Ok(()),
-            [b' ', b' ' | b'\t', ..] | [b'\t', ..] => self.indented(skip_blanks(line), wrapped, builder),
-            [b' ', entry @ ..] => self.input_entry(entry, builder),
-            _ => self.output_entry(line, builder),
-        }
+        })
     }
 
     fn output_entry(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
         self.end_input_section(builder)?;
         self.is_done = line == b"Cross Reference Table";
-        self.has_passed_output_command |= line.starts_with(b"OUTPUT(");
+        self.has_passed_the_end |= line.starts_with(b"OUTPUT(") || line.starts_with(b".shstrtab");
         let (name, rest) = split_word(line);
         let numbers = address_and_size(rest);
         if rest.is_empty() || numbers.is_some() {
@@ -88,13 +77,15 @@ impl Parser {
 
     fn place_output_section(&mut self, address: u64) {
         // Sections that the script does not know and that take no memory come last, at address 0.
-        if address == 0 && self.has_passed_output_command {
+        if address == 0 && self.has_passed_the_end {
             self.output_kind = None;
         }
     }
 
     fn input_entry(&mut self, entry: &[u8], builder: &mut Builder) -> Result<(), Cause> {
         self.end_input_section(builder)?;
+        // Of gold's own entries, only this one has symbols.
+        let entry = if entry.starts_with(b"** common") { entry.get(3..).unwrap_or_default() } else { entry };
         if self.output_kind.is_none() || entry.starts_with(b"*") {
             return Ok(());
         }
@@ -146,8 +137,7 @@ impl Parser {
         }))
     }
 
-    /// Also to be called after the last line.
-    pub fn end_input_section(&mut self, builder: &mut Builder) -> Result<(), Cause> {
+    fn end_input_section(&mut self, builder: &mut Builder) -> Result<(), Cause> {
         let size = core::mem::take(&mut self.input_size);
         if size == 0 || self.input_kind.is_some() || *self.input_object == *b"linker stubs" {
             return Ok(());
@@ -155,6 +145,27 @@ impl Parser {
         let Some(name) = sections::function_named_by(&self.input_name) else { return Ok(()) };
         builder.set_object(&self.input_object)?;
         builder.add(name, self.input_start, Extent::Within(size), Kind::Code)
+    }
+}
+
+impl Format for Parser {
+    fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
+        let wrapped = core::mem::replace(&mut self.wrapped, Wrapped::Nothing);
+        match line {
+            [] => Ok(()),
+            _ if self.is_done => Ok(()),
+            [b' ', b' ' | b'\t', ..] | [b'\t', ..] => self.indented(skip_blanks(line), wrapped, builder),
+            [b' ', entry @ ..] => self.input_entry(entry, builder),
+            _ => self.output_entry(line, builder),
+        }
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+        if !self.has_passed_the_end && sections::function_named_by(&self.input_name).is_none() {
+            builder.distrust_last_in((self.input_start, self.input_size));
+        }
+        self.end_input_section(builder)?;
+        Ok(if self.has_passed_the_end { Ending::Whole } else { Ending::Cut })
     }
 }
 

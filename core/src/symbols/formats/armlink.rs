@@ -10,19 +10,24 @@
 //!
 //! Section rows and the memory map say where code of size 0 ends.
 
-use super::Kind;
-use super::builder::{Builder, Extent};
+use super::{Format, sections};
 use crate::Cause;
+use crate::symbols::builder::{Builder, Extent};
+use crate::symbols::{Ending, Kind};
 use crate::text::{parse_decimal, skip_blanks, split_hex, split_word};
 
-pub(super) const MARKER: &[u8] = b"Image Symbol Table";
+const MARKER: &[u8] = b"Image Symbol Table";
 
-/// The part of the map being read.
 #[derive(PartialEq)]
-pub(super) enum Parser {
+enum Part {
     Symbols,
     MemoryMap,
     Other,
+}
+
+pub(super) struct Parser {
+    part: Part,
+    ending: Ending,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,20 +48,46 @@ struct Row<'a> {
 }
 
 impl Parser {
-    pub fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
+    pub fn for_marker(line: &[u8]) -> Option<Self> {
+        (line == MARKER).then_some(Self { part: Part::Symbols, ending: Ending::Cut })
+    }
+}
+
+impl Format for Parser {
+    fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
         match skip_blanks(line) {
-            MARKER => *self = Self::Symbols,
-            b"Memory Map of the image" => *self = Self::MemoryMap,
-            [b'=', b'=', b'=', b'=', ..] => *self = Self::Other,
-            text if *self == Self::Symbols => {
+            MARKER => self.part = Part::Symbols,
+            b"Global Symbols" => self.ending = Ending::Whole,
+            b"Memory Map of the image" => self.part = Part::MemoryMap,
+            [b'=', b'=', b'=', b'=', ..] => self.part = Part::Other,
+            text if self.part == Part::Symbols => {
                 return symbol_row(text).map_or(Ok(()), |row| row.add_to(builder));
             }
-            text if *self == Self::MemoryMap => {
+            text if self.part == Part::MemoryMap => {
                 return memory_row(text).map_or(Ok(()), |(start, size)| builder.add_section(start, size));
             }
             _ => {}
         }
         Ok(())
+    }
+
+    /// A map may end with its symbol table, so only half a row shows a cut.
+    fn unended_line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
+        let is_whole_row = line.is_empty()
+            || line.ends_with(b"ABSOLUTE")
+            || (line.ends_with(b")") && symbol_row(line).is_some());
+        if self.part == Part::Other || is_whole_row {
+            return self.line(line, builder);
+        }
+        self.ending = Ending::Cut;
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+        if self.ending == Ending::Cut {
+            builder.distrust_all();
+        }
+        Ok(self.ending)
     }
 }
 
@@ -88,9 +119,7 @@ fn symbol_row(text: &[u8]) -> Option<Row<'_>> {
 
 impl Row<'_> {
     fn add_to(&self, builder: &mut Builder) -> Result<(), Cause> {
-        let is_bookkeeping = self.object.ends_with(b"ABSOLUTE")
-            || self.name.starts_with(b"$")
-            || self.name.iter().zip(self.name.iter().skip(1)).any(|pair| pair == (&b'$', &b'$'));
+        let is_bookkeeping = self.object.ends_with(b"ABSOLUTE") || sections::is_arm_bookkeeping(self.name);
         let (start, kind) = match self.row_type {
             RowType::Section => return builder.add_section(self.value, self.size),
             RowType::Code if !is_bookkeeping => (self.value, Kind::Code),
