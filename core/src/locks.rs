@@ -66,7 +66,8 @@ impl LockTable<'_> {
     /// Ended lifetimes with the same nonzero `site` share one row, and free their own.
     pub fn created(&self, address: u64, kind: Kind, site: u64) -> Result<(), Cause> {
         self.destroyed(address);
-        let started = self.find_or_insert(address, Tag::live(kind == Kind::Condvar).with_kind(kind), site);
+        let tag = Tag::live(kind == Kind::Condvar).with_kind(kind);
+        let started = self.revive(address, tag, site).or_else(|| self.find_or_insert(address, tag, site));
         started.map(drop).ok_or_else(|| {
             self.header.dropped_lifetimes.add(1);
             self.drop_event()
@@ -78,7 +79,10 @@ impl LockTable<'_> {
         for entry in
             [false, true].into_iter().filter_map(|is_condvar| self.find(address, Tag::live(is_condvar)))
         {
-            self.end_lifetime(entry);
+            let tag = entry.tag();
+            if tag.is_live() && entry.tag.replace_if(tag.0, tag.draining().0) {
+                self.end_once_drained(entry);
+            }
         }
     }
 
@@ -140,9 +144,13 @@ impl LockTable<'_> {
         now: u64,
         timed_out: bool,
     ) -> Result<(), Cause> {
-        // It may have been destroyed once all its waiters were woken.
-        match self.find(condvar, Tag::live(true)) {
-            Some(condvar) => condvar.end_wait(now.saturating_sub(began), timed_out),
+        // It may be destroyed, and even made anew, as soon as all its waiters have been woken.
+        let live = Tag::live(true);
+        match [live.draining(), live, live.draining()].into_iter().find_map(|tag| self.find(condvar, tag)) {
+            Some(condvar) => {
+                condvar.end_wait(now.saturating_sub(began), timed_out);
+                self.end_once_drained(condvar);
+            }
             None => _ = self.header.dropped_events.add(1),
         }
         self.acquired(mutex, Access::Exclusive, thread, now)
@@ -192,11 +200,12 @@ impl LockTable<'_> {
         self.entry(address, false)?.release(now)
     }
 
-    fn end_lifetime(&self, entry: &Entry) {
-        let (address, site, tag) = (entry.key.get(), entry.site.get(), entry.tag());
-        if !tag.is_live() || !entry.tag.replace_if(tag.0, tag.closing().0) {
+    fn end_once_drained(&self, entry: &Entry) {
+        let tag = entry.tag();
+        if !tag.is_draining() || entry.has_waiters() || !entry.tag.replace_if(tag.0, tag.closing().0) {
             return;
         }
+        let (address, site) = (entry.key.get(), entry.site.get());
         let group = if site == 0 { None } else { self.find_or_insert(site, tag.group(), site) };
         if let Some(group) = group {
             group.absorb(entry);

@@ -79,7 +79,10 @@ pub fn convert<S: Source, T: Timeline>(
         View::Threads => run(java::thread_view(timeline, inputs)?, merge, timeline, report),
         View::Objects => run(java::object_view(timeline, inputs, false)?, merge, timeline, report),
         View::Classes => run(java::object_view(timeline, inputs, true)?, merge, timeline, report),
-        View::Mpi => run(mpi::MpiView::new(timeline)?, merge, timeline, report),
+        View::Mpi => {
+            let highest_rank = merge.origins().map(|origin| origin.id1).max().unwrap_or(0);
+            run(mpi::MpiView::new(timeline, highest_rank)?, merge, timeline, report)
+        }
         View::Plain => run(plain::PlainView::new(timeline, inputs)?, merge, timeline, report),
     }?;
     Ok(Outcome { view, events, skipped_events: timeline.warnings_mut().skipped_events - skipped_before })

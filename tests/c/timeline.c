@@ -64,6 +64,8 @@ static void mistakes(void)
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_create_container(t, 101, TK_ROOT, thread, "orphan", NULL, &gone));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_destroy_container(t, 101, TK_ROOT));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_link_type(t, thread, process, thread, "upward", &type));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_link_type(t, TK_ROOT, TK_ROOT, thread, "from the root", &type));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_variable_type(t, TK_ROOT, "on the root", TK_NO_COLOR, &type));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_state_type(t, state, "in a state", &type));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_value(t, variable, "of a variable", TK_NO_COLOR, NULL, &value));
 

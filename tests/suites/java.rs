@@ -228,6 +228,15 @@ fn the_end_of_a_wait_never_ends_a_call() {
 }
 
 #[test]
+fn calls_left_open_are_counted_and_the_last_instant_is_shown_whole() {
+    if has_viewers() {
+        let (found, warnings) = states(&jvm(&["1 997 i:2; 3 997 i:2; 3 66; 3 997 i:2; 3 66"]), "threads");
+        assert_eq!(found, ["t-0|1|3|A.g", "t-0|3|3|A.g", "t-0|3|3|A.g"]);
+        assert!(warnings.contains("1 unbalanced call:"), "{warnings}");
+    }
+}
+
+#[test]
 fn jvms_with_one_id_on_two_hosts_stay_apart() {
     if has_viewers() {
         let trace = jvm(&["1 997 i:2; 4 66"]);

@@ -3,7 +3,8 @@
 //! Each hash chain has one head word: its first entry, a flag, and a version that every change to
 //! the chain raises. Entries are recycled, so a reader believes what it saw only if the head has not
 //! changed. Insertion is one compare-and-swap of the head, which rules out duplicates. One thread at
-//! a time unlinks ended entries; any other leaves its own to that thread and goes on.
+//! a time unlinks ended entries; any other leaves its own to that thread and goes on. If that thread is
+//! off the processor for long, the entries that wait for it are used again where they are.
 
 use super::LockTable;
 use super::entry::{Entry, Tag};
@@ -93,12 +94,17 @@ impl LockTable<'_> {
         }
         loop {
             let seen = head.get();
-            let Some((before, link, entry)) = self.first_ended(seen) else {
+            let Some((before, link, entry)) = self.first_where(seen, Tag::has_ended) else {
                 if head.replace_if(seen, seen & !SWEEPING) {
                     return;
                 }
                 continue;
             };
+            // An absorbed entry goes to whoever claims it first: this, or `revive`.
+            let tag = entry.tag();
+            if !tag.has_ended() || (tag.is_absorbed() && !entry.tag.replace_if(tag.0, tag.swept().0)) {
+                continue;
+            }
             match before {
                 Some(before) => {
                     before.next.set(entry.next.get());
@@ -107,18 +113,45 @@ impl LockTable<'_> {
                 None if head.replace_if(seen, relinked(seen, entry.next.get())) => {}
                 None => continue,
             }
-            if entry.tag().is_absorbed() {
+            if entry.tag().is_swept() {
                 self.free(link);
             }
         }
     }
 
+    /// Uses an absorbed entry that is still in the chain, for a key that no other thread is adding.
+    pub(super) fn revive(&self, key: u64, tag: Tag, site: u64) -> Option<&Entry> {
+        let head = self.head(key)?;
+        loop {
+            let seen = head.get();
+            let Some((_, _, entry)) = self.first_where(seen, Tag::is_absorbed) else {
+                if head.get() == seen {
+                    return None;
+                }
+                continue;
+            };
+            let old = entry.tag();
+            if !old.is_absorbed() || !entry.tag.replace_if(old.0, old.closing().0) {
+                continue;
+            }
+            // A recycled entry may have led the walk into another chain.
+            let own_key = entry.key.get();
+            if self.head(own_key).is_some_and(|own_head| core::ptr::eq(own_head, head)) {
+                head.add(VERSION);
+                entry.reset(key, tag, site);
+                return Some(entry);
+            }
+            entry.tag.set(old.0);
+            self.sweep(own_key);
+        }
+    }
+
     /// The entry before it, its link, and the entry.
-    fn first_ended(&self, head: u64) -> Option<(Option<&Entry>, u64, &Entry)> {
+    fn first_where(&self, head: u64, is_it: fn(Tag) -> bool) -> Option<(Option<&Entry>, u64, &Entry)> {
         let (mut before, mut link) = (None, head & LINK);
         for _ in 0..self.entries.len() {
             let entry = self.linked(link)?;
-            if entry.tag().has_ended() {
+            if is_it(entry.tag()) {
                 return Some((before, link, entry));
             }
             (before, link) = (Some(entry), entry.next.get());

@@ -17,6 +17,10 @@ impl Tag {
     const ENDED: u64 = 3;
     /// Ended, and counted in its group's row.
     const ABSORBED: u64 = 4;
+    /// Absorbed, and about to be unlinked and freed.
+    const SWEPT: u64 = 5;
+    /// A destroyed condition variable whose woken waiters have yet to report.
+    const DRAINING: u64 = 6;
     const CONDVAR: u64 = 8;
     const GROUP: u64 = 16;
     const KIND_SHIFT: u32 = 8;
@@ -46,6 +50,14 @@ impl Tag {
         Self(self.0 & !Self::STAGE | Self::ABSORBED)
     }
 
+    pub fn swept(self) -> Self {
+        Self(self.0 & !Self::STAGE | Self::SWEPT)
+    }
+
+    pub fn draining(self) -> Self {
+        Self(self.0 & !Self::STAGE | Self::DRAINING)
+    }
+
     /// A site has a group for each kind, while a lock is found whatever its kind.
     #[inline(always)]
     pub fn matches(self, wanted: Self) -> bool {
@@ -57,15 +69,23 @@ impl Tag {
     }
 
     pub fn has_ended(self) -> bool {
-        matches!(self.0 & Self::STAGE, Self::ENDED | Self::ABSORBED)
+        matches!(self.0 & Self::STAGE, Self::ENDED | Self::ABSORBED | Self::SWEPT)
     }
 
     pub fn is_absorbed(self) -> bool {
         self.0 & Self::STAGE == Self::ABSORBED
     }
 
+    pub fn is_swept(self) -> bool {
+        self.0 & Self::STAGE == Self::SWEPT
+    }
+
+    pub fn is_draining(self) -> bool {
+        self.0 & Self::STAGE == Self::DRAINING
+    }
+
     pub fn has_row(self) -> bool {
-        matches!(self.0 & Self::STAGE, Self::LIVE | Self::ENDED)
+        matches!(self.0 & Self::STAGE, Self::LIVE | Self::DRAINING | Self::ENDED)
     }
 
     pub fn is_condvar(self) -> bool {
@@ -144,8 +164,9 @@ impl Entry {
         Tag(self.tag.get())
     }
 
+    /// Leaves the link to the next entry as it is, and sets the tag last.
     pub fn reset(&self, key: u64, tag: Tag, site: u64) {
-        self.words().iter().for_each(|word| word.set(0));
+        self.words().iter().filter(|&word| !core::ptr::eq(word, &self.next)).for_each(|word| word.set(0));
         self.key.set(key);
         self.site.set(site);
         if !tag.is_group() {
@@ -243,11 +264,16 @@ impl Entry {
     }
 
     pub fn end_wait(&self, waited: u64, timed_out: bool) {
-        self.depth.update(|waiters| waiters.checked_sub(1));
         self.waits.add_time(waited);
         if timed_out {
             self.timeouts.add(1);
         }
+        // Last, since with no waiters left the entry may be ended.
+        self.depth.update(|waiters| waiters.checked_sub(1));
+    }
+
+    pub fn has_waiters(&self) -> bool {
+        self.tag().is_condvar() && self.depth.get() > 0
     }
 
     pub fn signal(&self, now: u64) {

@@ -8,14 +8,17 @@ use super::{ByteOrder, Generation, wire};
 use crate::{Cause, Value};
 
 const TRIAL_EVENTS: u8 = 9;
+/// The plausibility of G2 with a power of ten for its rate.
+const ROUND_G2: u8 = 3;
 
 /// How far a layout read. Greater is better, member by member.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Score {
     has_usual_init: bool,
     events: u8,
-    ending: Ending,
+    is_sound: bool,
     plausibility: u8,
+    ending: Ending,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,8 +30,8 @@ enum Ending {
 
 /// `Ok(None)` asks for more bytes.
 pub(super) fn detect(bytes: &[u8], order: ByteOrder, at_end: bool) -> Result<Option<Generation>, Cause> {
-    let mut trials =
-        [Layout::G1, Layout::G2, Layout::X1, Layout::X2].map(|layout| (trial(layout, bytes, order), layout));
+    let mut trials = [Layout::G1, Layout::G2, Layout::X1, Layout::X2]
+        .map(|layout| (trial(layout, bytes, order, at_end), layout));
     // A G1 file of writer 0 also begins like X1, with the tail of its host name. The reverse is not so.
     if let [(Score { has_usual_init: true, .. }, _), _, (x1, _), _] = &mut trials {
         (x1.has_usual_init, x1.ending) = (false, Ending::Corrupt);
@@ -46,8 +49,12 @@ pub(super) fn detect(bytes: &[u8], order: ByteOrder, at_end: bool) -> Result<Opt
         return Ok(None);
     }
     // An odd host name is believed only when events follow it and nothing is wrong with them.
-    let is_believable = best.has_usual_init || (best.events > 1 && best.ending != Ending::Corrupt);
-    if !is_believable {
+    let is_believable = best.has_usual_init || (best.events > 1 && best.is_sound);
+    // The front of a G2 INIT can pass for a G1 INIT and some junk.
+    let [_, (g2, _), ..] = trials;
+    let is_cut_g2 = (g2.events, g2.ending, g2.plausibility) == (0, Ending::OutOfBytes, ROUND_G2)
+        && best.ending != Ending::Complete;
+    if !is_believable || is_cut_g2 {
         let is_cut = trials.iter().any(|(score, _)| score.events == 0 && score.ending == Ending::OutOfBytes);
         return Err(if is_cut { Cause::CutInInit } else { Cause::UnknownGeneration });
     }
@@ -58,13 +65,14 @@ pub(super) fn detect(bytes: &[u8], order: ByteOrder, at_end: bool) -> Result<Opt
     }
 }
 
-fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder) -> Score {
+fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder, at_end: bool) -> Score {
     let mut parser = Parser::new(layout, order);
     let (mut has_usual_init, mut events) = (false, 0);
     let ending = loop {
         let frame = match parser.frame(bytes) {
             Ok(frame) if events > 0 && frame.kind() == wire::INIT => break Ending::Corrupt,
             Ok(frame) => frame,
+            Err(Flaw::Short) if at_end && bytes.is_empty() => break Ending::Complete,
             Err(Flaw::Short) => break Ending::OutOfBytes,
             Err(Flaw::Corrupt(_)) => break Ending::Corrupt,
         };
@@ -72,28 +80,22 @@ fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder) -> Score {
             let host = parser.event(&frame, bytes).fields.nth(2);
             has_usual_init = matches!(host, Some(Value::Text(host)) if wire::is_usual_host(host));
         }
-        if !parser
-            .event(&frame, bytes)
-            .fields
-            .is_sorted_by_key(|value| wire::stored_rank(wire::kind_of(value)))
-        {
-            break Ending::Corrupt;
-        }
         events += 1;
         if events == TRIAL_EVENTS || frame.kind() == wire::STOP {
             break Ending::Complete;
         }
         bytes = bytes.get(frame.end as usize..).unwrap_or_default();
     };
-    // An X2 file with a long host name also reads as G2, with its first offset taken for the rate.
+    // An interim file with a long host name also reads as G2, with some other number taken for the rate.
     let is_round =
         |rate: u64| rate.checked_ilog10().and_then(|digits| 10u64.checked_pow(digits)) == Some(rate);
     let plausibility = match layout {
-        Layout::G1 => 4,
-        Layout::G2 if is_round(parser.rate()) => 3,
-        Layout::X2 => 2,
-        Layout::G2 => 1,
-        Layout::X1 => 0,
+        Layout::G2 if is_round(parser.rate()) && ending == Ending::Complete => ROUND_G2 + 2,
+        Layout::G1 if ending != Ending::Corrupt => ROUND_G2 + 1,
+        Layout::G2 if is_round(parser.rate()) => ROUND_G2,
+        Layout::G1 => 2,
+        Layout::X1 | Layout::X2 => 1,
+        Layout::G2 => 0,
     };
-    Score { has_usual_init, events, ending, plausibility }
+    Score { has_usual_init, events, is_sound: ending != Ending::Corrupt, plausibility, ending }
 }

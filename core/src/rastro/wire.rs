@@ -57,11 +57,6 @@ pub fn kind_of(value: Value<'_>) -> u32 {
     }
 }
 
-#[cfg(feature = "alloc")]
-pub fn stored_rank(kind: u32) -> Option<usize> {
-    STORED_ORDER.iter().position(|&stored| stored == kind)
-}
-
 pub fn is_usual_host(host: &[u8]) -> bool {
     (1..=HOST_LIMIT).contains(&host.len()) && host.iter().all(|byte| (b' '..=b'~').contains(byte))
 }

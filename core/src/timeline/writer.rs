@@ -32,6 +32,8 @@ struct Track {
     /// The number of open states; for a variable, 1 once it is set.
     depth: u64,
     of: TypeId,
+    /// How many states or events began at `time`.
+    beginnings: u32,
 }
 
 /// Writes a timeline to an output. A call that is refused writes nothing. A time earlier than what
@@ -108,6 +110,16 @@ impl<T: Timeline> TimelineWriter<T> {
         if let TypeKind::Link { from, to } = kind {
             self.check_link_types(parent, [from, to])?;
         }
+        // ViTE knows neither variables on the root, nor links that start or end there.
+        let is_root_variable = parent == TypeId::ROOT && matches!(kind, TypeKind::Variable(_));
+        if is_root_variable
+            || matches!(
+                kind,
+                TypeKind::Link { from: TypeId::ROOT, .. } | TypeKind::Link { to: TypeId::ROOT, .. }
+            )
+        {
+            return Err(Cause::WrongType);
+        }
         let id = TypeId(self.types.next_index()?);
         let has_track = kind != TypeKind::Container;
         self.types.reserve(1)?;
@@ -152,8 +164,8 @@ impl<T: Timeline> TimelineWriter<T> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.check_extras(extras)?;
-        let (at, depth) = self.advance(time, on, self.value_type(value)?, is_state, 0)?;
-        *depth += 1;
+        let (at, track) = self.advance(time, on, self.value_type(value)?, is_state, 0)?;
+        (track.depth, track.beginnings) = (track.depth + 1, track.beginnings.saturating_add(1));
         self.output.state(at, StateChange::Push(value), extras)
     }
 
@@ -167,8 +179,8 @@ impl<T: Timeline> TimelineWriter<T> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.check_extras(extras)?;
-        let (at, depth) = self.advance(time, on, of, is_state, 1)?;
-        *depth -= 1;
+        let (at, track) = self.advance(time, on, of, is_state, 1)?;
+        track.depth -= 1;
         self.output.state(at, StateChange::Pop, extras)
     }
 
@@ -181,16 +193,17 @@ impl<T: Timeline> TimelineWriter<T> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.check_extras(extras)?;
-        let (at, depth) = self.advance(time, on, self.value_type(value)?, is_state, 0)?;
-        let open = core::mem::replace(depth, 1);
+        let (at, track) = self.advance(time, on, self.value_type(value)?, is_state, 0)?;
+        track.beginnings = track.beginnings.saturating_add(1);
+        let open = core::mem::replace(&mut track.depth, 1);
         self.pop_all(at, open)?;
         self.output.state(at, StateChange::Set(value), extras)
     }
 
     /// Closes all open states of this type.
     pub fn reset_state(&mut self, time: u64, on: ContainerId, of: TypeId) -> Result<(), Cause> {
-        let (at, depth) = self.advance(time, on, of, is_state, 0)?;
-        let open = core::mem::take(depth);
+        let (at, track) = self.advance(time, on, of, is_state, 0)?;
+        let open = core::mem::take(&mut track.depth);
         self.pop_all(at, open)?;
         self.output.state(at, StateChange::Reset, Extras::NONE)
     }
@@ -205,8 +218,9 @@ impl<T: Timeline> TimelineWriter<T> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.check_extras(extras)?;
-        let (at, _) =
+        let (at, track) =
             self.advance(time, on, self.value_type(value)?, |kind| matches!(kind, TypeKind::Event), 0)?;
+        track.beginnings = track.beginnings.saturating_add(1);
         self.output.event(at, value, extras)
     }
 
@@ -223,8 +237,8 @@ impl<T: Timeline> TimelineWriter<T> {
         if !amount.is_finite() {
             return Err(Cause::NotFinite);
         }
-        let (at, is_set) = self.advance(time, on, of, |kind| matches!(kind, TypeKind::Variable(_)), 0)?;
-        if core::mem::replace(is_set, 1) == 0 && change != VariableChange::Set {
+        let (at, track) = self.advance(time, on, of, |kind| matches!(kind, TypeKind::Variable(_)), 0)?;
+        if core::mem::replace(&mut track.depth, 1) == 0 && change != VariableChange::Set {
             self.output.variable(at, VariableChange::Set, 0.0, Extras::NONE)?;
         }
         self.output.variable(at, change, amount, extras)
@@ -255,15 +269,17 @@ impl<T: Timeline> TimelineWriter<T> {
         of: TypeId,
         is_right_kind: impl Fn(TypeKind) -> bool,
         least_depth: u64,
-    ) -> Result<(At, &mut u64), Cause> {
+    ) -> Result<(At, &mut Track), Cause> {
         let &Type { kind, track, .. } = self.type_of(of)?;
         let track = self.containers.get_mut(on.0)?.tracks.get_mut(track as usize);
         let track = track.filter(|track| track.of == of && is_right_kind(kind)).ok_or(Cause::WrongType)?;
         if track.depth < least_depth {
             return Err(Cause::EmptyStack);
         }
-        track.time = not_before(track.time, time, self.origin, &mut self.warnings);
-        Ok((At { time: track.time, container: on.0.serial, of }, &mut track.depth))
+        let time = not_before(track.time, time, self.origin, &mut self.warnings);
+        track.beginnings *= u32::from(time == track.time);
+        track.time = time;
+        Ok((At { time: track.time, container: on.0.serial, of }, track))
     }
 
     #[inline(always)]

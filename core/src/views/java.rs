@@ -92,6 +92,8 @@ trait Rows {
 
 struct Thread<R: Rows> {
     row: R::Thread,
+    /// Such a thread normally ends with the JVM, wherever it is.
+    is_daemon: bool,
     calls: List<R::CallRow>,
     /// A thread that waits makes no calls, so these are always above all of `calls`.
     waits: heapless::Vec<(Wait, R::WaitRow), 2>,
@@ -197,6 +199,13 @@ impl<R: Rows> Interpreter for JavaView<R> {
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
+        let unfinished = self
+            .streams
+            .iter()
+            .filter_map(|stream| stream.thread.as_ref())
+            .filter(|thread| !thread.is_daemon);
+        timeline.warnings_mut().unbalanced +=
+            unfinished.map(|thread| (thread.calls.len() + thread.waits.len()) as u64).sum::<u64>();
         self.machines.finish(timeline, time)
     }
 }
@@ -238,8 +247,12 @@ impl<R: Rows> Stream<R> {
         self.end_thread(rows, scene)?;
         let number = scene.machines.next_thread_number();
         let row = rows.start_thread(scene, number, start)?;
-        self.thread =
-            Some(Thread { row, calls: List::new(scene.timeline.heap()), waits: heapless::Vec::new() });
+        self.thread = Some(Thread {
+            row,
+            is_daemon: start.is_daemon != 0,
+            calls: List::new(scene.timeline.heap()),
+            waits: heapless::Vec::new(),
+        });
         Ok(())
     }
 

@@ -7,7 +7,9 @@ use super::{Interpreter, Picked};
 use crate::memory::{List, Map};
 use crate::rastro::{Generation, Merged, Origin};
 use crate::text::TextBuilder;
-use crate::timeline::{ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId};
+use crate::timeline::{
+    ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, Warnings,
+};
 use crate::{Cause, Event, Value};
 use messages::{Channel, Half, Messages};
 
@@ -15,8 +17,7 @@ use messages::{Channel, Half, Messages};
 /// end the one after.
 const PATTERNS: [&[u8]; 5] = [b"PTP", b"1TN", b"NT1", b"1TA", b"AT1"];
 const FIRST_MESSAGE: u16 = 5000;
-/// A collective that claims more ranks than this is taken for damage.
-const RANK_LIMIT: u32 = 1 << 20;
+const RANK_LIMIT: u64 = 1 << 20;
 
 pub(super) fn begins_a_file(origin: &Origin, event: &Event<'_>) -> bool {
     let is_init = event.kind == calls::INIT && event.fields.clone().next().is_none();
@@ -27,6 +28,8 @@ struct Rank {
     container: ContainerId,
     /// The entries of the calls that are open.
     calls: List<u16>,
+    /// Receives that wait for their sends. While there are any, the rank outlives its `FINALIZE`.
+    early_receives: u64,
 }
 
 pub(super) struct MpiView {
@@ -38,11 +41,13 @@ pub(super) struct MpiView {
     /// The extra fields of a call with a size, with a mark, and with both; and of a message.
     field_lists: [FieldsId; 4],
     ranks: Map<u64, Rank>,
+    /// No file has a rank this high, so a damaged count cannot ask for endless links.
+    rank_bound: u64,
     messages: Messages,
 }
 
 impl MpiView {
-    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>) -> Result<Self, Cause> {
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, highest_rank: u64) -> Result<Self, Cause> {
         let heap = timeline.heap();
         let root_type = timeline.define_type(TypeId::ROOT, TypeKind::Container, b"ROOT")?;
         let rank_type = timeline.define_type(root_type, TypeKind::Container, b"PROCESS")?;
@@ -72,6 +77,7 @@ impl MpiView {
                 timeline.define_fields(&[b"Size", b"Mark"])?,
             ],
             ranks: Map::new(heap),
+            rank_bound: highest_rank.min(RANK_LIMIT) + 1,
             messages: Messages::new(heap)?,
         })
     }
@@ -89,7 +95,8 @@ impl MpiView {
             name.text("rank").decimal(number);
             let container =
                 timeline.create_container(time, self.root, self.rank_type, name.bytes(), Extras::NONE)?;
-            self.ranks.set(number, Rank { container, calls: List::new(timeline.heap()) })?;
+            self.ranks
+                .set(number, Rank { container, calls: List::new(timeline.heap()), early_receives: 0 })?;
         }
         self.ranks.get_mut(number).ok_or(Cause::UnknownHandle)
     }
@@ -135,7 +142,7 @@ impl MpiView {
             rank.calls.pop();
             timeline.pop_state(time, rank.container, state_type, Extras::NONE)?;
         }
-        if entry == calls::FINALIZE {
+        if entry == calls::FINALIZE && rank.early_receives == 0 {
             timeline.warnings_mut().unbalanced += rank.calls.len() as u64;
             timeline.destroy_container(time, rank.container)?;
             self.ranks.remove(number);
@@ -144,10 +151,19 @@ impl MpiView {
     }
 
     /// `None` if the event is not half a message, or lacks its fields.
-    fn peers(kind: u16, rank: u64, picked: &Picked<'_>) -> Option<impl Iterator<Item = u64> + use<>> {
+    fn peers(
+        &self,
+        kind: u16,
+        rank: u64,
+        picked: &Picked<'_>,
+        warnings: &mut Warnings,
+    ) -> Option<impl Iterator<Item = u64> + use<>> {
         let first = u64::from(picked.int(0)?);
         let (peers, is_collective) = match kind.checked_sub(FIRST_MESSAGE)? {
-            2 | 5 | 6 | 9 if first <= RANK_LIMIT.into() => (0..first, true),
+            2 | 5 | 6 | 9 => {
+                warnings.half_links += first.saturating_sub(self.rank_bound);
+                (0..first.min(self.rank_bound), true)
+            }
             0 | 1 | 3 | 4 | 7 | 8 => (first..first + 1, false),
             _ => return None,
         };
@@ -169,7 +185,7 @@ impl MpiView {
                 .pair(Channel { pattern, from: peer, to: rank }, Half::End { time, at: here })?
             {
                 Some(Half::Start(link)) => timeline.end_link(time, link, here, Extras::NONE),
-                _ => Ok(()),
+                _ => self.rank(timeline, time, rank).map(|rank| rank.early_receives += 1),
             };
         }
         let value = self.pattern_values.get(usize::from(pattern)).copied().ok_or(Cause::UnknownHandle)?;
@@ -181,10 +197,8 @@ impl MpiView {
         let extras = if values.is_empty() { Extras::NONE } else { Extras { fields, values } };
         let link = timeline.start_link(time, (self.root, here), value, extras)?;
         let earlier_end = self.messages.pair(Channel { pattern, from: rank, to: peer }, Half::Start(link))?;
-        // Unless the receiver has already finished, which leaves half a link.
-        if let Some(Half::End { time: received, at }) = earlier_end
-            && self.ranks.get(peer).is_some_and(|peer| peer.container == at)
-        {
+        if let Some(Half::End { time: received, at }) = earlier_end {
+            self.rank(timeline, time, peer)?.early_receives -= 1;
             timeline.warnings_mut().moved_times += u64::from(received < time);
             timeline.end_link(time, link, at, Extras::NONE)?;
         }
@@ -207,7 +221,7 @@ impl Interpreter for MpiView {
                 self.leave(timeline, time, (rank, entry))
             };
         }
-        match Self::peers(kind, rank, &picked) {
+        match self.peers(kind, rank, &picked, timeline.warnings_mut()) {
             Some(mut peers) => {
                 peers.try_for_each(|peer| self.message(timeline, time, (kind, rank, peer), &picked))
             }

@@ -124,7 +124,6 @@ impl Interpreter for PlainView {
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
-        // Of the events at a container's very last instant, pj_dump shows only one.
-        self.hosts.iter().try_for_each(|&host| timeline.destroy_container(time.saturating_add(1), host))
+        self.hosts.iter().try_for_each(|&host| timeline.destroy_container(time, host))
     }
 }

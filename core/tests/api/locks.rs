@@ -113,6 +113,20 @@ fn condvar_counters() {
 }
 
 #[test]
+fn a_condvar_may_be_destroyed_before_its_woken_waiters_report() {
+    let locks = table(4);
+    locks.created(16, Kind::Condvar, 77).unwrap();
+    locks.acquired(8, Exclusive, 1, 0).and(locks.wait_began(16, 8, 0)).and(locks.broadcast(16)).unwrap();
+    locks.destroyed(16);
+    locks.created(16, Kind::Condvar, 77).and(locks.wait_ended((16, 8), 1, 0, 30, false)).unwrap();
+    let found: Vec<_> = rows::<CondvarStats>(&locks, Query::default())
+        .iter()
+        .map(|row| (row.waits, row.wait_ns, row.is_live))
+        .collect();
+    assert_eq!((found, locks.dropped_events()), (vec![(1, 30, 0), (0, 0, 1)], 0));
+}
+
+#[test]
 fn every_key_sorts_and_filters() {
     // Lock `n` of 5 gets `amount(n)` of everything, so each key orders them alike.
     let (locks, amount) = (table(16), |n: u64| n * 3 % 5 + 1);
@@ -228,17 +242,15 @@ fn a_full_table_counts_what_it_left_out_and_recovers() {
 fn threads_lose_no_count_while_entries_are_recycled_around_them() {
     const THREADS: u64 = 6;
     const ROUNDS: u64 = 60_000;
-    let (locks, mutex, rwlock) = (table(2 * THREADS as usize + 8), Mutex::new(()), RwLock::new(()));
+    let (locks, mutex, rwlock) =
+        (table(THREADS as usize * (THREADS as usize + 2)), Mutex::new(()), RwLock::new(()));
     std::thread::scope(|scope| {
         for thread in 0..THREADS {
             let (mutex, rwlock) = (&mutex, &rwlock);
             scope.spawn(move || {
                 for round in 0..ROUNDS {
                     let own = 1000 + round * THREADS + thread;
-                    // A sweeper that is off the processor holds ended entries back for a moment.
-                    while locks.created(own, Kind::Mutex, 77) == Err(Cause::LockTableFull) {
-                        std::thread::yield_now();
-                    }
+                    locks.created(own, Kind::Mutex, 77).unwrap();
                     hold(&locks, own, thread, 2);
                     locks.destroyed(own);
                     mutex.lock().map(|_held| hold(&locks, 1, thread, 3)).unwrap();

@@ -209,7 +209,7 @@ proptest! {
 
     #[test]
     fn interim_layouts_are_never_taken_for_a_generation(
-        has_wide_seconds: bool, nanoseconds in 1001..999_999_999u64, id1 in 0..200u64, id2 in 0..200u64, host in "[a-z.]{1,40}", events in 0..12u64,
+        has_wide_seconds: bool, nanoseconds in prop_oneof![Just(0), 1001..999_999_999u64], id1 in prop_oneof![0..3u64, 0..200u64], id2 in 0..200u64, host in "[a-z.]{1,40}", events in 0..12u64,
     ) {
         let seconds = 1_700_000_000u64.to_le_bytes();
         let mut bytes = [&[0x10, 0x44, 0xff, 0xff], &seconds[..if has_wide_seconds { 8 } else { 4 }]].concat();
@@ -252,6 +252,18 @@ fn an_unusual_host_name_does_not_hide_the_events() {
     let mut bytes = one_event(5, vec![]);
     bytes[44] = 0xe9;
     assert_eq!(decode(&bytes, 9, None).0, [(5, 7, vec![])]);
+}
+
+#[test]
+fn damage_in_the_first_event_is_placed_there_even_if_id1_is_a_letter() {
+    let (mut bytes, ends) =
+        File { origin: Origin::new(Generation::G2, 65, 0, b"node-a").unwrap(), events: vec![(5, 7, vec![])] }
+            .encode();
+    bytes[ends[0]] = 0xff;
+    assert_eq!(
+        decode(&bytes, 9, None).2,
+        Some(Error { cause: Cause::BadFieldKinds, place: Place::Byte(ends[0] as u64) })
+    );
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub unsafe extern "C" fn tk_timeline_define_event_type(
     status_of(|| unsafe { define_type(timeline, parent, TypeKind::Event, name, r#type) })
 }
 
-/// A number, starting at zero, on each container of type `parent`.
+/// A number, starting at zero, on each container of type `parent`, which cannot be TK_ROOT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_variable_type(
     timeline: *mut tk_timeline,
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn tk_timeline_define_variable_type(
     })
 }
 
-/// Arrows between containers of the types `from` and `to`, both at or below `parent`.
+/// Arrows between containers of the types `from` and `to`, both at or below `parent`, and not TK_ROOT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_link_type(
     timeline: *mut tk_timeline,

@@ -6,7 +6,7 @@
 
 use crate::Value;
 use crate::io::copy_front;
-use crate::text::{TextBuilder, hex_digits};
+use crate::text::{TextBuilder, hex_digits, hex_pair};
 use crate::timeline::{At, Color};
 
 const LINE_LIMIT: usize = 4096;
@@ -182,7 +182,7 @@ fn write_unusual_text(room: &mut [u8], text: &[u8]) -> (usize, bool) {
         fits
     };
     let escaped = |byte: u8| {
-        let ([_, high, low, ..], _) = hex_digits(0x100 | u32::from(byte));
+        let [high, low] = hex_pair(byte);
         [b'\\', b'x', high, low]
     };
     let is_whole = text.utf8_chunks().all(|chunk| {

@@ -88,7 +88,7 @@ impl<T: Timeline> TimelineWriter<T> {
                 break;
             }
             if inner.parent == of && inner.kind != super::TypeKind::Container {
-                container.tracks.push(Track { time, depth: 0, of: TypeId(id) })?;
+                container.tracks.push(Track { time, depth: 0, of: TypeId(id), beginnings: 0 })?;
             }
         }
 
@@ -124,7 +124,7 @@ impl<T: Timeline> TimelineWriter<T> {
         }
         for container in self.containers.iter_mut().filter(|container| container.of == holder) {
             container.tracks.truncate(position as usize);
-            container.tracks.push(Track { time: container.created, depth: 0, of })?;
+            container.tracks.push(Track { time: container.created, depth: 0, of, beginnings: 0 })?;
         }
         Ok(())
     }
@@ -144,9 +144,12 @@ impl<T: Timeline> TimelineWriter<T> {
             } else if container.open_links > 0 {
                 self.end_open_links(time, current)?;
             } else {
+                // Of what begins at a container's very last instant, pj_dump shows only one.
+                let is_crowded =
+                    container.tracks.iter().any(|track| track.time == time && track.beginnings > 1);
                 self.close_states(time, current)?;
                 let Some(parent) = parent else { return Ok(()) };
-                self.remove_leaf(time, current, parent)?;
+                self.remove_leaf(time.saturating_add(is_crowded.into()), current, parent)?;
                 if current == top {
                     return Ok(());
                 }

@@ -32,7 +32,7 @@ pub(super) struct Method {
 }
 
 /// The class of a method that was never defined.
-const NO_CLASS: u32 = u32::MAX;
+pub(super) const NO_CLASS: u32 = u32::MAX;
 
 struct Machine {
     label: JvmLabel,

@@ -4,7 +4,7 @@
 //! further row beside it, a lane.
 
 use super::events::{Call, ThreadStart, UNTAGGED, Wait};
-use super::machines::{Jvm, Method};
+use super::machines::{Jvm, Method, NO_CLASS};
 use super::marks::{Exceptions, Waiters, unless_freed};
 use super::text::NAME_BYTES;
 use super::{Rows, Scene};
@@ -113,6 +113,7 @@ impl ObjectRows {
         let mut name = TextBuilder::new(&mut buffer);
         match subject {
             Subject::Untagged { thread } => _ = name.text("Untagged objects of thread ").decimal(thread),
+            Subject::Class(NO_CLASS) => _ = name.text("(unknown class)"),
             Subject::Object(number) | Subject::Class(number) => {
                 name.text("o-").text(label.bytes()).text(".");
                 if let Some(class_name) = class_name {

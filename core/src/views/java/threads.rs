@@ -1,7 +1,7 @@
 //! The thread view: calls and waits on a row per thread, and arrows to and from contended monitors.
 
 use super::events::{Call, ThreadStart, UNTAGGED, Wait};
-use super::machines::Method;
+use super::machines::{Method, NO_CLASS};
 use super::marks::{BLOCKED_COLOR, Exceptions, Waiters, mark_with_object};
 use super::{Rows, Scene};
 use crate::memory::Map;
@@ -164,7 +164,9 @@ impl Rows for ThreadRows {
         let (letter, number) = call.receiver.map_or((b'c', method.class), |object| (b'o', object));
         let mut buffer = [0; 32];
         let values = [Value::Text(scene.label()?.reference(letter, number, &mut buffer))];
-        let extras = Extras { fields: self.call_fields, values: &values };
+        let is_known = call.receiver.is_some() || method.class != NO_CLASS;
+        let extras =
+            if is_known { Extras { fields: self.call_fields, values: &values } } else { Extras::NONE };
         scene.timeline.push_state(scene.time, thread.container, method.value, extras)?;
         Ok(thread.container)
     }
