@@ -12,6 +12,7 @@ run() {
 
 run "Name addresses from a firmware's linker map (c-examples/lookup.c)" \
     build/examples/lookup tests/data/maps/gnu-2.40-cortex-m.map 80013e8 8001210 80013a0
+run "Sample its own stacks (c-examples/sampler.c)" build/examples/sampler
 run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/data/rastro/g2-tiny
 run "Count locks (c-examples/locks.c)" build/examples/locks
 run "Write a Paje timeline (c-examples/timeline.c)" build/examples/timeline build/demo/timeline.paje

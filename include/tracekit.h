@@ -117,9 +117,6 @@
 // A lock is taken for reading.
 #define TK_SHARED 1
 
-// A status other than success.
-typedef struct Status Status;
-
 // Decodes one rastro file, given whole or in chunks of any size.
 // Threads: one at a time. Signals: safe if the allocator is.
 typedef struct tk_decoder tk_decoder;
@@ -139,6 +136,12 @@ typedef struct tk_locks tk_locks;
 // Merges any number of rastro files in order of corrected time; among equal times, in the order they
 // were added. Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
 typedef struct tk_reader tk_reader;
+
+#if defined(TK_HOSTED)
+// Many modules at their load addresses. Each one's source is read when a lookup first needs it.
+// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
+typedef struct tk_space tk_space;
+#endif
 
 // An immutable table of address ranges. It keeps nothing of what it was built from.
 typedef struct tk_symbols tk_symbols;
@@ -168,6 +171,10 @@ typedef struct tk_range {
   const char *name;
 } tk_range;
 
+// Writes a readable form of `name` to `buffer` and returns its length, like snprintf; or returns 0 to keep
+// the name. If that is more than fits, it is called again with more room.
+typedef size_t (*tk_demangle_fn)(void *user, const char *name, char *buffer, size_t capacity);
+
 typedef struct tk_symbols_options {
   size_t size;
   const struct tk_allocator *allocator;
@@ -175,6 +182,13 @@ typedef struct tk_symbols_options {
   uint64_t bias;
   // 0 or TK_SYMBOLS_FROM_LOWEST.
   uint64_t flags;
+  // Is given every name as the table is built; or NULL. The old names can still be found.
+  tk_demangle_fn demangle;
+  void *demangle_user;
+  // Where separate debug files are. By default /usr/lib/debug.
+  const char *debug_folder;
+  // NULL.
+  const void *reserved;
 } tk_symbols_options;
 
 // The details of a failure.
@@ -216,6 +230,42 @@ typedef struct tk_symbol {
   // Zero.
   uint32_t reserved[7];
 } tk_symbol;
+
+#if defined(TK_HOSTED)
+// A module to add.
+typedef struct tk_module_options {
+  size_t size;
+  // Its ELF file, map or other source. Required.
+  const char *path;
+  // The addresses that it occupies. With `length` 0, all up to the next module.
+  uint64_t start;
+  uint64_t length;
+  // As in tk_symbols_options.
+  uint64_t bias;
+  uint64_t flags;
+  // The line of the referrer that named it, or 0.
+  uint64_t referrer_line;
+  // Who named it, for the message if it cannot be read; or NULL.
+  const char *referrer;
+  // NULL.
+  const void *reserved;
+} tk_module_options;
+#endif
+
+// Is told of one damaged input. Must not call back into the handles that are in use.
+typedef void (*tk_damage_fn)(void *user, const struct tk_error *error);
+
+#if defined(TK_HOSTED)
+// The module at an address. Its path lives as long as the space.
+typedef struct tk_module {
+  uint64_t start;
+  // As given, or the loader's.
+  uint64_t bias;
+  const char *path;
+  // Zero.
+  size_t reserved[5];
+} tk_module;
+#endif
 
 // For a decoder or a reader.
 typedef struct tk_read_options {
@@ -348,9 +398,6 @@ typedef uint64_t tk_container;
 
 // Names a link from its start to its end.
 typedef uint64_t tk_link;
-
-// Is told of one damaged input. Must not call back into the reader or the timeline.
-typedef void (*tk_damage_fn)(void *user, const struct tk_error *error);
 
 typedef struct tk_locks_options {
   size_t size;
@@ -519,8 +566,6 @@ typedef struct tk_condvar_stats {
 // The work was done, but some input was damaged.
 #define TK_DAMAGED 15
 
-
-
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -532,8 +577,8 @@ const char *tk_status_message(tk_status status);
 // once every handle in the block is closed. Threads: sole user of `memory`. Signals: safe.
 tk_status tk_allocator_in_block(void *memory, size_t size, struct tk_allocator *allocator);
 
-// The size of a block from which tk_allocator_in_block can serve tk_symbols_build, or 0 for bad
-// arguments. Threads: any. Signals: safe.
+// The size of a block from which tk_allocator_in_block can serve tk_symbols_build without a demangler,
+// or 0 for bad arguments. Threads: any. Signals: safe.
 size_t tk_symbols_size(const struct tk_range *ranges, size_t count);
 
 // Builds a table of the caller's ranges, in any order. Ranges with one start are aliases; otherwise,
@@ -543,16 +588,18 @@ tk_status tk_symbols_build(const struct tk_range *ranges,
                            const struct tk_symbols_options *options,
                            struct tk_symbols **symbols);
 
-// Builds a table from the text of a GNU ld or armlink map. Any other text is TK_UNKNOWN_FORMAT.
+// Builds a table from an ELF file, a linker map, a perf map, a `mono -v` log or an `nm` listing, told apart
+// by content. Anything else is TK_UNKNOWN_FORMAT.
 // Threads: any. Signals: safe if the allocator is.
-tk_status tk_symbols_parse(const void *text,
+tk_status tk_symbols_parse(const void *bytes,
                            size_t len,
                            const struct tk_symbols_options *options,
                            struct tk_symbols **symbols,
                            struct tk_error *error);
 
 #if defined(TK_HOSTED)
-// Like tk_symbols_parse, from a file. Threads: any. Signals: no.
+// Like tk_symbols_parse, from a file. A stripped ELF file gets the symbols of its separate debug file.
+// Threads: any. Signals: no.
 tk_status tk_symbols_open_file(const char *path,
                                const struct tk_symbols_options *options,
                                struct tk_symbols **symbols,
@@ -585,9 +632,60 @@ tk_status tk_symbols_find(const struct tk_symbols *symbols, const char *name, st
 // The number of ranges; 0 for NULL. Threads: any. Signals: safe.
 size_t tk_symbols_count(const struct tk_symbols *symbols);
 
+// Whether the source ended too early, or in a line with no newline. The table has what was there.
+// Threads: any. Signals: safe.
+bool tk_symbols_is_cut(const struct tk_symbols *symbols);
+
 // The source's own address for its lowest function; 0 if there is none, or for NULL.
 // Threads: any. Signals: safe.
 uint64_t tk_symbols_base(const struct tk_symbols *symbols);
+
+#if defined(TK_HOSTED)
+// Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
+tk_status tk_space_open(const struct tk_symbols_options *options, struct tk_space **space);
+#endif
+
+#if defined(TK_HOSTED)
+// Makes a space of the running program and its shared libraries.
+tk_status tk_space_open_process(const struct tk_symbols_options *options, struct tk_space **space);
+#endif
+
+#if defined(TK_HOSTED)
+// Catches up with dlopen and dlclose. Modules added by hand stay, and so do names already given out.
+tk_status tk_space_refresh(struct tk_space *space);
+#endif
+
+#if defined(TK_HOSTED)
+// Adds a module, in place of any with the same start. Its source is not read yet, but one that is missing
+// is reported now, with its referrer, and nothing is added.
+tk_status tk_space_add(struct tk_space *space, const struct tk_module_options *module, struct tk_error *error);
+#endif
+
+#if defined(TK_HOSTED)
+// Reads every module's source, so that lookups are safe in a signal handler. From then on, a module is
+// read as it is added. Each that cannot be read goes to `on_damage`, which may be NULL, and the result
+// is then TK_DAMAGED.
+tk_status tk_space_load_all(struct tk_space *space, tk_damage_fn on_damage, void *user);
+#endif
+
+#if defined(TK_HOSTED)
+// The range that covers `address`, or TK_NOT_FOUND. Any other status says that the module's source
+// cannot be read, which is tried only once. In a signal handler, pass NULL for `error`.
+tk_status tk_space_lookup(const struct tk_space *space,
+                          uint64_t address,
+                          struct tk_symbol *symbol,
+                          struct tk_error *error);
+#endif
+
+#if defined(TK_HOSTED)
+// The module that `address` is in, or TK_NOT_FOUND. It reads no source. Signals: safe.
+tk_status tk_space_module(const struct tk_space *space, uint64_t address, struct tk_module *module);
+#endif
+
+#if defined(TK_HOSTED)
+// Frees a space and its tables; NULL is ignored. Threads: sole user of the space.
+void tk_space_close(struct tk_space *space);
+#endif
 
 // Makes a decoder, which takes about 7 KB.
 tk_status tk_decoder_open(const struct tk_read_options *options, struct tk_decoder **decoder);
@@ -705,14 +803,14 @@ tk_status tk_timeline_define_event_type(struct tk_timeline *timeline,
                                         const char *name,
                                         tk_type *type);
 
-// A number, starting at zero, on each container of type `parent`.
+// A number, starting at zero, on each container of type `parent`, which cannot be TK_ROOT.
 tk_status tk_timeline_define_variable_type(struct tk_timeline *timeline,
                                            tk_type parent,
                                            const char *name,
                                            uint32_t color,
                                            tk_type *type);
 
-// Arrows between containers of the types `from` and `to`, both at or below `parent`.
+// Arrows between containers of the types `from` and `to`, both at or below `parent`, and not TK_ROOT.
 tk_status tk_timeline_define_link_type(struct tk_timeline *timeline,
                                        tk_type parent,
                                        tk_type from,

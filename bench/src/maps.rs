@@ -13,7 +13,7 @@ unsafe extern "C" {
 }
 
 /// Laid out as ld does, with `-ffunction-sections` in every other object. Also returns the symbol count.
-fn generate() -> (String, usize) {
+fn generate(bytes: usize) -> (String, usize) {
     let mut map = String::from(
         "\nLinker script and memory map\n\n.text           0x0000000000401000 0x7fffffff\n *(.text .text.*)\n",
     );
@@ -33,15 +33,15 @@ fn generate() -> (String, usize) {
             _ = writeln!(map, "                {address:#018x}                {name}");
             (address, count) = (address + size, count + 1);
         }
-        if map.len() >= MAP_BYTES {
+        if map.len() >= bytes {
             break;
         }
     }
-    (map, count)
+    (map + "OUTPUT(large elf64-x86-64)\n", count)
 }
 
 pub fn run() {
-    let (folder, (text, symbols)) = (tempfile::tempdir().expect("a temporary folder"), generate());
+    let (folder, (text, symbols)) = (tempfile::tempdir().expect("a temporary folder"), generate(MAP_BYTES));
     let path = folder.path().join("large.map");
     std::fs::write(&path, text).expect("room for the map");
     Row {
@@ -67,4 +67,16 @@ pub fn run() {
         &["symbolize".as_ref(), &path, "0".as_ref()],
         2.0 * MAP_BYTES as f64 / 1e6,
     );
+
+    let larger = folder.path().join("larger.map");
+    std::fs::write(&larger, generate(10 * MAP_BYTES).0).expect("room for the map");
+    // SAFETY: a C string.
+    let parse = |path| Some(unsafe { bench_parse_map(c_path(path).as_ptr()) });
+    Row {
+        work: "parse a 400 MB GNU map, per symbol",
+        peer: "ten of 40 MB",
+        target: None,
+        operations: 10 * symbols,
+    }
+    .beside_floor(|| parse(&larger), || (0..10).map(|_| parse(&path)).fold(None, |_, _| None));
 }

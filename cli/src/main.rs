@@ -6,6 +6,7 @@ mod commands {
     pub mod symbolize;
 }
 mod demangle;
+mod dwarf;
 mod escape;
 mod input;
 mod output;

@@ -18,6 +18,10 @@ pub enum Cause {
     BlockTooSmall,
 
     UnknownMapFormat,
+    DamagedElf,
+    UnlinkedElf,
+    NoElfSymbols,
+    ReplacedFile,
     RangeWraps,
     NameTooLong,
 
@@ -71,6 +75,10 @@ impl Cause {
                 "unknown map format: expected ELF, a perf map, a mono -v log, an nm listing, \
                  or a map with symbols from GNU ld, gold, lld, mold, armlink or IAR"
             }
+            Self::DamagedElf => "ELF file is cut or corrupt",
+            Self::UnlinkedElf => "ELF file is not a linked program or shared library, so it has no addresses",
+            Self::NoElfSymbols => "ELF file has no symbols, and no debug file was found",
+            Self::ReplacedFile => "file has been replaced since it was loaded: its build id differs",
             Self::RangeWraps => "range runs past the end of the address space",
             Self::NameTooLong => "name longer than the limit of 16 MiB",
 

@@ -16,6 +16,18 @@ impl Source for &[u8] {
     }
 }
 
+/// Gives bytes from any place.
+pub trait ReadAt {
+    /// Like [`Source::read`], from `offset`.
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<usize, Cause>;
+}
+
+impl ReadAt for &[u8] {
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<usize, Cause> {
+        Ok(copy_front(buffer, usize::try_from(offset).ok().and_then(|at| self.get(at..)).unwrap_or_default()))
+    }
+}
+
 /// Takes bytes.
 pub trait Sink {
     /// Takes all of `bytes`, or fails.

@@ -1,4 +1,4 @@
-//! Names for addresses: an immutable table of ranges, from the caller or from a linker map.
+//! Names for addresses: an immutable table of ranges, from the caller, a map or an ELF file.
 //!
 //! ```
 //! use tracekit_core::memory::Heap;
@@ -15,7 +15,10 @@ mod boundaries;
 mod bucket;
 mod builder;
 mod directory;
+mod elf;
+mod files;
 mod formats;
+mod names;
 mod record;
 mod replaced;
 mod resolve;
@@ -25,6 +28,8 @@ use crate::memory::{HashIndex, Heap, List, hash_of};
 use crate::{Cause, Error};
 use builder::{Builder, Extent};
 use directory::Directory;
+pub use elf::{BuildId, build_id_in};
+pub use files::{Files, Loader};
 use record::{Record, Strings};
 
 /// The index that a batch lookup gives for a miss.
@@ -148,24 +153,7 @@ impl Symbols {
         let lowest = |kind| ranges.iter().find(|range| range.kind() == kind);
         let base = lowest(Kind::Code).or_else(|| lowest(Kind::Unknown)).map_or(0, |range| range.start);
         let directory = Directory::new(ranges, heap)?;
-
-        let name_of =
-            |&index: &u32| records.get(index as usize).map_or(&[][..], |record| strings.name(record));
-        let mut by_name = HashIndex::new(heap);
-        by_name.reserve(records.len(), |index| hash_of(name_of(index)))?;
-        for (record, index) in records.iter().zip(0..) {
-            let name = strings.name(record);
-            let hash = hash_of(name);
-            match by_name.find_mut(hash, |other| name_of(other) == name) {
-                None => by_name.insert(hash, index, |index| hash_of(name_of(index)))?,
-                Some(other)
-                    if records.get(*other as usize).is_some_and(|other| other.start > record.start) =>
-                {
-                    *other = index;
-                }
-                Some(_) => {}
-            }
-        }
+        let by_name = names::index_names(&records, &strings)?;
         Ok(Self { directory, bias: 0, records, range_count, strings, by_name, base, ending: Ending::Whole })
     }
 
@@ -187,6 +175,11 @@ impl Symbols {
     /// From now on, addresses in and out count from the lowest function, which is at `loaded_at`.
     pub fn set_base(&mut self, loaded_at: u64) {
         self.bias = loaded_at.wrapping_sub(self.base);
+    }
+
+    /// What is added to the source's addresses.
+    pub fn bias(&self) -> u64 {
+        self.bias
     }
 
     /// The number of ranges. Indexes count them from 0, in address order.

@@ -82,6 +82,12 @@ pub(crate) fn hex_digits(number: u32) -> ([u8; 8], usize) {
     (digits.to_be_bytes(), 8 - leading_zeros as usize)
 }
 
+#[cfg(feature = "alloc")]
+pub(crate) fn hex_pair(byte: u8) -> [u8; 2] {
+    let ([_, high, low, ..], _) = hex_digits(0x100 | u32::from(byte));
+    [high, low]
+}
+
 /// A whole word of decimal digits.
 #[cfg(feature = "alloc")]
 pub(crate) fn parse_decimal(word: &[u8]) -> Option<u64> {

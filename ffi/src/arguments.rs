@@ -6,7 +6,7 @@ use crate::status::{Status, TK_BAD_ARGUMENT, TK_TOO_SMALL, TK_UNSUPPORTED};
 use core::ffi::{CStr, c_char};
 use core::mem::MaybeUninit;
 
-pub const BAD_ARGUMENT: Status = Status(TK_BAD_ARGUMENT);
+pub(crate) const BAD_ARGUMENT: Status = Status(TK_BAD_ARGUMENT);
 
 #[inline(always)]
 fn check<T>(pointer: *const T) -> Result<(), Status> {

@@ -2,7 +2,7 @@
 
 use crate::arguments::{BAD_ARGUMENT, exclusive};
 use crate::reader::tk_reader;
-use crate::status::{Status, TK_DAMAGED, status_of, tk_error, tk_status};
+use crate::status::{Status, TK_DAMAGED, status_of, tk_damage_fn, tk_status};
 use crate::timeline::tk_timeline;
 use core::ffi::c_void;
 use tracekit_core::views::{self, View};
@@ -19,9 +19,6 @@ pub const TK_VIEW_CLASSES: u32 = 3;
 pub const TK_VIEW_MPI: u32 = 4;
 /// Any trace: a row per file, and an instant per event.
 pub const TK_VIEW_PLAIN: u32 = 5;
-
-/// Is told of one damaged input. Must not call back into the reader or the timeline.
-pub type tk_damage_fn = Option<unsafe extern "C" fn(user: *mut c_void, error: *const tk_error)>;
 
 /// Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
 /// `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
@@ -50,10 +47,8 @@ pub unsafe extern "C" fn tk_convert(
         let mut outcome = Ok(());
         views::convert(&mut reader.merge, &mut timeline.0, view, |damage| {
             outcome = Err(Status(TK_DAMAGED));
-            if let Some(on_damage) = on_damage {
-                // SAFETY: the header's contract for callbacks.
-                unsafe { on_damage(user, &reader.names.failure(damage).describe()) };
-            }
+            // SAFETY: the header's contract for callbacks.
+            unsafe { reader.names.failure(damage).tell(on_damage, user) };
         })?;
         outcome
     })

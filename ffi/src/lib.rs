@@ -18,6 +18,9 @@ pub mod io;
 
 pub mod symbols;
 
+#[cfg(feature = "hosted")]
+pub mod space;
+
 pub mod event;
 
 pub mod decoder;

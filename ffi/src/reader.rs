@@ -23,7 +23,7 @@ pub(crate) struct InputNames(List<List<u8>>);
 
 impl InputNames {
     pub fn failure(&self, Damage { input, error }: Damage) -> Failure<'_> {
-        Failure::Input { error, name: self.0.get(input).map_or(&[], |name| name), input }
+        Failure::Input { error, name: self.0.get(input).map_or(&[], |name| name), input, referrer: (b"", 0) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Status codes and error reports.
 
 use crate::arguments;
-use core::ffi::c_char;
+use core::ffi::{c_char, c_void};
 use tracekit_core::text::TextBuilder;
 use tracekit_core::{Cause, Error, Place};
 
@@ -60,6 +60,9 @@ pub struct tk_error {
     pub message: [c_char; 512],
 }
 
+/// Is told of one damaged input. Must not call back into the handles that are in use.
+pub type tk_damage_fn = Option<unsafe extern "C" fn(user: *mut c_void, error: *const tk_error)>;
+
 /// Static text, never NULL, even for an unknown code. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
@@ -99,7 +102,8 @@ impl From<Cause> for Status {
             LineTooLong | TooManyItems | NameTooLong | EventTooLarge | LockTableFull => TK_FULL,
             BlockTooSmall => TK_TOO_SMALL,
             UnknownMapFormat | NoTraceFiles | NotRastro | NotALockTable => TK_UNKNOWN_FORMAT,
-            InterimLayout => TK_UNSUPPORTED,
+            InterimLayout | UnlinkedElf | NoElfSymbols => TK_UNSUPPORTED,
+            DamagedElf | ReplacedFile => TK_CORRUPT,
             EmptyTrace | CutInInit | CutInEvent => TK_TRUNCATED,
             UnknownGeneration | BadFieldKinds | BadTime | SecondInit | BadSyncLine | BadSyncTime
             | SyncWithoutProgress | SyncOutOfRange => TK_CORRUPT,
@@ -119,22 +123,41 @@ pub(crate) fn status_of(body: impl FnOnce() -> Result<(), Status>) -> tk_status 
 /// A failure with what a `tk_error` says about it.
 pub(crate) enum Failure<'a> {
     Call(Status),
-    Input { error: Error, name: &'a [u8], input: usize },
+    Input { error: Error, name: &'a [u8], input: usize, referrer: (&'a [u8], u64) },
 }
 
 impl<'a> Failure<'a> {
     pub fn named(error: impl Into<Error>, name: &'a [u8]) -> Self {
-        Self::Input { error: error.into(), name, input: 0 }
+        Self::Input { error: error.into(), name, input: 0, referrer: (b"", 0) }
+    }
+
+    #[cfg(feature = "hosted")]
+    pub fn referred(error: Error, name: &'a [u8], referrer: &'a [u8], line: u64) -> Self {
+        Self::Input { error, name, input: 0, referrer: (referrer, line) }
+    }
+
+    fn status(&self) -> tk_status {
+        match *self {
+            Self::Call(status) => status.0,
+            Self::Input { error, .. } => Status::from(error.cause).0,
+        }
+    }
+
+    pub unsafe fn tell(&self, on_damage: tk_damage_fn, user: *mut c_void) {
+        if let Some(on_damage) = on_damage {
+            // SAFETY: the header's contract for callbacks.
+            unsafe { on_damage(user, &self.describe()) };
+        }
     }
 
     #[cold]
-    pub fn describe(&self) -> tk_error {
+    fn describe(&self) -> tk_error {
         let mut report = tk_error {
             offset: 0,
             line: 0,
             input: 0,
             reserved: [0; 4],
-            status: 0,
+            status: self.status(),
             os_error: 0,
             message: [0; 512],
         };
@@ -142,12 +165,11 @@ impl<'a> Failure<'a> {
         let mut text = TextBuilder::new(&mut buffer);
         match *self {
             Self::Call(Status(status)) => {
-                report.status = status;
                 // SAFETY: the message is a static C string.
                 text.text(unsafe { arguments::text(tk_status_message(status)) }.unwrap_or_default());
             }
-            Self::Input { error, name, input } => {
-                (report.status, report.input) = (Status::from(error.cause).0, input as u64);
+            Self::Input { error, name, input, referrer: (referrer, line) } => {
+                report.input = input as u64;
                 match error.place {
                     Place::Whole => {}
                     Place::Byte(offset) => report.offset = offset,
@@ -157,6 +179,12 @@ impl<'a> Failure<'a> {
                     report.os_error = number;
                 }
                 write_message(&mut text, name, error, report.os_error);
+                if !referrer.is_empty() {
+                    text.text("; referenced by ").text(referrer);
+                }
+                if line > 0 {
+                    text.text(", line ").decimal(line);
+                }
             }
         }
         report.message.iter_mut().zip(text.bytes()).for_each(|(place, &byte)| *place = byte as c_char);
@@ -213,11 +241,9 @@ pub(crate) unsafe fn reported<'a>(
 #[cold]
 #[inline(never)]
 unsafe fn report(failure: &Failure<'_>, error: *mut tk_error) -> tk_status {
-    let report = failure.describe();
-    let status = report.status;
     // SAFETY: the header's contract.
     if let Ok(error) = unsafe { arguments::output(error) } {
-        error.write(report);
+        error.write(failure.describe());
     }
-    status
+    failure.status()
 }

@@ -2,11 +2,14 @@
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
 use crate::memory::{close_handle, heap_from, into_handle, tk_allocator};
-use crate::status::{Failure, Status, TK_NOT_FOUND, TK_OK, reported, status_of, tk_error, tk_status};
+use crate::status::{
+    Failure, Status, TK_NOT_FOUND, TK_OK, TK_UNSUPPORTED, reported, status_of, tk_error, tk_status,
+};
 use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
+use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Kind, Range, Symbol, Symbols};
+use tracekit_core::symbols::{Ending, Kind, Range, Symbol, Symbols};
 
 /// The index of an address that no range covers.
 pub const TK_MISS: u32 = 0xffff_ffff;
@@ -34,6 +37,17 @@ pub struct tk_range {
     pub name: *const c_char,
 }
 
+/// Writes a readable form of `name` to `buffer` and returns its length, like snprintf; or returns 0 to keep
+/// the name. If that is more than fits, it is called again with more room.
+pub type tk_demangle_fn = Option<
+    unsafe extern "C" fn(
+        user: *mut c_void,
+        name: *const c_char,
+        buffer: *mut c_char,
+        capacity: usize,
+    ) -> usize,
+>;
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tk_symbols_options {
@@ -43,6 +57,13 @@ pub struct tk_symbols_options {
     pub bias: u64,
     /// 0 or TK_SYMBOLS_FROM_LOWEST.
     pub flags: u64,
+    /// Is given every name as the table is built; or NULL. The old names can still be found.
+    pub demangle: tk_demangle_fn,
+    pub demangle_user: *mut c_void,
+    /// Where separate debug files are. By default /usr/lib/debug.
+    pub debug_folder: *const c_char,
+    /// NULL.
+    pub reserved: *const c_void,
 }
 
 /// A named range. Its strings live as long as the table.
@@ -68,8 +89,8 @@ pub struct tk_symbol {
     pub reserved: [u32; 7],
 }
 
-/// The size of a block from which tk_allocator_in_block can serve tk_symbols_build, or 0 for bad
-/// arguments. Threads: any. Signals: safe.
+/// The size of a block from which tk_allocator_in_block can serve tk_symbols_build without a demangler,
+/// or 0 for bad arguments. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_size(ranges: *const tk_range, count: usize) -> usize {
     const HANDLE_BYTES: usize = size_of::<tk_symbols>() + size_of::<Heap>();
@@ -91,16 +112,17 @@ pub unsafe extern "C" fn tk_symbols_build(
     unsafe {
         reported(core::ptr::null_mut(), || {
             let ranges = ranges_from(ranges, count)?;
-            make_table(options, symbols, |heap| Ok(Symbols::from_ranges(ranges, heap)?))
+            make_table(options, symbols, |heap, _| Ok(Symbols::from_ranges(ranges, heap)?))
         })
     }
 }
 
-/// Builds a table from the text of a GNU ld or armlink map. Any other text is TK_UNKNOWN_FORMAT.
+/// Builds a table from an ELF file, a linker map, a perf map, a `mono -v` log or an `nm` listing, told apart
+/// by content. Anything else is TK_UNKNOWN_FORMAT.
 /// Threads: any. Signals: safe if the allocator is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_parse(
-    text: *const c_void,
+    bytes: *const c_void,
     len: usize,
     options: *const tk_symbols_options,
     symbols: *mut *mut tk_symbols,
@@ -109,15 +131,16 @@ pub unsafe extern "C" fn tk_symbols_parse(
     // SAFETY: the header's contract.
     unsafe {
         reported(error, || {
-            let mut text = slice(text.cast::<u8>(), len)?;
-            make_table(options, symbols, |heap| {
-                Symbols::from_map(&mut text, heap).map_err(|error| Failure::named(error, b""))
+            let bytes = slice(bytes.cast::<u8>(), len)?;
+            make_table(options, symbols, |heap, _| {
+                Symbols::from_bytes(bytes, heap).map_err(|error| Failure::named(error, b""))
             })
         })
     }
 }
 
-/// Like tk_symbols_parse, from a file. Threads: any. Signals: no.
+/// Like tk_symbols_parse, from a file. A stripped ELF file gets the symbols of its separate debug file.
+/// Threads: any. Signals: no.
 #[cfg(feature = "hosted")]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_open_file(
@@ -126,13 +149,20 @@ pub unsafe extern "C" fn tk_symbols_open_file(
     symbols: *mut *mut tk_symbols,
     error: *mut tk_error,
 ) -> tk_status {
-    use crate::hosted::{InputFile, Path};
+    use crate::hosted::SystemFiles;
+    use tracekit_core::symbols::Loader;
     // SAFETY: the header's contract.
     unsafe {
         reported(error, || {
             let path = arguments::text(path)?;
-            let read = |heap| Symbols::from_map(&mut InputFile::open(&Path::new(&[path], heap)?)?, heap);
-            make_table(options, symbols, |heap| read(heap).map_err(|error| Failure::named(error, path)))
+            make_table(options, symbols, |heap, options| {
+                let mut loader = Loader {
+                    files: SystemFiles(heap),
+                    debug_folder: arguments::text(options.debug_folder).ok(),
+                    heap,
+                };
+                loader.load(path, None).map_err(|error| Failure::named(error, path))
+            })
         })
     }
 }
@@ -210,6 +240,14 @@ pub unsafe extern "C" fn tk_symbols_count(symbols: *const tk_symbols) -> usize {
     unsafe { shared(symbols) }.map_or(0, |symbols| symbols.0.len())
 }
 
+/// Whether the source ended too early, or in a line with no newline. The table has what was there.
+/// Threads: any. Signals: safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_symbols_is_cut(symbols: *const tk_symbols) -> bool {
+    // SAFETY: the header's contract.
+    unsafe { shared(symbols) }.is_ok_and(|symbols| symbols.0.ending() != Ending::Whole)
+}
+
 /// The source's own address for its lowest function; 0 if there is none, or for NULL.
 /// Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
@@ -233,30 +271,68 @@ unsafe fn ranges_from<'a>(
     }))
 }
 
+/// Where a source's addresses are.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement {
+    Bias(u64),
+    LowestAt(u64),
+}
+
+impl Placement {
+    pub fn from(bias: u64, flags: u64) -> Result<Self, Status> {
+        match u32::try_from(flags) {
+            Ok(0) => Ok(Self::Bias(bias)),
+            Ok(TK_SYMBOLS_FROM_LOWEST) => Ok(Self::LowestAt(bias)),
+            _ => Err(Status(TK_UNSUPPORTED)),
+        }
+    }
+}
+
+/// The options that do not depend on the source.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe {
+    pub heap: Heap,
+    demangle: tk_demangle_fn,
+    user: *mut c_void,
+}
+
+impl Recipe {
+    pub unsafe fn from(options: &tk_symbols_options) -> Result<Self, Status> {
+        // SAFETY: the header's contract.
+        let heap = unsafe { heap_from(options.allocator) }?;
+        Ok(Self { heap, demangle: options.demangle, user: options.demangle_user })
+    }
+
+    pub fn finish(&self, mut symbols: Symbols, placement: Placement) -> Result<Symbols, Cause> {
+        match placement {
+            Placement::Bias(bias) => symbols.set_bias(bias),
+            Placement::LowestAt(address) => symbols.set_base(address),
+        }
+        let Some(demangle) = self.demangle else { return Ok(symbols) };
+        // SAFETY: the header's contract for demanglers, which `from` took on.
+        symbols.demangled(|name, buffer| unsafe {
+            demangle(self.user, name.as_ptr().cast(), buffer.as_mut_ptr().cast(), buffer.len())
+        })
+    }
+}
+
 unsafe fn make_table<'a>(
     options: *const tk_symbols_options,
     handle: *mut *mut tk_symbols,
-    build: impl FnOnce(Heap) -> Result<Symbols, Failure<'a>>,
+    build: impl FnOnce(Heap, &tk_symbols_options) -> Result<Symbols, Failure<'a>>,
 ) -> Result<tk_status, Failure<'a>> {
     // SAFETY: the header's contract.
     let (options, handle) = unsafe { (arguments::options(options)?, output(handle)?) };
     // SAFETY: the header's contract.
-    let heap = unsafe { heap_from(options.allocator) }?;
-    if options.flags > TK_SYMBOLS_FROM_LOWEST.into() {
-        return Err(Status(crate::status::TK_UNSUPPORTED).into());
-    }
-    let mut symbols = build(heap)?;
-    if options.flags == 0 {
-        symbols.set_bias(options.bias)
-    } else {
-        symbols.set_base(options.bias)
-    }
-    handle.write(into_handle(tk_symbols(symbols), heap)?);
+    let (recipe, placement) =
+        (unsafe { Recipe::from(&options) }?, Placement::from(options.bias, options.flags)?);
+    let symbols = recipe.finish(build(recipe.heap, &options)?, placement)?;
+    handle.write(into_handle(tk_symbols(symbols), recipe.heap)?);
     Ok(TK_OK)
 }
 
 #[inline(always)]
-fn deliver(place: &mut MaybeUninit<tk_symbol>, symbol: Option<Symbol<'_>>) -> Result<(), Status> {
+pub(crate) fn deliver(place: &mut MaybeUninit<tk_symbol>, symbol: Option<Symbol<'_>>) -> Result<(), Status> {
     let symbol = symbol.ok_or(Status(TK_NOT_FOUND))?;
     let kind = match symbol.kind {
         Kind::Unknown => 0,

@@ -37,6 +37,24 @@ static void symbols(void *x)
     tk_symbols_close(x);
 }
 
+static void spaces(void *x)
+{
+    tk_space *s;
+    tk_symbol symbol;
+    BAD(tk_space_open(NULL, x));
+    BAD(tk_space_open_process(NULL, x));
+    OK(tk_space_open(NULL, &s));
+    BAD(tk_space_add(s, x, NULL));
+    BAD(tk_space_refresh(x));
+    BAD(tk_space_load_all(x, NULL, NULL));
+    BAD(tk_space_lookup(x, 0, &symbol, NULL));
+    BAD(tk_space_module(s, 0, x));
+    EXPECT(TK_NOT_FOUND, tk_space_lookup(s, 0, &symbol, NULL));
+    CHECK(!tk_symbols_is_cut(x));
+    tk_space_close(s);
+    tk_space_close(x);
+}
+
 static void rastro(void *x)
 {
     tk_decoder *d;
@@ -169,7 +187,7 @@ int main(void)
 {
     void *wrong[] = {NULL, (char *)space + 1};
     for (size_t i = 0; i < COUNT(wrong); i++)
-        symbols(wrong[i]), rastro(wrong[i]), timeline(wrong[i]), locks(wrong[i]);
+        symbols(wrong[i]), spaces(wrong[i]), rastro(wrong[i]), timeline(wrong[i]), locks(wrong[i]);
     options_of_other_sizes();
     return 0;
 }

@@ -30,6 +30,21 @@ static tk_status convert(const char *path, uint32_t view)
     return status ? status : closed;
 }
 
+static tk_status describe_process(const char *path, uint32_t unused)
+{
+    (void)unused;
+    tk_symbols_options options = {.size = sizeof options, .allocator = &allocator};
+    tk_module_options module = {.size = sizeof module, .path = path, .length = 0x100, .referrer = "test"};
+    tk_space *space = NULL;
+    tk_symbol symbol;
+    tk_status status = tk_space_open_process(&options, &space);
+    status = status ? status : tk_space_add(space, &module, NULL);
+    status = status ? status : tk_space_lookup(space, 0, &symbol, NULL);
+    status = status ? status : tk_space_refresh(space);
+    tk_space_close(space);
+    return status;
+}
+
 static void refuse_each_allocation(tk_status (*job)(const char *, uint32_t), const char *path, uint32_t view)
 {
     heap = (watched_heap){0};
@@ -46,6 +61,9 @@ int main(void)
 {
     refuse_each_allocation(load_map, "maps/gnu-2.40-x86_64.map", 0);
     refuse_each_allocation(load_map, "maps/armlink-rvct22-layout.dll.map", 0);
+    refuse_each_allocation(load_map, "jit/mono-tuned.perf.map", 0);
+    refuse_each_allocation(load_map, "/proc/self/exe", 0);
+    refuse_each_allocation(describe_process, "maps/lld-22-cortex-m.map", 0);
     for (uint32_t view = TK_VIEW_THREADS; view <= TK_VIEW_CLASSES; view++)
         refuse_each_allocation(convert, "rastro/jrastro-bakery", view);
     refuse_each_allocation(convert, "rastro/mpi-sized", TK_VIEW_MPI);

@@ -44,11 +44,20 @@ fn the_demo_runs_every_example() {
     std::os::unix::fs::symlink(repository().join("tests"), folder.path().join("tests")).unwrap();
     let output =
         run(Command::new("sh").arg(repository().join("c-examples/demo.sh")).current_dir(&folder)).ok();
-    for expected in
-        ["0x80013e8  main+8", "0x80013a0  no symbol", "type 8  42  \"hi\"", "queue       acquired 200"]
-    {
+    for expected in [
+        "0x80013e8  main+8",
+        "0x80013a0  no symbol",
+        "type 8  42  \"hi\"",
+        "queue       acquired 200",
+        "%  checksum",
+        "100%  main",
+    ] {
         assert!(output.contains(expected), "{expected}\n{output}");
     }
+    assert!(
+        output.split_once("total  function\n").unwrap().1.lines().next().unwrap().ends_with("%  compress"),
+        "{output}"
+    );
     if has_viewers() {
         let drawn = viewed(&folder.path().join("build/demo/timeline.paje"));
         assert_eq!((drawn.rows("State").len(), drawn.rows("Link").len()), (6, 3));

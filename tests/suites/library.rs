@@ -40,6 +40,18 @@ fn the_header_is_clean_c99_and_cpp_with_no_padding() {
 }
 
 #[test]
+fn every_name_in_the_header_has_the_prefix() {
+    let header = read(tracekit_tests::header_path());
+    let names = header
+        .lines()
+        .filter_map(|line| line.strip_prefix("#define ").or(line.strip_prefix("typedef struct ")));
+    let strays: Vec<_> = names
+        .filter(|name| !["tk_", "TK_", "TRACEKIT_H"].iter().any(|start| name.starts_with(start)))
+        .collect();
+    assert_eq!(strays, [""; 0]);
+}
+
+#[test]
 fn a_cpp_program_links() {
     if has(&["c++"]) {
         let (folder, mut command) = (scratch(), Command::new("c++"));

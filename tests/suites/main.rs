@@ -3,8 +3,10 @@
 mod c_programs;
 mod command;
 mod dump;
+mod elf;
 mod java;
 mod library;
+mod linkers;
 mod maps;
 mod mpi;
 mod paje;

@@ -1,15 +1,15 @@
 use crate::support::*;
 use std::path::Path;
-use std::process::Command;
 
 fn gives_expected_names(map: &Path) {
-    let expected = read(map.with_extension("expected.tsv"));
+    let expected =
+        read(map.to_str().unwrap().replace(".stdout.txt", ".map").replace(".map", ".expected.tsv"));
     let expected = table(&expected);
     let addresses: String = expected.iter().map(|row| format!("{}\n", row[0])).collect();
     let found =
         run_with_input(tracekit("symbolize", map).args(["--raw", "--format=tsv"]), addresses.as_bytes()).ok();
     let found = table(&found);
-    assert!(found.len() == expected.len() && found.len() > 30);
+    assert!(found.len() == expected.len() && found.len() > 5);
     for (found, expected) in found.iter().zip(&expected) {
         assert_eq!(found[..2], expected[..2], "{map:?}");
         let wrong_kind = if expected[2] == "data" { "code" } else { "data" };
@@ -19,42 +19,61 @@ fn gives_expected_names(map: &Path) {
 
 #[test]
 fn bundled_maps_give_their_expected_names() {
-    entries(&data("maps"), 5, |name| name.ends_with(".map")).iter().for_each(|map| gives_expected_names(map));
-}
-
-#[test]
-fn public_maps_give_their_expected_names() {
-    let Some(folder) = corpus("maps/public") else { return };
-    entries(&folder, 7, |name| name.ends_with(".map") && !name.starts_with("iar"))
+    entries(&data("maps"), 11, |name| name.ends_with(".map"))
         .iter()
         .for_each(|map| gives_expected_names(map));
 }
 
 #[test]
-fn a_fresh_link_agrees_with_nm() {
-    let folder = scratch();
-    let (program, map) = (folder.path().join("program"), folder.path().join("program.map"));
-    let mut link = compiler("tests/c/rastro.c", &program);
-    link.args(["-ffunction-sections", "-fuse-ld=bfd", "-Wl,--no-demangle"])
-        .arg(format!("-Wl,-Map={}", map.display()));
-    run(link.arg(built("lib/libtracekit.a"))).ok();
-    let listing = run(Command::new("nm").arg("-S").arg(&program)).ok();
-    let functions = listing.lines().filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
-        [start, size, "T" | "t", name] => {
-            Some((u64::from_str_radix(start, 16).ok()?, u64::from_str_radix(size, 16).ok()?, name))
+fn public_maps_give_their_expected_names() {
+    let Some(folder) = corpus("maps/public") else { return };
+    entries(&folder, 10, |name| name.ends_with(".map")).iter().for_each(|map| gives_expected_names(map));
+}
+
+#[test]
+fn jit_maps_and_logs_give_their_expected_names() {
+    let sources = entries(&data("jit"), 6, |name| name.ends_with(".map") || name.ends_with(".stdout.txt"));
+    sources.iter().for_each(|source| gives_expected_names(source));
+}
+
+#[test]
+fn nm_listings_name_the_functions_that_their_maps_do() {
+    for listing in entries(&data("maps"), 10, |name| name.ends_with(".nm-demangled.txt")) {
+        let expected = read(listing.to_str().unwrap().replace("nm-demangled.txt", "expected.tsv"));
+        // The tools spell C++ names differently.
+        let expected: Vec<_> = table(&expected)
+            .into_iter()
+            .filter(|row| row[2] == "symbol" && !row[1].contains(['(', 'Z']))
+            .collect();
+        let found =
+            run(tracekit("symbolize", &listing).arg("--format=tsv").args(expected.iter().map(|row| row[0])))
+                .ok();
+        assert!(expected.len() > 20);
+        for (found, expected) in table(&found).iter().zip(&expected) {
+            assert!(expected[1..].contains(&found[1]), "{listing:?}: {found:?} {expected:?}");
         }
-        _ => None,
-    });
-    let functions: Vec<_> = functions.collect();
-    let own: Vec<_> = functions
-        .iter()
-        .filter(|function| ["tk_", "main", "reencodes"].iter().any(|start| function.2.starts_with(start)))
-        .collect();
-    assert!(own.len() > 50);
-    let last_bytes = own.iter().map(|(start, size, _)| format!("{:x}", start + size - 1));
-    let found = run(tracekit("symbolize", &map).args(["--raw", "--format=tsv"]).args(last_bytes)).ok();
-    for (row, (start, _, name)) in table(&found).iter().zip(own) {
-        assert!(functions.iter().any(|alias| (alias.0, alias.2) == (*start, row[1])), "{name}: {row:?}");
+    }
+}
+
+#[test]
+fn a_cut_map_gives_what_it_has_and_never_a_wrong_name() {
+    let folder = scratch();
+    let file = folder.path().join("cut.map");
+    for map in entries(&data("maps"), 11, |name| name.ends_with(".map")) {
+        let (whole, expected) = (std::fs::read(&map).unwrap(), read(map.with_extension("expected.tsv")));
+        let expected = table(&expected);
+        let last_of = |name: &str| whole.windows(name.len()).rposition(|window| window == name.as_bytes());
+        let cut = last_of(" util_tail").or(last_of(" CGauge::Changed() ")).unwrap() + 5;
+        std::fs::write(&file, &whole[..cut]).unwrap();
+        let mut command = tracekit("symbolize", &file);
+        let ran = run(command.args(["--raw", "--format=tsv"]).args(expected.iter().map(|row| row[0])))
+            .exits(3)
+            .says("is cut short");
+        let found = table(&ran.stdout);
+        assert!(found.iter().filter(|row| row[1] != "-").count() > 2, "{map:?}");
+        for (found, expected) in found.iter().zip(&expected) {
+            assert!(found[1] == "-" || found[1] == expected[1], "{map:?}: {found:?} {expected:?}");
+        }
     }
 }
 
@@ -69,7 +88,7 @@ fn addresses_may_be_biased_or_offsets_and_names_are_demangled() {
     );
     assert_eq!(
         symbolize(gnu, &["--bias=1000", "80023e1", "--format=tsv"]),
-        "0x80023e1\tmain\t1\t124\tcode\tinferred\tarm/start.o\n"
+        "0x80023e1\tmain\t1\t124\tcode\tinferred\tarm/start.o\t\n"
     );
     assert_eq!(
         symbolize(gnu, &["--name", "(anonymous namespace)::anon_step(int)", "--raw"]),

@@ -1,29 +1,31 @@
 //! `tracekit symbolize`
 
+mod printer;
+
 use crate::demangle::demangle;
-use crate::escape::Printable;
-use crate::input::{Input, is_standard_stream, name_of};
+use crate::dwarf::Dwarf;
+use crate::input::{Input, SystemFiles, is_standard_stream, name_of};
 use crate::output::standard_output;
 use crate::report::{Done, explain, say, warn};
 use anyhow::{Context, bail};
-use clap::{Args, ValueEnum};
-use std::borrow::Cow;
+use clap::Args;
+use printer::{Format, Printer};
 use std::cell::RefCell;
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
 use tracekit_core::io::{Source, for_each_line};
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Kind, Symbol, Symbols};
+use tracekit_core::symbols::{Ending, Loader, Symbol, Symbols};
 
-/// Name addresses, from a linker map
+/// Name addresses, from an ELF file, a linker map or a JIT map
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tracekit symbolize firmware.map 0x08001234 8001300\n  \
     tracekit symbolize app.map --bias 0x555555554000 --format tsv < samples.txt\n  \
     tracekit symbolize firmware.map --name main")]
 pub struct Arguments {
-    /// A GNU ld or armlink map
+    /// ELF; a map of GNU ld, gold, lld, mold, armlink or IAR; a perf map; a `mono -v` log; or an nm listing
     source: PathBuf,
     /// In hex [default: one a line on standard input]
     #[arg(value_name = "ADDRESS", value_parser = parse_address)]
@@ -37,6 +39,9 @@ pub struct Arguments {
     /// Count addresses from the lowest function, which --bias then places
     #[arg(long)]
     offsets: bool,
+    /// Where separate debug files are [default: /usr/lib/debug]
+    #[arg(long, value_name = "DIR")]
+    debug_dir: Option<PathBuf>,
     /// Keep names as the source spells them
     #[arg(long)]
     raw: bool,
@@ -44,23 +49,16 @@ pub struct Arguments {
     format: Format,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// Address, name+offset and object file, for reading
-    Text,
-    /// Address, name or -, offset, size, kind, "exact" or "inferred" size, object file
-    Tsv,
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let reads_addresses = arguments.addresses.is_empty() && arguments.name.is_empty();
     if reads_addresses && is_standard_stream(&arguments.source) {
         bail!("standard input cannot give both the map and the addresses");
     }
-    let symbols = load(arguments).with_context(|| name_of(&arguments.source))?;
-    let mut printer = Printer { out: BufWriter::new(standard_output()?), arguments };
+    let (symbols, dwarf, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
+    let (format, is_raw, bias) = (arguments.format, arguments.raw, symbols.bias());
+    let mut printer = Printer { out: BufWriter::new(standard_output()?), format, is_raw, dwarf, bias };
     if reads_addresses {
-        return answer_standard_input(&symbols, printer);
+        return answer_standard_input(&symbols, printer, done);
     }
     for &address in &arguments.addresses {
         printer.print(address, symbols.lookup(address)).context("standard output")?;
@@ -76,14 +74,24 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     if !unknown_names.is_empty() {
         bail!("{}: no symbol named {}", name_of(&arguments.source), unknown_names.join(", "));
     }
-    Ok(Done::Whole)
+    Ok(done)
 }
 
-fn load(arguments: &Arguments) -> anyhow::Result<Symbols> {
-    let mut symbols =
-        Symbols::from_map(&mut Input::open(&arguments.source)?, Heap::GLOBAL).map_err(explain)?;
-    if symbols.is_empty() {
-        warn(format_args!("{}: the map lists no symbols", name_of(&arguments.source)));
+/// The table, any DWARF, and whether the source was whole.
+fn load(arguments: &Arguments) -> anyhow::Result<(Symbols, Option<Dwarf>, Done)> {
+    let (source, name) = (&arguments.source, name_of(&arguments.source));
+    let debug_folder = arguments.debug_dir.as_ref().map(|folder| folder.as_os_str().as_bytes());
+    let mut loader = Loader { files: SystemFiles, debug_folder, heap: Heap::GLOBAL };
+    let (mut symbols, dwarf) = if source.is_file() && !is_standard_stream(source) {
+        (loader.load(source.as_os_str().as_bytes(), None).map_err(explain)?, Dwarf::open(source, &mut loader))
+    } else {
+        (Symbols::from_map(&mut Input::open(source)?, Heap::GLOBAL).map_err(explain)?, None)
+    };
+    match symbols.ending() {
+        Ending::Cut => warn(format_args!("{name}: the file is cut short, so names may be missing")),
+        Ending::Unended => warn(format_args!("{name}: the last line has no newline, so its name may be cut")),
+        Ending::Whole if symbols.is_empty() => warn(format_args!("{name}: it lists no symbols")),
+        Ending::Whole => {}
     }
     let bias = arguments.bias.unwrap_or(0);
     if arguments.offsets {
@@ -91,7 +99,8 @@ fn load(arguments: &Arguments) -> anyhow::Result<Symbols> {
     } else {
         symbols.set_bias(bias)
     }
-    Ok(symbols)
+    let done = if symbols.ending() == Ending::Cut { Done::DespiteDamage } else { Done::Whole };
+    Ok((symbols, dwarf, done))
 }
 
 /// As the source spells it, or else as this command prints it.
@@ -109,12 +118,12 @@ fn parse_address(text: &str) -> Result<u64, String> {
 }
 
 /// Sends the answers so far before it waits for more questions, for a caller that takes turns.
-struct Questions<'a, 'b> {
+struct Questions<'a> {
     input: Input,
-    printer: &'a RefCell<Printer<'b>>,
+    printer: &'a RefCell<Printer>,
 }
 
-impl Source for Questions<'_, '_> {
+impl Source for Questions<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
         self.printer.borrow_mut().out.flush().map_err(write_failure)?;
         self.input.read(buffer)
@@ -125,11 +134,11 @@ fn write_failure(error: io::Error) -> Cause {
     Cause::Write(error.raw_os_error().unwrap_or(0))
 }
 
-fn answer_standard_input(symbols: &Symbols, printer: Printer<'_>) -> anyhow::Result<Done> {
+fn answer_standard_input(symbols: &Symbols, printer: Printer, mut done: Done) -> anyhow::Result<Done> {
     const QUOTED_CHARACTERS: usize = 60;
     let printer = RefCell::new(printer);
     let mut questions = Questions { input: Input::open(Path::new("-"))?, printer: &printer };
-    let (mut number, mut done) = (0u64, Done::Whole);
+    let mut number = 0u64;
     let answered = for_each_line(&mut questions, Heap::GLOBAL, |line, _| {
         number += 1;
         let line = String::from_utf8_lossy(line);
@@ -151,41 +160,4 @@ fn answer_standard_input(symbols: &Symbols, printer: Printer<'_>) -> anyhow::Res
     })?;
     printer.into_inner().out.flush().context("standard output")?;
     Ok(done)
-}
-
-struct Printer<'a> {
-    out: BufWriter<File>,
-    arguments: &'a Arguments,
-}
-
-impl Printer<'_> {
-    fn print(&mut self, address: u64, symbol: Option<Symbol<'_>>) -> io::Result<()> {
-        let out = &mut self.out;
-        let Some(symbol) = symbol else {
-            return match self.arguments.format {
-                Format::Text => writeln!(out, "{address:#x}  ??"),
-                Format::Tsv => writeln!(out, "{address:#x}\t-\t\t\t\t\t"),
-            };
-        };
-        let name = if self.arguments.raw { Cow::Borrowed(symbol.name) } else { demangle(symbol.name) };
-        let (name, object) = (Printable(&name), Printable(symbol.object));
-        let offset = address.wrapping_sub(symbol.start);
-        match self.arguments.format {
-            Format::Text if offset == 0 => writeln!(out, "{address:#x}  {name}  {object}"),
-            Format::Text => writeln!(out, "{address:#x}  {name}+{offset:#x}  {object}"),
-            Format::Tsv => {
-                let kind = match symbol.kind {
-                    Kind::Code => "code",
-                    Kind::Data => "data",
-                    Kind::Unknown => "unknown",
-                };
-                let certainty = if symbol.size_is_inferred { "inferred" } else { "exact" };
-                writeln!(
-                    out,
-                    "{address:#x}\t{name}\t{offset}\t{}\t{kind}\t{certainty}\t{object}",
-                    symbol.size
-                )
-            }
-        }
-    }
 }

@@ -61,6 +61,10 @@ impl Builder {
         self.sections.push((start, size))
     }
 
+    pub fn mark_last_as_fragment(&mut self) {
+        self.records.last_mut().into_iter().for_each(Record::mark_as_fragment);
+    }
+
     pub fn len(&self) -> usize {
         self.records.len()
     }

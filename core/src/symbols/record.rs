@@ -8,6 +8,7 @@ const NAME_LEN_MASK: u32 = (1 << 24) - 1;
 const CODE: u32 = 1 << 24;
 const DATA: u32 = 1 << 25;
 const UNSIZED: u32 = 1 << 26;
+const FRAGMENT: u32 = 1 << 27;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -38,6 +39,16 @@ impl Record {
 
     pub fn set_unsized(&mut self, is_unsized: bool) {
         self.name_len_and_flags = self.name_len_and_flags & !UNSIZED | if is_unsized { UNSIZED } else { 0 };
+    }
+
+    /// The cold part of a function has the function's name, but is not where it starts.
+    pub fn mark_as_fragment(&mut self) {
+        self.name_len_and_flags |= FRAGMENT;
+    }
+
+    /// Of records with one name, the least is the one that the name finds.
+    pub fn precedence(&self) -> (bool, u64) {
+        (self.name_len_and_flags & FRAGMENT != 0, self.start)
     }
 
     /// The last address of a range that is not empty. One past it may not fit 64 bits.
@@ -99,6 +110,13 @@ impl Strings {
         };
         let object = self.objects.len() as u32 - 1;
         Ok(Record { start: 0, size: 0, name_at, name_len_and_flags: len | flags, object, position: 0 })
+    }
+
+    pub fn rename(&mut self, record: &mut Record, name: &[u8]) -> Result<(), Cause> {
+        let (name_at, len) = self.store(name)?;
+        (record.name_at, record.name_len_and_flags) =
+            (name_at, record.name_len_and_flags & !NAME_LEN_MASK | len);
+        Ok(())
     }
 
     #[inline(always)]

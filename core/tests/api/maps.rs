@@ -75,8 +75,23 @@ fn sections_that_take_no_memory_give_no_ranges() {
     let found = gnu(".text 0x0 0x8\n .text 0x0 0x8 a.o\n     0x0  at_zero\n\
         .tbss 0x100 0x8\n .tbss 0x100 0x8 a.o\n     0x100  per_thread\n\
         .debug_gdb_scripts\n     0x0 0x40\n .debug_gdb_scripts\n     0x0 0x40 a.o\n     0x4  script\n\
-        OUTPUT(a.out elf64-x86-64)\n\n.my_notes 0x0 0x40\n .my_notes 0x0 0x40 a.o\n     0x2  note\n");
+        OUTPUT(a.out elf64-x86-64)\n\n.comment 0x0 0x40\n .comment 0x0 0x40 a.o\n     0x2  note\n");
     assert_eq!(found, [(0, 8, "at_zero".into())]);
+}
+
+#[test]
+fn an_orphan_section_may_hold_code_at_zero() {
+    assert_eq!(
+        gnu("OUTPUT(a.out)\nfast 0x0 0x8\n fast 0x0 0x8 a.o\n     0x0  in_fast"),
+        [(0, 8, "in_fast".into())]
+    );
+}
+
+#[test]
+fn a_name_finds_its_function_rather_than_its_cold_part_in_any_locale() {
+    let map = "Script de l'éditeur de liens\nLOAD a.o\n.text 0x10 0x10\n .text.unlikely.main 0x10 0x8 a.o\n \
+        .text.startup.main 0x18 0x8 a.o\n     0x18  main\nOUTPUT(a.out)\n";
+    assert_eq!(parse(map).unwrap().find(b"main").unwrap().start, 0x18);
 }
 
 #[test]
@@ -135,17 +150,56 @@ fn maps_read_the_same_however_they_were_saved() {
 }
 
 #[test]
+fn half_a_last_line_is_noticed() {
+    use tracekit_core::symbols::Ending;
+    for (rest, count, ending) in
+        [("", 1, Ending::Whole), ("20 8 se", 2, Ending::Unended), ("20 8", 1, Ending::Cut)]
+    {
+        let symbols = parse(format!("10 8 first\n{rest}")).unwrap();
+        assert_eq!((symbols.len(), symbols.ending()), (count, ending));
+    }
+}
+
+#[test]
+fn an_iar_map_with_wrapped_names_and_unsized_code() {
+    let map = "###\n# IAR ELF Linker V9.1 for ARM\n*** PLACEMENT SUMMARY\n  .text  ro code  0x800'0010  4  0x20  a.o [1]\n\
+        *** ENTRY LIST\nEntry  Address  Size  Type  Object\nA::f(int, char)\n   0x800'0011  0x8  Code  Gb  a.o [1]\n\
+        B$$Base  0x800'0018  --  Gb  - Linker created -\n?tail  0x800'0021  Code  Lc  a.o [1]\n\nErrors: none\n";
+    assert_eq!(
+        listing(&parse(map).unwrap()),
+        [(0x8000010, 8, "A::f(int, char)".into()), (0x8000020, 16, "?tail".into())]
+    );
+}
+
+#[test]
 fn other_files_are_an_unknown_format() {
     let endless_line = "x".repeat(17 << 20);
-    for text in
-        ["", "LIB_1 { global: f; local: *; };", "{\"version\":3,\"mappings\":\"AAAA\"}", &endless_line]
-    {
+    for text in [
+        "",
+        "LOAD the gun\n",
+        "add face of\nprose\nhere\n",
+        "LIB_1 { global: f; local: *; };",
+        "{\"version\":3,\"mappings\":\"AAAA\"}",
+        &endless_line,
+    ] {
         assert_eq!(parse(text).err().map(|error| error.cause), Some(Cause::UnknownMapFormat));
     }
 }
 
 proptest! {
     #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn in_a_perf_map_a_later_line_drops_whatever_it_overlaps(ranges in prop::collection::vec((0..300u64, 1..30u64), 1..60)) {
+        let text: String = ranges.iter().enumerate().map(|(n, (start, size))| format!("{start:x} {size:x} f {n}\n")).collect();
+        let mut expected = Vec::new();
+        for (n, &(start, size)) in ranges.iter().enumerate() {
+            expected.retain(|&(other, other_size, _)| other + other_size <= start || start + size <= other);
+            expected.push((start, size, format!("f {n}")));
+        }
+        expected.sort();
+        prop_assert_eq!(listing(&parse(text).unwrap()), expected);
+    }
 
     #[test]
     fn a_mangled_map_still_gives_a_consistent_table(

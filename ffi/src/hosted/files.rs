@@ -3,8 +3,9 @@
 use super::{errno, up_to_nul};
 use core::ffi::{c_char, c_int};
 use tracekit_core::Cause;
-use tracekit_core::io::Source;
+use tracekit_core::io::{ReadAt, Source};
 use tracekit_core::memory::{Heap, List};
+use tracekit_core::symbols::Files;
 
 /// Bytes that end in a NUL.
 pub struct Path(List<u8>);
@@ -22,12 +23,12 @@ impl Path {
         up_to_nul(&self.0)
     }
 
-    pub(super) fn as_ptr(&self) -> *const c_char {
+    pub fn as_ptr(&self) -> *const c_char {
         self.0.as_ptr().cast()
     }
 
     /// The `S_IFMT` bits of what it names.
-    pub(super) fn file_type(&self) -> Result<libc::mode_t, Cause> {
+    pub fn file_type(&self) -> Result<libc::mode_t, Cause> {
         let mut status = core::mem::MaybeUninit::uninit();
         // SAFETY: the path ends in a NUL, and the status is read only after it was written.
         unsafe {
@@ -39,14 +40,22 @@ impl Path {
     /// Zeros where they cannot be read.
     pub(super) fn first_bytes(&self) -> [u8; 4] {
         let mut bytes = [0; 4];
-        if let Ok(descriptor) = Descriptor::open(self, libc::O_RDONLY) {
-            _ = InputFile(Reading::Stream(descriptor)).read(&mut bytes);
+        if let Ok(mut descriptor) = Descriptor::open(self, libc::O_RDONLY) {
+            _ = descriptor.read(&mut bytes);
         }
         bytes
     }
 
+    /// Without symbolic links, if that can be had.
+    pub fn resolved(&self) -> Result<Self, Cause> {
+        let mut buffer = [0; libc::PATH_MAX as usize];
+        // SAFETY: the path ends in a NUL, and the buffer has the size that the call assumes.
+        let failed = unsafe { libc::realpath(self.as_ptr(), buffer.as_mut_ptr().cast()) }.is_null();
+        Self::new(&[if failed { self.bytes() } else { up_to_nul(&buffer) }], self.0.heap())
+    }
+
     /// The same file, whatever becomes of the working directory.
-    fn absolute(&self) -> Result<Self, Cause> {
+    pub fn absolute(&self) -> Result<Self, Cause> {
         let mut buffer = [0; libc::PATH_MAX as usize];
         // SAFETY: it writes within the length given.
         let is_relative = !self.0.starts_with(b"/")
@@ -66,7 +75,7 @@ fn retry(mut call: impl FnMut() -> isize) -> Result<usize, i32> {
     }
 }
 
-struct Descriptor(c_int);
+pub struct Descriptor(c_int);
 
 impl Descriptor {
     fn open(path: &Path, flags: c_int) -> Result<Self, i32> {
@@ -92,7 +101,7 @@ impl Drop for Descriptor {
 pub struct InputFile(Reading);
 
 enum Reading {
-    Regular { path: Path, offset: i64 },
+    Regular { path: Path, offset: u64 },
     Stream(Descriptor),
 }
 
@@ -108,19 +117,47 @@ impl InputFile {
 
 impl Source for InputFile {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
-        let (start, len) = (buffer.as_mut_ptr().cast(), buffer.len());
         match &mut self.0 {
-            // SAFETY: it writes within the buffer.
-            Reading::Stream(file) => retry(|| unsafe { libc::read(file.0, start, len) }).map_err(Cause::Read),
+            Reading::Stream(file) => file.read(buffer),
             Reading::Regular { path, offset } => {
-                let file = Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?;
-                // SAFETY: it writes within the buffer.
                 let count =
-                    retry(|| unsafe { libc::pread64(file.0, start, len, *offset) }).map_err(Cause::Read)?;
-                *offset += count as i64;
+                    Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?.read_at(*offset, buffer)?;
+                *offset += count as u64;
                 Ok(count)
             }
         }
+    }
+}
+
+impl Source for Descriptor {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
+        // SAFETY: it writes within the buffer.
+        retry(|| unsafe { libc::read(self.0, buffer.as_mut_ptr().cast(), buffer.len()) }).map_err(Cause::Read)
+    }
+}
+
+impl ReadAt for Descriptor {
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<usize, Cause> {
+        let Ok(offset) = offset.try_into() else { return Ok(0) };
+        // SAFETY: it writes within the buffer.
+        retry(|| unsafe { libc::pread64(self.0, buffer.as_mut_ptr().cast(), buffer.len(), offset) })
+            .map_err(Cause::Read)
+    }
+}
+
+pub struct SystemFiles(pub Heap);
+
+impl Files for SystemFiles {
+    type File = Descriptor;
+
+    fn open(&mut self, path: &[u8]) -> Result<Descriptor, Cause> {
+        Descriptor::open(&Path::new(&[path], self.0)?, libc::O_RDONLY).map_err(Cause::Read)
+    }
+
+    fn real_path(&mut self, path: &[u8], heap: Heap) -> Result<List<u8>, Cause> {
+        let Path(mut bytes) = Path::new(&[path], heap)?.resolved()?;
+        bytes.pop();
+        Ok(bytes)
     }
 }
 

@@ -19,16 +19,11 @@ use crate::symbols::builder::{Builder, Extent};
 use crate::symbols::{Ending, Kind};
 use crate::text::{skip_blanks, split_hex, split_word};
 
-/// A name stood alone on the line before, so this one may hold its numbers.
-#[derive(Clone, Copy, PartialEq)]
-enum Wrapped {
-    Nothing,
-    Output,
-    Input,
-}
-
 pub(super) struct Parser {
-    wrapped: Wrapped,
+    /// ld translates its marker line, so a `LOAD` line may have stood in for it.
+    is_guess: bool,
+    /// An input section's name stood alone on the line before, so this one may hold its numbers.
+    is_wrapped: bool,
     /// ld's `OUTPUT` line, or gold's last section.
     has_passed_the_end: bool,
     is_done: bool,
@@ -45,8 +40,10 @@ pub(super) struct Parser {
 
 impl Parser {
     pub fn for_marker(line: &[u8], heap: Heap) -> Option<Self> {
-        matches!(line, b"Linker script and memory map" | b"Memory map").then(|| Self {
-            wrapped: Wrapped::Nothing,
+        let is_guess = line.starts_with(b"LOAD ");
+        (is_guess || matches!(line, b"Linker script and memory map" | b"Memory map")).then(|| Self {
+            is_guess,
+            is_wrapped: false,
             has_passed_the_end: false,
             is_done: false,
             output_kind: None,
@@ -63,23 +60,10 @@ impl Parser {
         self.is_done = line == b"Cross Reference Table";
         self.has_passed_the_end |= line.starts_with(b"OUTPUT(") || line.starts_with(b".shstrtab");
         let (name, rest) = split_word(line);
-        let numbers = address_and_size(rest);
-        if rest.is_empty() || numbers.is_some() {
+        if rest.is_empty() || address_and_size(rest).is_some() {
             self.output_kind = sections::occupies_memory(name).then(|| sections::kind_of(name));
         }
-        match numbers {
-            Some((address, ..)) => self.place_output_section(address),
-            None if rest.is_empty() => self.wrapped = Wrapped::Output,
-            None => {}
-        }
         Ok(())
-    }
-
-    fn place_output_section(&mut self, address: u64) {
-        // Sections that the script does not know and that take no memory come last, at address 0.
-        if address == 0 && self.has_passed_the_end {
-            self.output_kind = None;
-        }
     }
 
     fn input_entry(&mut self, entry: &[u8], builder: &mut Builder) -> Result<(), Cause> {
@@ -92,9 +76,7 @@ impl Parser {
         let (name, rest) = split_word(entry);
         self.input_name.truncate(0);
         self.input_name.extend(name)?;
-        if rest.is_empty() {
-            self.wrapped = Wrapped::Input;
-        }
+        self.is_wrapped = rest.is_empty();
         address_and_size(rest)
             .map_or(Ok(()), |(start, size, object)| self.begin_input_section(start, size, object))
     }
@@ -105,15 +87,14 @@ impl Parser {
         self.input_object.extend(object)
     }
 
-    fn indented(&mut self, text: &[u8], wrapped: Wrapped, builder: &mut Builder) -> Result<(), Cause> {
-        if wrapped == Wrapped::Nothing && self.input_size == 0 {
+    fn indented(&mut self, text: &[u8], is_wrapped: bool, builder: &mut Builder) -> Result<(), Cause> {
+        if !is_wrapped && self.input_size == 0 {
             return Ok(());
         }
         let Some((address, rest)) = split_hex(text) else { return Ok(()) };
-        match (split_hex(rest), wrapped) {
-            (Some((size, object)), Wrapped::Input) => return self.begin_input_section(address, size, object),
-            (Some(_), Wrapped::Output) => self.place_output_section(address),
-            (Some(_), Wrapped::Nothing) => {}
+        match (split_hex(rest), is_wrapped) {
+            (Some((size, object)), true) => return self.begin_input_section(address, size, object),
+            (Some(_), false) => {}
             (None, _) => {
                 let offset = address.wrapping_sub(self.input_start);
                 if offset < self.input_size && is_symbol(rest) {
@@ -144,23 +125,35 @@ impl Parser {
         }
         let Some(name) = sections::function_named_by(&self.input_name) else { return Ok(()) };
         builder.set_object(&self.input_object)?;
-        builder.add(name, self.input_start, Extent::Within(size), Kind::Code)
+        builder.add(name, self.input_start, Extent::Within(size), Kind::Code)?;
+        if self.input_name.starts_with(b".text.unlikely.") {
+            builder.mark_last_as_fragment();
+        }
+        Ok(())
     }
 }
 
 impl Format for Parser {
     fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
-        let wrapped = core::mem::replace(&mut self.wrapped, Wrapped::Nothing);
+        let is_wrapped = core::mem::take(&mut self.is_wrapped);
         match line {
             [] => Ok(()),
             _ if self.is_done => Ok(()),
-            [b' ', b' ' | b'\t', ..] | [b'\t', ..] => self.indented(skip_blanks(line), wrapped, builder),
+            [b' ', b' ' | b'\t', ..] | [b'\t', ..] => self.indented(skip_blanks(line), is_wrapped, builder),
             [b' ', entry @ ..] => self.input_entry(entry, builder),
             _ => self.output_entry(line, builder),
         }
     }
 
+    /// It may end the section before it, but a symbol there would be cut.
+    fn unended_line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
+        if line.starts_with(b"  ") { Ok(()) } else { self.line(line, builder) }
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+        if self.is_guess && !self.has_passed_the_end {
+            return Err(Cause::UnknownMapFormat);
+        }
         if !self.has_passed_the_end && sections::function_named_by(&self.input_name).is_none() {
             builder.distrust_last_in((self.input_start, self.input_size));
         }

@@ -1,0 +1,105 @@
+//! One answer of `symbolize`, as text or as a row.
+
+use crate::demangle::demangle;
+use crate::dwarf::{Dwarf, Frame};
+use crate::escape::Printable;
+use clap::ValueEnum;
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use tracekit_core::symbols::{Kind, Symbol};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// Address, name+offset, object file and source line, then any inlined calls, for reading
+    Text,
+    /// Address, name or -, offset, size, kind, "exact" or "inferred" size, object file, file:line, then
+    /// the name and file:line of each inlined call
+    Tsv,
+}
+
+pub struct Printer {
+    pub out: BufWriter<File>,
+    pub format: Format,
+    pub is_raw: bool,
+    pub dwarf: Option<Dwarf>,
+    pub bias: u64,
+}
+
+impl Printer {
+    pub fn spell(&self, name: &[u8]) -> String {
+        Printable(&if self.is_raw { Cow::Borrowed(name) } else { demangle(name) }).to_string()
+    }
+
+    pub fn print(&mut self, address: u64, symbol: Option<Symbol<'_>>) -> io::Result<()> {
+        let Some(symbol) = symbol else {
+            return match self.format {
+                Format::Text => writeln!(self.out, "{address:#x}  ??"),
+                Format::Tsv => writeln!(self.out, "{address:#x}\t-\t\t\t\t\t\t"),
+            };
+        };
+        // Outermost first: the symbol's own function, then what was inlined into it.
+        let mut frames = self
+            .dwarf
+            .as_ref()
+            .map(|dwarf| dwarf.frames(address.wrapping_sub(self.bias)))
+            .unwrap_or_default();
+        let place = frames.pop().map(|frame| frame.place).unwrap_or_default();
+        frames.reverse();
+        match self.format {
+            Format::Text => self.write_text(address, &symbol, &place, &frames),
+            Format::Tsv => self.write_row(address, &symbol, &place, &frames),
+        }?;
+        writeln!(self.out)
+    }
+
+    fn write_text(
+        &mut self,
+        address: u64,
+        symbol: &Symbol<'_>,
+        place: &str,
+        inlined: &[Frame],
+    ) -> io::Result<()> {
+        write!(self.out, "{address:#x}  {}", self.spell(symbol.name))?;
+        if address != symbol.start {
+            write!(self.out, "+{:#x}", address.wrapping_sub(symbol.start))?;
+        }
+        for detail in [symbol.object, place.as_bytes()].into_iter().filter(|detail| !detail.is_empty()) {
+            write!(self.out, "  {}", Printable(detail))?;
+        }
+        inlined.iter().try_for_each(|frame| {
+            write!(
+                self.out,
+                "\n    inlined {}  {}",
+                self.spell(&frame.function),
+                Printable(frame.place.as_bytes())
+            )
+        })
+    }
+
+    fn write_row(
+        &mut self,
+        address: u64,
+        symbol: &Symbol<'_>,
+        place: &str,
+        inlined: &[Frame],
+    ) -> io::Result<()> {
+        let kind = match symbol.kind {
+            Kind::Code => "code",
+            Kind::Data => "data",
+            Kind::Unknown => "unknown",
+        };
+        let (offset, certainty) =
+            (address.wrapping_sub(symbol.start), if symbol.size_is_inferred { "inferred" } else { "exact" });
+        write!(
+            self.out,
+            "{address:#x}\t{}\t{offset}\t{}\t{kind}\t{certainty}",
+            self.spell(symbol.name),
+            symbol.size
+        )?;
+        write!(self.out, "\t{}\t{}", Printable(symbol.object), Printable(place.as_bytes()))?;
+        inlined.iter().try_for_each(|frame| {
+            write!(self.out, "\t{}\t{}", self.spell(&frame.function), Printable(frame.place.as_bytes()))
+        })
+    }
+}

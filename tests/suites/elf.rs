@@ -1,0 +1,123 @@
+//! ELF files: DWARF, stripping, separate debug files and the running process.
+
+use crate::support::*;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tracekit_core::memory::Heap;
+use tracekit_core::symbols::Symbols;
+
+fn shared_library(folder: &Path, build_id: &str) -> PathBuf {
+    let library = folder.join("libshapes.so");
+    run(compiler("tests/data/programs/shapes.c", &library).args([
+        "-shared",
+        "-fPIC",
+        "-nostdlib",
+        &format!("-Wl,--build-id={build_id}"),
+    ]))
+    .ok();
+    library
+}
+
+fn objcopy(options: &str, file: &Path) {
+    run(Command::new("objcopy").arg(file).args(options.split(' ')).current_dir(file.parent().unwrap())).ok();
+}
+
+/// The object file and source line of the static function, if it can be found.
+fn hidden_in(file: &Path, options: &[&str]) -> Option<String> {
+    let ran = run(tracekit("symbolize", file).args(["--name=hidden", "--format=tsv"]).args(options));
+    table(&ran.stdout).first().map(|row| format!("{} {}", row[6], row[7].rsplit('/').next().unwrap()))
+}
+
+#[test]
+fn dwarf_gives_lines_and_inlined_calls_also_with_a_bias() {
+    let folder = scratch();
+    let library = shared_library(folder.path(), "sha1");
+    let output =
+        run(tracekit("symbolize", &library).args(["--name=outer", "--bias=7f0000000000", "--format=tsv"]))
+            .ok();
+    let row: Vec<_> = table(&output)[0].iter().map(|cell| cell.rsplit('/').next().unwrap()).collect();
+    assert_eq!(row[4..], ["code", "exact", "libshapes.so", "shapes.c:12", "bump", "shapes.c:7"]);
+    assert!(
+        run(tracekit("symbolize", &library).arg("--name=outer"))
+            .ok()
+            .contains("shapes.c:12\n    inlined bump  ")
+    );
+    assert!(
+        run(tracekit("symbolize", &library).args(["--name=greeting", "--format=tsv"]))
+            .ok()
+            .contains("\t6\tdata\texact\t")
+    );
+}
+
+#[test]
+fn a_stripped_file_has_its_dynamic_symbols_and_no_neighbours_name() {
+    let folder = scratch();
+    let library = shared_library(folder.path(), "none");
+    let hidden = run(tracekit("symbolize", &library).args(["--name=hidden", "--format=tsv"])).ok();
+    objcopy("--strip-all", &library);
+    assert!(run(tracekit("symbolize", &library).arg(table(&hidden)[0][0])).ok().ends_with("  ??\n"));
+    assert!(
+        run(tracekit("symbolize", &library).arg("--name=outer")).ok().ends_with("  outer  libshapes.so\n")
+    );
+}
+
+#[test]
+fn a_debug_file_is_found_by_link_or_build_id_and_only_if_it_matches() {
+    let found = Some("shapes.c shapes.c:15".to_string());
+    for build_id in ["none", "0xab12cd34"] {
+        let folder = scratch();
+        let (library, beside) = (shared_library(folder.path(), build_id), folder.path().join("shapes.debug"));
+        objcopy("--only-keep-debug shapes.debug", &library);
+        objcopy("--strip-all --add-gnu-debuglink=shapes.debug", &library);
+        assert_eq!(hidden_in(&library, &[]), found);
+
+        let root = folder.path().join("root");
+        let moved = if build_id == "none" {
+            folder.path().join(".debug/shapes.debug")
+        } else {
+            root.join(".build-id/ab/12cd34.debug")
+        };
+        fs::create_dir_all(moved.parent().unwrap()).and(fs::rename(&beside, &moved)).unwrap();
+        assert_eq!(hidden_in(&library, &["--debug-dir", root.to_str().unwrap()]), found);
+
+        let other = scratch();
+        fs::copy(shared_library(other.path(), "0x99999999"), &moved).unwrap();
+        assert_eq!(hidden_in(&library, &["--debug-dir", root.to_str().unwrap()]), None);
+    }
+}
+
+#[test]
+fn unusable_files_say_why() {
+    let folder = scratch();
+    let (library, object) = (shared_library(folder.path(), "none"), folder.path().join("shapes.o"));
+    run(compiler("tests/data/programs/shapes.c", &object).arg("-c")).ok();
+    run(tracekit("symbolize", &object).arg("0")).exits(1).says("shapes.o: ELF file is not a linked program");
+    fs::write(&library, &fs::read(&library).unwrap()[..5000]).unwrap();
+    run(tracekit("symbolize", &library).arg("0")).exits(1).says("ELF file is cut or corrupt");
+}
+
+#[test]
+fn any_ruined_byte_gives_an_error_or_a_consistent_table() {
+    let folder = scratch();
+    let mut bytes = fs::read(shared_library(folder.path(), "sha1")).unwrap();
+    let mut refusals = 0;
+    for at in (0..64).chain(bytes.len() - 3000..bytes.len()) {
+        bytes[at] ^= 0xff;
+        match Symbols::from_bytes(&bytes, Heap::GLOBAL) {
+            Ok(symbols) => (0..)
+                .map_while(|index| symbols.get(index))
+                .for_each(|symbol| assert_eq!(symbols.lookup(symbol.start), Some(symbol))),
+            Err(_) => refusals += 1,
+        }
+        bytes[at] ^= 0xff;
+    }
+    assert!((20..1000).contains(&refusals));
+}
+
+#[test]
+fn a_process_names_its_own_addresses() {
+    let (folder, other) = (scratch(), scratch());
+    let libraries = [shared_library(folder.path(), "0x11111111"), shared_library(other.path(), "0x22222222")];
+    run(Command::new(compile("space", folder.path())).args(libraries).current_dir(data(""))).ok();
+}
