@@ -12,7 +12,7 @@ CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name Cargo.toml
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
 
-.PHONY: all examples demo header test test-build test-full lint bench deps clean
+.PHONY: all examples demo header test test-build test-full test-loom lint bench deps clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -68,6 +68,10 @@ test: test-build
 test-full: test
 	PROPTEST_CASES=20000 $(CARGO) test --locked -p tracekit-core
 	$(CARGO) test --locked --workspace -- --ignored
+
+# `make test` runs these too.
+test-loom:
+	$(CARGO) test --locked -p tracekit-core --lib jit::
 
 lint:
 	$(CARGO) fmt --all --check

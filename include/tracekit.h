@@ -29,6 +29,14 @@
 // A constant upper bound on tk_locks_size, for static arrays.
 #define TK_LOCKS_SIZE(capacity) (1024u + 384u * (size_t)(capacity))
 
+// A constant upper bound on tk_jit_size, given the same three options.
+#define TK_JIT_SIZE(capacity, name_bytes, history) \
+    (512u + 128u * (size_t)(capacity) + 3u * ((name_bytes) != 0 ? (size_t)(name_bytes) : 128u * (size_t)(capacity)) + \
+     1304u * ((history) != 0 ? (size_t)(history) : 1024u))
+
+// The time that asks tk_jit_lookup for what is live.
+#define TK_JIT_NOW UINT64_MAX
+
 // The alignment of all lent and allocated memory.
 #define TK_ALIGN 8
 
@@ -123,6 +131,11 @@ typedef struct tk_decoder tk_decoder;
 
 // Writes one rastro file. Threads: one at a time. Signals: safe if its allocator and sink are.
 typedef struct tk_encoder tk_encoder;
+
+// Names for code that a runtime adds and removes while others look up, in lent memory. Times are ticks
+// of any one clock; a change dated before the last one takes that one's time.
+// The tk_jit functions are left out on targets without 64-bit atomics, such as Cortex-M.
+typedef struct tk_jit tk_jit;
 
 // Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 // or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -518,6 +531,38 @@ typedef struct tk_condvar_stats {
   uint64_t reserved[8];
 } tk_condvar_stats;
 
+typedef struct tk_jit_options {
+  size_t size;
+  // Live methods. Required.
+  size_t capacity;
+  // The bytes of their names, together. By default 128 times `capacity`.
+  size_t name_bytes;
+  // How many changes a lookup can see back past. By default 1024.
+  size_t history;
+} tk_jit_options;
+
+typedef struct tk_jit_method {
+  uint64_t start;
+  uint64_t size;
+  // When it was added.
+  uint64_t added;
+  // The length of the whole name, less its NUL, even if it was cut.
+  size_t name_len;
+  // Zero.
+  uint64_t reserved[2];
+} tk_jit_method;
+
+typedef struct tk_jit_counts {
+  // Methods that have not ended.
+  uint64_t live;
+  // Additions that found no room.
+  uint64_t dropped;
+  // The earliest time that the history reaches.
+  uint64_t horizon;
+  // Zero.
+  uint64_t reserved[3];
+} tk_jit_counts;
+
 // Success.
 #define TK_OK 0
 
@@ -565,6 +610,9 @@ typedef struct tk_condvar_stats {
 
 // The work was done, but some input was damaged.
 #define TK_DAMAGED 15
+
+// The history no longer reaches back to that time.
+#define TK_FORGOTTEN 16
 
 #ifdef __cplusplus
 extern "C" {
@@ -1006,6 +1054,36 @@ tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
 
 // What a full table left out: all calls that could not be counted, and those of tk_locks_created alone.
 tk_status tk_locks_dropped(const struct tk_locks *locks, uint64_t *calls, uint64_t *lifetimes);
+
+// The bytes that tk_jit_init needs, or 0 for invalid options. Threads: any. Signals: safe.
+size_t tk_jit_size(const struct tk_jit_options *options);
+
+// Makes an empty table in `memory`, which is aligned to 8 bytes; there is nothing to free.
+// Threads: sole user of `memory`. Signals: safe.
+tk_status tk_jit_init(void *memory, size_t size, const struct tk_jit_options *options, struct tk_jit **jit);
+
+// Adds `size` bytes of code, at least 1, and copies their name. Each live method that they overlap ends
+// whole, even if the new one finds no room: that is TK_FULL, and is counted.
+// Threads: any; changes take turns at a spin lock. Signals: not safe.
+tk_status tk_jit_add(struct tk_jit *jit, uint64_t start, uint64_t size, const char *name, uint64_t now);
+
+// Ends the live method that starts at `start`, or returns TK_NOT_FOUND.
+// Threads: any; changes take turns at a spin lock. Signals: not safe.
+tk_status tk_jit_remove(struct tk_jit *jit, uint64_t start, uint64_t now);
+
+// Finds the method that covered `address` at `time`, which may be TK_JIT_NOW. Returns TK_NOT_FOUND if none
+// did, and TK_FORGOTTEN if the history can no longer tell. The name is cut to fit `name_capacity` with its
+// NUL; after either of those statuses it is empty.
+// Threads: any; it never waits or allocates. Signals: safe, even in the middle of a change.
+tk_status tk_jit_lookup(const struct tk_jit *jit,
+                        uint64_t address,
+                        uint64_t time,
+                        struct tk_jit_method *method,
+                        char *name,
+                        size_t name_capacity);
+
+// Beside changes, each count is read whole, but not all at one instant. Threads: any. Signals: safe.
+tk_status tk_jit_count(const struct tk_jit *jit, struct tk_jit_counts *counts);
 
 #ifdef __cplusplus
 }  // extern "C"

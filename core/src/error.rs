@@ -57,6 +57,10 @@ pub enum Cause {
     InconsistentLock,
     NotALockTable,
     UnknownKey,
+
+    JitTableFull,
+    BadJitLimits,
+    EmptyRange,
 }
 
 impl Cause {
@@ -116,6 +120,10 @@ impl Cause {
             Self::InconsistentLock => "lock used against its recorded state",
             Self::NotALockTable => "memory does not hold a lock table of this version",
             Self::UnknownKey => "unknown counter name",
+
+            Self::JitTableFull => "JIT table is full",
+            Self::BadJitLimits => "a JIT table's limits are zero or too large",
+            Self::EmptyRange => "range is empty",
         }
     }
 

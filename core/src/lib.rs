@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | [`symbols`] | turn addresses into names |
+//! | [`jit`] | name code that comes and goes |
 //! | [`rastro`] | decode, merge and encode event files |
 //! | [`views`] | interpret events as threads, objects or MPI ranks |
 //! | [`timeline`] | write timelines, as Paje |
@@ -23,6 +24,8 @@ extern crate alloc;
 mod error;
 mod event;
 pub mod io;
+#[cfg(target_has_atomic = "64")]
+pub mod jit;
 pub mod locks;
 pub mod rastro;
 mod sort;

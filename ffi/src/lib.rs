@@ -35,6 +35,9 @@ pub mod convert;
 
 pub mod locks;
 
+#[cfg(target_has_atomic = "64")]
+pub mod jit;
+
 mod arguments;
 #[cfg(feature = "hosted")]
 mod hosted;

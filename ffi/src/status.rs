@@ -40,6 +40,8 @@ pub const TK_EMPTY_STACK: tk_status = 13;
 pub const TK_INCONSISTENT: tk_status = 14;
 /// The work was done, but some input was damaged.
 pub const TK_DAMAGED: tk_status = 15;
+/// The history no longer reaches back to that time.
+pub const TK_FORGOTTEN: tk_status = 16;
 
 /// The details of a failure.
 #[repr(C)]
@@ -83,6 +85,7 @@ pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
         TK_EMPTY_STACK => c"pop of an empty state stack",
         TK_INCONSISTENT => c"lock used against its recorded state",
         TK_DAMAGED => c"some input was damaged",
+        TK_FORGOTTEN => c"history no longer reaches that time",
         _ => c"unknown status",
     }
     .as_ptr()
@@ -109,6 +112,7 @@ impl From<Cause> for Status {
             | SyncWithoutProgress | SyncOutOfRange => TK_CORRUPT,
             EmptyStack => TK_EMPTY_STACK,
             InconsistentLock => TK_INCONSISTENT,
+            JitTableFull => TK_FULL,
             _ => TK_BAD_ARGUMENT,
         })
     }

@@ -1,3 +1,4 @@
+mod jit;
 mod locks;
 mod maps;
 mod rastro;
