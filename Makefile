@@ -8,7 +8,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
 CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core -name '*.rs' -not -path '*/tests/*' -o -name Cargo.toml)
 FFI_SOURCES := Makefile $(CORE_SOURCES) $(shell find ffi -name '*.rs' -o -name Cargo.toml)
-CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name Cargo.toml)
+CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name '*.c' -o -name Cargo.toml)
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
 
@@ -16,11 +16,14 @@ EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: build/bin/tracekit $(LIBRARIES)
+all: build/bin/tracekit build/bin/monogrind $(LIBRARIES)
 
 build/bin/tracekit: $(CLI_SOURCES)
 	$(CARGO) build --locked --release -p tracekit-cli
 	install -D $(TARGET_DIR)/release/tracekit $@
+
+build/bin/monogrind: | build/bin/tracekit
+	ln -sf tracekit $@
 
 FEATURES_hosted := runtime,hosted
 FEATURES_core := runtime

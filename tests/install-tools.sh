@@ -4,7 +4,8 @@ set -eu
 
 missing=
 for pair in cc:gcc c++:g++ objcopy:binutils ld.gold:binutils ld.lld:lld ld.mold:mold \
-    arm-none-eabi-gcc:gcc-arm-none-eabi pj_dump:pajeng vite:vite valgrind:valgrind /usr/bin/time:time; do
+    arm-none-eabi-gcc:gcc-arm-none-eabi pj_dump:pajeng vite:vite valgrind:valgrind \
+    mono:mono-runtime mcs:mono-mcs /usr/bin/time:time; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -n "$missing" ] || exit 0

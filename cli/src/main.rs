@@ -1,8 +1,10 @@
 //! The `tracekit` command. Results go to standard output and messages to standard error.
 
+mod annotate;
 mod commands {
     pub mod convert;
     pub mod dump;
+    pub mod monogrind;
     pub mod symbolize;
 }
 mod demangle;
@@ -14,7 +16,7 @@ mod report;
 mod traces;
 
 use clap::{Parser, Subcommand};
-use commands::{convert, dump, symbolize};
+use commands::{convert, dump, monogrind, symbolize};
 use std::process::ExitCode;
 
 /// Names for addresses, and rastro traces as text or timelines.
@@ -30,12 +32,15 @@ enum Command {
     Symbolize(symbolize::Arguments),
     Dump(dump::Arguments),
     Convert(convert::Arguments),
+    Monogrind(monogrind::Arguments),
 }
 
 fn main() -> ExitCode {
-    report::exit_code(match Arguments::parse().command {
+    let words = monogrind::with_implied_subcommand(std::env::args_os());
+    report::exit_code(match Arguments::parse_from(words).command {
         Command::Symbolize(arguments) => symbolize::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Monogrind(arguments) => monogrind::run(&arguments),
     })
 }

@@ -8,6 +8,7 @@ mod java;
 mod library;
 mod linkers;
 mod maps;
+mod monogrind;
 mod mpi;
 mod paje;
 mod support;

@@ -1,0 +1,109 @@
+//! `tracekit monogrind`
+
+mod jit_map;
+mod options;
+mod process;
+
+use crate::annotate::annotate;
+use crate::report::{Done, warn};
+use anyhow::{Context, bail};
+use clap::Args;
+use clap::error::ErrorKind;
+use jit_map::JitMap;
+use options::Options;
+use process::{Signals, exit_like, inherited};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::Command;
+use std::{env, thread};
+
+const USAGE: &str = "tracekit monogrind [VALGRIND OPTIONS] PROGRAM.exe [ARGS...]";
+
+/// Run a Mono program under Valgrind, with method names in the report
+#[derive(Args)]
+#[command(override_usage = USAGE, after_help = "The report goes to standard error, or to --log-file. \
+    The exit status is the program's.\n\nExamples:\n  tracekit monogrind App.exe input.txt\n  \
+    tracekit monogrind --leak-check=full --log-file=report.%p App.exe")]
+pub struct Arguments {
+    /// Valgrind's options, the program, and its arguments
+    #[arg(value_name = "PROGRAM.exe", required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<OsString>,
+}
+
+/// The command line, read as `tracekit monogrind ...` if the binary was called as `monogrind`.
+pub fn with_implied_subcommand(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut words: Vec<_> = words.collect();
+    if words.first().is_some_and(|name| Path::new(name).ends_with("monogrind")) {
+        words.splice(..1, ["tracekit".into(), "monogrind".into()]);
+    }
+    words
+}
+
+/// Returns only on failure; otherwise this process ends as the program did.
+pub fn run(Arguments { words }: &Arguments) -> anyhow::Result<Done> {
+    // An option of Valgrind's is always one word.
+    let Some(program) = words.iter().position(|word| !word.as_encoded_bytes().starts_with(b"-")) else {
+        clap::Error::raw(ErrorKind::MissingRequiredArgument, format!("no program given\n\nUsage: {USAGE}\n"))
+            .exit()
+    };
+    let (given, program) = words.split_at(program);
+    check_present(Path::new(&program[0]))?;
+    let options = Options::gather(given);
+    let log = options.log()?;
+
+    // Unlike a pipe, a socket can be ended while a process that the program left running still holds it.
+    let (report, valgrinds_end) = UnixStream::pair()?;
+    let mut command = Command::new("valgrind");
+    command.args(options.defaults()).args(given.iter().filter(|&option| option != "--"));
+    command.arg(format!("--log-fd={}", inherited(&valgrinds_end)?));
+    command.args(["mono", "--jitmap"]).args(program).env("MONO_DEBUG", mono_debug());
+    let map = JitMap::attach(&mut command).context("cannot prepare Mono's map of methods")?;
+
+    let mut child = command.spawn().context("cannot run valgrind")?;
+    let pid = child.id();
+    let prepared = log.open(pid).and_then(|log| Ok((log, Signals::intercept()?)));
+    let (log, signals) = prepared.inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
+    let copier = thread::spawn(move || copy_report(&report, log, map, pid));
+    let status = signals.forward_until_exit(&mut child).context("cannot wait for valgrind")?;
+    valgrinds_end.shutdown(Shutdown::Write)?;
+    _ = copier.join();
+    exit_like(status)
+}
+
+fn check_present(program: &Path) -> anyhow::Result<()> {
+    for (tool, package) in [("valgrind", "valgrind"), ("mono", "mono-runtime")] {
+        if which::which(tool).is_err() {
+            bail!("{tool} is not on the PATH; Debian and Ubuntu have it in the package {package}");
+        }
+    }
+    let found = File::open(program).and_then(|file| file.metadata());
+    if found.with_context(|| program.display().to_string())?.is_dir() {
+        bail!("{}: is a folder, not a program", program.display());
+    }
+    Ok(())
+}
+
+/// Without frame pointers, Valgrind cannot unwind through compiled methods.
+fn mono_debug() -> OsString {
+    let mut settings = OsString::from("disable_omit_fp");
+    if let Some(given) = env::var_os("MONO_DEBUG").filter(|given| !given.is_empty()) {
+        settings.extend([",".into(), given]);
+    }
+    settings
+}
+
+fn copy_report(mut report: &UnixStream, log: impl Write, mut map: JitMap, pid: u32) {
+    // With --trace-children, other processes report here too, and their addresses are not Mono's.
+    let name_of = |reporter, address| (reporter == Some(pid)).then(|| map.name_of(address))?;
+    if let Err(error) = annotate(report, log, name_of) {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            warn(format_args!("cannot write the report: {error}"));
+        }
+        // The program runs on undisturbed.
+        _ = io::copy(&mut report, &mut io::sink());
+    }
+}
