@@ -69,7 +69,7 @@ test: test-build
 	$(CARGO) test --locked --workspace
 
 test-full: test
-	PROPTEST_CASES=20000 $(CARGO) test --locked -p tracekit-core
+	PROPTEST_CASES=20000 $(CARGO) test --locked --profile long-test -p tracekit-core --test api
 	$(CARGO) test --locked --workspace -- --ignored
 
 # `make test` runs these too.

@@ -704,9 +704,9 @@ tk_status tk_space_refresh(struct tk_space *space);
 #endif
 
 #if defined(TK_HOSTED)
-// Adds a module, in place of any with the same start. Its source is not read yet, but one that is missing
-// is reported now, with its referrer, and nothing is added.
-tk_status tk_space_add(struct tk_space *space, const struct tk_module_options *module, struct tk_error *error);
+// Adds a module, in place of any with the same start. Its source is not looked at yet: the lookup that
+// needs it, or tk_space_load_all, reports one that is missing.
+tk_status tk_space_add(struct tk_space *space, const struct tk_module_options *module);
 #endif
 
 #if defined(TK_HOSTED)

@@ -26,6 +26,10 @@ pub fn name_of(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }
 }
 
+pub fn open_stream(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
 impl Input {
     /// `-` is standard input.
     pub fn open(path: &Path) -> io::Result<Self> {

@@ -19,7 +19,7 @@ use clap::{Parser, Subcommand};
 use commands::{convert, dump, monogrind, symbolize};
 use std::process::ExitCode;
 
-/// Names for addresses, and rastro traces as text or timelines.
+/// Names for addresses, rastro traces as text or timelines, and Valgrind on Mono.
 #[derive(Parser)]
 #[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
 struct Arguments {

@@ -73,38 +73,28 @@ pub unsafe extern "C" fn tk_space_refresh(space: *mut tk_space) -> tk_status {
     status_of(|| Ok(unsafe { shared(space) }?.0.describe_process()?))
 }
 
-/// Adds a module, in place of any with the same start. Its source is not read yet, but one that is missing
-/// is reported now, with its referrer, and nothing is added.
+/// Adds a module, in place of any with the same start. Its source is not looked at yet: the lookup that
+/// needs it, or tk_space_load_all, reports one that is missing.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_space_add(
-    space: *mut tk_space,
-    module: *const tk_module_options,
-    error: *mut tk_error,
-) -> tk_status {
-    // SAFETY: the header's contract.
-    unsafe {
-        reported(error, || {
-            let (space, options) = (&shared(space)?.0, arguments::options(module)?);
-            let (path, referrer) = (arguments::text(options.path)?, arguments::text(options.referrer).ok());
-            let (heap, placement) = (space.recipe().heap, Placement::from(options.bias, options.flags)?);
-            let last =
-                options.length.checked_sub(1).map_or(Some(u64::MAX), |rest| options.start.checked_add(rest));
-            let extent = (options.start, last.ok_or(BAD_ARGUMENT)?);
-            let own_path = Path::new(&[path], heap)?.absolute()?;
-            let referred = |cause: Cause| {
-                Failure::referred(cause.into(), path, referrer.unwrap_or_default(), options.referrer_line)
-            };
-            own_path.file_type().map_err(referred)?;
-            let referrer = referrer.map(|name| Path::new(&[name], heap)).transpose()?;
-            space.add(Module::new(
-                extent,
-                placement,
-                own_path,
-                referrer.map(|name| (name, options.referrer_line)),
-            ))?;
-            Ok(TK_OK)
-        })
-    }
+pub unsafe extern "C" fn tk_space_add(space: *mut tk_space, module: *const tk_module_options) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let (space, options) = unsafe { (&shared(space)?.0, arguments::options(module)?) };
+        // SAFETY: the header's contract.
+        let (path, referrer) = unsafe { (arguments::text(options.path)?, arguments::text(options.referrer)) };
+        let (heap, placement) = (space.recipe().heap, Placement::from(options.bias, options.flags)?);
+        let last =
+            options.length.checked_sub(1).map_or(Some(u64::MAX), |rest| options.start.checked_add(rest));
+        let (extent, path) =
+            ((options.start, last.ok_or(BAD_ARGUMENT)?), Path::new(&[path], heap)?.absolute()?);
+        let referrer = referrer.ok().map(|name| Path::new(&[name], heap)).transpose()?;
+        Ok(space.add(Module::new(
+            extent,
+            placement,
+            path,
+            referrer.map(|name| (name, options.referrer_line)),
+        ))?)
+    })
 }
 
 /// Reads every module's source, so that lookups are safe in a signal handler. From then on, a module is

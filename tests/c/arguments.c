@@ -44,7 +44,7 @@ static void spaces(void *x)
     BAD(tk_space_open(NULL, x));
     BAD(tk_space_open_process(NULL, x));
     OK(tk_space_open(NULL, &s));
-    BAD(tk_space_add(s, x, NULL));
+    BAD(tk_space_add(s, x));
     BAD(tk_space_refresh(x));
     BAD(tk_space_load_all(x, NULL, NULL));
     BAD(tk_space_lookup(x, 0, &symbol, NULL));

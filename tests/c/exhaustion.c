@@ -38,7 +38,7 @@ static tk_status describe_process(const char *path, uint32_t unused)
     tk_space *space = NULL;
     tk_symbol symbol;
     tk_status status = tk_space_open_process(&options, &space);
-    status = status ? status : tk_space_add(space, &module, NULL);
+    status = status ? status : tk_space_add(space, &module);
     status = status ? status : tk_space_lookup(space, 0, &symbol, NULL);
     status = status ? status : tk_space_refresh(space);
     tk_space_close(space);

@@ -28,7 +28,7 @@ static size_t widen_main(void *user, const char *name, char *text, size_t capaci
 
 static void count_damage(void *count, const tk_error *error)
 {
-    CHECK(strstr(error->message, "sync.txt: unknown map format") && strstr(error->message, "; referenced by rom.oby, line 9"));
+    CHECK(strstr(error->message, "; referenced by rom.oby, line "));
     ++*(int *)count;
 }
 
@@ -45,10 +45,12 @@ static void modules_are_read_lazily_and_once(void)
     tk_error error;
     for (size_t i = 0; i < COUNT(modules); i++) {
         modules[i].size = sizeof *modules;
-        EXPECT(i == 3 ? TK_IO : TK_OK, tk_space_add(space, &modules[i], &error));
+        OK(tk_space_add(space, &modules[i]));
     }
-    CHECK(strcmp(error.message, "gone.dll.map: cannot read: No such file or directory; referenced by rom.oby, line 12") == 0);
-    CHECK(heap.live_bytes < 4000);
+    CHECK(heap.live_bytes < 6000);
+    tk_symbol symbol;
+    EXPECT(TK_IO, tk_space_lookup(space, 0x100, &symbol, &error));
+    CHECK(strstr(error.message, "/gone.dll.map: cannot read: No such file or directory; referenced by rom.oby, line 12"));
 
     NAMED(0x7000004e, "CGauge::NewL()");
     CHECK(strncmp(name_at(0x80013e0), "Main() ", 7) == 0 && strlen(name_at(0x80013e0)) == 2000);
@@ -57,10 +59,9 @@ static void modules_are_read_lazily_and_once(void)
     int damaged = 0;
     EXPECT(TK_DAMAGED, tk_space_load_all(space, count_damage, &damaged));
     size_t requests = heap.requests;
-    tk_symbol symbol;
     EXPECT(TK_UNKNOWN_FORMAT, tk_space_lookup(space, 0x70000100, &symbol, NULL));
     NAMED(0x80013c0, "f");
-    CHECK(damaged == 1 && heap.requests == requests);
+    CHECK(damaged == 2 && heap.requests == requests);
     tk_space_close(space);
     CHECK(heap.live_bytes == 0);
 }

@@ -63,6 +63,17 @@ fn a_stripped_file_has_its_dynamic_symbols_and_no_neighbours_name() {
 }
 
 #[test]
+fn an_elf_file_may_come_through_a_pipe() {
+    let folder = scratch();
+    let bytes = fs::read(shared_library(folder.path(), "none")).unwrap();
+    assert!(
+        run_with_input(tracekit("symbolize", "-").arg("--name=hidden"), &bytes)
+            .ok()
+            .ends_with("  hidden  shapes.c\n")
+    );
+}
+
+#[test]
 fn a_debug_file_is_found_by_link_or_build_id_and_only_if_it_matches() {
     let found = Some("shapes.c shapes.c:15".to_string());
     for build_id in ["none", "0xab12cd34"] {

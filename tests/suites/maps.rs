@@ -37,6 +37,18 @@ fn jit_maps_and_logs_give_their_expected_names() {
 }
 
 #[test]
+fn a_saved_report_gets_the_names_from_monos_log() {
+    for case in ["mono-plain", "mono-tuned"] {
+        let file = |ending: &str| data(&format!("jit/{case}.{ending}.txt"));
+        let annotated = run_with_input(
+            tracekit("symbolize", file("stdout")).arg("--annotate"),
+            read(file("stderr")).as_bytes(),
+        );
+        assert_eq!(annotated.ok(), read(file("stderr.expected")));
+    }
+}
+
+#[test]
 fn nm_listings_name_the_functions_that_their_maps_do() {
     for listing in entries(&data("maps"), 10, |name| name.ends_with(".nm-demangled.txt")) {
         let expected = read(listing.to_str().unwrap().replace("nm-demangled.txt", "expected.tsv"));

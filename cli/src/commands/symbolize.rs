@@ -2,16 +2,17 @@
 
 mod printer;
 
+use crate::annotate::annotate;
 use crate::demangle::demangle;
 use crate::dwarf::Dwarf;
-use crate::input::{Input, SystemFiles, is_standard_stream, name_of};
+use crate::input::{Input, SystemFiles, is_standard_stream, name_of, open_stream};
 use crate::output::standard_output;
 use crate::report::{Done, explain, say, warn};
 use anyhow::{Context, bail};
 use clap::Args;
 use printer::{Format, Printer};
 use std::cell::RefCell;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
@@ -23,7 +24,8 @@ use tracekit_core::symbols::{Ending, Loader, Symbol, Symbols};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tracekit symbolize firmware.map 0x08001234 8001300\n  \
     tracekit symbolize app.map --bias 0x555555554000 --format tsv < samples.txt\n  \
-    tracekit symbolize firmware.map --name main")]
+    tracekit symbolize firmware.map --name main\n  \
+    tracekit symbolize perf-5845.map --annotate < report.txt")]
 pub struct Arguments {
     /// ELF; a map of GNU ld, gold, lld, mold, armlink or IAR; a perf map; a `mono -v` log; or an nm listing
     source: PathBuf,
@@ -33,6 +35,9 @@ pub struct Arguments {
     /// Look up a symbol by name instead; may be repeated
     #[arg(long, value_name = "NAME", conflicts_with = "addresses")]
     name: Vec<String>,
+    /// Copy a Valgrind report from standard input, naming its bare ??? frames
+    #[arg(long, conflicts_with_all = ["addresses", "name", "format"])]
+    annotate: bool,
     /// What was added to the map's addresses at load time, in hex
     #[arg(long, value_name = "HEX", value_parser = parse_address)]
     bias: Option<u64>,
@@ -57,6 +62,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let (symbols, dwarf, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
     let (format, is_raw, bias) = (arguments.format, arguments.raw, symbols.bias());
     let mut printer = Printer { out: BufWriter::new(standard_output()?), format, is_raw, dwarf, bias };
+    if arguments.annotate {
+        let name_of = |_, address| Some(printer.spell(symbols.lookup(address)?.name));
+        return annotate(io::stdin(), standard_output()?, name_of)
+            .map(|()| done)
+            .context("cannot copy the report");
+    }
     if reads_addresses {
         return answer_standard_input(&symbols, printer, done);
     }
@@ -85,7 +96,7 @@ fn load(arguments: &Arguments) -> anyhow::Result<(Symbols, Option<Dwarf>, Done)>
     let (mut symbols, dwarf) = if source.is_file() && !is_standard_stream(source) {
         (loader.load(source.as_os_str().as_bytes(), None).map_err(explain)?, Dwarf::open(source, &mut loader))
     } else {
-        (Symbols::from_map(&mut Input::open(source)?, Heap::GLOBAL).map_err(explain)?, None)
+        (load_stream(source)?, None)
     };
     match symbols.ending() {
         Ending::Cut => warn(format_args!("{name}: the file is cut short, so names may be missing")),
@@ -101,6 +112,19 @@ fn load(arguments: &Arguments) -> anyhow::Result<(Symbols, Option<Dwarf>, Done)>
     }
     let done = if symbols.ending() == Ending::Cut { Done::DespiteDamage } else { Done::Whole };
     Ok((symbols, dwarf, done))
+}
+
+/// Text is read as it comes. ELF is not read in order, so it has to be in memory.
+fn load_stream(path: &Path) -> anyhow::Result<Symbols> {
+    const ELF_MAGIC: &[u8] = b"\x7fELF";
+    let (mut stream, mut head) = (open_stream(path)?, Vec::new());
+    stream.by_ref().take(ELF_MAGIC.len() as u64).read_to_end(&mut head)?;
+    if head == ELF_MAGIC {
+        stream.read_to_end(&mut head)?;
+        return Symbols::from_bytes(&head, Heap::GLOBAL).map_err(explain);
+    }
+    Symbols::from_map(&mut Input::Stream(Box::new(io::Cursor::new(head).chain(stream))), Heap::GLOBAL)
+        .map_err(explain)
 }
 
 /// As the source spells it, or else as this command prints it.

@@ -90,6 +90,7 @@ fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder, at_end: bool) -> Sc
     let is_round =
         |rate: u64| rate.checked_ilog10().and_then(|digits| 10u64.checked_pow(digits)) == Some(rate);
     let plausibility = match layout {
+        Layout::G1 if ending == Ending::Complete => ROUND_G2 + 3,
         Layout::G2 if is_round(parser.rate()) && ending == Ending::Complete => ROUND_G2 + 2,
         Layout::G1 if ending != Ending::Corrupt => ROUND_G2 + 1,
         Layout::G2 if is_round(parser.rate()) => ROUND_G2,

@@ -28,7 +28,7 @@ impl Path {
     }
 
     /// The `S_IFMT` bits of what it names.
-    pub fn file_type(&self) -> Result<libc::mode_t, Cause> {
+    pub(super) fn file_type(&self) -> Result<libc::mode_t, Cause> {
         let mut status = core::mem::MaybeUninit::uninit();
         // SAFETY: the path ends in a NUL, and the status is read only after it was written.
         unsafe {
