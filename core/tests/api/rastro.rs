@@ -78,6 +78,13 @@ impl File {
         (bytes, ends)
     }
 
+    /// Damage can leave a valid file of another layout, if the ids look like text or like a clock rate.
+    /// Only the override can settle those.
+    fn generation_if_doubtful(&self) -> Option<Generation> {
+        let is_doubtful = |id: u64| id >= 32 && !(127..1000).contains(&id);
+        (is_doubtful(self.origin.id1) || is_doubtful(self.origin.id2)).then_some(self.origin.generation)
+    }
+
     fn stored_events(&self) -> Vec<Owned> {
         let mut events = self.events.clone();
         events.iter_mut().for_each(|event| event.2.sort_by_key(Field::stored_rank));
@@ -99,7 +106,16 @@ fn files() -> impl Strategy<Value = File> {
     let step_ms = prop_oneof![4 => 0..3i64, 1 => -5_000_000..5_000_000i64];
     let events = prop::collection::vec((step_ms, 0..16382u16, fields), 0..14);
     let rate = prop::sample::select(vec![0, 0, 1000, 1_000_000, 1_000_000_000, 32_768, 2_400_000_000]);
-    let id = || prop_oneof![0..130u64, Just(1_000_000), Just(1_000_000_000), any::<u64>()];
+    // An id of eight printable bytes, at an odd rate, is also a valid X2 file.
+    let id = || {
+        prop_oneof![
+            0..32u64,
+            0..1000u64,
+            Just(1_000_000),
+            Just(1_000_000_000),
+            any::<u64>().prop_map(|id| id | 0x80)
+        ]
+    };
     let start_ms = prop_oneof![Just(0), Just(1_700_000_000_000), 0..2_000_000_000_000u64];
     (rate, any::<bool>(), (id(), id(), "[ -~]{1,64}"), start_ms, events).prop_map(
         |(rate, is_big, (id1, id2, host), mut ms, events)| {
@@ -162,7 +178,7 @@ proptest! {
     fn a_cut_gives_the_whole_events_and_then_its_offset(file in files(), place: prop::sample::Index, chunk_len in 1..300usize) {
         let (bytes, ends) = file.encode();
         let cut = place.index(bytes.len());
-        let (events, _, failure) = decode(&bytes[..cut], chunk_len, None);
+        let (events, _, failure) = decode(&bytes[..cut], chunk_len, file.generation_if_doubtful());
         let whole = ends.iter().filter(|&&end| end <= cut).count();
         prop_assert_eq!(&events[..], &file.stored_events()[..whole.saturating_sub(1)]);
         match whole {
@@ -179,10 +195,10 @@ proptest! {
         let (mut bytes, ends) = file.encode();
         let at = place.index(bytes.len());
         bytes.iter_mut().skip(at).zip(junk).for_each(|(byte, junk)| *byte = junk);
-        let decoded = decode(&bytes, 1 << 20, None);
+        let decoded = decode(&bytes, 1 << 20, file.generation_if_doubtful());
         let spared = ends.iter().skip(1).filter(|&&end| end <= at).count();
         prop_assert_eq!(decoded.0.get(..spared), Some(&file.stored_events()[..spared]));
-        prop_assert_eq!(decode(&bytes, chunk_len, None), decoded);
+        prop_assert_eq!(decode(&bytes, chunk_len, None), decode(&bytes, 1 << 20, None));
     }
 
     #[test]
