@@ -680,7 +680,7 @@ tk_status tk_symbols_find(const struct tk_symbols *symbols, const char *name, st
 // The number of ranges; 0 for NULL. Threads: any. Signals: safe.
 size_t tk_symbols_count(const struct tk_symbols *symbols);
 
-// Whether the source ended too early, or in a line with no newline. The table has what was there.
+// Whether the source ended too early, or so abruptly that it may have. The table has what was there.
 // Threads: any. Signals: safe.
 bool tk_symbols_is_cut(const struct tk_symbols *symbols);
 

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 /// A name that is not mangled comes back as it is.
 pub fn demangle(name: &[u8]) -> Cow<'_, [u8]> {
-    let readable = str::from_utf8(name).ok().and_then(|name| rust(name).or_else(|| cpp(name)));
+    let readable = str::from_utf8(name).ok().and_then(|name| {
+        let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
+        Some(rust(name).or_else(|| cpp(name))? + version)
+    });
     readable.map_or(Cow::Borrowed(name), |readable| Cow::Owned(readable.into_bytes()))
 }
 
@@ -26,6 +29,7 @@ mod tests {
     fn only_mangled_names_change() {
         for (name, expected) in [
             ("f", "f"),
+            ("_ZN3geo5scaleEi@@V1", "geo::scale(int)@@V1"),
             ("_Zebra", "_Zebra"),
             ("_ZN3geo5scaleEi", "geo::scale(int)"),
             ("_ZN12_GLOBAL__N_15countE", "(anonymous namespace)::count"),

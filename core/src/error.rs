@@ -18,6 +18,7 @@ pub enum Cause {
     BlockTooSmall,
 
     UnknownMapFormat,
+    EmptySource,
     DamagedElf,
     UnlinkedElf,
     NoElfSymbols,
@@ -79,6 +80,7 @@ impl Cause {
                 "unknown map format: expected ELF, a perf map, a mono -v log, an nm listing, \
                  or a map with symbols from GNU ld, gold, lld, mold, armlink or IAR"
             }
+            Self::EmptySource => "unknown map format: the file is empty",
             Self::DamagedElf => "ELF file is cut or corrupt",
             Self::UnlinkedElf => "ELF file is not a linked program or shared library, so it has no addresses",
             Self::NoElfSymbols => "ELF file has no symbols, and no debug file was found",

@@ -50,8 +50,8 @@ pub enum Ending {
     /// As far as can be told, all of it was there.
     #[default]
     Whole,
-    /// Its last line has no newline, so the name there may be incomplete.
-    Unended,
+    /// It lacks its final newline or blank line. An editor may have removed that, or it may be cut.
+    Abrupt,
     /// Part of it is missing. The table has the rest.
     Cut,
 }

@@ -100,7 +100,7 @@ pub(crate) fn parse_decimal(word: &[u8]) -> Option<u64> {
 
 /// A whole word of hex digits, with or without `0x`.
 #[cfg(feature = "alloc")]
-pub(crate) fn parse_hex(word: &[u8]) -> Option<u64> {
+pub fn parse_hex(word: &[u8]) -> Option<u64> {
     let digits =
         Some(word.strip_prefix(b"0x").unwrap_or(word)).filter(|digits| (1..=16).contains(&digits.len()))?;
     digits.iter().try_fold(0, |sum, &byte| Some(sum << 4 | u64::from(char::from(byte).to_digit(16)?)))

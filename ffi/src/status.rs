@@ -104,7 +104,7 @@ impl From<Cause> for Status {
             Read(_) | Write(_) => TK_IO,
             LineTooLong | TooManyItems | NameTooLong | EventTooLarge | LockTableFull => TK_FULL,
             BlockTooSmall => TK_TOO_SMALL,
-            UnknownMapFormat | NoTraceFiles | NotRastro | NotALockTable => TK_UNKNOWN_FORMAT,
+            UnknownMapFormat | EmptySource | NoTraceFiles | NotRastro | NotALockTable => TK_UNKNOWN_FORMAT,
             InterimLayout | UnlinkedElf | NoElfSymbols => TK_UNSUPPORTED,
             DamagedElf | ReplacedFile => TK_CORRUPT,
             EmptyTrace | CutInInit | CutInEvent => TK_TRUNCATED,

@@ -240,7 +240,7 @@ pub unsafe extern "C" fn tk_symbols_count(symbols: *const tk_symbols) -> usize {
     unsafe { shared(symbols) }.map_or(0, |symbols| symbols.0.len())
 }
 
-/// Whether the source ended too early, or in a line with no newline. The table has what was there.
+/// Whether the source ended too early, or so abruptly that it may have. The table has what was there.
 /// Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_is_cut(symbols: *const tk_symbols) -> bool {

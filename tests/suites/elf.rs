@@ -99,6 +99,28 @@ fn a_debug_file_is_found_by_link_or_build_id_and_only_if_it_matches() {
 }
 
 #[test]
+fn the_current_version_of_a_symbol_wins() {
+    let folder = scratch();
+    let [source, script, library] =
+        ["versions.c", "versions.map", "libversions.so"].map(|name| folder.path().join(name));
+    let text = "void f(void) {} void g(void) {} __asm__(\".symver f,zold@V1,remove\\n.symver f,now@@V2\\n.symver g,now@V1,remove\");";
+    fs::write(&source, text).and(fs::write(&script, "V1 {}; V2 {} V1;")).unwrap();
+    run(compiler(source.to_str().unwrap(), &library)
+        .args(["-shared", "-fPIC"])
+        .arg(format!("-Wl,--version-script={}", script.display())))
+    .ok();
+    for _ in ["with its symbol table", "stripped"] {
+        let address_of = |name: &str| {
+            table(&run(tracekit("symbolize", &library).args(["--format=tsv", "--name", name])).ok())[0][0]
+                .to_string()
+        };
+        assert_eq!(address_of("now"), address_of("zold"));
+        assert!(run(tracekit("symbolize", &library).arg(address_of("zold"))).ok().contains("  now  "));
+        objcopy("--strip-all", &library);
+    }
+}
+
+#[test]
 fn unusable_files_say_why() {
     let folder = scratch();
     let (library, object) = (shared_library(folder.path(), "none"), folder.path().join("shapes.o"));
@@ -129,6 +151,12 @@ fn any_ruined_byte_gives_an_error_or_a_consistent_table() {
 #[test]
 fn a_process_names_its_own_addresses() {
     let (folder, other) = (scratch(), scratch());
-    let libraries = [shared_library(folder.path(), "0x11111111"), shared_library(other.path(), "0x22222222")];
-    run(Command::new(compile("space", folder.path())).args(libraries).current_dir(data(""))).ok();
+    let program = compile("space", folder.path());
+    let headers = run(Command::new("readelf").arg("-l").arg(&program).env("LC_ALL", "C")).ok();
+    let loader = headers.split_once("interpreter: ").unwrap().1.split_once(']').unwrap().0;
+    for launcher in ["env", loader] {
+        let libraries =
+            [shared_library(folder.path(), "0x11111111"), shared_library(other.path(), "0x22222222")];
+        run(Command::new(launcher).arg(&program).args(libraries).current_dir(data(""))).ok();
+    }
 }

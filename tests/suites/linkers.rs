@@ -67,6 +67,7 @@ fn each_linux_linker() {
     {
         let choice = format!("-fuse-ld={linker}");
         link("cc", "nm", &[&BARE[..], &[&choice]].concat());
+        link("cc", "nm", &[BARE[0], "-nostdlib", "-shared", "-fPIC", &choice]);
         link("cc", "nm", &["tests/c/rastro.c", library.to_str().unwrap(), "-Wl,--gc-sections", &choice]);
     }
 }

@@ -87,9 +87,10 @@ fn check_present(program: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Without frame pointers, Valgrind cannot unwind through compiled methods.
+/// Without frame pointers, Valgrind cannot unwind through compiled methods. And it kills a program
+/// whose NullReferenceException comes from a caught SIGSEGV.
 fn mono_debug() -> OsString {
-    let mut settings = OsString::from("disable_omit_fp");
+    let mut settings = OsString::from("disable_omit_fp,explicit-null-checks");
     if let Some(given) = env::var_os("MONO_DEBUG").filter(|given| !given.is_empty()) {
         settings.extend([",".into(), given]);
     }

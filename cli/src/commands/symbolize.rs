@@ -100,7 +100,9 @@ fn load(arguments: &Arguments) -> anyhow::Result<(Symbols, Option<Dwarf>, Done)>
     };
     match symbols.ending() {
         Ending::Cut => warn(format_args!("{name}: the file is cut short, so names may be missing")),
-        Ending::Unended => warn(format_args!("{name}: the last line has no newline, so its name may be cut")),
+        Ending::Abrupt => {
+            warn(format_args!("{name}: the file ends abruptly; if it was cut, names may be missing or wrong"))
+        }
         Ending::Whole if symbols.is_empty() => warn(format_args!("{name}: it lists no symbols")),
         Ending::Whole => {}
     }
@@ -127,11 +129,13 @@ fn load_stream(path: &Path) -> anyhow::Result<Symbols> {
         .map_err(explain)
 }
 
-/// As the source spells it, or else as this command prints it.
+/// As the source spells it, or else as this command prints it, less any version.
 fn find<'a>(symbols: &'a Symbols, name: &[u8]) -> Option<Symbol<'a>> {
-    symbols
-        .find(name)
-        .or_else(|| (0..).map_while(|index| symbols.get(index)).find(|symbol| demangle(symbol.name) == name))
+    symbols.find(name).or_else(|| {
+        (0..)
+            .map_while(|index| symbols.get(index))
+            .find(|symbol| demangle(symbol.name).split(|&byte| byte == b'@').next() == Some(name))
+    })
 }
 
 fn parse_address(text: &str) -> Result<u64, String> {

@@ -65,6 +65,11 @@ impl<T> List<T> {
         crate::sort::heapsort(self, &before);
     }
 
+    /// Like [`sort_by`](Self::sort_by), and in one pass if it is already sorted.
+    pub fn sort_by_key<K: Ord + Copy>(&mut self, key: impl Fn(&T) -> K) {
+        crate::sort::sort_by_key(self, key);
+    }
+
     /// The position that the next item will have, as the 32-bit index that tables store.
     pub(crate) fn next_index(&self) -> Result<u32, Cause> {
         u32::try_from(self.len()).ok().filter(|&index| index < u32::MAX).ok_or(Cause::TooManyItems)

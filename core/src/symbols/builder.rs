@@ -61,8 +61,8 @@ impl Builder {
         self.sections.push((start, size))
     }
 
-    pub fn mark_last_as_fragment(&mut self) {
-        self.records.last_mut().into_iter().for_each(Record::mark_as_fragment);
+    pub fn mark_last_as_secondary(&mut self) {
+        self.records.last_mut().into_iter().for_each(Record::mark_as_secondary);
     }
 
     pub fn len(&self) -> usize {
@@ -74,13 +74,14 @@ impl Builder {
         self.records.truncate(count);
     }
 
-    /// For a source that is cut in the section with this start and size. The symbols that were lost
-    /// must not be credited to the last one listed there, so that keeps only its first byte.
+    /// For a source that has lost symbols in the section with this start and size. They must not be
+    /// credited to the last one listed there, so that keeps only its first byte.
     pub fn distrust_last_in(&mut self, (start, size): (u64, u64)) {
-        let listed =
-            self.records.iter_mut().rev().take_while(|record| record.start.wrapping_sub(start) < size);
-        let last_start = listed.map(|record| record.start).max();
-        self.distrust(|record| Some(record.start) == last_start);
+        let is_inside = |record: &Record| record.start.wrapping_sub(start) < size;
+        let last_start =
+            self.records.iter().rev().take_while(|record| is_inside(record)).map(|record| record.start).max();
+        let listed = self.records.iter_mut().rev().take_while(|record| is_inside(record));
+        listed.filter(|record| Some(record.start) == last_start).for_each(keep_first_byte);
     }
 
     /// Likewise, where any symbol may have lost its neighbour.
@@ -102,11 +103,14 @@ impl Builder {
 
     /// Asks about each record, from the last to the first.
     fn distrust(&mut self, mut is_doubtful: impl FnMut(&Record) -> bool) {
-        for record in self.records.iter_mut().rev() {
-            if is_doubtful(record) && record.is_unsized() {
-                record.size = record.size.min(1);
-            }
-        }
+        self.records.iter_mut().rev().filter(|record| is_doubtful(record)).for_each(keep_first_byte);
+    }
+
+    pub fn clear_thumb_bits(&mut self) {
+        self.records
+            .iter_mut()
+            .filter(|record| record.kind() == Kind::Code)
+            .for_each(|record| record.start &= !1);
     }
 
     /// For sources in which a later range replaces those it overlaps.
@@ -129,6 +133,12 @@ impl Builder {
             record.size = room_in_section(&self.sections, record.start);
         }
         (self.records, self.strings)
+    }
+}
+
+fn keep_first_byte(record: &mut Record) {
+    if record.is_unsized() {
+        record.size = record.size.min(1);
     }
 }
 

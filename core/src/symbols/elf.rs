@@ -149,7 +149,7 @@ impl<F: ReadAt> Elf<F> {
     }
 
     pub fn has_dwarf(&self) -> bool {
-        self.section_named(b".debug_info").is_some()
+        self.section_named(b".debug_info").or(self.section_named(b".zdebug_info")).is_some()
     }
 
     pub fn build_id(&mut self) -> Result<Option<BuildId>, Error> {
@@ -182,32 +182,38 @@ impl<F: ReadAt> Elf<F> {
         let table = self.section_of_kind(elf::SHT_SYMTAB).or(self.section_of_kind(elf::SHT_DYNSYM));
         let table = table.ok_or(Cause::NoElfSymbols)?;
         let (symbols, names) = (self.contents(table)?, self.contents_of(table.link)?);
+        let versions = self.section_of_kind(elf::SHT_GNU_VERSYM).filter(|_| table.kind == elf::SHT_DYNSYM);
+        let versions = versions.map(|section| self.contents(section)).transpose()?;
+        let tables = [&*symbols, &*names, versions.as_deref().unwrap_or_default()];
         let added = match self.is_64 {
-            true => self.add_all::<elf::Sym64<Endianness>>(&symbols, &names, builder, own_name),
-            false => self.add_all::<elf::Sym32<Endianness>>(&symbols, &names, builder, own_name),
+            true => self.add_all::<elf::Sym64<Endianness>>(tables, builder, own_name),
+            false => self.add_all::<elf::Sym32<Endianness>>(tables, builder, own_name),
         };
         added.map_err(|cause| cause.at(Place::Byte(table.offset)))
     }
 
     fn add_all<S: Sym<Endian = Endianness>>(
         &self,
-        table: &[u8],
-        names: &[u8],
+        [table, names, versions]: [&[u8]; 3],
         builder: &mut Builder,
         own_name: &[u8],
     ) -> Result<(), Cause> {
-        let mut source_file = own_name;
+        let (mut source_file, mut versions) = (own_name, versions.as_chunks().0.iter());
         for symbol in pod::slice_from_all_bytes::<S>(table).map_err(|()| Cause::DamagedElf)? {
-            let name = string_at(names, symbol.st_name(self.endian));
+            let (name, is_old) = sections::split_version(string_at(names, symbol.st_name(self.endian)));
+            let is_hidden =
+                |&version: &[u8; 2]| self.endian.read_u16_bytes(version) & elf::VERSYM_HIDDEN != 0;
+            let is_old = versions.next().is_some_and(is_hidden) || is_old;
             if symbol.st_type() == elf::STT_FILE {
                 source_file = if name.is_empty() { own_name } else { name };
             } else if let Some((start, extent, kind)) = self.range_of(symbol, name) {
-                builder.set_object(if symbol.st_bind() == elf::STB_LOCAL {
-                    source_file
-                } else {
-                    own_name
-                })?;
+                let is_static =
+                    symbol.st_bind() == elf::STB_LOCAL && symbol.st_visibility() == elf::STV_DEFAULT;
+                builder.set_object(if is_static { source_file } else { own_name })?;
                 builder.add(name, start, extent, kind)?;
+                if is_old {
+                    builder.mark_last_as_secondary();
+                }
             }
         }
         Ok(())

@@ -80,6 +80,7 @@ pub(super) fn read(source: &mut impl Source, builder: &mut Builder, heap: Heap) 
         }
     });
     match (parser, outcome) {
+        (None, Ok(())) if is_first => Err(Cause::EmptySource.into()),
         (None, Ok(()) | Err(Error { cause: Cause::LineTooLong, .. })) => Err(Cause::UnknownMapFormat.into()),
         (_, Err(error)) => Err(error),
         (Some(mut parser), Ok(())) => Ok(parser.format().finish(builder)?),
@@ -102,7 +103,7 @@ impl RowCount {
 
     /// Call after counting the last line, if it has no newline.
     fn note_unended(&mut self, is_good: bool) {
-        self.ending = if is_good { Ending::Unended } else { Ending::Cut };
+        self.ending = if is_good { Ending::Abrupt } else { Ending::Cut };
     }
 
     /// Prose can begin with a line that looks like a row.

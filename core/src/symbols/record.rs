@@ -8,7 +8,7 @@ const NAME_LEN_MASK: u32 = (1 << 24) - 1;
 const CODE: u32 = 1 << 24;
 const DATA: u32 = 1 << 25;
 const UNSIZED: u32 = 1 << 26;
-const FRAGMENT: u32 = 1 << 27;
+const SECONDARY: u32 = 1 << 27;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -41,14 +41,18 @@ impl Record {
         self.name_len_and_flags = self.name_len_and_flags & !UNSIZED | if is_unsized { UNSIZED } else { 0 };
     }
 
-    /// The cold part of a function has the function's name, but is not where it starts.
-    pub fn mark_as_fragment(&mut self) {
-        self.name_len_and_flags |= FRAGMENT;
+    /// For a name that is the last choice: that of a function's cold part, or an old version of a symbol.
+    pub fn mark_as_secondary(&mut self) {
+        self.name_len_and_flags |= SECONDARY;
+    }
+
+    pub fn is_secondary(&self) -> bool {
+        self.name_len_and_flags & SECONDARY != 0
     }
 
     /// Of records with one name, the least is the one that the name finds.
     pub fn precedence(&self) -> (bool, u64) {
-        (self.name_len_and_flags & FRAGMENT != 0, self.start)
+        (self.is_secondary(), self.start)
     }
 
     /// The last address of a range that is not empty. One past it may not fit 64 bits.

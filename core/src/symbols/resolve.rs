@@ -44,14 +44,14 @@ pub(super) fn into_ranges(records: &mut [Record], strings: &Strings) -> usize {
     range_count
 }
 
-/// A sized name, then one that does not look internal, then the one listed last.
+/// A current name, then a sized one, then one that does not look internal, then the one listed last.
 fn preferred_alias(aliases: &[Record], strings: &Strings) -> usize {
     if aliases.len() == 1 {
         return 0;
     }
     let merit = |alias: &Record| {
         let looks_internal = matches!(strings.name(alias), [b'_' | b'.', ..]);
-        (!alias.is_unsized(), !looks_internal, alias.position)
+        (!alias.is_secondary(), !alias.is_unsized(), !looks_internal, alias.position)
     };
     aliases.iter().enumerate().max_by_key(|(_, alias)| merit(alias)).map_or(0, |(at, _)| at)
 }

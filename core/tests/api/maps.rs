@@ -153,11 +153,39 @@ fn maps_read_the_same_however_they_were_saved() {
 fn half_a_last_line_is_noticed() {
     use tracekit_core::symbols::Ending;
     for (rest, count, ending) in
-        [("", 1, Ending::Whole), ("20 8 se", 2, Ending::Unended), ("20 8", 1, Ending::Cut)]
+        [("", 1, Ending::Whole), ("20 8 se", 2, Ending::Abrupt), ("20 8", 1, Ending::Cut)]
     {
         let symbols = parse(format!("10 8 first\n{rest}")).unwrap();
         assert_eq!((symbols.len(), symbols.ending()), (count, ending));
     }
+    assert_eq!(
+        parse(ARMLINK.split_inclusive('\n').take(36).collect::<String>()).unwrap().ending(),
+        Ending::Abrupt
+    );
+    assert_eq!(parse("\n").err().map(|error| error.cause), Some(Cause::EmptySource));
+}
+
+#[test]
+fn nm_listings_with_thumb_bits_versions_and_source_lines() {
+    let symbols = parse(
+        "00000000 a \n00000011 00000008 T a\t/src/a.c:3\n00000019 00000008 t b\n00000021 00000008 T free@@V2\n\
+        00000021 00000008 T cfree@V1\n00000031 00000001 R odd_data\n",
+    );
+    let expected = [(0x10, 8, "a"), (0x18, 8, "b"), (0x20, 8, "free@@V2"), (0x31, 1, "odd_data")];
+    assert_eq!(
+        listing(&symbols.unwrap()),
+        expected.map(|(start, size, name)| (start, size, name.to_string()))
+    );
+}
+
+#[test]
+fn a_function_that_mold_lists_at_its_plt_entry_is_not_credited_to_another() {
+    let symbols = parse(
+        "  VMA  Size Align Out     In      Symbol\n 0x100 64 1 .text\n 0x100 32 1         a.o:(.text)\n \
+        0x100 0 0                 first\n 0x80 0 0                 lost\n 0x120 16 1         a.o:(.text.kept)\n \
+        0x90 0 0                 kept\n 0 9 1 .shstrtab",
+    );
+    assert_eq!(listing(&symbols.unwrap()), [(0x100, 1, "first".into()), (0x120, 16, "kept".into())]);
 }
 
 #[test]
@@ -175,7 +203,6 @@ fn an_iar_map_with_wrapped_names_and_unsized_code() {
 fn other_files_are_an_unknown_format() {
     let endless_line = "x".repeat(17 << 20);
     for text in [
-        "",
         "LOAD the gun\n",
         "add face of\nprose\nhere\n",
         "LIB_1 { global: f; local: *; };",

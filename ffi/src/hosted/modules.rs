@@ -36,8 +36,7 @@ impl Module {
     }
 
     fn is(&self, loaded: &Loaded) -> bool {
-        let is_same_file = self.build_id == loaded.build_id
-            && (self.build_id.is_some() || self.path.bytes() == loaded.path.bytes());
+        let is_same_file = self.build_id == loaded.build_id && self.path.bytes() == loaded.path.bytes();
         self.image.is_some() && (self.start, self.last) == (loaded.start, loaded.last) && is_same_file
     }
 }
@@ -119,7 +118,10 @@ impl Space {
     pub fn add(&self, module: Module) -> Result<(), Cause> {
         self.changes.with(|changes| {
             let mut listing = self.copy_listing(|other| other.start != module.start)?;
-            listing.push(self.adopt(module, changes)?)?;
+            let position = listing.partition_point(|&other| self.module(other).start < module.start);
+            let mut carried = self.adopt(module, changes)?;
+            listing.iter_mut().skip(position).for_each(|place| core::mem::swap(place, &mut carried));
+            listing.push(carried)?;
             self.publish(listing, changes)
         })
     }
@@ -129,10 +131,13 @@ impl Space {
         // Outside the mutex, since a library's constructor may look up while the loader holds its own.
         let mut loaded = loaded_modules(self.recipe.heap)?;
         self.changes.with(|changes| {
+            let current = self.copy_listing(|_| true)?;
             let mut listing = self.copy_listing(|module| module.image.is_none())?;
             while let Some(module) = loaded.pop() {
+                // Without a build id, a library that comes back after an unload may be another one.
+                let revived = changes.modules.iter().map(Boxed::as_ptr).filter(|_| module.build_id.is_some());
                 let known =
-                    changes.modules.iter().map(Boxed::as_ptr).find(|&known| self.module(known).is(&module));
+                    current.iter().copied().chain(revived).find(|&known| self.module(known).is(&module));
                 listing.push(known.map_or_else(|| self.adopt(Module::from_process(module), changes), Ok)?)?;
             }
             self.publish(listing, changes)
@@ -155,7 +160,7 @@ impl Space {
     }
 
     fn publish(&self, mut listing: Listing, changes: &mut Changes) -> Result<(), Cause> {
-        listing.sort_by(|&a, &b| self.module(a).start < self.module(b).start);
+        listing.sort_by_key(|&module| self.module(module).start);
         if changes.is_eager {
             listing.iter().for_each(|&module| _ = self.load(self.module(module), changes));
         }

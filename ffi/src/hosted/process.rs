@@ -1,11 +1,13 @@
 //! What the dynamic loader has mapped into this process.
 
-use super::Path;
+use super::{InputFile, Path};
 use crate::arguments;
 use core::ffi::{c_int, c_void};
 use tracekit_core::Cause;
+use tracekit_core::io::for_each_line;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::symbols::{BuildId, build_id_in};
+use tracekit_core::text::parse_hex;
 
 pub struct Loaded {
     pub start: u64,
@@ -83,12 +85,38 @@ unsafe fn describe(info: &libc::dl_phdr_info, heap: Heap) -> Result<Option<Loade
     let (path, image) = if start == u64::from(unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) }) {
         // SAFETY: that is the vDSO's address.
         (path, Image::InMemory(unsafe { vdso_at(start) }))
-    } else if name.is_empty() {
-        (path.resolved()?, Image::OwnProgram)
+    } else if name.starts_with(b"/") {
+        (path, Image::AtPath)
     } else {
-        (path.absolute()?, Image::AtPath)
+        // SAFETY: it has no preconditions.
+        let is_run_by_loader =
+            unsafe { libc::getauxval(libc::AT_BASE) } == 0 && of_kind(libc::PT_INTERP).next().is_some();
+        let image = if name.is_empty() && !is_run_by_loader { Image::OwnProgram } else { Image::AtPath };
+        (mapped_file(start, heap)?.map_or_else(|| path.absolute(), Ok)?, image)
     };
     Ok(Some(Loaded { start, last, bias, path, build_id, image }))
+}
+
+/// The kernel's path for the file at `address`, which holds whatever the working directory is now.
+fn mapped_file(address: u64, heap: Heap) -> Result<Option<Path>, Cause> {
+    let mut found = None;
+    let read =
+        InputFile::open(&Path::new(&[b"/proc/self/maps"], heap)?).map_err(Into::into).and_then(|mut maps| {
+            for_each_line(&mut maps, heap, |line, _| {
+                let mut bounds = line.split(|byte| b"- ".contains(byte)).map(parse_hex);
+                let is_here = (bounds.next().flatten()..bounds.next().flatten()).contains(&Some(address));
+                if let Some(path) = line
+                    .iter()
+                    .position(|&byte| byte == b'/')
+                    .and_then(|at| line.get(at..))
+                    .filter(|_| is_here)
+                {
+                    found = Some(Path::new(&[path], heap)?);
+                }
+                Ok(())
+            })
+        });
+    if read.is_err_and(|error| error.cause == Cause::NoMemory) { Err(Cause::NoMemory) } else { Ok(found) }
 }
 
 /// The kernel maps its whole file, which ends with the section headers, for the life of the process.

@@ -11,6 +11,9 @@ static class Manners {
   [MethodImpl(MethodImplOptions.NoInlining)]
   static void Newest() { overrun(1); }
 
+  [MethodImpl(MethodImplOptions.NoInlining)]
+  static int LengthOf(int[] numbers) { return numbers.Length; }
+
   static int Main(string[] args) {
     Console.WriteLine(getpid());
     if (args[0] == "wait") {
@@ -26,6 +29,6 @@ static class Manners {
     var child = new ProcessStartInfo("sh", "-c \"env | grep -e TRACEKIT_JIT -e /proc/self\"");
     child.UseShellExecute = false;
     Process.Start(child).WaitForExit();
-    return 42;
+    try { return LengthOf(null); } catch (NullReferenceException) { return 42; }
   }
 }

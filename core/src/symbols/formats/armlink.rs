@@ -28,6 +28,8 @@ enum Part {
 pub(super) struct Parser {
     part: Part,
     ending: Ending,
+    /// armlink ends a table with a blank line.
+    is_amid_rows: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,12 +51,13 @@ struct Row<'a> {
 
 impl Parser {
     pub fn for_marker(line: &[u8]) -> Option<Self> {
-        (line == MARKER).then_some(Self { part: Part::Symbols, ending: Ending::Cut })
+        (line == MARKER).then_some(Self { part: Part::Symbols, ending: Ending::Cut, is_amid_rows: false })
     }
 }
 
 impl Format for Parser {
     fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
+        self.is_amid_rows = !line.is_empty();
         match skip_blanks(line) {
             MARKER => self.part = Part::Symbols,
             b"Global Symbols" => self.ending = Ending::Whole,
@@ -87,7 +90,8 @@ impl Format for Parser {
         if self.ending == Ending::Cut {
             builder.distrust_all();
         }
-        Ok(self.ending)
+        let is_abrupt = self.ending == Ending::Whole && self.is_amid_rows && self.part != Part::Other;
+        Ok(if is_abrupt { Ending::Abrupt } else { self.ending })
     }
 }
 

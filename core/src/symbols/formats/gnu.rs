@@ -127,7 +127,7 @@ impl Parser {
         builder.set_object(&self.input_object)?;
         builder.add(name, self.input_start, Extent::Within(size), Kind::Code)?;
         if self.input_name.starts_with(b".text.unlikely.") {
-            builder.mark_last_as_fragment();
+            builder.mark_last_as_secondary();
         }
         Ok(())
     }

@@ -31,6 +31,7 @@ pub(super) struct Parser {
     input: (u64, u64),
     kind: Kind,
     is_thumb: bool,
+    holds_one_function: bool,
 }
 
 struct Row<'a> {
@@ -54,6 +55,7 @@ impl Parser {
             input: (0, 0),
             kind: Kind::Unknown,
             is_thumb: false,
+            holds_one_function: false,
         })
     }
 
@@ -92,6 +94,7 @@ impl Parser {
         (self.input, self.is_thumb) = ((row.address, row.size), false);
         self.kind =
             Some(sections::kind_of(name)).filter(|&kind| kind != Kind::Unknown).unwrap_or(output_kind);
+        self.holds_one_function = sections::function_named_by(name).is_some();
         self.object.truncate(0);
         self.object.extend(object)
     }
@@ -102,7 +105,14 @@ impl Parser {
                 (letter == b't', if letter == b'd' { Kind::Data } else { Kind::Code });
             return Ok(());
         }
-        let address = row.address & !u64::from(self.is_thumb);
+        let mut address = row.address & !u64::from(self.is_thumb);
+        // For a function that a shared library calls through its PLT, mold lists that entry's address.
+        if self.is_mold && address.wrapping_sub(self.input.0) > self.input.1 && self.kind == Kind::Code {
+            match self.holds_one_function {
+                true => address = self.input.0,
+                false => builder.distrust_last_in(self.input),
+            }
+        }
         let offset = address.wrapping_sub(self.input.0);
         if offset >= self.input.1 || row.text.is_empty() || row.text.starts_with(b".L") {
             return Ok(());
@@ -123,6 +133,12 @@ impl Format for Parser {
             Some(row) if row.level > 1 => self.symbol(&row, builder)?,
             _ => {}
         }
+        Ok(())
+    }
+
+    /// Half a row could pass for a row of another level.
+    fn unended_line(&mut self, line: &[u8], _: &mut Builder) -> Result<(), Cause> {
+        self.has_seen_the_last_section |= line.ends_with(b" .shstrtab");
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! A listing by `nm`, in any order, with or without `-S` and `-C`.
+//! A listing by `nm`, in any order, with or without `-S`, `-C`, `-D`, `-a` and `-l`.
 //!
 //! ```text
 //! 08000048 00000024 T util_sum
@@ -19,7 +19,12 @@ const LONGEST_INFERRED: u64 = 1 << 20;
 const MARKERS: [&[u8]; 8] =
     [b"etext", b"edata", b"end", b"bss_start", b"bss_end", b"ebss", b"TMC_END", b"executable_start"];
 
-pub(super) struct Parser(RowCount);
+#[derive(Default)]
+pub(super) struct Parser {
+    rows: RowCount,
+    /// Functions at even and at odd addresses.
+    functions: [u64; 2],
+}
 
 struct Row<'a> {
     /// `None` for an undefined symbol.
@@ -31,17 +36,17 @@ struct Row<'a> {
 
 impl Parser {
     pub fn for_line(line: &[u8]) -> Option<Self> {
-        row(line).map(|_| Self(RowCount::default()))
+        row(line).map(|_| Self::default())
     }
 }
 
 impl Format for Parser {
     fn line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
         let row = row(line);
-        self.0.count(line, row.is_some());
+        self.rows.count(line, row.is_some());
         let Some(Row { address: Some(address), size, letter, name }) = row else { return Ok(()) };
         let kind = match letter {
-            _ if sections::mapping_symbol(name).is_some() => return Ok(()),
+            _ if name.is_empty() || sections::mapping_symbol(name).is_some() => return Ok(()),
             b't' | b'T' | b'W' | b'w' | b'i' => Kind::Code,
             b'a' | b'A' | b'N' | b'n' | b'-' | b'?' => return Ok(()),
             _ => Kind::Data,
@@ -52,27 +57,47 @@ impl Format for Parser {
             0 => Extent::Within(if is_marker { 0 } else { LONGEST_INFERRED }),
             size => Extent::Exactly(size),
         };
-        builder.add(name, address, extent, kind)
+        if let Some(count) =
+            self.functions.get_mut(address as usize & 1).filter(|_| kind == Kind::Code && !is_marker)
+        {
+            *count += 1;
+        }
+        builder.add(name, address, extent, kind)?;
+        if sections::split_version(name).1 {
+            builder.mark_last_as_secondary();
+        }
+        Ok(())
     }
 
     fn unended_line(&mut self, line: &[u8], builder: &mut Builder) -> Result<(), Cause> {
         if !line.is_empty() {
-            self.0.note_unended(row(line).is_some());
+            self.rows.note_unended(row(line).is_some());
         }
         self.line(line, builder)
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
-        builder.distrust_lonely(LONGEST_INFERRED);
-        self.0.finish()
+        // An nm that is not ARM's own leaves the Thumb bit in, which makes nearly all code odd.
+        let [even, odd] = self.functions;
+        if odd >= 4 && odd >= 4 * even {
+            builder.clear_thumb_bits();
+        }
+        match self.rows.ending {
+            Ending::Cut => builder.distrust_all(),
+            _ => builder.distrust_lonely(LONGEST_INFERRED),
+        }
+        self.rows.finish()
     }
 }
 
 fn row(line: &[u8]) -> Option<Row<'_>> {
     let (address, rest) = split_padded_number(skip_blanks(line));
     let (size, rest) = split_padded_number(rest);
-    let (&[letter], name @ [_, ..]) = split_word(rest) else { return None };
+    let (&[letter], name) = split_word(rest) else { return None };
+    // With -l, a tab and the source line follow.
+    let name = name.split(|&byte| byte == b'\t').next()?;
     let is_plausible = match address {
+        Some(_) if name.is_empty() => letter == b'a',
         Some(_) => letter.is_ascii_alphabetic() || b"-?".contains(&letter),
         None => b"Uwv".contains(&letter) && line.starts_with(b"        "),
     };

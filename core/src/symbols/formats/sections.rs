@@ -36,8 +36,10 @@ fn kind_of_word(word: &[u8]) -> Option<Kind> {
         |part: &[u8]| (0..word.len()).any(|at| word.get(at..).is_some_and(|rest| rest.starts_with(part)));
     match word {
         b"text" | b"init" | b"fini" | b"plt" | b"iplt" => Some(Kind::Code),
-        b"COMMON" | b"got" | b"literal" | b"dynamic" | b"noinit" | b"note" | b"interp" | b"eh_frame"
-        | b"eh_frame_hdr" | b"init_array" | b"fini_array" | b"ctors" | b"dtors" => Some(Kind::Data),
+        b"COMMON" | b"common" | b"got" | b"literal" | b"dynamic" | b"noinit" | b"note" | b"interp"
+        | b"eh_frame" | b"eh_frame_hdr" | b"init_array" | b"fini_array" | b"ctors" | b"dtors" => {
+            Some(Kind::Data)
+        }
         _ if [&b"data"[..], b"bss", b"vector"].into_iter().any(contains) => Some(Kind::Data),
         _ if [&b"text"[..], b"code", b"func", b"itcm", b"iram"].into_iter().any(contains) => Some(Kind::Code),
         _ => None,
@@ -65,6 +67,12 @@ pub fn mapping_symbol(name: &[u8]) -> Option<u8> {
         [b'$', b'x', b'r', b'v', ..] => Some(b'x'),
         _ => None,
     }
+}
+
+/// A name without its ELF version, and whether that is an old one: `f@V1`, rather than `f@@V2`.
+pub fn split_version(name: &[u8]) -> (&[u8], bool) {
+    crate::text::split_once(name, b"@")
+        .map_or((name, false), |(plain, version)| (plain, !version.starts_with(b"@")))
 }
 
 /// Whether armlink or ilink made this name for its own use.
