@@ -63,7 +63,10 @@ fn the_program_keeps_its_arguments_streams_and_status_and_no_file_is_left() {
     command.args(["--tool=none", "--log-file=%q{NAME}.%p", "Manners.exe"]).args(arguments);
     let ran = run_with_input(command.env("NAME", "log").env("MONO_DEBUG", "casts"), b"typed\n").exits(42);
     let (pid, output) = ran.stdout.split_once('\n').unwrap();
-    assert_eq!(output, format!("[{}]\ndisable_omit_fp,explicit-null-checks,casts\ntyped\n", arguments.join("]\n[")));
+    assert_eq!(
+        output,
+        format!("[{}]\ndisable_omit_fp,explicit-null-checks,casts\ntyped\n", arguments.join("]\n["))
+    );
     assert_eq!(ran.stderr, "==1==    at 0x1: ???\n");
     assert!(read(folder.path().join(format!("log.{pid}"))).contains("Command: mono --jitmap Manners.exe"));
     entries(folder.path(), 3, |_| true);
