@@ -63,7 +63,7 @@ int main(void)
 
     qsort(functions, FUNCTIONS, sizeof *functions, hottest_first);
     puts(" self  total  function");
-    for (struct function *f = functions; f < functions + 5 && f->name; f++)
+    for (struct function *f = functions; f < functions + 8 && f->name; f++)
         printf("%4d%%  %4d%%  %s\n", 100 * f->self / samples, 100 * f->total / samples, f->name);
     tk_space_close(space);
     return 0;

@@ -99,16 +99,4 @@ impl<T> Slab<T> {
             .iter_mut()
             .filter_map(|slot| if let Slot::Taken { item, .. } = slot { Some(item) } else { None })
     }
-
-    pub fn slot_count(&self) -> u32 {
-        self.slots.len() as u32
-    }
-
-    /// The handle of whatever is in `slot` now.
-    pub fn handle_at(&self, slot: u32) -> Option<Handle> {
-        match self.slots.get(slot as usize)? {
-            Slot::Taken { serial, .. } => Some(Handle { slot, serial: *serial }),
-            Slot::Free { .. } => None,
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! The tree of containers, from creation to the orderly end of a whole branch.
 
-use super::{TimelineWriter, Track, is_state, not_before};
+use super::{LinkId, TimelineWriter, Track, is_state, not_before};
 use crate::Cause;
 use crate::memory::{Handle, Heap, List};
 use crate::timeline::{At, Extras, Timeline, TypeId};
@@ -31,7 +31,7 @@ pub(super) struct Container {
     pub created: u64,
     /// The latest time of what its tracks do not cover: the starts of links, and its children.
     pub latest: u64,
-    pub open_links: u32,
+    pub newest_link: Option<LinkId>,
     newest_child: Option<ContainerId>,
     older_sibling: Option<ContainerId>,
     newer_sibling: Option<ContainerId>,
@@ -45,7 +45,7 @@ impl Container {
             parent: None,
             created: 0,
             latest: 0,
-            open_links: 0,
+            newest_link: None,
             newest_child: None,
             older_sibling: None,
             newer_sibling: None,
@@ -107,6 +107,8 @@ impl<T: Timeline> TimelineWriter<T> {
     }
 
     /// Destroys a container and all in it, closing their states and links.
+    // Inlined, its first test gets hoisted over a caller's `Option`, which Valgrind reports.
+    #[inline(never)]
     pub fn destroy_container(&mut self, time: u64, container: ContainerId) -> Result<(), Cause> {
         if container == ContainerId::ROOT {
             return Err(Cause::WrongType);
@@ -141,7 +143,7 @@ impl<T: Timeline> TimelineWriter<T> {
             let (time, parent) = (time.max(container.latest_time()), container.parent);
             if let Some(child) = container.newest_child {
                 current = child;
-            } else if container.open_links > 0 {
+            } else if container.newest_link.is_some() {
                 self.end_open_links(time, current)?;
             } else {
                 // Of what begins at a container's very last instant, pj_dump shows only one.

@@ -27,6 +27,9 @@ pub(super) struct OpenLink {
     started: u64,
     value: ValueId,
     end_type: TypeId,
+    /// Its neighbours among the open links of `within`.
+    older: Option<LinkId>,
+    newer: Option<LinkId>,
 }
 
 impl<T: Timeline> TimelineWriter<T> {
@@ -51,8 +54,12 @@ impl<T: Timeline> TimelineWriter<T> {
             return Err(Cause::WrongType);
         }
         let started = not_before(holder.created, time, self.origin, &mut self.warnings);
-        let link = self.links.insert(OpenLink { within, started, value, end_type })?;
-        holder.open_links += 1;
+        let older = holder.newest_link;
+        let link = self.links.insert(OpenLink { within, started, value, end_type, older, newer: None })?;
+        holder.newest_link = Some(LinkId(link));
+        if let Some(older) = older {
+            self.links.get_mut(older.0)?.newer = Some(LinkId(link));
+        }
         holder.latest = holder.latest.max(started);
         let half = LinkHalf { is_end: false, value, endpoint: from.0.serial, key: link.serial };
         self.output.link(At { time: started, container: within.0.serial, of }, half, extras)?;
@@ -68,12 +75,18 @@ impl<T: Timeline> TimelineWriter<T> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.check_extras(extras)?;
-        let OpenLink { within, started, value, end_type } = *self.links.get(link.0)?;
+        let OpenLink { within, started, value, end_type, older, newer } = *self.links.get(link.0)?;
         self.check_endpoint(to, end_type, within)?;
         let time = not_before(started, time, self.origin, &mut self.warnings).saturating_add(self.origin);
         let (at, _) = self.advance(time, within, self.value_type(value)?, |_| true, 0)?;
         self.links.remove(link.0)?;
-        self.containers.get_mut(within.0)?.open_links -= 1;
+        match newer {
+            Some(newer) => self.links.get_mut(newer.0)?.older = older,
+            None => self.containers.get_mut(within.0)?.newest_link = older,
+        }
+        if let Some(older) = older {
+            self.links.get_mut(older.0)?.newer = newer;
+        }
         self.output.link(
             at,
             LinkHalf { is_end: true, value, endpoint: to.0.serial, key: link.0.serial },
@@ -111,14 +124,10 @@ impl<T: Timeline> TimelineWriter<T> {
         let time = elapsed.saturating_add(self.origin);
         let mut stand_ins = Map::new(self.heap());
         stand_ins.set(self.containers.get(within.0)?.of, within)?;
-        for slot in 0..self.links.slot_count() {
-            let Some(link) = self.links.handle_at(slot) else { continue };
-            let open = *self.links.get(link)?;
-            if open.within == within {
-                let to = self.stand_in(time, open.end_type, &mut stand_ins)?;
-                self.end_link(time, LinkId(link), to, Extras::NONE)?;
-                self.warnings.half_links += 1;
-            }
+        while let Some(link) = self.containers.get(within.0)?.newest_link {
+            let to = self.stand_in(time, self.links.get(link.0)?.end_type, &mut stand_ins)?;
+            self.end_link(time, link, to, Extras::NONE)?;
+            self.warnings.half_links += 1;
         }
         Ok(())
     }
