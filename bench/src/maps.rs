@@ -1,10 +1,12 @@
 //! A 40 MB GNU map, from the file to a finished table, beside mapfile_parser.
 
 use crate::lookup::function_size;
-use crate::measure::{Row, c_path, print_peak_memory};
+use crate::measure::{Row, built_command, c_path, print_peak_memory};
+use crate::peers::output_of;
 use mapfile_parser::MapFile;
 use std::ffi::c_char;
 use std::fmt::Write;
+use std::process::Command;
 
 const MAP_BYTES: usize = 40_000_000;
 
@@ -70,13 +72,13 @@ pub fn run() {
 
     let larger = folder.path().join("larger.map");
     std::fs::write(&larger, generate(10 * MAP_BYTES).0).expect("room for the map");
-    // SAFETY: a C string.
-    let parse = |path| Some(unsafe { bench_parse_map(c_path(path).as_ptr()) });
+    // In fresh processes, since a repeat of the small map would find its memory already paged in.
+    let parse = |path| output_of(Command::new(built_command()).arg("symbolize").arg(path).arg("401000"));
     Row {
-        work: "parse a 400 MB GNU map, per symbol",
-        peer: "ten of 40 MB",
+        work: "the command on 400 MB, per symbol",
+        peer: "ten times on 40 MB",
         target: None,
         operations: 10 * symbols,
     }
-    .beside_floor(|| parse(&larger), || (0..10).map(|_| parse(&path)).fold(None, |_, _| None));
+    .compare(|| 10 * parse(&larger).len() as u64, || (0..10).map(|_| parse(&path).len() as u64).sum());
 }

@@ -1,7 +1,7 @@
 //! Times two sides in turn, checks that they agree, and prints the ratio.
 
 use std::ffi::CString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -61,10 +61,14 @@ pub fn c_path(path: &Path) -> CString {
     CString::new(path.as_os_str().as_encoded_bytes()).expect("a path without NUL")
 }
 
+pub fn built_command() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../build/bin/tracekit")
+}
+
 /// Runs the built command under GNU time, and prints its peak resident memory against a limit.
 pub fn print_peak_memory(work: &str, arguments: &[&Path], limit_mb: f64) {
-    let command = Path::new(env!("CARGO_MANIFEST_DIR")).join("../build/bin/tracekit");
-    let Ok(output) = Command::new("time").arg("--format=%M").arg(command).args(arguments).output() else {
+    let Ok(output) = Command::new("time").arg("--format=%M").arg(built_command()).args(arguments).output()
+    else {
         return println!("{work:<44} not measured: GNU time is missing");
     };
     assert!(output.status.success(), "{output:?}");

@@ -159,7 +159,8 @@ static void sample(int signal_number)
 static void *churn(void *own_slots)
 {
     size_t first = (size_t)((struct slot *)own_slots - slots);
-    for (uint64_t round = 1; !failed_line && (mid_change_samples < ENOUGH || past_methods < ENOUGH); round++) {
+    /* A writer that starts late still fills its slots. */
+    for (uint64_t round = 1; round == 1 || (!failed_line && (mid_change_samples < ENOUGH || past_methods < ENOUGH)); round++) {
         for (size_t slot = first; slot < first + SLOTS; slot++) {
             char name[NAME_ROOM];
             name_of(slot, size_of(round), name);
