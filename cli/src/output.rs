@@ -20,6 +20,10 @@ pub fn standard_output() -> io::Result<File> {
     Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
 }
 
+pub fn write_failure(error: io::Error) -> Cause {
+    Cause::Write(error.raw_os_error().unwrap_or(0))
+}
+
 impl Output {
     /// `-` is standard output.
     pub fn create(path: &Path) -> io::Result<Self> {
@@ -54,6 +58,6 @@ impl Sink for Output {
             Self::Replacement(file) => file.write_all(bytes),
             Self::Stream(file) => file.write_all(bytes),
         };
-        written.map_err(|error| Cause::Write(error.raw_os_error().unwrap_or(0)))
+        written.map_err(write_failure)
     }
 }

@@ -6,7 +6,7 @@ use crate::annotate::annotate;
 use crate::demangle::demangle;
 use crate::dwarf::Dwarf;
 use crate::input::{Input, SystemFiles, is_standard_stream, name_of, open_stream};
-use crate::output::standard_output;
+use crate::output::{standard_output, write_failure};
 use crate::report::{Done, explain, say, warn};
 use anyhow::{Context, bail};
 use clap::Args;
@@ -156,10 +156,6 @@ impl Source for Questions<'_> {
         self.printer.borrow_mut().out.flush().map_err(write_failure)?;
         self.input.read(buffer)
     }
-}
-
-fn write_failure(error: io::Error) -> Cause {
-    Cause::Write(error.raw_os_error().unwrap_or(0))
 }
 
 fn answer_standard_input(symbols: &Symbols, printer: Printer, mut done: Done) -> anyhow::Result<Done> {

@@ -112,10 +112,8 @@ impl Parser {
             return Ok(kind);
         }
         builder.set_object(&self.input_object)?;
-        Ok(*self.input_kind.insert(match sections::kind_of(&self.input_name) {
-            Kind::Unknown => self.output_kind.unwrap_or(Kind::Unknown),
-            kind => kind,
-        }))
+        let kind = sections::kind_of_input(&self.input_name, self.output_kind.unwrap_or(Kind::Unknown));
+        Ok(*self.input_kind.insert(kind))
     }
 
     fn end_input_section(&mut self, builder: &mut Builder) -> Result<(), Cause> {

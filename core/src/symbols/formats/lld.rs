@@ -92,8 +92,7 @@ impl Parser {
         });
         let (Some((object, name)), Some(output_kind)) = (split, self.output_kind) else { return Ok(()) };
         (self.input, self.is_thumb) = ((row.address, row.size), false);
-        self.kind =
-            Some(sections::kind_of(name)).filter(|&kind| kind != Kind::Unknown).unwrap_or(output_kind);
+        self.kind = sections::kind_of_input(name, output_kind);
         self.holds_one_function = sections::function_named_by(name).is_some();
         self.object.truncate(0);
         self.object.extend(object)

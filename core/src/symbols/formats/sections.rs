@@ -31,6 +31,14 @@ pub fn kind_of(name: &[u8]) -> Kind {
     words.find_map(kind_of_word).unwrap_or(Kind::Unknown)
 }
 
+/// An input section whose name says nothing holds what its output section does.
+pub fn kind_of_input(name: &[u8], output_kind: Kind) -> Kind {
+    match kind_of(name) {
+        Kind::Unknown => output_kind,
+        kind => kind,
+    }
+}
+
 fn kind_of_word(word: &[u8]) -> Option<Kind> {
     let contains =
         |part: &[u8]| (0..word.len()).any(|at| word.get(at..).is_some_and(|rest| rest.starts_with(part)));
