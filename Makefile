@@ -93,3 +93,5 @@ deps:
 
 clean:
 	rm -rf build $(TARGET_DIR) bench/target
+
+include $(wildcard agents/*.mk c-examples/*/*.mk)

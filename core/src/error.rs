@@ -25,6 +25,9 @@ pub enum Cause {
     ReplacedFile,
     RangeWraps,
     NameTooLong,
+    NotANameTable,
+    DamagedNameTable,
+    LaterVersion,
 
     NoTraceFiles,
     EmptyTrace,
@@ -87,6 +90,9 @@ impl Cause {
             Self::ReplacedFile => "file has been replaced since it was loaded: its build id differs",
             Self::RangeWraps => "range runs past the end of the address space",
             Self::NameTooLong => "name longer than the limit of 16 MiB",
+            Self::NotANameTable => "not a table of names from symbolize --emit-table",
+            Self::DamagedNameTable => "table of names is cut or corrupt",
+            Self::LaterVersion => "written by a later version of tracekit",
 
             Self::NoTraceFiles => "no rastro files in this folder",
             Self::EmptyTrace => "empty file: its writer probably died before the first flush",

@@ -104,9 +104,11 @@ impl From<Cause> for Status {
             Read(_) | Write(_) => TK_IO,
             LineTooLong | TooManyItems | NameTooLong | EventTooLarge | LockTableFull => TK_FULL,
             BlockTooSmall => TK_TOO_SMALL,
-            UnknownMapFormat | EmptySource | NoTraceFiles | NotRastro | NotALockTable => TK_UNKNOWN_FORMAT,
-            InterimLayout | UnlinkedElf | NoElfSymbols => TK_UNSUPPORTED,
-            DamagedElf | ReplacedFile => TK_CORRUPT,
+            UnknownMapFormat | EmptySource | NoTraceFiles | NotRastro | NotALockTable | NotANameTable => {
+                TK_UNKNOWN_FORMAT
+            }
+            InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion => TK_UNSUPPORTED,
+            DamagedElf | ReplacedFile | DamagedNameTable => TK_CORRUPT,
             EmptyTrace | CutInInit | CutInEvent => TK_TRUNCATED,
             UnknownGeneration | BadFieldKinds | BadTime | SecondInit | BadSyncLine | BadSyncTime
             | SyncWithoutProgress | SyncOutOfRange => TK_CORRUPT,
