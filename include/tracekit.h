@@ -1,4 +1,4 @@
-// tracekit: address ranges, rastro events, Paje timelines and lock counters. MIT OR Apache-2.0.
+// tracekit: address ranges, recorded events, Paje timelines and lock counters. MIT OR Apache-2.0.
 // Generated from ffi/ by `make header`.
 //
 // Rules for every function:
@@ -11,7 +11,7 @@
 //   NULL options are all defaults.
 // - What grows takes its memory from the `allocator` in its options. NULL there means malloc in libtracekit,
 //   and is TK_BAD_ARGUMENT in the freestanding libtracekit-core.
-// - There is no global state. Each handle's type, or else each function, says which threads may use it, and
+// - Handles are independent. Each one's type, or else each function, says which threads may use it, and
 //   whether a signal or interrupt handler may. Functions that take a path use libc, and are not for handlers.
 
 #ifndef TRACEKIT_H
@@ -25,6 +25,10 @@
 #if !defined(TK_FREESTANDING) && __STDC_HOSTED__
 #define TK_HOSTED 1
 #endif
+
+// A constant upper bound on tk_recorder_size, given the same two options.
+#define TK_RECORDER_SIZE(buffer_bytes, declaration_bytes) \
+    (96u * sizeof(void *) + (size_t)(buffer_bytes) + ((declaration_bytes) != 0 ? (size_t)(declaration_bytes) : 1024u))
 
 // A constant upper bound on tk_locks_size, for static arrays.
 #define TK_LOCKS_SIZE(capacity) (1024u + 384u * (size_t)(capacity))
@@ -84,13 +88,63 @@
 
 #define TK_BIG_ENDIAN 2
 
+// What tk_recorder_name names. The id is ignored.
+#define TK_PROCESS 1
+
+// In a folder, the calling thread. In a ring, the core with this id.
+#define TK_THREAD 2
+
+// The id is that given to tk_record_switch.
+#define TK_TASK 3
+
+// The id is that given to tk_record_interrupt.
+#define TK_INTERRUPT 4
+
+// In `tk_recorder_options.flags`: in a full ring the oldest events give way, rather than the new.
+#define TK_OVERWRITE 1
+
+// The least that a drain's buffer must hold. An event too large for the buffer is counted as lost;
+// 1300 bytes hold any.
+#define TK_DRAIN_BYTES 256
+
+#if defined(TK_HOSTED)
+// In `tk_folder_options.flags`: use clock_gettime even where the cycle counter is trustworthy.
+#define TK_SYSTEM_CLOCK 1
+#endif
+
+// Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
+#define TK_I8 20
+
+#define TK_I16 21
+
+#define TK_I32 22
+
+// An address, shown in hex.
+#define TK_POINTER 23
+
+// An address that `--symbols` turns into a name.
+#define TK_CODE 24
+
+// A moment.
+#define TK_INSTANT 1
+
+// From tk_record to tk_record_end on the same thread or task. Spans nest.
+#define TK_SPAN 2
+
+// Each number in it is a curve of its process.
+#define TK_COUNTER 3
+
+// An arrow from tk_record to the tk_record_end in the same process whose first value, an integer or
+// address, is the same.
+#define TK_FLOW 4
+
 // The root container, and its type.
 #define TK_ROOT 0
 
 // In place of a colour 0xRRGGBB.
 #define TK_NO_COLOR 4294967295
 
-// The view that fits the first events: threads, MPI or plain.
+// The view that fits the first events: named, threads, MPI or plain.
 #define TK_VIEW_AUTO 0
 
 // JRastro: a row per thread and per contended monitor.
@@ -107,6 +161,9 @@
 
 // Any trace: a row per file, and an instant per event.
 #define TK_VIEW_PLAIN 5
+
+// A recorder's trace: spans, instants, counters and flows, by name.
+#define TK_VIEW_NAMED 6
 
 // What an address holds.
 #define TK_MUTEX 1
@@ -125,12 +182,19 @@
 // A lock is taken for reading.
 #define TK_SHARED 1
 
+#if defined(TK_HOSTED)
+#define SMALLEST_BUFFER_BYTES (1 << 13)
+#endif
+
 // Decodes one rastro file, given whole or in chunks of any size.
 // Threads: one at a time. Signals: safe if the allocator is.
 typedef struct tk_decoder tk_decoder;
 
 // Writes one rastro file. Threads: one at a time. Signals: safe if its allocator and sink are.
 typedef struct tk_encoder tk_encoder;
+
+// A declared type of event, with its layout prepared. It lives as long as its recorder.
+typedef struct tk_event_type tk_event_type;
 
 // Names for code that a runtime adds and removes while others look up, in lent memory. Times are ticks
 // of any one clock; a change dated before the last one takes that one's time.
@@ -146,9 +210,17 @@ typedef struct tk_jit tk_jit;
 // Cortex-M, calls must not overlap: make them in a critical section.
 typedef struct tk_locks tk_locks;
 
-// Merges any number of rastro files in order of corrected time; among equal times, in the order they
-// were added. Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
+// Merges any number of files in order of corrected time; among equal times, in the order they were added.
+// Each is rastro, or a ring's packets, or a dump of memory that has a ring; those two are read as rastro.
+// Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
 typedef struct tk_reader tk_reader;
+
+// Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
+// TK_DROPPED, and is counted in the trace. Recording never calls malloc, and keeps `errno`.
+// A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
+// Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
+// events dropped, which a ring's hooks prevent.
+typedef struct tk_recorder tk_recorder;
 
 #if defined(TK_HOSTED)
 // Many modules at their load addresses. Each one's source is read when a lookup first needs it.
@@ -361,6 +433,80 @@ typedef struct tk_encoder_options {
   uint32_t byte_order;
 } tk_encoder_options;
 
+// The callbacks must be safe wherever events are recorded.
+typedef struct tk_recorder_options {
+  size_t size;
+  // Room for events, 64 bytes to 1 GB. One takes 16 bytes and its values.
+  size_t buffer_bytes;
+  // Room for declarations and names. By default 1024.
+  size_t declaration_bytes;
+  // Reads a counter that goes up. Required.
+  uint64_t (*clock)(void *user);
+  // Begins a critical section that keeps out every other writer, and returns what `leave` needs to end
+  // it. Give both or neither.
+  uint32_t (*enter)(void *user);
+  void (*leave)(void *user, uint32_t state);
+  // Where cores share the ring: which one is calling, 0 to 7.
+  uint32_t (*core)(void *user);
+  void *user;
+  // A word for the kind of trace, for its readers; or NULL.
+  const char *kind;
+  // NULL.
+  const void *reserved;
+  // The clock's rate. By default 10^9.
+  uint64_t ticks_per_second;
+  // The clock's width, such as 24 or 32; by default 64. See tk_recorder_tick.
+  uint32_t clock_bits;
+  // 0 or TK_OVERWRITE.
+  uint32_t flags;
+  // Tells it from other rings in a timeline.
+  uint32_t id;
+  uint32_t kind_version;
+} tk_recorder_options;
+
+#if defined(TK_HOSTED)
+typedef struct tk_folder_options {
+  size_t size;
+  // For the handle and the list of modules. What threads need comes from mmap.
+  const struct tk_allocator *allocator;
+  // A word for the kind of trace, for its readers; or NULL.
+  const char *kind;
+  // Each thread's buffer, 8 KB to 1 GB. By default 128 KB; at most a sixteenth of `max_bytes`.
+  size_t buffer_bytes;
+  // Events are dropped once the files of this process and its forks have reached this size, which is at
+  // least 64 KB. By default there is no cap.
+  uint64_t max_bytes;
+  // The files' first id, such as a rank. By default, and after a fork, the process id.
+  uint64_t id;
+  // 0 or TK_SYSTEM_CLOCK.
+  uint32_t flags;
+  uint32_t kind_version;
+} tk_folder_options;
+#endif
+
+typedef struct tk_declared_field {
+  // TK_U8 to TK_CODE.
+  size_t kind;
+  const char *name;
+} tk_declared_field;
+
+// Names are copied, and cut to 99 bytes.
+typedef struct tk_declaration {
+  size_t size;
+  // With NULL, each instant or span is named by its first value.
+  const char *name;
+  // Up to 12, of which up to 8 are texts.
+  const struct tk_declared_field *fields;
+  size_t field_count;
+  // Likewise for the end of a span or flow. A flow's are by default its first field.
+  const struct tk_declared_field *end_fields;
+  size_t end_field_count;
+  // TK_INSTANT, TK_SPAN, TK_COUNTER or TK_FLOW.
+  uint32_t meaning;
+  // Its rastro type, 1 to 16351; by default, one above the highest so far. An end has the next.
+  uint32_t number;
+} tk_declaration;
+
 typedef struct tk_timeline_options {
   size_t size;
   const struct tk_allocator *allocator;
@@ -380,14 +526,16 @@ typedef struct tk_warnings {
   uint64_t half_links;
   // Times that were moved forward because the clock had stepped back.
   uint64_t moved_times;
-  // Methods, classes or threads that were used without a definition, and got a stand-in name.
+  // Methods, classes, threads or events that were used without a definition, and got a stand-in name.
   uint64_t undefined_names;
   // Events that the view does not know, or that lacked fields.
   uint64_t skipped_events;
   // Texts that were cut to fit the format.
   uint64_t shortened_texts;
+  // Events that the recorder, or the way from it, lost.
+  uint64_t lost_events;
   // Zero.
-  uint64_t reserved[10];
+  uint64_t reserved[9];
 } tk_warnings;
 
 // Names a type of container, state, event, variable or link.
@@ -614,6 +762,9 @@ typedef struct tk_jit_counts {
 // The history no longer reaches back to that time.
 #define TK_FORGOTTEN 16
 
+// The event was not recorded, and was counted as lost.
+#define TK_DROPPED 17
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -807,6 +958,85 @@ tk_status tk_encoder_flush(struct tk_encoder *encoder);
 // Ends the file and frees the encoder, also on failure; NULL is ignored. Reports any earlier failure
 // to write.
 tk_status tk_encoder_close(struct tk_encoder *encoder, struct tk_error *error);
+
+// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
+// in declared order: an integer or address as it is, a float as its bits, a text as its address. Text is cut
+// to 99 bytes; an event's last text, to what is left of 984.
+tk_status tk_record(const struct tk_event_type *type, const uint64_t *values, size_t count);
+
+// Records the end of a span or flow, with a value for each of its end fields.
+tk_status tk_record_end(const struct tk_event_type *type, const uint64_t *values, size_t count);
+
+// From now on this thread or core runs `task`: any number, such as the address of its control block.
+tk_status tk_record_switch(struct tk_recorder *recorder, uint64_t task);
+
+// A handler begins. Its events get a row of their own, until tk_record_return. Handlers may nest.
+tk_status tk_record_interrupt(struct tk_recorder *recorder, uint32_t number);
+
+// The newest handler ends.
+tk_status tk_record_return(struct tk_recorder *recorder);
+
+// Names a row, TK_PROCESS to TK_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
+// a name takes room from the declarations. Threads and signals: as for recording.
+tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
+
+// A ring sends its declarations and names again, for a listener who came late; call this as its drainer.
+// A folder records the modules that dlopen has added. Signals: only for a ring.
+tk_status tk_recorder_announce(struct tk_recorder *recorder);
+
+// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
+
+// The bytes that tk_recorder_init needs, or 0 for invalid options. Threads: any. Signals: safe.
+size_t tk_recorder_size(const struct tk_recorder_options *options);
+
+// Makes a ring in `memory`, which is aligned to 8 bytes and must not move; there is nothing to free.
+// Threads: sole user of `memory`. Signals: safe.
+tk_status tk_recorder_init(void *memory,
+                           size_t size,
+                           const struct tk_recorder_options *options,
+                           struct tk_recorder **recorder);
+
+// Reads the clock of a ring, so that no wrap goes unseen. Between two wraps there must be an event or
+// this call. Threads and signals: as for recording.
+tk_status tk_recorder_tick(struct tk_recorder *recorder);
+
+// Moves a ring's new declarations and events to `buffer`, as whole packets, and sets `len`: to 0 if there
+// are none. It never waits, and takes no critical section. Threads: one drainer, beside the writers.
+// Signals: safe, unless another drain was interrupted and will go on.
+tk_status tk_recorder_drain(struct tk_recorder *recorder, void *buffer, size_t capacity, size_t *len);
+
+// Likewise, as the next part of a G2 rastro file. Use one of the two for a ring's whole life.
+tk_status tk_recorder_drain_rastro(struct tk_recorder *recorder, void *buffer, size_t capacity, size_t *len);
+
+#if defined(TK_HOSTED)
+// Makes the folder if need be, and a recorder that adds files to it. Whatever is recorded can be read however
+// the process ends, with or without tk_recorder_close. A forked child goes on in files of its own.
+// Threads: any. Signals: no.
+tk_status tk_recorder_open_folder(const char *path,
+                                  const struct tk_folder_options *options,
+                                  struct tk_recorder **recorder,
+                                  struct tk_error *error);
+#endif
+
+#if defined(TK_HOSTED)
+// Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
+// may come from a signal handler, or to give the file a second id other than the thread's. Signals: no.
+tk_status tk_recorder_attach(struct tk_recorder *recorder, uint64_t id);
+#endif
+
+#if defined(TK_HOSTED)
+// Ends a folder's files and frees the recorder and its types, also on failure; NULL is ignored. TK_IO reports
+// the first write that failed. Threads: no other may be recording, though they may be alive or exiting; if
+// that is not certain, leave it open. Signals: no.
+tk_status tk_recorder_close(struct tk_recorder *recorder, struct tk_error *error);
+#endif
+
+// Declares a type of event. TK_FULL says that there is no room for it. Threads and signals: as for
+// recording. It takes a ring's critical section for much longer than an event does.
+tk_status tk_recorder_declare(struct tk_recorder *recorder,
+                              const struct tk_declaration *declaration,
+                              const struct tk_event_type **type);
 
 // Starts a Paje timeline that goes to `sink`.
 tk_status tk_paje_open(tk_sink_fn sink,
@@ -1084,6 +1314,10 @@ tk_status tk_jit_lookup(const struct tk_jit *jit,
 
 // Beside changes, each count is read whole, but not all at one instant. Threads: any. Signals: safe.
 tk_status tk_jit_count(const struct tk_jit *jit, struct tk_jit_counts *counts);
+
+#if defined(TK_HOSTED)
+extern int pthread_setcancelstate(int state, int *old);
+#endif
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
 use tracekit_core::io::{ReadAt, Source};
 use tracekit_core::memory::{Heap, List};
+use tracekit_core::recorder::read_with_tail;
 use tracekit_core::symbols::Files;
 
 pub enum Input {
@@ -42,20 +43,17 @@ impl Input {
             false => Self::Stream(Box::new(file)),
         })
     }
-
-    fn read_once(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self {
-            Self::Stream(stream) => stream.read(buffer),
-            Self::Regular { path, offset } => {
-                File::open(path)?.read_at(buffer, *offset).inspect(|&count| *offset += count as u64)
-            }
-        }
-    }
 }
 
 impl Source for Input {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
-        retry(|| self.read_once(buffer))
+        match self {
+            Self::Stream(stream) => retry(|| stream.read(buffer)),
+            Self::Regular { path, offset } => {
+                read_with_tail(&mut SystemFiles, (path.as_os_str().as_bytes(), Heap::GLOBAL), *offset, buffer)
+                    .inspect(|&count| *offset += count as u64)
+            }
+        }
     }
 }
 
@@ -68,7 +66,7 @@ fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> Result<T, Cause> {
     }
 }
 
-/// The files that symbols are read from.
+/// The files that the core reads by name.
 pub struct SystemFiles;
 
 pub struct OpenFile(File);

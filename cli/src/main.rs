@@ -1,6 +1,7 @@
 //! The `tracekit` command. Results go to standard output and messages to standard error.
 
 mod annotate;
+mod code_names;
 mod commands {
     pub mod convert;
     pub mod dump;

@@ -5,17 +5,20 @@ use crate::report::{Done, explain, say, warn};
 use anyhow::{Context, bail};
 use clap::{Args, ValueEnum};
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::{self, ClockSync, Damage, Merge, belongs_to_trace};
+use tracekit_core::recorder::TAIL_ENDING;
 
 #[derive(Args)]
 pub struct TraceArguments {
-    /// Rastro files, folders of them, or - for standard input
+    /// Rastro files, folders of them, captured packets, RAM dumps, or - for standard input
     #[arg(value_name = "TRACE", required = true)]
     paths: Vec<PathBuf>,
     /// Correct the hosts' clocks by this clock-sync file
@@ -55,7 +58,7 @@ impl TraceArguments {
             merge.set_sync(
                 ClockSync::read(&mut input, Heap::GLOBAL).map_err(explain).with_context(|| name_of(path))?,
             );
-            files.identities.extend(identity(path));
+            files.protect(path);
         }
         for given in &self.paths {
             for path in trace_files_in(given).with_context(|| name_of(given))? {
@@ -98,7 +101,12 @@ impl Files {
         self.done
     }
 
-    /// Whether this is one of the trace's files or its sync file, by whatever name.
+    /// Counts a further file among the inputs.
+    pub fn protect(&mut self, path: &Path) {
+        self.identities.extend(identity(path));
+    }
+
+    /// Whether this is one of the inputs, by whatever name.
     pub fn contains(&self, path: &Path) -> bool {
         identity(path).is_some_and(|identity| self.identities.contains(&identity))
     }
@@ -112,7 +120,13 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
 /// The path itself or, for a folder, its trace files in byte order of their names.
 fn trace_files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if is_standard_stream(path) || !path.is_dir() {
-        return Ok(vec![path.into()]);
+        // A buffer is read with its rastro file, which a shell's `*` gives too.
+        let is_buffer = path
+            .as_os_str()
+            .as_encoded_bytes()
+            .strip_suffix(TAIL_ENDING)
+            .filter(|own| own.ends_with(b".rst"));
+        return Ok(vec![is_buffer.map_or(path, |own| Path::new(OsStr::from_bytes(own))).into()]);
     }
     let mut files = Vec::new();
     for entry in fs::read_dir(path)? {

@@ -46,6 +46,15 @@ pub enum Cause {
     NulInText,
     TimeOutOfRange,
 
+    BadDeclaration,
+    CatalogFull,
+    BadFolderLimits,
+    DamagedTail,
+    DamagedPackets,
+    DamagedRing,
+    CutRing,
+    SecondRing,
+
     BadSyncLine,
     BadSyncTime,
     SyncWithoutProgress,
@@ -96,7 +105,7 @@ impl Cause {
 
             Self::NoTraceFiles => "no rastro files in this folder",
             Self::EmptyTrace => "empty file: its writer probably died before the first flush",
-            Self::NotRastro => "not a rastro file: it does not start with an INIT event",
+            Self::NotRastro => "not a rastro file, and no packet or ring was found in it",
             Self::InterimLayout => "written in an interim rastro layout (X1 or X2), which is not supported",
             Self::UnknownGeneration => "the INIT event fits neither rastro generation",
             Self::CutInInit => "file is cut inside its INIT event, so it holds no events",
@@ -110,6 +119,17 @@ impl Cause {
             Self::BadRate => "clock rate is zero, or not 1000000 for G1",
             Self::NulInText => "a rastro string cannot hold a NUL",
             Self::TimeOutOfRange => "time does not fit the file's time words",
+
+            Self::BadDeclaration => "declaration breaks the rules of its meaning, or its type is taken",
+            Self::CatalogFull => "no room for more declarations",
+            Self::BadFolderLimits => "buffer_bytes must be 8 KB to 1 GB, and max_bytes at least 64 KB",
+            Self::DamagedTail => "its .tail file is damaged, or does not continue from here",
+            Self::DamagedPackets => {
+                "damaged or missing packets, of which this is the first; the rest were read"
+            }
+            Self::DamagedRing => "part of the ring has been overwritten; the rest was read",
+            Self::CutRing => "the dump ends inside the ring; the rest was read",
+            Self::SecondRing => "a second ring starts here, and was not read: give it as a file of its own",
 
             Self::BadSyncLine => "expected four words: reference host, its time, other host, its time",
             Self::BadSyncTime => "a time must be a whole number of ticks, below 2^64",

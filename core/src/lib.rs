@@ -4,7 +4,9 @@
 //! | --- | --- |
 //! | [`symbols`] | turn addresses into names |
 //! | [`jit`] | name code that comes and goes |
+//! | [`recorder`] | record events that describe themselves |
 //! | [`rastro`] | decode, merge and encode event files |
+//! | [`dictionary`] | label the events of a trace that describes itself |
 //! | [`views`] | interpret events as threads, objects or MPI ranks |
 //! | [`timeline`] | write timelines, as Paje |
 //! | [`locks`] | count lock operations |
@@ -28,10 +30,15 @@ pub mod io;
 pub mod jit;
 pub mod locks;
 pub mod rastro;
+pub mod recorder;
 mod sort;
 pub mod text;
 mod ticks;
 
+#[cfg(feature = "alloc")]
+mod capture;
+#[cfg(feature = "alloc")]
+pub mod dictionary;
 #[cfg(feature = "alloc")]
 pub mod memory;
 #[cfg(feature = "alloc")]

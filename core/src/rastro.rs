@@ -28,7 +28,7 @@
 mod encoder;
 mod fields;
 mod origin;
-mod wire;
+pub(crate) mod wire;
 
 #[cfg(feature = "alloc")]
 mod decoder;

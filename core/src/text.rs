@@ -40,6 +40,15 @@ impl<'a> TextBuilder<'a> {
         self.text(digits.get(..count).unwrap_or_default())
     }
 
+    /// Likewise, up to 64 bits.
+    pub fn wide_hex(&mut self, number: u64) -> &mut Self {
+        if number >> 32 == 0 {
+            return self.hex(number as u32);
+        }
+        let padding = (number as u32 | 1).leading_zeros() as usize / 4;
+        self.hex((number >> 32) as u32).text(b"0000000".get(..padding).unwrap_or_default()).hex(number as u32)
+    }
+
     /// Appends a value: numbers in decimal, floats in the shortest form that reads back the same.
     pub fn value(&mut self, value: Value<'_>) -> &mut Self {
         match value {
@@ -172,6 +181,12 @@ mod tests {
     fn hex_matches_the_formatter() {
         for number in [0, 9, 10, 15, 16, 0xabc, 0x1234_5678, 0x9abc_def0, u32::MAX] {
             assert_eq!(TextBuilder::new(&mut [0; 8]).hex(number).bytes(), format!("{number:x}").as_bytes());
+        }
+        for number in [0, 0xffff_ffff, 1 << 32, 0x7f00_0000_0abc, u64::MAX] {
+            assert_eq!(
+                TextBuilder::new(&mut [0; 16]).wide_hex(number).bytes(),
+                format!("{number:x}").as_bytes()
+            );
         }
     }
 

@@ -14,10 +14,13 @@
 //! # Ok::<(), tracekit_core::Cause>(())
 //! ```
 
+mod hosts;
 mod java;
 mod mpi;
+mod named;
 mod plain;
 
+use crate::dictionary::{CodeNames, NoCodeNames, is_hello};
 use crate::io::Source;
 use crate::rastro::{Damage, Fields, Merge, Merged};
 use crate::ticks::rescale;
@@ -38,6 +41,8 @@ pub enum View {
     Mpi,
     /// Any trace: a row per file, and an instant per event.
     Plain,
+    /// A self-describing trace: spans, instants, counters and flows, by name.
+    Named,
 }
 
 /// What a conversion did.
@@ -58,6 +63,17 @@ pub fn convert<S: Source, T: Timeline>(
     merge: &mut Merge<'_, S>,
     timeline: &mut TimelineWriter<T>,
     view: Option<View>,
+    on_damage: impl FnMut(Damage),
+) -> Result<Outcome, Cause> {
+    convert_naming(merge, timeline, view, &mut NoCodeNames, on_damage)
+}
+
+/// Like [`convert`], with names for the fields that are declared as code addresses.
+pub fn convert_naming<S: Source, T: Timeline>(
+    merge: &mut Merge<'_, S>,
+    timeline: &mut TimelineWriter<T>,
+    view: Option<View>,
+    code: &mut dyn CodeNames,
     mut on_damage: impl FnMut(Damage),
 ) -> Result<Outcome, Cause> {
     let mut report = |damage: Damage| {
@@ -84,6 +100,7 @@ pub fn convert<S: Source, T: Timeline>(
             run(mpi::MpiView::new(timeline, highest_rank)?, merge, timeline, report)
         }
         View::Plain => run(plain::PlainView::new(timeline, inputs)?, merge, timeline, report),
+        View::Named => run(named::NamedView::new(timeline, code)?, merge, timeline, report),
     }?;
     Ok(Outcome { view, events, skipped_events: timeline.warnings_mut().skipped_events - skipped_before })
 }
@@ -91,7 +108,9 @@ pub fn convert<S: Source, T: Timeline>(
 /// Applications own every type number, so a kind of trace needs most files to begin as its own do.
 fn recognise<S: Source>(merge: &Merge<'_, S>) -> View {
     let is_most = |count: usize| count * 2 > merge.upcoming().count();
-    if is_most(merge.upcoming().filter(|(origin, event)| java::begins_a_file(origin, event)).count()) {
+    if is_most(merge.upcoming().filter(|(_, event)| is_hello(event)).count()) {
+        View::Named
+    } else if is_most(merge.upcoming().filter(|(origin, event)| java::begins_a_file(origin, event)).count()) {
         View::Threads
     } else if is_most(merge.upcoming().filter(|(origin, event)| mpi::begins_a_file(origin, event)).count()) {
         View::Mpi

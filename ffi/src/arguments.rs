@@ -3,7 +3,7 @@
 //! For all of these the caller promises that any other pointer is valid for the lifetime chosen.
 
 use crate::status::{Status, TK_BAD_ARGUMENT, TK_TOO_SMALL, TK_UNSUPPORTED};
-use core::ffi::{CStr, c_char};
+use core::ffi::c_char;
 use core::mem::MaybeUninit;
 
 pub(crate) const BAD_ARGUMENT: Status = Status(TK_BAD_ARGUMENT);
@@ -54,15 +54,22 @@ pub unsafe fn slice_mut<'a, T: Copy>(pointer: *mut T, count: usize) -> Result<&'
     array(pointer, count).map(|start| unsafe { core::slice::from_raw_parts_mut(start, count) })
 }
 
-/// A C string, less its NUL. The loop keeps `strlen` out of the freestanding build's imports.
+/// A C string, less its NUL.
 pub unsafe fn text<'a>(pointer: *const c_char) -> Result<&'a [u8], Status> {
-    check(pointer)?;
     // SAFETY: the caller's promise that a NUL ends it.
+    unsafe { text_up_to(pointer, isize::MAX as usize) }
+}
+
+/// At most `limit` bytes of one. The loop keeps `strnlen` out of the freestanding build's imports.
+#[inline(never)]
+pub unsafe fn text_up_to<'a>(pointer: *const c_char, limit: usize) -> Result<&'a [u8], Status> {
+    check(pointer)?;
+    // SAFETY: the caller's promise that a NUL or the limit ends it.
     unsafe {
-        if cfg!(feature = "hosted") {
-            return Ok(CStr::from_ptr(pointer).to_bytes());
-        }
-        let len = (0..).take_while(|&at| pointer.add(at).read_volatile() != 0).count();
+        #[cfg(feature = "hosted")]
+        let len = libc::strnlen(pointer, limit);
+        #[cfg(not(feature = "hosted"))]
+        let len = (0..limit).take_while(|&at| pointer.add(at).read_volatile() != 0).count();
         Ok(core::slice::from_raw_parts(pointer.cast(), len))
     }
 }

@@ -7,7 +7,7 @@ use crate::timeline::tk_timeline;
 use core::ffi::c_void;
 use tracekit_core::views::{self, View};
 
-/// The view that fits the first events: threads, MPI or plain.
+/// The view that fits the first events: named, threads, MPI or plain.
 pub const TK_VIEW_AUTO: u32 = 0;
 /// JRastro: a row per thread and per contended monitor.
 pub const TK_VIEW_THREADS: u32 = 1;
@@ -19,6 +19,8 @@ pub const TK_VIEW_CLASSES: u32 = 3;
 pub const TK_VIEW_MPI: u32 = 4;
 /// Any trace: a row per file, and an instant per event.
 pub const TK_VIEW_PLAIN: u32 = 5;
+/// A recorder's trace: spans, instants, counters and flows, by name.
+pub const TK_VIEW_NAMED: u32 = 6;
 
 /// Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
 /// `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
@@ -42,6 +44,7 @@ pub unsafe extern "C" fn tk_convert(
             TK_VIEW_CLASSES => Some(View::Classes),
             TK_VIEW_MPI => Some(View::Mpi),
             TK_VIEW_PLAIN => Some(View::Plain),
+            TK_VIEW_NAMED => Some(View::Named),
             _ => return Err(BAD_ARGUMENT),
         };
         let mut outcome = Ok(());

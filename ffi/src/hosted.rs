@@ -1,14 +1,16 @@
-//! What the hosted build takes from libc: memory, files, folders, the loaded modules and the host's name.
+//! What the hosted build takes from libc: memory, files, folders, the loaded modules, recording and the host's name.
 
 mod files;
 mod folder;
 mod modules;
 mod process;
+mod recording;
 mod shared;
 
 pub use files::{InputFile, OutputFile, Path, SystemFiles};
 pub use folder::trace_files_in;
 pub use modules::{Module, Space};
+pub use recording::{Folder, FolderOptions};
 
 use core::ffi::c_void;
 use tracekit_core::memory::Heap;

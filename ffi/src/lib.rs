@@ -29,6 +29,8 @@ pub mod reader;
 
 pub mod encoder;
 
+pub mod recorder;
+
 pub mod timeline;
 
 pub mod convert;

@@ -10,8 +10,9 @@ use tracekit_core::memory::{Heap, List};
 use tracekit_core::rastro::{ClockSync, Damage, Merge};
 use tracekit_core::{Cause, Error};
 
-/// Merges any number of rastro files in order of corrected time; among equal times, in the order they
-/// were added. Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
+/// Merges any number of files in order of corrected time; among equal times, in the order they were added.
+/// Each is rastro, or a ring's packets, or a dump of memory that has a ring; those two are read as rastro.
+/// Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
 pub struct tk_reader {
     /// Its slices really live until it is closed, which the header asks of the caller.
     pub(crate) merge: Merge<'static, Input>,

@@ -42,6 +42,8 @@ pub const TK_INCONSISTENT: tk_status = 14;
 pub const TK_DAMAGED: tk_status = 15;
 /// The history no longer reaches back to that time.
 pub const TK_FORGOTTEN: tk_status = 16;
+/// The event was not recorded, and was counted as lost.
+pub const TK_DROPPED: tk_status = 17;
 
 /// The details of a failure.
 #[repr(C)]
@@ -86,6 +88,7 @@ pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
         TK_INCONSISTENT => c"lock used against its recorded state",
         TK_DAMAGED => c"some input was damaged",
         TK_FORGOTTEN => c"history no longer reaches that time",
+        TK_DROPPED => c"event was dropped",
         _ => c"unknown status",
     }
     .as_ptr()
@@ -94,6 +97,13 @@ pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
 /// A status other than success.
 #[derive(Clone, Copy)]
 pub(crate) struct Status(pub tk_status);
+
+impl Status {
+    /// Like `from` for the few causes that a ring has, with no table for the others to take up flash.
+    pub fn of_recorder(cause: Cause) -> Self {
+        Self(if cause == Cause::CatalogFull { TK_FULL } else { TK_BAD_ARGUMENT })
+    }
+}
 
 impl From<Cause> for Status {
     #[cold]
@@ -107,14 +117,14 @@ impl From<Cause> for Status {
             UnknownMapFormat | EmptySource | NoTraceFiles | NotRastro | NotALockTable | NotANameTable => {
                 TK_UNKNOWN_FORMAT
             }
-            InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion => TK_UNSUPPORTED,
+            InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion | SecondRing => TK_UNSUPPORTED,
             DamagedElf | ReplacedFile | DamagedNameTable => TK_CORRUPT,
-            EmptyTrace | CutInInit | CutInEvent => TK_TRUNCATED,
+            EmptyTrace | CutInInit | CutInEvent | CutRing => TK_TRUNCATED,
             UnknownGeneration | BadFieldKinds | BadTime | SecondInit | BadSyncLine | BadSyncTime
-            | SyncWithoutProgress | SyncOutOfRange => TK_CORRUPT,
+            | SyncWithoutProgress | SyncOutOfRange | DamagedTail | DamagedPackets | DamagedRing => TK_CORRUPT,
             EmptyStack => TK_EMPTY_STACK,
             InconsistentLock => TK_INCONSISTENT,
-            JitTableFull => TK_FULL,
+            JitTableFull | CatalogFull => TK_FULL,
             _ => TK_BAD_ARGUMENT,
         })
     }

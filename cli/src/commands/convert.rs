@@ -1,5 +1,6 @@
 //! `tracekit convert`
 
+use crate::code_names::SymbolArguments;
 use crate::input::is_standard_stream;
 use crate::output::Output;
 use crate::report::{Done, explain, warn};
@@ -14,14 +15,17 @@ use tracekit_core::views;
 /// Turn a trace into a timeline
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tracekit convert traces/ -o run.paje\n  \
+    tracekit convert uart.bin --symbols firmware.elf -o board.paje\n  \
     tracekit convert rastro-*.rst --sync sync.txt --view objects -o objects.paje")]
 pub struct Arguments {
     #[command(flatten)]
     traces: TraceArguments,
+    #[command(flatten)]
+    symbols: SymbolArguments,
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// How to draw the events [default: threads, mpi or plain, by the trace's first events]
+    /// How to draw the events [default: named, threads, mpi or plain, by the trace's first events]
     #[arg(long, value_enum)]
     view: Option<View>,
     /// [default: by OUT's ending, else paje]
@@ -31,6 +35,8 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum View {
+    /// A recorder's trace: spans, instants, counters and flows, by name
+    Named,
     /// Java: a row per thread and per contended monitor
     Threads,
     /// Java: a row per object
@@ -61,10 +67,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         bail!("{}: only Paje can be written; to use this name anyway, give --format paje", name());
     }
     let (mut merge, mut files) = arguments.traces.open()?;
+    let mut code = arguments.symbols.open()?;
+    arguments.symbols.paths().for_each(|source| files.protect(source));
     if files.contains(path) {
         bail!("{}: the output would replace one of the inputs", name());
     }
     let view = arguments.view.map(|view| match view {
+        View::Named => views::View::Named,
         View::Threads => views::View::Threads,
         View::Objects => views::View::Objects,
         View::Classes => views::View::Classes,
@@ -76,7 +85,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut draw = || {
         let paje = Paje::new(&mut output, merge.ticks_per_second(), Heap::GLOBAL)?;
         let mut timeline = TimelineWriter::new(paje, 0, Heap::GLOBAL)?;
-        let outcome = views::convert(&mut merge, &mut timeline, view, |damage| files.report(damage))?;
+        let outcome =
+            views::convert_naming(&mut merge, &mut timeline, view, &mut code, |damage| files.report(damage))?;
         timeline.finish().map(|warnings| (outcome, warnings))
     };
     let (outcome, warnings) = draw().map_err(explain).with_context(name)?;

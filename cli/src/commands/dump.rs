@@ -1,6 +1,9 @@
 //! `tracekit dump`
 
-use crate::escape::{PercentEncoded, Printable};
+mod text;
+
+use crate::code_names::SymbolArguments;
+use crate::escape::PercentEncoded;
 use crate::output::standard_output;
 use crate::report::Done;
 use crate::traces::TraceArguments;
@@ -18,13 +21,15 @@ use tracekit_core::rastro::Merged;
 pub struct Arguments {
     #[command(flatten)]
     traces: TraceArguments,
+    #[command(flatten)]
+    symbols: SymbolArguments,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    /// Seconds, writer, type and fields, for reading
+    /// Seconds, writer, name or type, and fields, for reading
     Text,
     /// Ticks, ticks per second, id1, id2, type and fields, exactly
     Tsv,
@@ -32,11 +37,12 @@ enum Format {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let (mut merge, mut files) = arguments.traces.open()?;
+    let mut text = text::Printer::new(arguments.symbols.open()?)?;
     let mut print_all = || -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, standard_output()?);
         loop {
             match (merge.next_event(), arguments.format) {
-                (Ok(Some(merged)), Format::Text) => write_text(&mut out, merged)?,
+                (Ok(Some(merged)), Format::Text) => text.print(&mut out, &merged)?,
                 (Ok(Some(merged)), Format::Tsv) => write_tsv(&mut out, merged)?,
                 (Ok(None), _) => return out.flush(),
                 (Err(damage), _) => {
@@ -66,27 +72,6 @@ fn write_tsv(out: &mut impl Write, Merged { event, origin, .. }: Merged<'_>) -> 
             Value::F32(number) => write!(out, "\tf:{:#010x}", number.to_bits()),
             Value::F64(number) => write!(out, "\td:{:#018x}", number.to_bits()),
             Value::Text(text) => write!(out, "\ts:{}", PercentEncoded(text)),
-        }?;
-    }
-    out.write_all(b"\n")
-}
-
-fn write_text(out: &mut impl Write, Merged { event, origin, .. }: Merged<'_>) -> io::Result<()> {
-    let (ticks, rate) = (event.ticks, event.ticks_per_second);
-    let decimals = if 1_000_000 % rate == 0 { 6 } else { 9 };
-    let fraction = u128::from(ticks % rate) * 10u128.pow(decimals) / u128::from(rate);
-    let (seconds, width) = (ticks / rate, decimals as usize);
-    write!(out, "{seconds}.{fraction:0width$}  {}-{}  type {}", origin.id1, origin.id2, event.kind)?;
-    for value in event.fields {
-        match value {
-            Value::U8(number) => write_number(out, "  ", number.into()),
-            Value::U16(number) => write_number(out, "  ", number.into()),
-            Value::U32(number) => write_number(out, "  ", number.into()),
-            Value::U64(number) => write_number(out, "  ", number),
-            Value::I64(number) => write!(out, "  {number}"),
-            Value::F32(number) => write!(out, "  {number:?}"),
-            Value::F64(number) => write!(out, "  {number:?}"),
-            Value::Text(text) => write!(out, "  \"{}\"", Printable(text)),
         }?;
     }
     out.write_all(b"\n")

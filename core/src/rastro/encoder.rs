@@ -7,6 +7,7 @@ use crate::{Cause, Value};
 use core::num::NonZeroU64;
 
 /// The state between the events of one file. An event that is refused writes nothing.
+#[derive(Clone, Copy)]
 pub struct Encoder {
     generation: Generation,
     order: ByteOrder,

@@ -17,7 +17,27 @@ pub struct Fields<'a> {
     pub(super) order: ByteOrder,
 }
 
-impl Fields<'_> {
+impl<'a> Fields<'a> {
+    /// The type, time word and fields of a G2 event with no time base, as a recorder stores it.
+    pub(crate) fn of_recorded(bytes: &'a [u8], order: ByteOrder) -> Option<(u16, u64, Self)> {
+        let (header, mut end) = (read_u32(bytes, 0, order)?, 12);
+        let mut is_last = header & wire::LAST != 0;
+        while !is_last {
+            is_last = read_u32(bytes, end as usize, order)? & wire::CONTINUATION_LAST != 0;
+            end += 4;
+        }
+        let fields =
+            Self { bytes, kinds: header << 16, next_word_at: 12, words_end: end, value_at: end, order };
+        Some(((header >> wire::TYPE_SHIFT) as u16, read_u64(bytes, 4, order)?, fields))
+    }
+
+    /// Where the event ends, given that it starts its bytes.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn event_len(mut self) -> usize {
+        self.by_ref().for_each(drop);
+        wire::padded(self.value_at as usize)
+    }
+
     /// The usual case without a branch on each kind: if what is left is at most four unsigned integers,
     /// calls `each` with a position, a width in bytes and a value, and returns their count. `each` may
     /// also be called for positions after the last, with width 0.

@@ -3,7 +3,7 @@
 //! Each file's own order is kept even where its clock steps back. Among equal times, the file that
 //! was added first goes first.
 
-use super::stream::{Input, Stream};
+use super::stream::{Feed, Input, Raw, Stream};
 use super::tournament::{Key, Tournament};
 use super::{ClockSync, Generation, Origin};
 use crate::io::{Source, Window};
@@ -38,7 +38,7 @@ pub struct Damage {
     pub error: Error,
 }
 
-/// Merges slices and sources.
+/// Merges slices and sources. Each is rastro, or a ring's packets, or a dump of memory that has a ring.
 pub struct Merge<'a, S> {
     streams: List<Stream<'a, S>>,
     tournament: Tournament,
@@ -89,7 +89,12 @@ impl<'a, S: Source> Merge<'a, S> {
 
     /// Adds a file to be read through a buffer of 4 to 64 KiB.
     pub fn add_source(&mut self, source: S) -> Result<(), Cause> {
-        self.add(Input::Source { source, window: Window::new(self.streams.heap(), 0)?, at_end: false })
+        let window = Window::new(self.streams.heap(), 0)?;
+        self.add(Input::Source {
+            feed: Feed { raw: Raw::Source(source), capture: None },
+            window,
+            at_end: false,
+        })
     }
 
     fn add(&mut self, input: Input<'a, S>) -> Result<(), Cause> {
@@ -127,12 +132,12 @@ impl<'a, S: Source> Merge<'a, S> {
 
     #[cold]
     fn open_new_streams(&mut self) -> Result<(), Damage> {
-        let share = ALL_BUFFERS_BYTES / self.streams.len().max(1);
+        let (share, heap) = (ALL_BUFFERS_BYTES / self.streams.len().max(1), self.streams.heap());
         while let Some(stream) = self.streams.get_mut(self.opened) {
             let input = self.opened;
             self.opened += 1;
             let buffer_bytes = share.clamp(SMALLEST_BUFFER_BYTES, LARGEST_BUFFER_BYTES);
-            stream.open(buffer_bytes, self.sync.as_ref()).map_err(|error| Damage { input, error })?;
+            stream.open(buffer_bytes, self.sync.as_ref(), heap).map_err(|error| Damage { input, error })?;
         }
         let mut rates = self.streams.iter().filter(|stream| stream.next_ticks().is_some()).map(Stream::rate);
         if let (0, Some(first)) = (self.rate, rates.next()) {

@@ -7,14 +7,46 @@ use super::framer::{Framer, Step};
 use super::parser::Frame;
 use super::sync::Correction;
 use super::{ClockSync, Generation, Origin};
+use crate::capture::Capture;
 use crate::io::{Source, Window};
+use crate::memory::Heap;
 use crate::{Cause, Error, Event, Place};
 
 const RUN: usize = 32;
 
+#[allow(clippy::large_enum_variant, reason = "a stream's frames are larger still")]
 pub(super) enum Input<'a, S> {
     Slice(&'a [u8]),
-    Source { source: S, window: Window, at_end: bool },
+    Source { feed: Feed<'a, S>, window: Window, at_end: bool },
+}
+
+pub(super) enum Raw<'a, S> {
+    Slice(&'a [u8]),
+    Source(S),
+}
+
+/// Gives rastro: the raw bytes, or what a capture makes of them.
+pub(super) struct Feed<'a, S> {
+    pub raw: Raw<'a, S>,
+    pub capture: Option<Capture>,
+}
+
+impl<S: Source> Source for Raw<'_, S> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
+        match self {
+            Self::Slice(bytes) => bytes.read(buffer),
+            Self::Source(source) => source.read(buffer),
+        }
+    }
+}
+
+impl<S: Source> Source for Feed<'_, S> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
+        match &mut self.capture {
+            Some(capture) => capture.read(&mut self.raw, buffer),
+            None => self.raw.read(buffer),
+        }
+    }
 }
 
 pub(super) struct Stream<'a, S> {
@@ -44,11 +76,17 @@ impl<'a, S: Source> Stream<'a, S> {
     }
 
     /// Reads INIT and the first run.
-    pub fn open(&mut self, buffer_bytes: usize, sync: Option<&ClockSync>) -> Result<(), Error> {
+    pub fn open(&mut self, buffer_bytes: usize, sync: Option<&ClockSync>, heap: Heap) -> Result<(), Error> {
         if let Input::Source { window, .. } = &mut self.input {
             window.reserve(buffer_bytes).map_err(|cause| self.fail(cause, 0))?;
         }
-        let Some(first) = self.find_event()? else { return Ok(()) };
+        let mut first = self.find_event();
+        if first.is_err_and(|error| error.cause == Cause::NotRastro) {
+            self.framer = Framer::new(Some(Generation::G2));
+            self.input.treat_as_capture(buffer_bytes, heap).map_err(|cause| self.fail(cause, 0))?;
+            first = self.find_event();
+        }
+        let Some(first) = first? else { return Ok(()) };
         self.correction =
             sync.zip(self.origin()).and_then(|(sync, origin)| sync.correction_for(origin.host()));
         self.begin_run(first)
@@ -132,7 +170,12 @@ impl<'a, S: Source> Stream<'a, S> {
     #[cold]
     fn fail(&mut self, cause: Cause, offset: u64) -> Error {
         self.framer.end();
-        cause.at(Place::Byte(offset))
+        match &self.input {
+            Input::Source { feed: Feed { capture: Some(capture), .. }, .. } => {
+                cause.at(Place::Byte(capture.error_offset()))
+            }
+            _ => cause.at(Place::Byte(offset)),
+        }
     }
 }
 
@@ -152,9 +195,24 @@ impl<S: Source> Input<'_, S> {
         }
     }
 
+    #[cold]
+    fn treat_as_capture(&mut self, buffer_bytes: usize, heap: Heap) -> Result<(), Cause> {
+        let window = Window::new(heap, buffer_bytes)?;
+        let (raw, unread) = match core::mem::replace(self, Self::Slice(&[])) {
+            Self::Slice(bytes) => (Raw::Slice(bytes), Window::new(heap, 0)?),
+            Self::Source { feed, window, .. } => (feed.raw, window),
+        };
+        *self = Self::Source {
+            feed: Feed { raw, capture: Some(Capture::new(unread, heap)) },
+            window,
+            at_end: false,
+        };
+        Ok(())
+    }
+
     fn refill(&mut self) -> Result<(), Cause> {
-        if let Self::Source { source, window, at_end } = self {
-            *at_end = window.refill(source, usize::MAX)? == 0;
+        if let Self::Source { feed, window, at_end } = self {
+            *at_end = window.refill(feed, usize::MAX)? == 0;
         }
         Ok(())
     }

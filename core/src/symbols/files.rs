@@ -69,6 +69,12 @@ impl<F: Files> Loader<'_, F> {
         Symbols::from_elf(richest, path, self.heap)
     }
 
+    /// `None` if the file is not ELF, or has none.
+    pub fn build_id(&mut self, path: &[u8]) -> Result<Option<BuildId>, Error> {
+        let mut file = self.files.open(path)?;
+        if elf::is_elf(&mut file) { Elf::open(file, self.heap)?.build_id() } else { Ok(None) }
+    }
+
     /// The path of the file that has DWARF for this one: itself, or its separate debug file.
     pub fn dwarf_path(&mut self, path: &[u8]) -> Result<Option<List<u8>>, Error> {
         let mut file = self.files.open(path)?;

@@ -12,14 +12,16 @@ pub struct Warnings {
     pub half_links: u64,
     /// Times that were moved forward because the clock had stepped back.
     pub moved_times: u64,
-    /// Methods, classes or threads that were used without a definition, and got a stand-in name.
+    /// Methods, classes, threads or events that were used without a definition, and got a stand-in name.
     pub undefined_names: u64,
     /// Events that the view does not know, or that lacked fields.
     pub skipped_events: u64,
     /// Texts that were cut to fit the format.
     pub shortened_texts: u64,
+    /// Events that the recorder, or the way from it, lost.
+    pub lost_events: u64,
     /// Zero.
-    reserved: [u64; 10],
+    reserved: [u64; 9],
 }
 
 impl Warnings {
@@ -40,6 +42,11 @@ impl Warnings {
             (self.undefined_names, "undefined name", "shown by number; a file of the trace may be missing"),
             (self.skipped_events, "skipped event", "not known to this view, or lacking fields"),
             (self.shortened_texts, "long text", "cut to fit a line"),
+            (
+                self.lost_events,
+                "lost event",
+                "an instant named \"lost events\" marks each gap, and gives its cause",
+            ),
         ];
         for (count, noun, treatment) in counts.into_iter().filter(|count| count.0 > 0) {
             let ending = if count == 1 { ": " } else { "s: " };

@@ -1,7 +1,8 @@
 //! Any rastro trace: a row for each file under its host, and an instant for each event.
 
 use super::Interpreter;
-use crate::memory::{List, Map, Names};
+use super::hosts::Hosts;
+use crate::memory::{List, Map};
 use crate::rastro::{Merged, Origin};
 use crate::text::TextBuilder;
 use crate::timeline::{
@@ -9,7 +10,7 @@ use crate::timeline::{
 };
 use crate::{Cause, Value};
 
-const FIELD_NAMES: [&[u8]; MAX_EXTRA_FIELDS] = [
+pub(super) const FIELD_NAMES: [&[u8]; MAX_EXTRA_FIELDS] = [
     b"Field1", b"Field2", b"Field3", b"Field4", b"Field5", b"Field6", b"Field7", b"Field8", b"Field9",
     b"Field10", b"Field11", b"Rest",
 ];
@@ -17,12 +18,9 @@ const FIELD_NAMES: [&[u8]; MAX_EXTRA_FIELDS] = [
 const REST_BYTES: usize = 1 << 16;
 
 pub(super) struct PlainView {
-    host_type: TypeId,
     stream_type: TypeId,
     event_type: TypeId,
-    host_names: Names,
-    /// By the number of the name.
-    hosts: List<ContainerId>,
+    hosts: Hosts,
     /// By input.
     streams: List<Option<ContainerId>>,
     values: Map<u16, ValueId>,
@@ -34,18 +32,16 @@ pub(super) struct PlainView {
 impl PlainView {
     pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, inputs: usize) -> Result<Self, Cause> {
         let heap = timeline.heap();
-        let host_type = timeline.define_type(TypeId::ROOT, TypeKind::Container, b"Host")?;
-        let stream_type = timeline.define_type(host_type, TypeKind::Container, b"Stream")?;
+        let hosts = Hosts::new(timeline)?;
+        let stream_type = timeline.define_type(hosts.of, TypeKind::Container, b"Stream")?;
         let mut field_lists = [FieldsId(0); MAX_EXTRA_FIELDS + 1];
         for (count, list) in field_lists.iter_mut().enumerate().skip(1) {
             *list = timeline.define_fields(FIELD_NAMES.get(..count).unwrap_or_default())?;
         }
         Ok(Self {
-            host_type,
             stream_type,
             event_type: timeline.define_type(stream_type, TypeKind::Event, b"Event")?,
-            host_names: Names::new(heap),
-            hosts: List::new(heap),
+            hosts,
             streams: List::filled(heap, inputs, None)?,
             values: Map::new(heap),
             field_lists,
@@ -59,20 +55,7 @@ impl PlainView {
         time: u64,
         origin: &Origin,
     ) -> Result<ContainerId, Cause> {
-        let host = match self.hosts.get(self.host_names.intern(origin.host())? as usize) {
-            Some(&host) => host,
-            None => {
-                let host = timeline.create_container(
-                    time,
-                    ContainerId::ROOT,
-                    self.host_type,
-                    origin.host(),
-                    Extras::NONE,
-                )?;
-                self.hosts.push(host)?;
-                host
-            }
-        };
+        let host = self.hosts.container(timeline, time, origin.host())?;
         let mut buffer = [0; 48];
         let mut name = TextBuilder::new(&mut buffer);
         name.decimal(origin.id1).text("-").decimal(origin.id2);
@@ -124,6 +107,6 @@ impl Interpreter for PlainView {
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
-        self.hosts.iter().try_for_each(|&host| timeline.destroy_container(time, host))
+        self.hosts.finish(timeline, time)
     }
 }

@@ -2,6 +2,7 @@ mod jit;
 mod locks;
 mod maps;
 mod rastro;
+mod recorder;
 mod symbols;
 mod views;
 

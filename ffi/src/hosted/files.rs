@@ -5,6 +5,7 @@ use core::ffi::{c_char, c_int};
 use tracekit_core::Cause;
 use tracekit_core::io::{ReadAt, Source};
 use tracekit_core::memory::{Heap, List};
+use tracekit_core::recorder::read_with_tail;
 use tracekit_core::symbols::Files;
 
 /// Bytes that end in a NUL.
@@ -46,6 +47,20 @@ impl Path {
         bytes
     }
 
+    /// Makes it a folder, along with any that are missing above it.
+    pub(super) fn make_folders(&self) -> Result<(), Cause> {
+        let ends = self.0.iter().enumerate().skip(1).filter(|(_, byte)| b"/\0".contains(byte));
+        for (end, _) in ends {
+            let folder = Self::new(&[self.0.get(..end).unwrap_or_default()], self.0.heap())?;
+            // SAFETY: the path ends in a NUL.
+            let made = retry(|| unsafe { libc::mkdir(folder.as_ptr(), 0o777) } as isize);
+            if let (Err(number), Err(_)) = (made, folder.file_type()) {
+                return Err(Cause::Write(number));
+            }
+        }
+        if self.bytes().is_empty() { Err(Cause::Write(libc::ENOENT)) } else { Ok(()) }
+    }
+
     /// Without symbolic links, if that can be had.
     pub fn resolved(&self) -> Result<Self, Cause> {
         let mut buffer = [0; libc::PATH_MAX as usize];
@@ -75,13 +90,17 @@ fn retry(mut call: impl FnMut() -> isize) -> Result<usize, i32> {
     }
 }
 
-pub struct Descriptor(c_int);
+pub struct Descriptor(pub(super) c_int);
 
 impl Descriptor {
     fn open(path: &Path, flags: c_int) -> Result<Self, i32> {
         // SAFETY: the path ends in a NUL.
-        let opened =
-            retry(|| unsafe { libc::open64(path.as_ptr(), flags | libc::O_CLOEXEC, 0o666) } as isize);
+        unsafe { Self::open_raw(path.as_ptr(), flags) }
+    }
+
+    pub(super) unsafe fn open_raw(path: *const c_char, flags: c_int) -> Result<Self, i32> {
+        // SAFETY: the caller's promise that the path ends in a NUL.
+        let opened = retry(|| unsafe { libc::open64(path, flags | libc::O_CLOEXEC, 0o666) } as isize);
         opened.map(|number| Self(number as c_int))
     }
 
@@ -120,8 +139,8 @@ impl Source for InputFile {
         match &mut self.0 {
             Reading::Stream(file) => file.read(buffer),
             Reading::Regular { path, offset } => {
-                let count =
-                    Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?.read_at(*offset, buffer)?;
+                let heap = path.0.heap();
+                let count = read_with_tail(&mut SystemFiles(heap), (path.bytes(), heap), *offset, buffer)?;
                 *offset += count as u64;
                 Ok(count)
             }

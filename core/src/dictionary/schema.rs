@@ -1,0 +1,92 @@
+//! What a declaration says of one type, and how that gives stored fields their order and sign back.
+
+use super::{Declared, Name};
+use crate::memory::Map;
+use crate::rastro::{Fields, wire};
+use crate::recorder::{FieldKind, MAX_FIELDS, Meaning};
+use crate::{Cause, Value};
+
+pub(super) struct Schema {
+    name: Name,
+    meaning: Meaning,
+    is_end: bool,
+    count: u64,
+    fields: [Option<(Name, FieldKind)>; MAX_FIELDS],
+}
+
+/// One that is sent again keeps the fields that are known, since some of its packets may be lost.
+pub(super) fn declare(
+    schemas: &mut Map<u16, Schema>,
+    number: u16,
+    meaning: u64,
+    counts: [u64; 2],
+    name: Name,
+) -> Result<(), Cause> {
+    let Some(meaning) = Meaning::from_number(meaning as u32) else { return Ok(()) };
+    for (count, is_end) in counts.into_iter().zip([false, true]).take(1 + usize::from(meaning.has_end())) {
+        let number = number.wrapping_add(is_end.into());
+        let is_same =
+            |old: &Schema| (old.name, old.meaning, old.is_end, old.count) == (name, meaning, is_end, count);
+        if !schemas.get(number).is_some_and(is_same) {
+            schemas.set(number, Schema { name, meaning, is_end, count, fields: [None; MAX_FIELDS] })?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn add_field(schemas: &mut Map<u16, Schema>, number: u16, position: u64, kind: u64, name: Name) {
+    if let Some(field) = schemas.get_mut(number).and_then(|schema| schema.fields.get_mut(position as usize)) {
+        *field = FieldKind::from_number(kind as u32).map(|kind| (name, kind));
+    }
+}
+
+pub(super) fn unsigned(value: Value<'_>) -> Option<u64> {
+    match value {
+        Value::U8(number) => Some(number.into()),
+        Value::U16(number) => Some(number.into()),
+        Value::U32(number) => Some(number.into()),
+        Value::U64(number) => Some(number),
+        _ => None,
+    }
+}
+
+impl Schema {
+    /// `None` if a field's declaration is missing, or the event does not match. `label` spells an address.
+    pub fn apply<'a>(
+        &self,
+        stored: Fields<'a>,
+        mut label: impl FnMut(FieldKind, u64) -> Option<&'a [u8]>,
+    ) -> Option<Declared<'a>> {
+        let mut values = [None; MAX_FIELDS];
+        for (position, value) in stored.enumerate() {
+            *values.get_mut(position)? = Some(value);
+        }
+        let (mut fields, mut id) = (heapless::Vec::new(), None);
+        for field in self.fields.get(..usize::try_from(self.count).ok()?)? {
+            let (name, kind) = (*field)?;
+            let is_next = |value: &&mut Option<Value<'_>>| {
+                value.is_some_and(|value| wire::kind_of(value) == kind.stored())
+            };
+            let value = values.iter_mut().find(is_next)?.take()?;
+            let number = unsigned(value).unwrap_or(0);
+            id = id.or(Some(number));
+            let value = match kind {
+                FieldKind::I8 => Value::I64((number as i8).into()),
+                FieldKind::I16 => Value::I64((number as i16).into()),
+                FieldKind::I32 => Value::I64((number as i32).into()),
+                FieldKind::I64 => Value::I64(number as i64),
+                FieldKind::Pointer | FieldKind::Code => Value::Text(label(kind, number)?),
+                _ => value,
+            };
+            fields.push((name, kind, value)).ok()?;
+        }
+        let &Self { name, meaning, is_end, .. } = self;
+        values.iter().all(Option::is_none).then(|| Declared {
+            name,
+            meaning,
+            is_end,
+            id: id.unwrap_or(0),
+            fields,
+        })
+    }
+}

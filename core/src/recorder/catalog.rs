@@ -1,0 +1,148 @@
+//! Declarations and names. They are only ever added to, so no event can push them out.
+
+use super::layout::{TEXT_LIMIT, cut};
+use super::vocabulary::{DECLARE, DECLARE_LAYOUT, FIELD_LAYOUT, FIRST_RESERVED};
+use super::word::Word;
+use super::{Draft, FieldKind, Layout, MAX_FIELDS, MAX_TEXTS, Meaning, record};
+use crate::Cause;
+use crate::rastro::wire;
+
+/// A field of a declared event.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Field<'a> {
+    pub kind: FieldKind,
+    pub name: &'a [u8],
+}
+
+/// A type of event, or the pair of them that a span or a flow takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration<'a> {
+    /// How it is drawn.
+    pub meaning: Meaning,
+    /// If empty, each event is named by its first field.
+    pub name: &'a [u8],
+    /// Its type, or 0 for one above all so far.
+    pub number: u32,
+    /// Its fields, and those of its end.
+    pub fields: [&'a [Field<'a>]; 2],
+}
+
+/// A view of the words that hold them. One may write while any number read.
+#[derive(Clone, Copy)]
+pub struct Catalog<'a> {
+    /// The words in use, where the free ones end, and the highest type.
+    header: &'a [Word; Catalog::HEADER_WORDS],
+    words: &'a [Word],
+}
+
+impl<'a> Catalog<'a> {
+    pub(crate) const HEADER_WORDS: usize = 4;
+
+    /// An empty one. Only the first words are touched.
+    pub fn init(memory: &'a [Word]) -> Result<Self, Cause> {
+        let (header, words) = memory.split_first_chunk().ok_or(Cause::BlockTooSmall)?;
+        let catalog = Self { header, words };
+        catalog.header.iter().for_each(|word| word.set(0));
+        catalog.header[1].set(words.len() as u32);
+        Ok(catalog)
+    }
+
+    /// Where the next record will be.
+    pub fn end(&self) -> usize {
+        self.header[0].acquire() as usize
+    }
+
+    pub(super) fn record(&self, at: usize) -> Option<&'a [Word]> {
+        record::at(self.words.get(..self.end())?, at)
+    }
+
+    fn free_words(&self) -> &'a [Word] {
+        self.words.get(..self.header[1].get() as usize).unwrap_or_default()
+    }
+
+    fn stage(&self, at: usize, draft: &Draft<'_>) -> Result<usize, Cause> {
+        record::write(self.free_words(), at, draft, 0, 0).ok_or(Cause::CatalogFull)
+    }
+
+    /// Adds an event.
+    #[inline(never)]
+    pub fn add(&self, draft: &Draft<'_>) -> Result<(), Cause> {
+        self.stage(self.end(), draft).map(|end| self.header[0].release(end as u32))
+    }
+
+    /// Takes words off the end for good, for the caller's own use.
+    pub fn set_aside(&self, count: usize) -> Result<&'a [Word], Cause> {
+        let free = self.free_words();
+        let start = free.len().checked_sub(count).filter(|&start| start >= self.end());
+        let start = start.ok_or(Cause::CatalogFull)?;
+        self.header[1].set(start as u32);
+        free.get(start..).ok_or(Cause::CatalogFull)
+    }
+
+    /// Undoes the last [`set_aside`](Self::set_aside).
+    pub fn take_back(&self, count: usize) {
+        self.header[1].set(self.header[1].get() + count as u32);
+    }
+
+    /// Adds all of a declaration or nothing, and returns the layouts of the event and its end.
+    pub fn declare(&self, declaration: &Declaration<'_>) -> Result<[Layout; 2], Cause> {
+        let &Declaration { meaning, name, number, fields } = declaration;
+        check(declaration)?;
+        let (highest, extra) = (self.header[2].get(), u32::from(meaning.has_end()));
+        let number = if number == 0 { highest + 1 } else { number };
+        if number >= u32::from(FIRST_RESERVED) - extra {
+            return Err(if declaration.number == 0 { Cause::CatalogFull } else { Cause::BadDeclaration });
+        }
+        if number <= highest && self.uses_any(number, number + extra) {
+            return Err(Cause::BadDeclaration);
+        }
+
+        let numbers = [number.into(), meaning as u64, fields[0].len() as u64, fields[1].len() as u64];
+        let mut at = self.stage(self.end(), &DECLARE_LAYOUT.draft(&numbers, &mut [cut(name, TEXT_LIMIT)]))?;
+        let mut layouts = [FIELD_LAYOUT; 2];
+        for ((layout, fields), number) in layouts.iter_mut().zip(fields).zip(number..) {
+            let mut kinds = [FieldKind::U8; MAX_FIELDS];
+            for ((field, kind), position) in fields.iter().zip(&mut kinds).zip(0u32..) {
+                let numbers = [number.into(), position.into(), field.kind as u64];
+                at = self.stage(at, &FIELD_LAYOUT.draft(&numbers, &mut [cut(field.name, TEXT_LIMIT)]))?;
+                *kind = field.kind;
+            }
+            *layout = Layout::new(number as u16, kinds.get(..fields.len()).unwrap_or_default());
+        }
+        self.header[2].set(highest.max(number + extra));
+        self.header[0].release(at as u32);
+        Ok(layouts)
+    }
+
+    fn uses_any(&self, first: u32, last: u32) -> bool {
+        let mut at = 0;
+        while let Some(found) = self.record(at) {
+            let [a, b, meaning, _] = record::word(found, record::VALUES_AT + 1).to_ne_bytes();
+            let number = u32::from(u16::from_ne_bytes([a, b]));
+            let extra = u32::from(Meaning::from_number(meaning.into()).is_some_and(Meaning::has_end));
+            let is_declaration = record::word(found, record::HEADER_AT) >> wire::TYPE_SHIFT == DECLARE.into();
+            if is_declaration && number <= last && first <= number + extra {
+                return true;
+            }
+            at += found.len();
+        }
+        false
+    }
+}
+
+fn check(
+    &Declaration { meaning, name, fields: [fields, end_fields], .. }: &Declaration<'_>,
+) -> Result<(), Cause> {
+    let texts = |fields: &[Field<'_>]| fields.iter().filter(|field| field.kind == FieldKind::Text).count();
+    let fits = |fields: &[Field<'_>]| fields.len() <= MAX_FIELDS && texts(fields) <= MAX_TEXTS;
+    let is_id = |fields: &[Field<'_>]| fields.first().is_some_and(|field| field.kind.stored() >= wire::U64);
+    let makes_sense = match meaning {
+        Meaning::Instant | Meaning::Span => !name.is_empty() || !fields.is_empty(),
+        Meaning::Counter => !name.is_empty() && texts(fields) < fields.len(),
+        Meaning::Flow => !name.is_empty() && is_id(fields) && is_id(end_fields),
+    };
+    let is_valid =
+        makes_sense && fits(fields) && fits(end_fields) && (meaning.has_end() || end_fields.is_empty());
+    if is_valid { Ok(()) } else { Err(Cause::BadDeclaration) }
+}

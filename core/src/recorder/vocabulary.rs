@@ -1,0 +1,209 @@
+//! The types that a self-describing trace reserves, and the numbers in their fields.
+
+use super::FieldKind::{Text, U8, U16, U32, U64};
+use super::layout::{Draft, Layout, TEXT_LIMIT, cut};
+use crate::rastro::wire;
+
+pub(crate) const MAGIC: &[u8] = b"tracekit";
+pub(crate) const VERSION: u32 = 1;
+
+/// The application's own types are below this.
+pub const FIRST_RESERVED: u16 = 16352;
+pub(crate) const HELLO: u16 = 16381;
+pub(crate) const DECLARE: u16 = 16380;
+pub(crate) const FIELD: u16 = 16379;
+pub(crate) const NAME: u16 = 16378;
+pub(crate) const MODULE: u16 = 16377;
+pub(crate) const LOST: u16 = 16376;
+pub(crate) const CORE: u16 = 16375;
+pub(crate) const TIME: u16 = 16374;
+pub(crate) const RESTART: u16 = 16373;
+pub(crate) const END: u16 = 16372;
+pub(crate) const SWITCH: u16 = 16371;
+pub(crate) const INTERRUPT: u16 = 16370;
+pub(crate) const RETURN: u16 = 16369;
+
+/// Whether events of this type describe the trace, rather than tell what happened.
+#[cfg(feature = "alloc")]
+pub(crate) fn is_description(number: u16) -> bool {
+    number >= MODULE
+}
+
+pub(super) const DECLARE_LAYOUT: Layout = Layout::new(DECLARE, &[U16, U8, U8, U8, Text]);
+pub(super) const FIELD_LAYOUT: Layout = Layout::new(FIELD, &[U16, U8, U8, Text]);
+/// The count, and a [`Loss`].
+pub const LOST_LAYOUT: Layout = Layout::new(LOST, &[U64, U8]);
+/// The thread is over.
+pub const END_LAYOUT: Layout = Layout::new(END, &[]);
+/// The task that runs from now on.
+pub const SWITCH_LAYOUT: Layout = Layout::new(SWITCH, &[U64]);
+/// The interrupt whose handler begins.
+pub const INTERRUPT_LAYOUT: Layout = Layout::new(INTERRUPT, &[U32]);
+/// The newest handler ends.
+pub const RETURN_LAYOUT: Layout = Layout::new(RETURN, &[]);
+
+/// Lends out a trace's first event.
+pub fn hello<R>(kind: &[u8], kind_version: u32, then: impl FnOnce(&Draft<'_>) -> R) -> R {
+    const LAYOUT: Layout = Layout::new(HELLO, &[U32, U32, U32, U32, Text, Text]);
+    let numbers = [VERSION.into(), FIRST_RESERVED.into(), HELLO.into(), kind_version.into()];
+    then(&LAYOUT.draft(&numbers, &mut [MAGIC, cut(kind, TEXT_LIMIT)]))
+}
+
+/// Lends out the event that names a row.
+pub fn name<R>(row: Row, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
+    const LAYOUT: Layout = Layout::new(NAME, &[U64, U8, Text]);
+    then(&LAYOUT.draft(&[id, row as u64], &mut [cut(name, TEXT_LIMIT)]))
+}
+
+/// A program or shared library, where it was loaded.
+#[derive(Clone, Copy, Debug)]
+pub struct Module<'a> {
+    /// Its first address.
+    pub start: u64,
+    /// Its last.
+    pub last: u64,
+    /// What was added to the file's addresses.
+    pub bias: u64,
+    /// False for a library.
+    pub is_program: bool,
+    /// Empty if it has none.
+    pub build_id: &'a [u8],
+    /// Its file.
+    pub path: &'a [u8],
+}
+
+#[cfg(feature = "alloc")]
+impl Module<'_> {
+    /// Lends out its event. The path goes in pieces that the original readers take.
+    pub fn draft<R>(&self, then: impl FnOnce(&Draft<'_>) -> R) -> R {
+        const LAYOUT: Layout =
+            Layout::new(MODULE, &[U64, U64, U64, U8, Text, Text, Text, Text, Text, Text, Text, Text]);
+        let mut buffer = [0; TEXT_LIMIT];
+        let mut hex = crate::text::TextBuilder::new(&mut buffer);
+        if 2 * self.build_id.len() <= TEXT_LIMIT {
+            self.build_id.iter().for_each(|&byte| _ = hex.text(crate::text::hex_pair(byte)));
+        }
+        let (mut texts, mut rest) = ([hex.bytes(); super::MAX_TEXTS], self.path);
+        let [_, pieces @ .., last] = &mut texts;
+        for piece in pieces {
+            (*piece, rest) = rest.split_at_checked(rest.len().min(TEXT_LIMIT)).unwrap_or_default();
+        }
+        *last = rest;
+        then(&LAYOUT.draft(&[self.start, self.last, self.bias, self.is_program.into()], &mut texts))
+    }
+}
+
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($(#[$own:meta])* $variant:ident = $number:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        #[allow(missing_docs, reason = "the names say it")]
+        pub enum $name { $($(#[$own])* $variant = $number,)* }
+
+        impl $name {
+            /// From its number in a trace, which is also C's.
+            pub fn from_number(number: u32) -> Option<Self> {
+                match number { $($number => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+numbered! {
+    /// What a declared field holds.
+    FieldKind {
+        U8 = 1,
+        U16 = 2,
+        U32 = 4,
+        U64 = 8,
+        I64 = 16,
+        F32 = 17,
+        F64 = 18,
+        Text = 19,
+        I8 = 20,
+        I16 = 21,
+        I32 = 22,
+        /// An address that is shown in hex.
+        Pointer = 23,
+        /// An address that symbols can name.
+        Code = 24,
+    }
+}
+
+impl FieldKind {
+    /// The rastro kind that carries it.
+    pub(crate) const fn stored(self) -> u32 {
+        match self {
+            Self::U8 | Self::I8 => wire::U8,
+            Self::U16 | Self::I16 => wire::U16,
+            Self::U32 | Self::I32 => wire::U32,
+            Self::U64 | Self::I64 | Self::Pointer | Self::Code => wire::U64,
+            Self::F32 => wire::F32,
+            Self::F64 => wire::F64,
+            Self::Text => wire::TEXT,
+        }
+    }
+}
+
+numbered! {
+    /// How a declared event is drawn.
+    Meaning {
+        Instant = 1,
+        /// Has an end, whose type is the next number.
+        Span = 2,
+        /// Each number in it is a curve.
+        Counter = 3,
+        /// An arrow to the end with the same first field. The end's type is the next number.
+        Flow = 4,
+    }
+}
+
+impl Meaning {
+    /// Whether it takes a second type.
+    pub const fn has_end(self) -> bool {
+        matches!(self, Self::Span | Self::Flow)
+    }
+}
+
+numbered! {
+    /// What a name is for.
+    Row {
+        Process = 1,
+        /// In a ring, a core.
+        Thread = 2,
+        Task = 3,
+        Interrupt = 4,
+    }
+}
+
+numbered! {
+    /// Why events are missing.
+    Loss {
+        Full = 1,
+        Overwritten = 2,
+        /// They came from a handler that had interrupted the recorder.
+        Interrupted = 3,
+        TooLarge = 4,
+        Unwritable = 5,
+        Capped = 6,
+        Damaged = 7,
+        Missed = 8,
+    }
+}
+
+impl Loss {
+    /// A few words for people.
+    pub const fn message(self) -> &'static str {
+        match self {
+            Self::Full => "the ring was full",
+            Self::Overwritten => "overwritten",
+            Self::Interrupted => "a handler interrupted the recorder",
+            Self::TooLarge => "larger than the drain's buffer",
+            Self::Unwritable => "the file could not be written",
+            Self::Capped => "the size cap was reached",
+            Self::Damaged => "damaged",
+            Self::Missed => "sent before the capture began",
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Manners inside another's program: signals, cancellation, `errno` and forks, and the one lock.
+
+use core::ffi::{c_int, c_void};
+use core::mem::MaybeUninit;
+use core::ptr::null_mut;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU32};
+use tracekit_core::Cause;
+use tracekit_core::recorder::Word;
+
+unsafe extern "C" {
+    fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
+}
+const CANCEL_DISABLE: c_int = 1;
+
+/// While it lives, no handler runs on this thread and it cannot be cancelled. `errno` is then put back.
+pub struct Guest {
+    signals: libc::sigset_t,
+    cancel_state: c_int,
+    errno: c_int,
+}
+
+impl Guest {
+    pub fn enter() -> Self {
+        let (errno, mut cancel_state) = (crate::hosted::errno(), 0);
+        let (mut all, mut signals) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
+        // SAFETY: each call writes to a variable of its type, for which zeros are valid too.
+        unsafe {
+            libc::sigfillset(all.as_mut_ptr());
+            libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), signals.as_mut_ptr());
+            pthread_setcancelstate(CANCEL_DISABLE, &mut cancel_state);
+            Self { signals: signals.assume_init(), cancel_state, errno }
+        }
+    }
+
+    /// It holds its owner's epoch, so a child finds it free even if some thread had it at the fork. What
+    /// it guards must therefore be usable at every step.
+    pub fn lock(&self) -> Locked<'_> {
+        const YIELDS: u32 = 16;
+        const PAUSE_MICROSECONDS: u32 = 50;
+        let (own, mut tries) = (epoch(), 0);
+        while LOCK.swap(own, Acquire) == own {
+            tries += 1;
+            // SAFETY: neither has preconditions. Sleeping lets a holder of lower priority run.
+            _ = unsafe {
+                if tries < YIELDS { libc::sched_yield() } else { libc::usleep(PAUSE_MICROSECONDS) }
+            };
+        }
+        Locked(core::marker::PhantomData)
+    }
+}
+
+impl Drop for Guest {
+    fn drop(&mut self) {
+        // SAFETY: these put back what `enter` saved.
+        unsafe {
+            pthread_setcancelstate(self.cancel_state, &mut 0);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.signals, null_mut());
+            *libc::__errno_location() = self.errno;
+        }
+    }
+}
+
+static LOCK: AtomicU32 = AtomicU32::new(0);
+
+/// Proof of holding the lock.
+pub struct Locked<'a>(core::marker::PhantomData<&'a Guest>);
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        LOCK.store(0, Release);
+    }
+}
+
+/// Stands in until there is a page, which is before any folder is made.
+static NO_EPOCH: AtomicU32 = AtomicU32::new(0);
+/// A word that a fork sets to zero in the child.
+static EPOCH: AtomicPtr<AtomicU32> = AtomicPtr::new((&raw const NO_EPOCH).cast_mut());
+static LAST_EPOCH: AtomicU32 = AtomicU32::new(0);
+
+#[inline(always)]
+fn epoch_word() -> &'static AtomicU32 {
+    // SAFETY: it points to a static, or to a page that is never unmapped.
+    unsafe { &*EPOCH.load(Acquire) }
+}
+
+/// A number for this process, other than 0 and than those of its ancestors.
+pub fn epoch() -> u32 {
+    if epoch_word().load(Relaxed) == 0 {
+        _ = epoch_word().compare_exchange(0, LAST_EPOCH.fetch_add(1, Relaxed) + 1, Relaxed, Relaxed);
+    }
+    epoch_word().load(Relaxed)
+}
+
+#[inline(always)]
+pub fn is_current(epoch: u32) -> bool {
+    epoch_word().load(Relaxed) == epoch
+}
+
+/// The kernel's wiping covers `_Fork` and `clone`, and the handler covers kernels that do not wipe.
+pub fn watch_for_forks() -> Result<(), Cause> {
+    extern "C" fn in_child() {
+        epoch_word().store(0, Relaxed);
+    }
+    let unset = (&raw const NO_EPOCH).cast_mut();
+    if EPOCH.load(Acquire) != unset {
+        return Ok(());
+    }
+    let page = Mapping::private(size_of::<AtomicU32>())?;
+    // SAFETY: the page is ours, and the handler may run at any time.
+    unsafe {
+        libc::madvise(page.start, page.len, libc::MADV_WIPEONFORK);
+        if libc::pthread_atfork(None, None, Some(in_child)) != 0 {
+            return Err(Cause::NoMemory);
+        }
+    }
+    if EPOCH.compare_exchange(unset, page.start.cast(), AcqRel, Acquire).is_ok() {
+        core::mem::forget(page);
+    }
+    Ok(())
+}
+
+/// Memory from the kernel, which unlike malloc's may be asked for anywhere.
+pub struct Mapping {
+    pub start: *mut c_void,
+    len: usize,
+}
+
+impl Mapping {
+    pub fn private(len: usize) -> Result<Self, Cause> {
+        Self::new(len, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1)
+            .map_err(|_| Cause::NoMemory)
+    }
+
+    /// Of a file or, for -1, of memory that forks share.
+    pub fn shared(len: usize, descriptor: c_int) -> Result<Self, Cause> {
+        Self::new(len, libc::MAP_SHARED | if descriptor < 0 { libc::MAP_ANONYMOUS } else { 0 }, descriptor)
+    }
+
+    fn new(len: usize, flags: c_int, descriptor: c_int) -> Result<Self, Cause> {
+        // SAFETY: a new mapping, wherever the kernel likes.
+        let start =
+            unsafe { libc::mmap(null_mut(), len, libc::PROT_READ | libc::PROT_WRITE, flags, descriptor, 0) };
+        if start == libc::MAP_FAILED { Err(super::write_failure()) } else { Ok(Self { start, len }) }
+    }
+
+    /// # Safety
+    /// The words must not be used once the mapping is dropped.
+    pub unsafe fn words(&self) -> &'static [Word] {
+        // SAFETY: the memory is mapped, and any bits make a word.
+        unsafe { core::slice::from_raw_parts(self.start.cast(), self.len / size_of::<Word>()) }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: it is ours.
+        unsafe { libc::munmap(self.start, self.len) };
+    }
+}

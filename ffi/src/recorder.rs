@@ -1,0 +1,213 @@
+//! Recording events: what a ring and a folder have in common.
+
+// The header follows this order, which blank lines keep from being sorted.
+pub mod ring;
+
+#[cfg(feature = "hosted")]
+pub mod folder;
+
+pub mod declarations;
+
+use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
+#[cfg(feature = "hosted")]
+use crate::hosted::Folder;
+use crate::status::{Status, TK_DROPPED, status_of, tk_status};
+use core::ffi::c_char;
+use core::ops::Range;
+use declarations::tk_event_type;
+use ring::RingRecorder;
+use tracekit_core::recorder::vocabulary::{self, INTERRUPT_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT};
+use tracekit_core::recorder::{Draft, Layout, MAX_TEXTS, Row, TEXT_SCAN_LIMIT};
+
+/// What tk_recorder_name names. The id is ignored.
+pub const TK_PROCESS: u32 = 1;
+/// In a folder, the calling thread. In a ring, the core with this id.
+pub const TK_THREAD: u32 = 2;
+/// The id is that given to tk_record_switch.
+pub const TK_TASK: u32 = 3;
+/// The id is that given to tk_record_interrupt.
+pub const TK_INTERRUPT: u32 = 4;
+
+/// Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
+/// TK_DROPPED, and is counted in the trace. Recording never calls malloc, and keeps `errno`.
+/// A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
+/// Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
+/// events dropped, which a ring's hooks prevent.
+pub struct tk_recorder(Target);
+
+enum Target {
+    Ring(RingRecorder),
+    #[cfg(feature = "hosted")]
+    Folder(Folder),
+}
+
+/// Where the catalog has a declaration, for a folder to copy it to each file that uses it.
+#[cfg_attr(not(feature = "hosted"), allow(dead_code))]
+pub(crate) struct Declared {
+    pub number: u16,
+    pub stretch: Range<u32>,
+}
+
+impl Declared {
+    /// For the reserved types. No declaration has this number.
+    const NOWHERE: Self = Self { number: 0, stretch: 0..0 };
+}
+
+const DROPPED: Status = Status(TK_DROPPED);
+
+impl tk_recorder {
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
+    fn record(&self, draft: &Draft<'_>, declaration: &Declared) -> Result<(), Status> {
+        let is_kept = match &self.0 {
+            Target::Ring(ring) => ring.record(draft),
+            #[cfg(feature = "hosted")]
+            Target::Folder(folder) => folder.record(draft, declaration),
+        };
+        if is_kept { Ok(()) } else { Err(DROPPED) }
+    }
+
+    #[inline(never)]
+    fn record_rare(&self, draft: &Draft<'_>, declaration: &Declared) -> Result<(), Status> {
+        self.record(draft, declaration)
+    }
+}
+
+#[cfg_attr(target_pointer_width = "64", inline(always))]
+unsafe fn record(r#type: *const tk_event_type, is_end: bool, values: *const u64, count: usize) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let known = unsafe { shared(r#type) }?;
+        let layout = if is_end { known.end.as_ref().ok_or(BAD_ARGUMENT)? } else { &known.start };
+        if count != layout.field_count() {
+            return Err(BAD_ARGUMENT);
+        }
+        // SAFETY: the header's contract.
+        let values = unsafe { slice(values, layout.field_count()) }?;
+        if layout.has_texts() {
+            // SAFETY: the header's contract that a text's value is a C string.
+            return unsafe { record_with_texts(known, layout, values) };
+        }
+        known.recorder.record(&layout.draft(values, &mut []), &known.declared)
+    })
+}
+
+#[inline(never)]
+unsafe fn record_with_texts(known: &tk_event_type, layout: &Layout, values: &[u64]) -> Result<(), Status> {
+    let (mut texts, mut count) = ([&[][..]; MAX_TEXTS], 0);
+    for (text, position) in texts.iter_mut().zip(layout.text_positions()) {
+        let start = values.get(position).map_or(0, |&value| value as usize) as *const c_char;
+        // SAFETY: the caller's promise.
+        *text = unsafe { arguments::text_up_to(start, TEXT_SCAN_LIMIT) }.unwrap_or(b"(null)");
+        count += 1;
+    }
+    let draft = layout.draft(values, texts.get_mut(..count).unwrap_or_default());
+    known.recorder.record_rare(&draft, &known.declared)
+}
+
+/// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
+/// in declared order: an integer or address as it is, a float as its bits, a text as its address. Text is cut
+/// to 99 bytes; an event's last text, to what is left of 984.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record(
+    r#type: *const tk_event_type,
+    values: *const u64,
+    count: usize,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe { record(r#type, false, values, count) }
+}
+
+/// Records the end of a span or flow, with a value for each of its end fields.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record_end(
+    r#type: *const tk_event_type,
+    values: *const u64,
+    count: usize,
+) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe { record(r#type, true, values, count) }
+}
+
+unsafe fn record_reserved(recorder: *mut tk_recorder, layout: &Layout, value: u64) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        unsafe { shared(recorder) }?.record_rare(&layout.draft(&[value], &mut []), &Declared::NOWHERE)
+    })
+}
+
+/// From now on this thread or core runs `task`: any number, such as the address of its control block.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record_switch(recorder: *mut tk_recorder, task: u64) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe { record_reserved(recorder, &SWITCH_LAYOUT, task) }
+}
+
+/// A handler begins. Its events get a row of their own, until tk_record_return. Handlers may nest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record_interrupt(recorder: *mut tk_recorder, number: u32) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe { record_reserved(recorder, &INTERRUPT_LAYOUT, number.into()) }
+}
+
+/// The newest handler ends.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record_return(recorder: *mut tk_recorder) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe { record_reserved(recorder, &RETURN_LAYOUT, 0) }
+}
+
+/// Names a row, TK_PROCESS to TK_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
+/// a name takes room from the declarations. Threads and signals: as for recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_name(
+    recorder: *mut tk_recorder,
+    row: u32,
+    id: u64,
+    name: *const c_char,
+) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let (recorder, name) = unsafe { (shared(recorder)?, arguments::text(name)?) };
+        let row = Row::from_number(row).ok_or(BAD_ARGUMENT)?;
+        match &recorder.0 {
+            Target::Ring(ring) => {
+                vocabulary::name(row, id, name, |draft| ring.edit(|catalog| catalog.add(draft)))
+            }
+            #[cfg(feature = "hosted")]
+            Target::Folder(folder) => {
+                let id = if row == Row::Thread { folder.attach(0).ok_or(DROPPED)? } else { id };
+                vocabulary::name(row, id, name, |draft| recorder.record_rare(draft, &Declared::NOWHERE))
+            }
+        }
+    })
+}
+
+/// A ring sends its declarations and names again, for a listener who came late; call this as its drainer.
+/// A folder records the modules that dlopen has added. Signals: only for a ring.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_announce(recorder: *mut tk_recorder) -> tk_status {
+    // SAFETY: the header's contract, which includes that there is one drainer.
+    status_of(|| unsafe {
+        match &shared(recorder)?.0 {
+            Target::Ring(ring) => ring.drain().announce(),
+            #[cfg(feature = "hosted")]
+            Target::Folder(folder) => folder.record_modules()?,
+        }
+        Ok(())
+    })
+}
+
+/// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_lost(recorder: *mut tk_recorder, count: *mut u64) -> tk_status {
+    // SAFETY: the header's contract, which includes that there is one drainer.
+    status_of(|| unsafe {
+        output(count)?.write(match &shared(recorder)?.0 {
+            Target::Ring(ring) => ring.drain().lost(&ring.ring),
+            #[cfg(feature = "hosted")]
+            Target::Folder(folder) => folder.lost(),
+        });
+        Ok(())
+    })
+}

@@ -1,0 +1,130 @@
+//! Declaring types of event.
+
+use super::{Declared, Target, tk_recorder};
+use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
+use crate::status::{Status, status_of, tk_status};
+use core::ffi::c_char;
+use tracekit_core::Cause;
+use tracekit_core::recorder::{Catalog, Declaration, Field, FieldKind, Layout, MAX_FIELDS, Meaning};
+
+/// Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
+pub const TK_I8: u32 = 20;
+pub const TK_I16: u32 = 21;
+pub const TK_I32: u32 = 22;
+/// An address, shown in hex.
+pub const TK_POINTER: u32 = 23;
+/// An address that `--symbols` turns into a name.
+pub const TK_CODE: u32 = 24;
+
+/// A moment.
+pub const TK_INSTANT: u32 = 1;
+/// From tk_record to tk_record_end on the same thread or task. Spans nest.
+pub const TK_SPAN: u32 = 2;
+/// Each number in it is a curve of its process.
+pub const TK_COUNTER: u32 = 3;
+/// An arrow from tk_record to the tk_record_end in the same process whose first value, an integer or
+/// address, is the same.
+pub const TK_FLOW: u32 = 4;
+
+/// A declared type of event, with its layout prepared. It lives as long as its recorder.
+pub struct tk_event_type {
+    pub(super) recorder: &'static tk_recorder,
+    pub(super) start: Layout,
+    pub(super) end: Option<Layout>,
+    pub(super) declared: Declared,
+}
+
+#[repr(C)]
+pub struct tk_declared_field {
+    /// TK_U8 to TK_CODE.
+    pub kind: usize,
+    pub name: *const c_char,
+}
+
+/// Names are copied, and cut to 99 bytes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tk_declaration {
+    pub size: usize,
+    /// With NULL, each instant or span is named by its first value.
+    pub name: *const c_char,
+    /// Up to 12, of which up to 8 are texts.
+    pub fields: *const tk_declared_field,
+    pub field_count: usize,
+    /// Likewise for the end of a span or flow. A flow's are by default its first field.
+    pub end_fields: *const tk_declared_field,
+    pub end_field_count: usize,
+    /// TK_INSTANT, TK_SPAN, TK_COUNTER or TK_FLOW.
+    pub meaning: u32,
+    /// Its rastro type, 1 to 16351; by default, one above the highest so far. An end has the next.
+    pub number: u32,
+}
+
+/// Declares a type of event. TK_FULL says that there is no room for it. Threads and signals: as for
+/// recording. It takes a ring's critical section for much longer than an event does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_declare(
+    recorder: *mut tk_recorder,
+    declaration: *const tk_declaration,
+    r#type: *mut *const tk_event_type,
+) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let (recorder, given, handle) =
+            unsafe { (shared(recorder)?, arguments::options(declaration)?, output(r#type)?) };
+        let meaning = Meaning::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
+        let [mut room, mut end_room] = [[Field { kind: FieldKind::U8, name: b"" }; MAX_FIELDS]; 2];
+        // SAFETY: the header's contract.
+        let (name, fields, mut end_fields) = unsafe {
+            (
+                arguments::text(given.name).unwrap_or_default(),
+                read_fields(given.fields, given.field_count, &mut room)?,
+                read_fields(given.end_fields, given.end_field_count, &mut end_room)?,
+            )
+        };
+        if meaning == Meaning::Flow && end_fields.is_empty() {
+            end_fields = fields.get(..1).unwrap_or_default();
+        }
+        let declaration = Declaration { meaning, name, number: given.number, fields: [fields, end_fields] };
+        let add = |catalog: &Catalog<'static>| add(recorder, catalog, &declaration);
+        handle.write(match &recorder.0 {
+            Target::Ring(ring) => ring.edit(add)?,
+            #[cfg(feature = "hosted")]
+            Target::Folder(folder) => folder.edit(add)?,
+        });
+        Ok(())
+    })
+}
+
+#[inline(never)]
+unsafe fn read_fields<'a>(
+    given: *const tk_declared_field,
+    count: usize,
+    room: &'a mut [Field<'a>],
+) -> Result<&'a [Field<'a>], Status> {
+    let room = room.get_mut(..count).ok_or(BAD_ARGUMENT)?;
+    // SAFETY: the header's contract.
+    for (field, given) in room.iter_mut().zip(unsafe { slice(given, count) }?) {
+        field.kind = given.kind.try_into().ok().and_then(FieldKind::from_number).ok_or(BAD_ARGUMENT)?;
+        // SAFETY: the header's contract.
+        field.name = unsafe { arguments::text(given.name) }?;
+    }
+    Ok(room)
+}
+
+/// The handle lives at the end of the catalog's memory.
+fn add(
+    recorder: &'static tk_recorder,
+    catalog: &Catalog<'static>,
+    declaration: &Declaration<'_>,
+) -> Result<*const tk_event_type, Cause> {
+    const WORDS: usize = size_of::<tk_event_type>().div_ceil(8) * 2;
+    let (from, place) =
+        (catalog.end() as u32, catalog.set_aside(WORDS)?.as_ptr().cast_mut().cast::<tk_event_type>());
+    let [start, end] = catalog.declare(declaration).inspect_err(|_| catalog.take_back(WORDS))?;
+    let end = declaration.meaning.has_end().then_some(end);
+    let declared = Declared { number: start.number(), stretch: from..catalog.end() as u32 };
+    // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
+    unsafe { place.write(tk_event_type { recorder, start, end, declared }) };
+    Ok(place)
+}

@@ -1,0 +1,110 @@
+//! A recorder that writes a file for each thread.
+
+use super::{DROPPED, Target, tk_recorder};
+use crate::arguments::{self, BAD_ARGUMENT, output, shared};
+use crate::hosted::{Folder, FolderOptions};
+use crate::memory::{close_handle, heap_from, into_handle, tk_allocator};
+use crate::status::{Failure, Status, TK_OK, TK_UNSUPPORTED, reported, status_of, tk_error, tk_status};
+use core::ffi::c_char;
+
+/// In `tk_folder_options.flags`: use clock_gettime even where the cycle counter is trustworthy.
+pub const TK_SYSTEM_CLOCK: u32 = 1;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tk_folder_options {
+    pub size: usize,
+    /// For the handle and the list of modules. What threads need comes from mmap.
+    pub allocator: *const tk_allocator,
+    /// A word for the kind of trace, for its readers; or NULL.
+    pub kind: *const c_char,
+    /// Each thread's buffer, 8 KB to 1 GB. By default 128 KB; at most a sixteenth of `max_bytes`.
+    pub buffer_bytes: usize,
+    /// Events are dropped once the files of this process and its forks have reached this size, which is at
+    /// least 64 KB. By default there is no cap.
+    pub max_bytes: u64,
+    /// The files' first id, such as a rank. By default, and after a fork, the process id.
+    pub id: u64,
+    /// 0 or TK_SYSTEM_CLOCK.
+    pub flags: u32,
+    pub kind_version: u32,
+}
+
+/// Makes the folder if need be, and a recorder that adds files to it. Whatever is recorded can be read however
+/// the process ends, with or without tk_recorder_close. A forked child goes on in files of its own.
+/// Threads: any. Signals: no.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_open_folder(
+    path: *const c_char,
+    options: *const tk_folder_options,
+    recorder: *mut *mut tk_recorder,
+    error: *mut tk_error,
+) -> tk_status {
+    // SAFETY: the header's contract. The folder is started only once it is where it will stay.
+    unsafe {
+        reported(error, || {
+            let (path, options, handle) =
+                (arguments::text(path)?, arguments::options(options)?, output(recorder)?);
+            if options.flags & !TK_SYSTEM_CLOCK != 0 {
+                return Err(Status(TK_UNSUPPORTED).into());
+            }
+            let heap = heap_from(options.allocator)?;
+            let options = FolderOptions {
+                kind: (arguments::text(options.kind).unwrap_or_default(), options.kind_version),
+                buffer_bytes: options.buffer_bytes,
+                max_bytes: options.max_bytes,
+                id: options.id,
+                uses_system_clock: options.flags != 0,
+            };
+            let named = |cause| Failure::named(cause, path);
+            let made = into_handle(
+                tk_recorder(Target::Folder(Folder::new(path, &options, heap).map_err(named)?)),
+                heap,
+            )?;
+            if let Err(cause) = folder_of(made)?.start() {
+                close_handle(made);
+                return Err(named(cause));
+            }
+            handle.write(made);
+            Ok(TK_OK)
+        })
+    }
+}
+
+unsafe fn folder_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Folder, Status> {
+    // SAFETY: the header's contract.
+    match &unsafe { shared(recorder) }?.0 {
+        Target::Folder(folder) => Ok(folder),
+        Target::Ring(_) => Err(BAD_ARGUMENT),
+    }
+}
+
+/// Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
+/// may come from a signal handler, or to give the file a second id other than the thread's. Signals: no.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_attach(recorder: *mut tk_recorder, id: u64) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| unsafe { folder_of(recorder) }?.attach(id).map(drop).ok_or(DROPPED))
+}
+
+/// Ends a folder's files and frees the recorder and its types, also on failure; NULL is ignored. TK_IO reports
+/// the first write that failed. Threads: no other may be recording, though they may be alive or exiting; if
+/// that is not certain, leave it open. Signals: no.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_close(recorder: *mut tk_recorder, error: *mut tk_error) -> tk_status {
+    if recorder.is_null() {
+        return TK_OK;
+    }
+    // SAFETY: the header's contract; the handle is freed only after the report has used its path.
+    unsafe {
+        let folder = folder_of(recorder);
+        let status = reported(error, || {
+            let folder = folder?;
+            folder.finish().map(|()| TK_OK).map_err(|cause| Failure::named(cause, folder.path()))
+        });
+        if folder.is_ok() {
+            close_handle(recorder);
+        }
+        status
+    }
+}
