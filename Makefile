@@ -12,7 +12,7 @@ CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name '*.c' -o -
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
 
-.PHONY: all examples demo header test test-build test-full test-loom lint bench deps clean
+.PHONY: all lib examples demo header test test-build test-full test-loom lint bench deps clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -33,12 +33,17 @@ FEATURES_core-no-panic := no-panic
 # Cargo's archive also holds Rust's own memcpy, fmod and so on, which would displace the C library's.
 # Only the one object that LTO made is kept, with every name but tk_* made local.
 # LLVM calls bcmp on Linux, which a freestanding program need not have.
+# The arguments are Cargo's archive, ar and objcopy.
+define extract-object
+@mkdir -p $(@D)
+$2 p $1 "$$($2 t $1 | grep '^tracekit[-.]')" > $@
+$3 --redefine-sym bcmp=memcmp --wildcard --keep-global-symbol='tk_*' -R .llvmbc -R .llvmcmd $@
+endef
+
 build/obj/%.o: $(FFI_SOURCES)
-	@mkdir -p $(@D)
 	$(CARGO) rustc --locked -p tracekit-ffi --profile clib --features $(FEATURES_$*) --crate-type staticlib \
 		--target-dir $(TARGET_DIR)/$*
-	raw=$(TARGET_DIR)/$*/clib/libtracekit.a; $(AR) p $$raw "$$($(AR) t $$raw | grep '^tracekit[-.]')" > $@
-	$(OBJCOPY) --redefine-sym bcmp=memcmp --wildcard --keep-global-symbol='tk_*' -R .llvmbc -R .llvmcmd $@
+	$(call extract-object,$(TARGET_DIR)/$*/clib/libtracekit.a,$(AR),$(OBJCOPY))
 
 build/lib/libtracekit.a: build/obj/hosted.o
 build/lib/libtracekit-core.a: build/obj/core.o
@@ -50,6 +55,32 @@ build/lib/libtracekit.so: build/obj/hosted.o ffi/exports.map
 	@mkdir -p $(@D)
 	$(CC) -shared $< -o $@.1 -Wl,-soname,libtracekit.so.1,--version-script=ffi/exports.map,-z,defs,-z,now $(LDFLAGS)
 	ln -sf libtracekit.so.1 $@
+
+# Other machines; see docs/targets.md.
+BARE_TARGETS := thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi thumbv7em-none-eabihf \
+	thumbv8m.main-none-eabi thumbv8m.main-none-eabihf
+TARGETS := $(BARE_TARGETS) armv7-unknown-linux-gnueabihf aarch64-unknown-linux-gnu powerpc-unknown-linux-gnu
+SYSROOTS ?= $(TARGET_DIR)/sysroots
+
+# In these, $* is the target's triple.
+if-bare = $(if $(filter $(BARE_TARGETS),$*),$1,$2)
+CROSS_PREFIX = $(call if-bare,arm-none-eabi,$(subst armv7,arm,$(subst -unknown,,$*)))-
+CROSS_PROFILE = $(call if-bare,clib-small,clib)
+CROSS_FEATURES = $(FEATURES_$(call if-bare,core,hosted))
+
+lib: $(addsuffix /libtracekit.a,$(addprefix build/,$(filter $(TARGETS),$(TARGET))))
+	$(if $(filter-out $(TARGETS),$(or $(TARGET),none)),$(error TARGET must be one of: $(TARGETS)))
+
+$(TARGETS:%=build/%/tracekit.o): build/%/tracekit.o: $(FFI_SOURCES)
+	@command -v $(CROSS_PREFIX)objcopy >/dev/null || \
+		{ echo "$* needs $(CROSS_PREFIX)objcopy: install those binutils, or set CROSS_PREFIX" >&2; exit 1; }
+	sysroot=$$(CARGO='$(CARGO)' sh ffi/sysroot.sh $(SYSROOTS) $*) && RUSTFLAGS="--sysroot=$$sysroot $$RUSTFLAGS" \
+		$(CARGO) rustc --locked -p tracekit-ffi --profile $(CROSS_PROFILE) --features $(CROSS_FEATURES) \
+		--crate-type staticlib --target $* --target-dir $(TARGET_DIR)/cross-$*
+	$(call extract-object,$(TARGET_DIR)/cross-$*/$*/$(CROSS_PROFILE)/libtracekit.a,$(CROSS_PREFIX)ar,$(CROSS_PREFIX)objcopy)
+
+$(TARGETS:%=build/%/libtracekit.a): build/%/libtracekit.a: build/%/tracekit.o
+	rm -f $@ && $(CROSS_PREFIX)ar rcsD $@ $<
 
 examples: $(EXAMPLES)
 
