@@ -1,5 +1,8 @@
 //! What Rust requires of a program without `std`. Neither is ever used.
 
+#[cfg(all(target_arch = "arm", target_os = "none"))]
+mod arm_memory;
+
 use core::alloc::{GlobalAlloc, Layout};
 
 /// hashbrown links the `alloc` crate, but is only ever given the caller's allocator.

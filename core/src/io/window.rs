@@ -43,14 +43,20 @@ impl Window {
         self.end -= count;
     }
 
+    // When optimising for size, `copy_within` loses its panic only if it has this one caller.
+    #[inline(never)]
+    fn move_to_front(&mut self) {
+        if self.start <= self.end && self.end <= self.buffer.len() {
+            self.buffer.copy_within(self.start..self.end, 0);
+        }
+        (self.start, self.end) = (0, self.end - self.start);
+    }
+
     /// Reads once, at most `limit` bytes, and returns the count. The buffer grows only when it is
     /// full of unread bytes.
     pub fn refill(&mut self, source: &mut impl Source, limit: usize) -> Result<usize, Cause> {
         if self.start > 0 {
-            if self.start <= self.end && self.end <= self.buffer.len() {
-                self.buffer.copy_within(self.start..self.end, 0);
-            }
-            (self.start, self.end) = (0, self.end - self.start);
+            self.move_to_front();
         }
         if self.end == self.buffer.len() {
             self.buffer.grow_to(self.end.saturating_mul(2).max(64), 0)?;

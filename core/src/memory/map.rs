@@ -40,7 +40,9 @@ impl<T> HashIndex<T> {
     }
 
     /// Adds an item that is not there yet.
-    #[inline]
+    // When optimising for size, the test below works only if `insert_unique` has this one caller.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn insert(&mut self, item_hash: u64, item: T, hash: impl Fn(&T) -> u64) -> Result<(), Cause> {
         self.reserve(1, &hash)?;
         // Exactly this test lets the optimiser drop hashbrown's panicking way to grow.
