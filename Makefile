@@ -12,7 +12,7 @@ CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name '*.c' -o -
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
 
-.PHONY: all lib examples demo header test test-build test-full test-loom lint bench deps clean
+.PHONY: all lib examples demo header test test-build test-targets test-full test-loom lint bench deps clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -59,14 +59,19 @@ build/lib/libtracekit.so: build/obj/hosted.o ffi/exports.map
 # Other machines; see docs/targets.md.
 BARE_TARGETS := thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi thumbv7em-none-eabihf \
 	thumbv8m.main-none-eabi thumbv8m.main-none-eabihf
-TARGETS := $(BARE_TARGETS) armv7-unknown-linux-gnueabihf aarch64-unknown-linux-gnu powerpc-unknown-linux-gnu
+LINUX_TARGETS := armv7-unknown-linux-gnueabihf aarch64-unknown-linux-gnu powerpc-unknown-linux-gnu
+TARGETS := $(BARE_TARGETS) $(LINUX_TARGETS)
 SYSROOTS ?= $(TARGET_DIR)/sysroots
 
 # In these, $* is the target's triple.
 if-bare = $(if $(filter $(BARE_TARGETS),$*),$1,$2)
 CROSS_PREFIX = $(call if-bare,arm-none-eabi,$(subst armv7,arm,$(subst -unknown,,$*)))-
+# The linker warns unless all objects have this note or none does, and bare-metal C has none.
+CROSS_OBJCOPY = $(CROSS_PREFIX)objcopy $(call if-bare,-R .note.GNU-stack)
 CROSS_PROFILE = $(call if-bare,clib-small,clib)
 CROSS_FEATURES = $(FEATURES_$(call if-bare,core,hosted))
+# A loop in crc32fast loses its panics only when unrolled, which LLVM does less readily for PowerPC.
+RUSTFLAGS_powerpc-unknown-linux-gnu := -Cllvm-args=-unroll-threshold=600
 
 lib: $(addsuffix /libtracekit.a,$(addprefix build/,$(filter $(TARGETS),$(TARGET))))
 	$(if $(filter-out $(TARGETS),$(or $(TARGET),none)),$(error TARGET must be one of: $(TARGETS)))
@@ -74,10 +79,11 @@ lib: $(addsuffix /libtracekit.a,$(addprefix build/,$(filter $(TARGETS),$(TARGET)
 $(TARGETS:%=build/%/tracekit.o): build/%/tracekit.o: $(FFI_SOURCES)
 	@command -v $(CROSS_PREFIX)objcopy >/dev/null || \
 		{ echo "$* needs $(CROSS_PREFIX)objcopy: install those binutils, or set CROSS_PREFIX" >&2; exit 1; }
-	sysroot=$$(CARGO='$(CARGO)' sh ffi/sysroot.sh $(SYSROOTS) $*) && RUSTFLAGS="--sysroot=$$sysroot $$RUSTFLAGS" \
+	sysroot=$$(CARGO='$(CARGO)' sh ffi/sysroot.sh '$(SYSROOTS)' $*) && \
+		RUSTC="$$sysroot/bin/rustc" RUSTFLAGS="$(RUSTFLAGS_$*) $$RUSTFLAGS" \
 		$(CARGO) rustc --locked -p tracekit-ffi --profile $(CROSS_PROFILE) --features $(CROSS_FEATURES) \
 		--crate-type staticlib --target $* --target-dir $(TARGET_DIR)/cross-$*
-	$(call extract-object,$(TARGET_DIR)/cross-$*/$*/$(CROSS_PROFILE)/libtracekit.a,$(CROSS_PREFIX)ar,$(CROSS_PREFIX)objcopy)
+	$(call extract-object,$(TARGET_DIR)/cross-$*/$*/$(CROSS_PROFILE)/libtracekit.a,$(CROSS_PREFIX)ar,$(CROSS_OBJCOPY))
 
 $(TARGETS:%=build/%/libtracekit.a): build/%/libtracekit.a: build/%/tracekit.o
 	rm -f $@ && $(CROSS_PREFIX)ar rcsD $@ $<
@@ -95,6 +101,9 @@ header:
 	$(CARGO) run --locked -q -p tracekit-tests --bin write-header
 
 test-build: all examples build/obj/core-no-panic.o build/obj/hosted-no-panic.o
+
+# The tests build these as they need them; this does it ahead, side by side under make -j.
+test-targets: $(patsubst %,build/%/libtracekit.a,thumbv6m-none-eabi thumbv7em-none-eabihf $(LINUX_TARGETS))
 
 test: test-build
 	$(CARGO) test --locked --workspace

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: sysroot.sh CACHE TARGET
 # Prints the sysroot that has Rust's core library for TARGET: the toolchain's own if rustup has added the
-# target, else one that is built from source under CACHE. The toolchain is left alone.
+# target, else one that is built from source under CACHE. Either way, its bin/rustc compiles for TARGET.
 set -eu
 
 cache=$1 target=$2
@@ -14,12 +14,12 @@ has_target() {
 }
 
 get_sources() {
-    mkdir -p "$sysroot/lib/rustlib"
+    mkdir -p "$sysroot/bin" "$sysroot/lib/rustlib"
     if [ -d "$toolchain/lib/rustlib/src/rust/library" ]; then
         ln -sfn "$toolchain/lib/rustlib/src" "$sysroot/lib/rustlib/src"
     elif command -v micromamba >/dev/null && rm -rf "$sysroot/conda" &&
         micromamba create -y -q -p "$sysroot/conda" --no-deps --override-channels -c conda-forge "rust-src=$version"; then
-        ln -sfn "$sysroot/conda/lib/rustlib/src" "$sysroot/lib/rustlib/src"
+        ln -sfn ../../conda/lib/rustlib/src "$sysroot/lib/rustlib/src"
     else
         echo "Rust $version has no core library for $target, and no source to build it from."
         echo "Run \`rustup target add $target\`, or install the rust-src component, or micromamba."
@@ -32,8 +32,8 @@ prepare() {
     get_sources
     host=$($rustc --print host-tuple)
     ln -sfn "$toolchain/lib/rustlib/$host" "$sysroot/lib/rustlib/$host"
-    printf '#!/bin/sh\nexec "%s/bin/rustc" --sysroot "%s" "$@"\n' "$toolchain" "$sysroot" >"$sysroot/rustc"
-    chmod +x "$sysroot/rustc"
+    printf '#!/bin/sh\nexec "%s/bin/rustc" --sysroot "${0%%/bin/rustc}" "$@"\n' "$toolchain" >"$sysroot/bin/rustc"
+    chmod +x "$sysroot/bin/rustc"
 }
 
 # Bitcode is enough, since LTO generates the code.
@@ -47,7 +47,7 @@ build_libraries() {
 	workspace = {}
 	profile.release.panic = "abort"
 	END
-    env -u CARGO_ENCODED_RUSTFLAGS RUSTC="$sysroot/rustc" RUSTC_BOOTSTRAP=1 \
+    env -u CARGO_ENCODED_RUSTFLAGS RUSTC="$sysroot/bin/rustc" RUSTC_BOOTSTRAP=1 \
         RUSTFLAGS='-Cembed-bitcode=yes -Clinker-plugin-lto' \
         $cargo build --release -Zbuild-std=core,alloc --target "$target" \
         --manifest-path "$stub/Cargo.toml" --target-dir "$stub/target"
@@ -63,9 +63,11 @@ if has_target "$toolchain"; then
     exit
 fi
 
-mkdir -p "$cache/$version"
-sysroot=$(cd "$cache/$version" && pwd)
+# Libraries fit only the very compiler that built them.
+sysroot=$cache/$version-$($rustc -vV | cksum | cut -d' ' -f1)
+mkdir -p "$sysroot"
+sysroot=$(cd "$sysroot" && pwd)
 # The locks let several builds share one cache.
-(flock 9 && if [ ! -x "$sysroot/rustc" ]; then prepare; fi) 9>"$sysroot/lock" >&2
+(flock 9 && if [ ! -x "$sysroot/bin/rustc" ]; then prepare; fi) 9>"$sysroot/lock" >&2
 (flock 9 && if ! has_target "$sysroot"; then build_libraries; fi) 9>"$sysroot/lock-$target" >&2
 echo "$sysroot"

@@ -1,7 +1,10 @@
-//! What Rust requires of a program without `std`. Neither is ever used.
+//! What Rust requires of a program without `std`. The allocator and the panic handler are never used.
 
 #[cfg(all(target_arch = "arm", target_os = "none"))]
 mod arm_memory;
+/// cbindgen:ignore
+#[cfg(target_arch = "powerpc")]
+mod wide_division;
 
 use core::alloc::{GlobalAlloc, Layout};
 

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <sys/time.h>
 
+#ifdef TK_HAS_JIT
+
 enum { WRITERS = 3, SLOTS = 16, SLOT_SIZE = 0x100, HISTORY = 64, NAME_ROOM = 80, ENOUGH = 100 };
 
 static uint64_t block[TK_JIT_SIZE(WRITERS * SLOTS, 0, HISTORY) / 8];
@@ -211,3 +213,14 @@ int main(void)
     survives_a_sampler(WRITERS);
     return 0;
 }
+
+#else
+
+/* The header may leave the table out only where the compiler agrees that it cannot be had. */
+int main(void)
+{
+    CHECK(ATOMIC_LLONG_LOCK_FREE != 2);
+    return 0;
+}
+
+#endif
