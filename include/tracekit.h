@@ -26,6 +26,11 @@
 #define TK_HOSTED 1
 #endif
 
+// The tk_jit functions need 64-bit atomics, which Cortex-M and 32-bit PowerPC lack.
+#if !(defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M') && !(defined(__powerpc__) && !defined(__powerpc64__))
+#define TK_HAS_JIT 1
+#endif
+
 // A constant upper bound on tk_locks_size, for static arrays.
 #define TK_LOCKS_SIZE(capacity) (1024u + 384u * (size_t)(capacity))
 
@@ -132,10 +137,12 @@ typedef struct tk_decoder tk_decoder;
 // Writes one rastro file. Threads: one at a time. Signals: safe if its allocator and sink are.
 typedef struct tk_encoder tk_encoder;
 
+#if defined(TK_HAS_JIT)
 // Names for code that a runtime adds and removes while others look up, in lent memory. Times are ticks
 // of any one clock; a change dated before the last one takes that one's time.
 // The tk_jit functions are left out on targets without 64-bit atomics, such as Cortex-M.
 typedef struct tk_jit tk_jit;
+#endif
 
 // Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 // or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -531,6 +538,7 @@ typedef struct tk_condvar_stats {
   uint64_t reserved[8];
 } tk_condvar_stats;
 
+#if defined(TK_HAS_JIT)
 typedef struct tk_jit_options {
   size_t size;
   // Live methods. Required.
@@ -540,7 +548,9 @@ typedef struct tk_jit_options {
   // How many changes a lookup can see back past. By default 1024.
   size_t history;
 } tk_jit_options;
+#endif
 
+#if defined(TK_HAS_JIT)
 typedef struct tk_jit_method {
   uint64_t start;
   uint64_t size;
@@ -551,7 +561,9 @@ typedef struct tk_jit_method {
   // Zero.
   uint64_t reserved[2];
 } tk_jit_method;
+#endif
 
+#if defined(TK_HAS_JIT)
 typedef struct tk_jit_counts {
   // Methods that have not ended.
   uint64_t live;
@@ -562,6 +574,7 @@ typedef struct tk_jit_counts {
   // Zero.
   uint64_t reserved[3];
 } tk_jit_counts;
+#endif
 
 // Success.
 #define TK_OK 0
@@ -687,6 +700,17 @@ bool tk_symbols_is_cut(const struct tk_symbols *symbols);
 // The source's own address for its lowest function; 0 if there is none, or for NULL.
 // Threads: any. Signals: safe.
 uint64_t tk_symbols_base(const struct tk_symbols *symbols);
+
+// Names the function that covers `address`, from a table that `tracekit symbolize --emit-table` wrote.
+// The table may have any alignment, and `len` may run past its end. `name` will point into it, and `offset`
+// is the distance from the function's start. A gap is TK_NOT_FOUND; a bad table is TK_UNKNOWN_FORMAT,
+// TK_UNSUPPORTED or TK_CORRUPT. Whatever the bytes, none is read past `len`.
+// Threads: any. Signals: safe, and wait-free.
+tk_status tk_name_table_lookup(const void *table,
+                               size_t len,
+                               uint64_t address,
+                               const char **name,
+                               uint64_t *offset);
 
 #if defined(TK_HOSTED)
 // Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
@@ -1055,22 +1079,31 @@ tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
 // What a full table left out: all calls that could not be counted, and those of tk_locks_created alone.
 tk_status tk_locks_dropped(const struct tk_locks *locks, uint64_t *calls, uint64_t *lifetimes);
 
+#if defined(TK_HAS_JIT)
 // The bytes that tk_jit_init needs, or 0 for invalid options. Threads: any. Signals: safe.
 size_t tk_jit_size(const struct tk_jit_options *options);
+#endif
 
+#if defined(TK_HAS_JIT)
 // Makes an empty table in `memory`, which is aligned to 8 bytes; there is nothing to free.
 // Threads: sole user of `memory`. Signals: safe.
 tk_status tk_jit_init(void *memory, size_t size, const struct tk_jit_options *options, struct tk_jit **jit);
+#endif
 
+#if defined(TK_HAS_JIT)
 // Adds `size` bytes of code, at least 1, and copies their name. Each live method that they overlap ends
 // whole, even if the new one finds no room: that is TK_FULL, and is counted.
 // Threads: any; changes take turns at a spin lock. Signals: not safe.
 tk_status tk_jit_add(struct tk_jit *jit, uint64_t start, uint64_t size, const char *name, uint64_t now);
+#endif
 
+#if defined(TK_HAS_JIT)
 // Ends the live method that starts at `start`, or returns TK_NOT_FOUND.
 // Threads: any; changes take turns at a spin lock. Signals: not safe.
 tk_status tk_jit_remove(struct tk_jit *jit, uint64_t start, uint64_t now);
+#endif
 
+#if defined(TK_HAS_JIT)
 // Finds the method that covered `address` at `time`, which may be TK_JIT_NOW. Returns TK_NOT_FOUND if none
 // did, and TK_FORGOTTEN if the history can no longer tell. The name is cut to fit `name_capacity` with its
 // NUL; after either of those statuses it is empty.
@@ -1081,9 +1114,12 @@ tk_status tk_jit_lookup(const struct tk_jit *jit,
                         struct tk_jit_method *method,
                         char *name,
                         size_t name_capacity);
+#endif
 
+#if defined(TK_HAS_JIT)
 // Beside changes, each count is read whole, but not all at one instant. Threads: any. Signals: safe.
 tk_status tk_jit_count(const struct tk_jit *jit, struct tk_jit_counts *counts);
+#endif
 
 #ifdef __cplusplus
 }  // extern "C"

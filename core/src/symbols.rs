@@ -18,6 +18,7 @@ mod directory;
 mod elf;
 mod files;
 mod formats;
+mod name_table;
 mod names;
 mod record;
 mod replaced;
@@ -30,6 +31,7 @@ use builder::{Builder, Extent};
 use directory::Directory;
 pub use elf::{BuildId, build_id_in};
 pub use files::{Files, Loader};
+pub use name_table::{Location, NameTable};
 use record::{Record, Strings};
 
 /// The index that a batch lookup gives for a miss.

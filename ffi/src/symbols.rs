@@ -1,5 +1,7 @@
 //! Address ranges.
 
+pub mod name_table;
+
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
 use crate::memory::{close_handle, heap_from, into_handle, tk_allocator};
 use crate::status::{

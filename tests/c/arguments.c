@@ -33,6 +33,10 @@ static void symbols(void *x)
     OK(tk_symbols_lookup_batch(s, NULL, 0, NULL));
     BAD(tk_symbols_get(x, 0, &symbol));
     BAD(tk_symbols_find(s, NULL, &symbol));
+    const char *name;
+    BAD(tk_name_table_lookup(NULL, 1, 1, &name, &address));
+    BAD(tk_name_table_lookup("", 1, 1, x, &address));
+    BAD(tk_name_table_lookup("", 1, 1, &name, x));
     tk_symbols_close(s);
     tk_symbols_close(x);
 }

@@ -72,10 +72,43 @@ static void errors_name_the_file(void)
     CHECK(error.os_error == ENOENT && strcmp(error.message, "missing.map: cannot read: No such file or directory") == 0);
 }
 
+/* Bytes as the format's first version spells them, which must be read the same for ever and everywhere. */
+static void a_table_of_names_is_read_in_place(void)
+{
+    static const char bytes[] = "TKNT" "\1\0\0\0" "\x42\0\0\0" "\1\0\0\0" "\0\0\0\0\1\0\0\0"
+                                "\0\x20\0\0\0\0\0\0" "\x24\0\0\0"
+                                "\0\x3f\0" "outer\0" "\0\x0f\0" "inner\0" "\x81\0\x82\x2f\x81\x50" "outer";
+    const uint64_t bias = UINT64_C(1) << 32;
+    const char *name;
+    uint64_t offset;
+    char *room = calloc(sizeof bytes + 8, 1), *copy = room;
+    for (size_t shift = 0; shift < 8; shift++) {
+        copy = memcpy(room + shift, bytes, sizeof bytes);
+        OK(tk_name_table_lookup(copy, sizeof bytes + 1, bias + 0x204f, &name, &offset));
+        CHECK(name == copy + 48 && strcmp(name, "inner") == 0 && offset == 0xf);
+        OK(tk_name_table_lookup(copy, sizeof bytes, bias + 0x21ff, &name, &offset));
+        CHECK(strcmp(name, "outer") == 0 && offset == 0x1ff);
+    }
+    const uint64_t gaps[] = {0x2000, bias + 0x1fff, bias + 0x2050, bias + 0x20cf, bias + 0x2200};
+    for (size_t i = 0; i < COUNT(gaps); i++)
+        EXPECT(TK_NOT_FOUND, tk_name_table_lookup(copy, sizeof bytes, gaps[i], &name, &offset));
+
+    EXPECT(TK_UNKNOWN_FORMAT, tk_name_table_lookup(NULL, 0, 0, &name, &offset));
+    EXPECT(TK_UNKNOWN_FORMAT, tk_name_table_lookup(copy + 1, sizeof bytes, 0, &name, &offset));
+    EXPECT(TK_CORRUPT, tk_name_table_lookup(copy, sizeof bytes - 1, 0, &name, &offset));
+    copy[15] = 0x40; /* So many blocks that their bytes wrap a 32-bit size. */
+    EXPECT(TK_CORRUPT, tk_name_table_lookup(copy, sizeof bytes, 0, &name, &offset));
+    copy[4] = 2;
+    EXPECT(TK_UNSUPPORTED, tk_name_table_lookup(copy, sizeof bytes, 0, &name, &offset));
+    CHECK(strcmp(name, "outer") == 0 && offset == 0x1ff);
+    free(room);
+}
+
 int main(void)
 {
     own_ranges_in_a_lent_block();
     a_map_outlives_its_text();
     errors_name_the_file();
+    a_table_of_names_is_read_in_place();
     return 0;
 }

@@ -1,5 +1,6 @@
 //! `tracekit symbolize`
 
+mod name_table;
 mod printer;
 
 use crate::annotate::annotate;
@@ -25,7 +26,8 @@ use tracekit_core::symbols::{Ending, Loader, Symbol, Symbols};
 #[command(after_help = "Examples:\n  tracekit symbolize firmware.map 0x08001234 8001300\n  \
     tracekit symbolize app.map --bias 0x555555554000 --format tsv < samples.txt\n  \
     tracekit symbolize firmware.map --name main\n  \
-    tracekit symbolize perf-5845.map --annotate < report.txt")]
+    tracekit symbolize perf-5845.map --annotate < report.txt\n  \
+    tracekit symbolize firmware.elf --emit-table -o names.c")]
 pub struct Arguments {
     /// ELF; a map of GNU ld, gold, lld, mold, armlink or IAR; a perf map; a `mono -v` log; or an nm listing
     source: PathBuf,
@@ -38,6 +40,14 @@ pub struct Arguments {
     /// Copy a Valgrind report from standard input, naming its bare ??? frames
     #[arg(long, conflicts_with_all = ["addresses", "name", "format"])]
     annotate: bool,
+    /// Write the functions' names as a table for tk_name_table_lookup [default: c if OUT ends in .c, else binary]
+    #[arg(long, value_name = "FORM", require_equals = true)]
+    #[arg(conflicts_with_all = ["addresses", "name", "annotate", "format"])]
+    emit_table: Option<Option<name_table::Form>>,
+    /// Where the table goes [default: standard output]
+    #[arg(short, long, value_name = "OUT", requires = "emit_table")]
+    #[arg(conflicts_with_all = ["addresses", "name", "annotate", "format"])]
+    output: Option<PathBuf>,
     /// What was added to the map's addresses at load time, in hex
     #[arg(long, value_name = "HEX", value_parser = parse_address)]
     bias: Option<u64>,
@@ -55,6 +65,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
+    if let Some(form) = arguments.emit_table {
+        let (symbols, _, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
+        return name_table::emit(&symbols, form, arguments).map(|()| done);
+    }
     let reads_addresses = arguments.addresses.is_empty() && arguments.name.is_empty();
     if reads_addresses && is_standard_stream(&arguments.source) {
         bail!("standard input cannot give both the map and the addresses");

@@ -70,6 +70,10 @@ impl Directory {
         Ok(Self { later_bases, modules, buckets, boundaries })
     }
 
+    pub fn boundaries(&self) -> &Boundaries {
+        &self.boundaries
+    }
+
     /// The index of the range that covers `address`, or `MISS`.
     #[inline(always)]
     pub fn lookup(&self, address: u64) -> u32 {

@@ -1,6 +1,7 @@
 mod jit;
 mod locks;
 mod maps;
+mod name_tables;
 mod rastro;
 mod symbols;
 mod views;

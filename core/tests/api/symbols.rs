@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use tracekit_core::memory::Heap;
 use tracekit_core::symbols::{MISS, Range, Symbols};
 
-fn table(ranges: &[(u64, u64)], heap: Heap) -> Symbols {
+pub fn table(ranges: &[(u64, u64)], heap: Heap) -> Symbols {
     let names: Vec<String> = (0..ranges.len()).map(|n| format!("f{n}")).collect();
     let ranges =
         ranges.iter().zip(&names).map(|(&(start, size), name)| Range::new(start, size, name.as_bytes()));
@@ -19,7 +19,7 @@ fn by_brute_force(ranges: &[(u64, u64)], address: u64) -> Option<u64> {
 }
 
 /// Modules anywhere in the address space, of any density, with gaps, nesting and aliases.
-fn layouts() -> impl Strategy<Value = Vec<(u64, u64)>> {
+pub fn layouts() -> impl Strategy<Value = Vec<(u64, u64)>> {
     let base =
         prop_oneof![Just(0), any::<u64>(), 0..1u64 << 40, (0..70_000u64).prop_map(|below| u64::MAX - below)];
     let range = (prop_oneof![8 => 0..40u64, 1 => 0..3000u64], prop_oneof![8 => 0..40u64, 1 => 0..3000u64]);

@@ -26,9 +26,13 @@ pub struct Printer {
     pub bias: u64,
 }
 
+pub fn spell(name: &[u8], is_raw: bool) -> String {
+    Printable(&if is_raw { Cow::Borrowed(name) } else { demangle(name) }).to_string()
+}
+
 impl Printer {
     pub fn spell(&self, name: &[u8]) -> String {
-        Printable(&if self.is_raw { Cow::Borrowed(name) } else { demangle(name) }).to_string()
+        spell(name, self.is_raw)
     }
 
     pub fn print(&mut self, address: u64, symbol: Option<Symbol<'_>>) -> io::Result<()> {

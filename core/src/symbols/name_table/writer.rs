@@ -1,0 +1,70 @@
+//! From a table of symbols to a table of names.
+
+use super::{BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, VERSION};
+use crate::Cause;
+use crate::memory::List;
+use crate::symbols::record::Record;
+use crate::symbols::{Kind, Symbols};
+
+impl Symbols {
+    /// The bytes of a [`NameTable`](super::NameTable) that answers as this table does, except that data
+    /// is a miss. `spell` gives each name's text, which ends at any NUL.
+    pub fn to_name_table<'a, Text: AsRef<[u8]>>(
+        &'a self,
+        mut spell: impl FnMut(&'a [u8]) -> Text,
+    ) -> Result<List<u8>, Cause> {
+        let block_count = self.runs_of_code().count().div_ceil(PIECES_PER_BLOCK);
+        let pieces_at = HEADER_BYTES + block_count * BLOCK_BYTES;
+        let heap = self.records.heap();
+        let (mut blocks, mut pieces) = (List::new(heap), List::new(heap));
+        let mut previous_end = 0;
+        for (number, (first, last, function)) in self.runs_of_code().enumerate() {
+            if number % PIECES_PER_BLOCK == 0 {
+                blocks.extend(&first.to_le_bytes())?;
+                blocks.extend(&u32_bytes(pieces_at + pieces.len())?)?;
+                previous_end = first;
+            }
+            let name = spell(self.strings.name(function));
+            let (gap, span, lead) = (first - previous_end, last - first, first - function.start);
+            Piece { gap, span, lead, name: name.as_ref() }.append_to(&mut pieces)?;
+            previous_end = last.wrapping_add(1);
+        }
+
+        let mut table = List::new(heap);
+        for word in
+            [MAGIC, VERSION.to_le_bytes(), u32_bytes(pieces_at + pieces.len())?, u32_bytes(block_count)?]
+        {
+            table.extend(&word)?;
+        }
+        table.extend(&self.bias.to_le_bytes())?;
+        table.extend(&blocks)?;
+        table.extend(&pieces)?;
+        Ok(table)
+    }
+
+    /// The first and last address of each run that has one answer, unless that is data.
+    fn runs_of_code(&self) -> impl Iterator<Item = (u64, u64, &Record)> {
+        let boundaries = self.directory.boundaries();
+        let lasts = boundaries.addresses.iter().skip(1).map(|next| next - 1).chain([u64::MAX]);
+        let runs = boundaries.addresses.iter().zip(lasts).zip(boundaries.owners.iter());
+        runs.filter_map(|((&first, last), &owner)| Some((first, last, self.records.get(owner as usize)?)))
+            .filter(|(_, _, owner)| owner.kind() != Kind::Data)
+    }
+}
+
+impl Piece<'_> {
+    fn append_to(&self, bytes: &mut List<u8>) -> Result<(), Cause> {
+        for number in [self.gap, self.span, self.lead] {
+            for place in (0..=number.checked_ilog2().unwrap_or(0) / 7).rev() {
+                let digit = (number >> (7 * place)) as u8 & !MORE_DIGITS;
+                bytes.push(if place > 0 { digit | MORE_DIGITS } else { digit })?;
+            }
+        }
+        bytes.extend(self.name.split(|&byte| byte == 0).next().unwrap_or_default())?;
+        bytes.push(0)
+    }
+}
+
+fn u32_bytes(number: usize) -> Result<[u8; 4], Cause> {
+    u32::try_from(number).map(u32::to_le_bytes).map_err(|_| Cause::TooManyItems)
+}
