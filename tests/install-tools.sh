@@ -5,9 +5,24 @@ set -eu
 missing=
 for pair in cc:gcc c++:g++ objcopy:binutils ld.gold:binutils ld.lld:lld ld.mold:mold \
     arm-none-eabi-gcc:gcc-arm-none-eabi pj_dump:pajeng vite:vite valgrind:valgrind \
-    mono:mono-runtime mcs:mono-mcs /usr/bin/time:time; do
+    mono:mono-runtime mcs:mono-mcs /usr/bin/time:time \
+    qemu-system-arm:qemu-system-arm qemu-arm:qemu-user arm-linux-gnueabihf-gcc:gcc-arm-linux-gnueabihf \
+    aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu powerpc-linux-gnu-gcc:gcc-powerpc-linux-gnu \
+    redis-server:redis-server redis-benchmark:redis-tools memcached:memcached xz:xz-utils python3:python3 \
+    javac:default-jdk-headless; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
+
+# A compiler that cannot find a library prints its bare name.
+for pair in arm-none-eabi:libnewlib-arm-none-eabi arm-linux-gnueabihf:libc6-dev-armhf-cross \
+    aarch64-linux-gnu:libc6-dev-arm64-cross powerpc-linux-gnu:libc6-dev-powerpc-cross; do
+    "${pair%:*}-gcc" -print-file-name=libc.a 2>/dev/null | grep -q / || missing="$missing ${pair#*:}"
+done
+
+# Other targets are built from Rust's sources, which ffi/sysroot.sh can also fetch with micromamba.
+if ! command -v micromamba >/dev/null && command -v rustup >/dev/null; then
+    rustup component add rust-src || echo "Without rust-src, only targets that rustup has added are tested." >&2
+fi
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

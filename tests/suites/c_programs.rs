@@ -4,7 +4,7 @@ use crate::support::*;
 use crate::viewers::*;
 use std::process::Command;
 
-const SELF_CHECKING: [&str; 6] = ["arguments", "exhaustion", "jit", "locks", "rastro", "symbols"];
+pub const SELF_CHECKING: [&str; 6] = ["arguments", "exhaustion", "jit", "locks", "rastro", "symbols"];
 
 #[test]
 fn c_tests_pass_with_the_static_library() {

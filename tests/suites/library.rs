@@ -13,8 +13,8 @@ fn symbols(options: &[&str], file: &str) -> BTreeSet<String> {
         .collect()
 }
 
-fn declared_functions(options: &[&str]) -> BTreeSet<String> {
-    let text = run(Command::new("cc").args(options).arg("-E").arg(tracekit_tests::header_path())).ok();
+pub fn declared_functions(compiler: &mut Command) -> BTreeSet<String> {
+    let text = run(compiler.arg("-E").arg(tracekit_tests::header_path())).ok();
     let before_brackets = text.split('(').filter_map(|part| part.rsplit([' ', '*', '\n']).next());
     before_brackets.filter(|name| name.starts_with("tk_") && !name.ends_with(')')).map(String::from).collect()
 }
@@ -67,7 +67,8 @@ fn a_cpp_program_links() {
 
 #[test]
 fn each_library_exports_exactly_what_the_header_declares() {
-    let (hosted, freestanding) = (declared_functions(&[]), declared_functions(&["-ffreestanding"]));
+    let hosted = declared_functions(&mut Command::new("cc"));
+    let freestanding = declared_functions(Command::new("cc").arg("-ffreestanding"));
     assert!(freestanding.len() > 50 && hosted.len() > freestanding.len());
     assert_eq!(symbols(&["-g", "--defined-only"], "lib/libtracekit.a"), hosted);
     assert_eq!(symbols(&["-D", "--defined-only"], "lib/libtracekit.so"), hosted);

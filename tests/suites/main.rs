@@ -10,6 +10,8 @@ mod linkers;
 mod maps;
 mod monogrind;
 mod mpi;
+mod name_tables;
 mod paje;
 mod support;
+mod targets;
 mod viewers;

@@ -1,0 +1,265 @@
+//! The library on other machines: Linux under qemu-user, and Cortex-M boards under qemu-system-arm.
+
+use crate::c_programs::SELF_CHECKING;
+use crate::library::declared_functions;
+use crate::support::*;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+fn make() -> Command {
+    let mut command = Command::new("make");
+    command.env_remove("MAKEFLAGS").current_dir(repository());
+    command
+}
+
+/// The target's archive, brought up to date; or none, if the tools for it are missing.
+pub fn archive(triple: &str, tools: &[&str]) -> Option<PathBuf> {
+    static MAKE: Mutex<()> = Mutex::new(());
+    let toolchain = run(Command::new("rustc").args(["--print", "sysroot"])).ok();
+    let is_installed = |part| Path::new(toolchain.trim()).join("lib/rustlib").join(part).is_dir();
+    if !(has(tools) && (is_installed(triple) || is_installed("src") || has(&["micromamba"]))) {
+        return None;
+    }
+    let made = MAKE.lock().map(|_turn| run(make().args(["lib", &format!("TARGET={triple}")])));
+    made.unwrap().ok();
+    Some(repository().join("build").join(triple).join("libtracekit.a"))
+}
+
+/// The archive defines what the header declares for this compiler, and nothing that could displace a
+/// routine of the program's.
+fn is_a_good_guest(archive: &Path, prefix: &str, compiler: &mut Command) {
+    let symbols = |options: &[&str]| {
+        run(Command::new(format!("{prefix}-nm")).args(options).arg("--format=just-symbols").arg(archive)).ok()
+    };
+    let exports: BTreeSet<_> = symbols(&["-g", "--defined-only"]).lines().map(String::from).collect();
+    assert_eq!(exports, declared_functions(compiler));
+
+    // Every panic ends in a function of this module that is never inlined.
+    let all = symbols(&["-C"]);
+    let panics: Vec<_> = all.lines().filter(|name| name.contains("core::panicking")).collect();
+    assert!(all.contains("tracekit_core::") && panics.is_empty(), "see docs/targets.md: {panics:?}");
+}
+
+struct Linux {
+    prefix: &'static str,
+    emulator: &'static str,
+    archive: PathBuf,
+}
+
+impl Linux {
+    fn compiler(&self, source: &str, output: &Path) -> Command {
+        let mut command = Command::new(format!("{}-gcc", self.prefix));
+        command.args(compiler(source, output).get_args()).current_dir(repository());
+        command
+    }
+
+    /// Builds a C file, and gives the command that runs it in tests/data.
+    fn program(&self, source: &str, folder: &Path) -> Command {
+        let program = folder.join("emulated");
+        run(self.compiler(source, &program).arg(&self.archive)).ok();
+        let mut command = Command::new(self.emulator);
+        command.args(["-L", &format!("/usr/{}", self.prefix)]).arg(program).current_dir(data(""));
+        command
+    }
+
+    fn names_its_own_addresses(&self) {
+        let folders = [scratch(), scratch()];
+        let libraries = folders.each_ref().map(|folder| folder.path().join("libshapes.so"));
+        for (library, build_id) in libraries.iter().zip(["0x11111111", "0x22222222"]) {
+            let options = ["-shared", "-fPIC", "-nostdlib", &format!("-Wl,--build-id={build_id}")];
+            run(self.compiler("tests/data/programs/shapes.c", library).args(options)).ok();
+        }
+        run(self.program("tests/c/space.c", folders[0].path()).args(libraries)).ok();
+    }
+
+    fn writes_the_same_timelines_as_the_host(&self) {
+        let folder = scratch();
+        let (native, file) = (compile("timeline", folder.path()), folder.path().join("out.paje"));
+        let outcome = |command: &mut Command| {
+            let ran = run(command).exits(0);
+            let written = std::fs::read(&file).unwrap();
+            std::fs::remove_file(&file).unwrap();
+            (ran.stdout, ran.stderr, written)
+        };
+        for scene in ["with-reset", "mistakes", "names"] {
+            let emulated = outcome(self.program("tests/c/timeline.c", folder.path()).arg(scene).arg(&file));
+            assert!(emulated == outcome(Command::new(&native).arg(scene).arg(&file)), "{scene}");
+        }
+        for trace in ["jrastro-bakery", "mpi-sized", "g1-types"].map(|name| data("rastro").join(name)) {
+            let emulated = outcome(self.program("c-examples/convert.c", folder.path()).args([&file, &trace]));
+            let native = outcome(Command::new(built("examples/convert")).args([&file, &trace]));
+            assert!(emulated == native, "{trace:?}");
+        }
+    }
+}
+
+fn c_tests_pass_on(triple: &str, prefix: &'static str, emulator: &'static str) {
+    let compiler = format!("{prefix}-gcc");
+    let Some(archive) = archive(triple, &[&compiler, emulator]) else { return };
+    is_a_good_guest(&archive, prefix, &mut Command::new(compiler));
+    let (linux, folder) = (Linux { prefix, emulator, archive }, scratch());
+    for name in SELF_CHECKING {
+        run(&mut linux.program(&format!("tests/c/{name}.c"), folder.path())).ok();
+    }
+    linux.names_its_own_addresses();
+    linux.writes_the_same_timelines_as_the_host();
+}
+
+#[test]
+fn c_tests_pass_on_armv7() {
+    c_tests_pass_on("armv7-unknown-linux-gnueabihf", "arm-linux-gnueabihf", "qemu-arm");
+}
+
+#[test]
+fn c_tests_pass_on_aarch64() {
+    c_tests_pass_on("aarch64-unknown-linux-gnu", "aarch64-linux-gnu", "qemu-aarch64");
+}
+
+#[test]
+fn c_tests_pass_on_big_endian_powerpc() {
+    c_tests_pass_on("powerpc-unknown-linux-gnu", "powerpc-linux-gnu", "qemu-ppc");
+}
+
+pub struct Board {
+    /// QEMU's options.
+    machine: &'static str,
+    flash_start: u32,
+    ram_start: u32,
+}
+
+const MICROBIT: Board = Board {
+    machine: "-M microbit -global nrf51-soc.flash-size=524288 -global nrf51-soc.sram-size=131072",
+    flash_start: 0,
+    ram_start: 0x2000_0000,
+};
+const AN385: Board = Board { machine: "-M mps2-an385", ..MICROBIT };
+const AN386: Board = Board { machine: "-M mps2-an386", ..MICROBIT };
+const AN505: Board = Board { machine: "-M mps2-an505", flash_start: 0x1000_0000, ram_start: 0x3800_0000 };
+
+pub struct CortexM {
+    cpu: &'static str,
+    board: Board,
+    archive: PathBuf,
+}
+
+impl CortexM {
+    fn new(triple: &str, cpu: &'static str, board: Board) -> Option<Self> {
+        archive(triple, &["arm-none-eabi-gcc", "qemu-system-arm"]).map(|archive| Self { cpu, board, archive })
+    }
+
+    pub fn m0() -> Option<Self> {
+        Self::new("thumbv6m-none-eabi", "-mcpu=cortex-m0", MICROBIT)
+    }
+
+    fn compiler(&self) -> Command {
+        let mut command = Command::new("arm-none-eabi-gcc");
+        command.args(["-std=c11", "-Os", "-mthumb", "-ffreestanding", "-ffunction-sections", "-Iinclude"]);
+        command.args(["-Wall", "-Wextra", "-Wpedantic", "-Werror"]).args(self.cpu.split(' '));
+        command.current_dir(repository());
+        command
+    }
+
+    /// The command that links firmware. It has no library but the archive until more are added.
+    pub fn linker(&self, source: &str, program: &Path) -> Command {
+        let Board { flash_start, ram_start, .. } = self.board;
+        let mut command = self.compiler();
+        command.arg(format!("-Wl,--defsym=flash_start={flash_start},--defsym=ram_start={ram_start}"));
+        command.args(["-nostdlib", "-Wl,--fatal-warnings", "-Ttests/c/cortex-m/link.ld"]);
+        command.args(["tests/c/cortex-m/start.c", source]).arg(&self.archive).arg("-o").arg(program);
+        command
+    }
+
+    /// What the firmware prints. It must finish with 0.
+    pub fn run(&self, image: &Path) -> String {
+        let mut command = Command::new("timeout");
+        command.args(["120", "qemu-system-arm"]).args(self.board.machine.split(' '));
+        command.args(["-display", "none", "-monitor", "none", "-serial", "none", "-semihosting", "-kernel"]);
+        run(command.arg(image)).exits(0).stderr
+    }
+
+    /// Without --gc-sections, the link shows that no function needs more than the four routines and libgcc.
+    fn runs_without_a_c_library(&self, program: &Path) {
+        run(self.linker("tests/c/freestanding.c", program).arg("-lgcc")).ok();
+        self.run(program);
+    }
+
+    fn leaves_newlib_its_routines(&self, program: &Path) {
+        let homes = [
+            ("memcpy", "libc.a"),
+            ("fmod", "libm.a"),
+            ("__aeabi_dmul", "libgcc.a"),
+            ("__aeabi_uldivmod", "libgcc.a"),
+        ];
+        let mut linker = self.linker("tests/c/cortex-m/arithmetic.c", program);
+        // The linker counts what it traces as warnings.
+        linker.args(["-lm", "-lc", "-lgcc", "-Wl,--gc-sections,--no-fatal-warnings"]).env("LC_ALL", "C");
+        let traced =
+            run(linker.args(homes.map(|(name, _)| format!("-Wl,--trace-symbol={name}")))).exits(0).stderr;
+        for (name, home) in homes {
+            let definition = traced.lines().find(|line| line.ends_with(&format!("definition of {name}")));
+            assert!(definition.is_some_and(|line| line.contains(home)), "{name}\n{traced}");
+        }
+        self.run(program);
+    }
+}
+
+fn firmware_works_on(target: Option<CortexM>) {
+    let (Some(target), folder) = (target, scratch()) else { return };
+    is_a_good_guest(&target.archive, "arm-none-eabi", &mut target.compiler());
+    target.runs_without_a_c_library(&folder.path().join("bare.elf"));
+    target.leaves_newlib_its_routines(&folder.path().join("newlib.elf"));
+}
+
+#[test]
+fn firmware_works_on_cortex_m0() {
+    firmware_works_on(CortexM::m0());
+}
+
+#[test]
+fn firmware_works_on_cortex_m4_with_hard_float() {
+    firmware_works_on(CortexM::new("thumbv7em-none-eabihf", "-mcpu=cortex-m4 -mfloat-abi=hard", AN386));
+}
+
+#[test]
+#[ignore = "slow; part of make test-full"]
+fn firmware_works_on_the_other_cortex_m_targets() {
+    firmware_works_on(CortexM::new("thumbv7m-none-eabi", "-mcpu=cortex-m3", AN385));
+    firmware_works_on(CortexM::new("thumbv7em-none-eabi", "-mcpu=cortex-m4", AN386));
+    firmware_works_on(CortexM::new("thumbv8m.main-none-eabi", "-mcpu=cortex-m33", AN505));
+    firmware_works_on(CortexM::new("thumbv8m.main-none-eabihf", "-mcpu=cortex-m33 -mfloat-abi=hard", AN505));
+}
+
+#[test]
+fn an_unknown_target_is_answered_with_the_known_ones() {
+    for target in ["TARGET=", "TARGET=thumbv6m"] {
+        run(make().args(["lib", target])).exits(2).says("TARGET must be one of: thumbv6m-none-eabi ");
+    }
+}
+
+/// Runs ffi/sysroot.sh with a compiler whose toolchain is `folder`, and a micromamba that fails.
+fn sysroot_for(triple: &str, folder: &Path) -> Ran {
+    std::os::unix::fs::symlink("/bin/false", folder.join("micromamba")).unwrap();
+    let fake = format!("case $1 in -V) echo rustc 1.2.3;; *) echo {};; esac", folder.display());
+    std::fs::write(folder.join("rustc.sh"), fake).unwrap();
+    let mut command = Command::new("sh");
+    command.arg(repository().join("ffi/sysroot.sh")).args(["cache", triple]).current_dir(folder);
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    run(command.env("RUSTC", "sh rustc.sh").env("PATH", path))
+}
+
+#[test]
+fn a_target_that_rustup_added_is_used() {
+    let folder = scratch();
+    let libraries = folder.path().join("lib/rustlib/thumbv7m-none-eabi/lib");
+    std::fs::create_dir_all(&libraries).unwrap();
+    std::fs::write(libraries.join("libcore-0123.rlib"), "").unwrap();
+    assert_eq!(Path::new(sysroot_for("thumbv7m-none-eabi", folder.path()).ok().trim()), folder.path());
+    assert!(!folder.path().join("cache").exists());
+}
+
+#[test]
+fn a_target_that_cannot_be_had_says_what_to_install() {
+    sysroot_for("thumbv7m-none-eabi", scratch().path()).exits(1).says("rustup target add thumbv7m-none-eabi");
+}
