@@ -1,0 +1,14 @@
+# Adds up, from a GNU ld map, the flash that the library's sections take, and the routines that it calls for.
+function hex(text,    at, value) {
+    for (at = 3; at <= length(text); at++)
+        value = value * 16 + index("0123456789abcdef", substr(text, at, 1)) - 1
+    return value
+}
+/^\.text/ { in_flash = 1 }
+/^\.data/ { in_flash = 0 }
+in_flash && /libtracekit\.a\(/ && $(NF - 1) ~ /^0x/ { library += hex($(NF - 1)) }
+in_flash && /libgcc\.a\(/ && $(NF - 1) ~ /^0x/ { helpers += hex($(NF - 1)) }
+END {
+    printf "  flash, bytes: %d\n", library
+    printf "  flash of libgcc, the benchmark's own included: %d\n", helpers
+}

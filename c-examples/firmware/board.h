@@ -1,0 +1,29 @@
+/* What the example needs from a board, and from any Cortex-M. */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+
+/* microbit.c or mps2.c */
+extern const uint32_t board_clock_hz, board_clock_bits;
+void board_start(void);
+uint64_t board_clock(void *user);
+void board_start_timer(uint32_t per_second);
+void board_acknowledge_timer(void);
+void board_send(const void *bytes, size_t len);
+
+/* cortex_m.c */
+uint32_t mask_interrupts(void *user);
+void restore_interrupts(void *user, uint32_t state);
+void debugger_print(const char *text);
+void debugger_dump_ram(const char *path);
+_Noreturn void debugger_exit(int status);
+
+/* The application's */
+void on_timer(void);
+void on_fault(uint32_t pc);
+
+#endif

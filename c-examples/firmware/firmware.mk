@@ -1,0 +1,54 @@
+# `make firmware` builds the example for two boards, runs it under QEMU, and converts what it recorded.
+
+FIRMWARE := c-examples/firmware
+BOARDS := microbit mps2
+
+TRIPLE_microbit := thumbv6m-none-eabi
+CPU_microbit := -mcpu=cortex-m0
+MACHINE_microbit := microbit
+TRIPLE_mps2 := thumbv7em-none-eabihf
+CPU_mps2 := -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16
+MACHINE_mps2 := mps2-an386
+
+# In these, $* is the board. QEMU counts 64 ns for an instruction, and skips the time spent asleep.
+FIRMWARE_CC = arm-none-eabi-gcc -std=c11 -Os -g -mthumb -DTK_FREESTANDING -Iinclude -I$(FIRMWARE)
+FIRMWARE_LINK = $(FIRMWARE_CC) $(CPU_$*) -nostartfiles --specs=nano.specs -T$(FIRMWARE)/link.ld -Wl,--gc-sections \
+	$(filter %.c %.a,$^)
+FIRMWARE_RUN = timeout 60 qemu-system-arm -M $(MACHINE_$*) -display none -monitor none -icount shift=6,sleep=off \
+	-semihosting-config enable=on,target=native
+BOARD_PARTS = $(addprefix $(FIRMWARE)/,cortex_m.c $*.c board.h link.ld) $(wildcard include/*.h include/*/*.h) \
+	build/$(TRIPLE_$*)/libtracekit.a
+
+.PHONY: firmware lint-firmware bench-firmware $(BOARDS:%=firmware-%) $(BOARDS:%=bench-firmware-%)
+.SECONDEXPANSION:
+
+firmware: $(BOARDS:%=firmware-%)
+
+# The first link places the functions, and the second adds their names.
+build/firmware/%/sensor.elf: $(FIRMWARE)/main.c $$(BOARD_PARTS) build/bin/tracekit
+	@mkdir -p $(@D)
+	$(FIRMWARE_LINK) -Wl,--defsym=tk_name_table=0,--defsym=tk_name_table_size=0 -o $@
+	build/bin/tracekit symbolize $@ --emit-table -o $(@D)/names.c
+	$(FIRMWARE_LINK) $(@D)/names.c -o $@
+	build/bin/tracekit symbolize $@ --emit-table=c | cmp - $(@D)/names.c
+
+$(BOARDS:%=firmware-%): firmware-%: build/firmware/%/sensor.elf
+	cd $(<D) && $(FIRMWARE_RUN) -serial file:uart.bin -kernel sensor.elf
+	build/bin/tracekit convert $(<D)/uart.bin --symbols $< -o $(<D)/uart.paje
+	build/bin/tracekit convert $(<D)/ram.bin --symbols $< -o $(<D)/ram.paje
+	@echo "The timelines are $(<D)/uart.paje and $(<D)/ram.paje."
+
+bench-firmware: $(BOARDS:%=bench-firmware-%)
+
+build/firmware/%/cost.elf: bench/firmware/cost.c $$(BOARD_PARTS)
+	@mkdir -p $(@D)
+	$(FIRMWARE_LINK) -Wl,-Map=$(@:.elf=.map) -o $@
+
+$(BOARDS:%=bench-firmware-%): bench-firmware-%: build/firmware/%/cost.elf
+	@echo "$* ($(TRIPLE_$*))"
+	@awk -f bench/firmware/flash.awk $(<:.elf=.map)
+	@$(FIRMWARE_RUN) -serial none -kernel $<
+
+lint: lint-firmware
+lint-firmware:
+	$(FIRMWARE_CC) $(CPU_microbit) $(WARNINGS) -fsyntax-only $(FIRMWARE)/*.c bench/firmware/*.c
