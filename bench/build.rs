@@ -5,7 +5,7 @@ fn main() {
     build
         .include("../include")
         .opt_level(2)
-        .files(["c/lookup.c", "c/decode.c", "c/paje.c", "c/locks.c"])
+        .files(["c/lookup.c", "c/record.c", "c/decode.c", "c/paje.c", "c/locks.c"])
         .compile("loops");
     println!("cargo::rustc-link-arg={}/../build/lib/libtracekit.a", env!("CARGO_MANIFEST_DIR"));
     println!("cargo::rustc-link-arg=-lc");

@@ -187,10 +187,6 @@
 // A lock is taken for reading.
 #define TK_SHARED 1
 
-#if defined(TK_HOSTED)
-#define SMALLEST_BUFFER_BYTES (1 << 13)
-#endif
-
 // Decodes one rastro file, given whole or in chunks of any size.
 // Threads: one at a time. Signals: safe if the allocator is.
 typedef struct tk_decoder tk_decoder;

@@ -7,10 +7,12 @@ mod maps;
 mod measure;
 mod paje;
 mod peers;
+mod record;
 
-const GROUPS: [(&str, fn()); 6] = [
+const GROUPS: [(&str, fn()); 7] = [
     ("lookup", lookup::run),
     ("maps", maps::run),
+    ("record", record::run),
     ("decode", decode::run),
     ("convert", decode::run_conversion),
     ("paje", paje::run),

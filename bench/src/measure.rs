@@ -10,7 +10,7 @@ const ROUNDS: usize = 7;
 pub struct Row<'a> {
     pub work: &'a str,
     pub peer: &'a str,
-    /// How many times as fast as the peer we mean to be.
+    /// How many times as fast as the peer we mean to be; below 1 for a floor.
     pub target: Option<f64>,
     pub operations: usize,
 }
@@ -41,7 +41,11 @@ impl Row<'_> {
         }
         let ratio = their_ns / our_ns;
         let verdict = self.target.map_or(String::new(), |target| {
-            format!("{target}x {}", if ratio >= target { "met" } else { "MISSED" })
+            let outcome = if ratio >= target { "met" } else { "MISSED" };
+            match target < 1.0 {
+                true => format!("{:.2}x its time, against {:.1}x {outcome}", 1.0 / ratio, 1.0 / target),
+                false => format!("{target}x {outcome}"),
+            }
         });
         println!(
             "{:<44} {our_ns:>9.1}  {:<22} {their_ns:>9.1} {ratio:>7.2}x  {verdict}",

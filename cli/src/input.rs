@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
 use tracekit_core::io::{ReadAt, Source};
 use tracekit_core::memory::{Heap, List};
-use tracekit_core::recorder::read_with_tail;
+use tracekit_core::recorder::{TAIL_ENDING, read_with_tail};
 use tracekit_core::symbols::Files;
 
 pub enum Input {
@@ -50,7 +50,9 @@ impl Source for Input {
         match self {
             Self::Stream(stream) => retry(|| stream.read(buffer)),
             Self::Regular { path, offset } => {
-                read_with_tail(&mut SystemFiles, (path.as_os_str().as_bytes(), Heap::GLOBAL), *offset, buffer)
+                let path = path.as_os_str().as_bytes();
+                let open_tail = || SystemFiles.open(&[path, TAIL_ENDING].concat()).ok();
+                read_with_tail(SystemFiles.open(path)?, open_tail, *offset, buffer)
                     .inspect(|&count| *offset += count as u64)
             }
         }

@@ -12,8 +12,8 @@
 //! let ring = Ring::init(&memory, &options)?;
 //! let fields = [Field { kind: FieldKind::U32, name: b"bytes" }];
 //! let declaration = Declaration { meaning: Meaning::Instant, name: b"read", number: 0, fields: [&fields, &[]] };
-//! let [read, _] = ring.catalog().declare(&declaration)?;
-//! assert!(ring.record(&read.draft(&[512], &mut []), || (40, 0)));
+//! let read = Layout::of(ring.catalog().declare(&declaration)?, &fields);
+//! assert!(ring.record::<false>(&read.draft(&[512], &mut []), || (40, 0)));
 //!
 //! let mut buffer = [0; Drain::SMALLEST_BUFFER];
 //! assert!(Drain::new(0).packets(&ring, &mut buffer) > 0);
@@ -37,8 +37,6 @@ pub use catalog::{Catalog, Declaration, Field};
 pub use drain::Drain;
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT};
 pub use ring::{MAX_CORES, Ring, RingOptions};
-#[cfg(feature = "alloc")]
-pub use tail::read_with_tail;
-pub use tail::{TAIL_ENDING, Tail};
+pub use tail::{TAIL_ENDING, Tail, read_with_tail};
 pub use vocabulary::{FieldKind, Loss, Meaning, Row};
 pub use word::Word;

@@ -11,7 +11,7 @@ pub mod declarations;
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 #[cfg(feature = "hosted")]
 use crate::hosted::Folder;
-use crate::status::{Status, TK_DROPPED, status_of, tk_status};
+use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, TK_OK, status_of, tk_status};
 use core::ffi::c_char;
 use core::ops::Range;
 use declarations::tk_event_type;
@@ -56,44 +56,47 @@ impl Declared {
 const DROPPED: Status = Status(TK_DROPPED);
 
 impl tk_recorder {
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[inline(always)]
     #[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
-    fn record(&self, draft: &Draft<'_>, declaration: &Declared) -> Result<(), Status> {
+    fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, declaration: &Declared) -> tk_status {
         let is_kept = match &self.0 {
-            Target::Ring(ring) => ring.record(draft),
+            Target::Ring(ring) => ring.record::<IS_PLAIN>(draft),
             #[cfg(feature = "hosted")]
-            Target::Folder(folder) => folder.record(draft, declaration),
+            Target::Folder(folder) => folder.record::<IS_PLAIN>(draft, declaration),
         };
-        if is_kept { Ok(()) } else { Err(DROPPED) }
-    }
-
-    #[inline(never)]
-    fn record_rare(&self, draft: &Draft<'_>, declaration: &Declared) -> Result<(), Status> {
-        self.record(draft, declaration)
+        if is_kept { TK_OK } else { TK_DROPPED }
     }
 }
 
+/// Firmware has one copy of this, and a host one in each caller.
+///
+/// # Safety
+/// `values` has one for each field, and a text's is a C string or null.
 #[cfg_attr(target_pointer_width = "64", inline(always))]
-unsafe fn record(r#type: *const tk_event_type, is_end: bool, values: *const u64, count: usize) -> tk_status {
-    status_of(|| {
-        // SAFETY: the header's contract.
-        let known = unsafe { shared(r#type) }?;
-        let layout = if is_end { known.end.as_ref().ok_or(BAD_ARGUMENT)? } else { &known.start };
-        if count != layout.field_count() {
-            return Err(BAD_ARGUMENT);
+#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
+unsafe fn record(
+    recorder: &tk_recorder,
+    layout: &Layout,
+    values: *const u64,
+    declaration: &Declared,
+) -> tk_status {
+    // SAFETY: the caller's promises.
+    unsafe {
+        let values = core::slice::from_raw_parts(values, layout.field_count());
+        match layout.plain_draft(values) {
+            Some(draft) => recorder.record::<true>(&draft, declaration),
+            None => record_any(recorder, layout, values, declaration),
         }
-        // SAFETY: the header's contract.
-        let values = unsafe { slice(values, layout.field_count()) }?;
-        if layout.has_texts() {
-            // SAFETY: the header's contract that a text's value is a C string.
-            return unsafe { record_with_texts(known, layout, values) };
-        }
-        known.recorder.record(&layout.draft(values, &mut []), &known.declared)
-    })
+    }
 }
 
 #[inline(never)]
-unsafe fn record_with_texts(known: &tk_event_type, layout: &Layout, values: &[u64]) -> Result<(), Status> {
+unsafe fn record_any(
+    recorder: &tk_recorder,
+    layout: &Layout,
+    values: &[u64],
+    declaration: &Declared,
+) -> tk_status {
     let (mut texts, mut count) = ([&[][..]; MAX_TEXTS], 0);
     for (text, position) in texts.iter_mut().zip(layout.text_positions()) {
         let start = values.get(position).map_or(0, |&value| value as usize) as *const c_char;
@@ -101,8 +104,28 @@ unsafe fn record_with_texts(known: &tk_event_type, layout: &Layout, values: &[u6
         *text = unsafe { arguments::text_up_to(start, TEXT_SCAN_LIMIT) }.unwrap_or(b"(null)");
         count += 1;
     }
-    let draft = layout.draft(values, texts.get_mut(..count).unwrap_or_default());
-    known.recorder.record_rare(&draft, &known.declared)
+    recorder.record::<false>(&layout.draft(values, texts.get_mut(..count).unwrap_or_default()), declaration)
+}
+
+#[inline(always)]
+unsafe fn record_declared(
+    r#type: *const tk_event_type,
+    is_end: bool,
+    values: *const u64,
+    count: usize,
+) -> tk_status {
+    // SAFETY: the header's contract, and the count is checked.
+    unsafe {
+        let Ok(known) = shared(r#type) else { return TK_BAD_ARGUMENT };
+        let layout = if is_end { known.end } else { Some(&known.start) };
+        match layout
+            .filter(|layout| layout.field_count() == count)
+            .map(|layout| (layout, slice(values, count)))
+        {
+            Some((layout, Ok(values))) => record(known.recorder, layout, values.as_ptr(), &known.declared),
+            _ => TK_BAD_ARGUMENT,
+        }
+    }
 }
 
 /// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
@@ -115,7 +138,7 @@ pub unsafe extern "C" fn tk_record(
     count: usize,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe { record(r#type, false, values, count) }
+    unsafe { record_declared(r#type, false, values, count) }
 }
 
 /// Records the end of a span or flow, with a value for each of its end fields.
@@ -126,14 +149,16 @@ pub unsafe extern "C" fn tk_record_end(
     count: usize,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe { record(r#type, true, values, count) }
+    unsafe { record_declared(r#type, true, values, count) }
 }
 
+#[inline(never)]
 unsafe fn record_reserved(recorder: *mut tk_recorder, layout: &Layout, value: u64) -> tk_status {
-    status_of(|| {
-        // SAFETY: the header's contract.
-        unsafe { shared(recorder) }?.record_rare(&layout.draft(&[value], &mut []), &Declared::NOWHERE)
-    })
+    // SAFETY: the header's contract; these layouts have at most one field.
+    unsafe {
+        shared(recorder)
+            .map_or(TK_BAD_ARGUMENT, |recorder| record(recorder, layout, &value, &Declared::NOWHERE))
+    }
 }
 
 /// From now on this thread or core runs `task`: any number, such as the address of its control block.
@@ -177,7 +202,10 @@ pub unsafe extern "C" fn tk_recorder_name(
             #[cfg(feature = "hosted")]
             Target::Folder(folder) => {
                 let id = if row == Row::Thread { folder.attach(0).ok_or(DROPPED)? } else { id };
-                vocabulary::name(row, id, name, |draft| recorder.record_rare(draft, &Declared::NOWHERE))
+                let is_kept = vocabulary::name(row, id, name, |draft| {
+                    folder.record::<false>(draft, &Declared::NOWHERE)
+                });
+                is_kept.then_some(()).ok_or(DROPPED)
             }
         }
     })

@@ -4,7 +4,8 @@ use crate::support::*;
 use crate::viewers::*;
 use std::process::Command;
 
-pub const SELF_CHECKING: [&str; 6] = ["arguments", "exhaustion", "jit", "locks", "rastro", "symbols"];
+pub const SELF_CHECKING: [&str; 7] =
+    ["arguments", "exhaustion", "jit", "locks", "rastro", "recorder", "symbols"];
 
 #[test]
 fn c_tests_pass_with_the_static_library() {

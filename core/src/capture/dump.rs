@@ -77,7 +77,11 @@ impl Dump {
         }
         let stretches = if tail <= head { [tail..head, 0..0] } else { [tail..self.capacity, 0..head] };
         let events = stretches.into_iter().flat_map(|stretch| self.records(bytes, HEADER_WORDS, stretch));
-        let mut ticks = events.clone().flatten().next().map_or(0, |first| first.ticks);
+        let mut ticks = events
+            .clone()
+            .flatten()
+            .find(|record| record.first & record::GAP == 0)
+            .map_or(0, |first| first.ticks);
 
         let catalog_at = HEADER_WORDS + self.capacity;
         let used = (word(catalog_at) as usize).min(self.catalog_words.saturating_sub(Catalog::HEADER_WORDS));
@@ -111,13 +115,13 @@ impl Dump {
                     is_adrift = true;
                     out.loss(ticks, 0, Loss::Damaged)?;
                 }
-                // The search for the next record has run into those of an earlier lap.
-                Ok(record) if is_adrift && record.ticks < ticks => {}
                 Ok(mut record) if record.first & record::GAP != 0 => {
                     let total = if let Some(Value::U64(total)) = record.fields.next() { total } else { 0 };
                     count_loss(out, ticks, total.saturating_sub(dropped), Loss::Full)?;
                     dropped = total;
                 }
+                // The search for the next record has run into those of an earlier lap.
+                Ok(record) if is_adrift && record.ticks < ticks => {}
                 Ok(record) => {
                     (ticks, is_adrift) = (record.ticks, false);
                     out.event((record.number, ticks, record::core_of(record.first)), record.fields)?;
@@ -161,7 +165,7 @@ impl<'a> Record<'a> {
         let words = (0..event.len() / 4).filter_map(|at| read_u32(event, 4 * at, order));
         let is_whole = number < wire::STOP
             && fields.clone().event_len() == event.len()
-            && record::sealed(first, words.fold(0, record::mix)) == first;
+            && record::sealed(first % (1 << record::CHECK_SHIFT), words.fold(0, record::mix)) == first;
         is_whole.then_some(Self { first, number, ticks, fields })
     }
 }

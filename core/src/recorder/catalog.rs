@@ -65,6 +65,18 @@ impl<'a> Catalog<'a> {
         record::write(self.free_words(), at, draft, 0, 0).ok_or(Cause::CatalogFull)
     }
 
+    #[inline(never)]
+    fn stage_named(
+        &self,
+        at: &mut usize,
+        layout: &Layout,
+        numbers: [u32; 4],
+        name: &[u8],
+    ) -> Result<(), Cause> {
+        self.stage(*at, &layout.draft(&numbers.map(u64::from), &mut [cut(name, TEXT_LIMIT)]))
+            .map(|end| *at = end)
+    }
+
     /// Adds an event.
     #[inline(never)]
     pub fn add(&self, draft: &Draft<'_>) -> Result<(), Cause> {
@@ -85,8 +97,8 @@ impl<'a> Catalog<'a> {
         self.header[1].set(self.header[1].get() + count as u32);
     }
 
-    /// Adds all of a declaration or nothing, and returns the layouts of the event and its end.
-    pub fn declare(&self, declaration: &Declaration<'_>) -> Result<[Layout; 2], Cause> {
+    /// Adds all of a declaration or nothing, and returns its type.
+    pub fn declare(&self, declaration: &Declaration<'_>) -> Result<u16, Cause> {
         let &Declaration { meaning, name, number, fields } = declaration;
         check(declaration)?;
         let (highest, extra) = (self.header[2].get(), u32::from(meaning.has_end()));
@@ -98,21 +110,26 @@ impl<'a> Catalog<'a> {
             return Err(Cause::BadDeclaration);
         }
 
-        let numbers = [number.into(), meaning as u64, fields[0].len() as u64, fields[1].len() as u64];
-        let mut at = self.stage(self.end(), &DECLARE_LAYOUT.draft(&numbers, &mut [cut(name, TEXT_LIMIT)]))?;
-        let mut layouts = [FIELD_LAYOUT; 2];
-        for ((layout, fields), number) in layouts.iter_mut().zip(fields).zip(number..) {
-            let mut kinds = [FieldKind::U8; MAX_FIELDS];
-            for ((field, kind), position) in fields.iter().zip(&mut kinds).zip(0u32..) {
-                let numbers = [number.into(), position.into(), field.kind as u64];
-                at = self.stage(at, &FIELD_LAYOUT.draft(&numbers, &mut [cut(field.name, TEXT_LIMIT)]))?;
-                *kind = field.kind;
+        let mut at = self.end();
+        self.stage_named(
+            &mut at,
+            &DECLARE_LAYOUT,
+            [number, meaning as u32, fields[0].len() as u32, fields[1].len() as u32],
+            name,
+        )?;
+        for (fields, number) in declaration.fields.iter().zip(number..) {
+            for (field, position) in fields.iter().zip(0..) {
+                self.stage_named(
+                    &mut at,
+                    &FIELD_LAYOUT,
+                    [number, position, field.kind as u32, 0],
+                    field.name,
+                )?;
             }
-            *layout = Layout::new(number as u16, kinds.get(..fields.len()).unwrap_or_default());
         }
         self.header[2].set(highest.max(number + extra));
         self.header[0].release(at as u32);
-        Ok(layouts)
+        Ok(number as u16)
     }
 
     fn uses_any(&self, first: u32, last: u32) -> bool {
@@ -134,7 +151,10 @@ impl<'a> Catalog<'a> {
 fn check(
     &Declaration { meaning, name, fields: [fields, end_fields], .. }: &Declaration<'_>,
 ) -> Result<(), Cause> {
-    let texts = |fields: &[Field<'_>]| fields.iter().filter(|field| field.kind == FieldKind::Text).count();
+    #[inline(never)]
+    fn texts(fields: &[Field<'_>]) -> usize {
+        fields.iter().filter(|field| field.kind == FieldKind::Text).count()
+    }
     let fits = |fields: &[Field<'_>]| fields.len() <= MAX_FIELDS && texts(fields) <= MAX_TEXTS;
     let is_id = |fields: &[Field<'_>]| fields.first().is_some_and(|field| field.kind.stored() >= wire::U64);
     let makes_sense = match meaning {

@@ -1,6 +1,6 @@
 //! Where each value of an event goes, worked out once. What is written is a G2 rastro event.
 
-use super::FieldKind;
+use super::Field;
 use super::record::mix;
 use super::word::{Word, split};
 use crate::rastro::wire;
@@ -19,84 +19,90 @@ pub(super) const EVENT_LIMIT: usize = 984;
 
 /// The shape of one type of event.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Layout {
-    /// Each field's declared position, a nibble each, in stored order from the lowest.
-    order: u64,
-    header: u32,
-    /// 0 where there is none.
-    continuations: [u32; 2],
-    /// The size, unless there are texts.
-    words: u8,
+    count: u8,
+    /// The size, if it has at most four fields and each has 32 or 64 bits; else 0.
+    plain_words: u8,
     /// The bytes before the first text.
     fixed_bytes: u8,
-    count: u8,
-    longs: u8,
-    ints: u8,
-    shorts: u8,
-    bytes: u8,
-    texts: u8,
+    /// Where in `picks` the whole words, the 16-bit values, the bytes and the texts end.
+    ends: [u8; 4],
+    /// In stored order, which 32-bit half of the caller's values each of those comes from.
+    picks: [u8; 2 * MAX_FIELDS],
+    /// The header, then each continuation or 0.
+    head: [u32; 3],
 }
 
 /// An event with its values, ready to write.
 #[derive(Clone, Copy)]
 pub struct Draft<'a> {
     layout: &'a Layout,
-    numbers: &'a [u64],
+    halves: &'a [u32],
     texts: &'a [&'a [u8]],
     words: usize,
 }
 
+const LOW_HALF: u8 = cfg!(target_endian = "big") as u8;
+
 impl Layout {
-    /// The caller has checked the number and the limits on fields.
-    pub(super) const fn new(number: u16, kinds: &[FieldKind]) -> Self {
-        let (mut order, mut stored, mut counts) = (0u64, 0u64, 0u32);
-        let mut groups: &[u32] = &wire::STORED_ORDER;
-        while let [earlier @ .., group] = groups {
-            let mut rest = kinds;
-            while let [before @ .., kind] = rest {
-                if kind.stored() == *group {
-                    order = order << 4 | before.len() as u64;
-                    stored = stored >> 4 | (*group as u64) << 60;
-                    counts += 1 << (4 * *group);
-                }
-                rest = before;
-            }
-            groups = earlier;
+    /// Of a type that a catalog has accepted.
+    #[inline(never)]
+    #[allow(clippy::indexing_slicing, reason = "each index is held within its array")]
+    pub const fn of(number: u16, fields: &[Field<'_>]) -> Self {
+        const fn within(index: usize, len: usize) -> usize {
+            if index < len { index } else { 0 }
         }
-        const fn of(counts: u32, kind: u32) -> u8 {
-            (counts >> (4 * kind)) as u8 & 15
-        }
-        let (count, second, third) = (kinds.len(), (stored >> 20) as u32 & 0x0fff_ffff, (stored as u32) << 8);
-        let (last, continuations, head_bytes) = if count <= wire::KINDS_IN_HEADER {
-            (wire::LAST, [0, 0], 12)
-        } else if count <= wire::KINDS_IN_HEADER + wire::KINDS_IN_CONTINUATION {
-            (0, [second | wire::CONTINUATION_LAST, 0], 16)
-        } else {
-            (0, [second, third & 0x0fff_ffff | wire::CONTINUATION_LAST], 20)
+        let mut layout = Self {
+            count: fields.len() as u8,
+            plain_words: 0,
+            fixed_bytes: 12,
+            ends: [0; 4],
+            picks: [0; 2 * MAX_FIELDS],
+            head: [(number as u32) << wire::TYPE_SHIFT, 0, 0],
         };
-        let (longs, ints) =
-            (of(counts, wire::F64) + of(counts, wire::U64), of(counts, wire::F32) + of(counts, wire::U32));
-        let (shorts, bytes) = (of(counts, wire::U16), of(counts, wire::U8));
-        let fixed_bytes = head_bytes + 8 * longs + 4 * ints + 2 * shorts + bytes;
-        Self {
-            order,
-            header: (number as u32) << wire::TYPE_SHIFT | last | (stored >> 48) as u32,
-            continuations,
-            words: fixed_bytes.div_ceil(4),
-            fixed_bytes,
-            count: count as u8,
-            longs,
-            ints,
-            shorts,
-            bytes,
-            texts: of(counts, wire::TEXT),
+        let (mut groups, mut picked, mut word, mut shift): (&[u32], _, _, _) =
+            (&wire::STORED_ORDER, 0, 0, 16);
+        while let [group, later_groups @ ..] = groups {
+            let (width, part) = match *group {
+                wire::F64 | wire::U64 => (8, 0),
+                wire::U16 => (2, 1),
+                wire::U8 => (1, 2),
+                wire::TEXT => (0, 3),
+                _ => (4, 0),
+            };
+            let (mut rest, mut half) = (fields, 0);
+            while let [field, later @ ..] = rest {
+                if field.kind.stored() == *group {
+                    if shift == 0 {
+                        (word, shift, layout.fixed_bytes) = (word + 1, 28, layout.fixed_bytes + 4);
+                    }
+                    shift -= 4;
+                    layout.head[within(word, 3)] |= *group << shift;
+                    layout.fixed_bytes += width;
+                    layout.picks[within(picked, 2 * MAX_FIELDS)] =
+                        if width == 8 { half } else { half + LOW_HALF };
+                    picked += 1;
+                    if width == 8 {
+                        layout.picks[within(picked, 2 * MAX_FIELDS)] = half + 1;
+                        picked += 1;
+                    }
+                }
+                (rest, half) = (later, half + 2);
+            }
+            (layout.ends[part], groups) = (picked as u8, later_groups);
         }
+        layout.head[within(word, 3)] |= if word == 0 { wire::LAST } else { wire::CONTINUATION_LAST };
+        if word == 0 && layout.ends[0] == layout.ends[3] {
+            layout.plain_words = layout.fixed_bytes / 4;
+        }
+        layout
     }
 
     /// Its type number.
     #[inline(always)]
     pub fn number(&self) -> u16 {
-        (self.header >> wire::TYPE_SHIFT) as u16
+        (self.head[0] >> wire::TYPE_SHIFT) as u16
     }
 
     /// How many fields it has.
@@ -105,24 +111,25 @@ impl Layout {
         self.count.into()
     }
 
-    /// Whether any is a text.
-    #[inline(always)]
-    pub fn has_texts(&self) -> bool {
-        self.texts != 0
-    }
-
     /// The positions of the texts among the fields.
     pub fn text_positions(&self) -> impl Iterator<Item = usize> {
-        let mut order = self.order;
-        (0..self.count).map(move |_| next_position(&mut order)).skip((self.count - self.texts).into())
+        let picks = self.picks.get(self.ends[2].into()..self.ends[3].into()).unwrap_or_default();
+        picks.iter().map(|&pick| usize::from(pick / 2))
     }
 
     /// `numbers` has a place for each field: a float is its bits, and a text's is ignored. `texts` has
     /// one for each text, and these are cut to fit.
     #[inline(always)]
     pub fn draft<'a, 'text: 'a>(&'a self, numbers: &'a [u64], texts: &'a mut [&'text [u8]]) -> Draft<'a> {
-        let words = if texts.is_empty() { self.words.into() } else { self.fit(texts) };
-        Draft { layout: self, numbers, texts, words }
+        let words = self.fit(texts);
+        Draft { layout: self, halves: bytemuck::must_cast_slice(numbers), texts, words }
+    }
+
+    /// The quick way, for at most four fields of 32 or 64 bits.
+    #[inline(always)]
+    pub fn plain_draft<'a>(&'a self, numbers: &'a [u64]) -> Option<Draft<'a>> {
+        let (halves, words) = (bytemuck::must_cast_slice(numbers), self.plain_words.into());
+        (words >= 3).then_some(Draft { layout: self, halves, texts: &[], words })
     }
 
     #[inline(never)]
@@ -133,7 +140,7 @@ impl Layout {
             *text = cut(text, if left == 0 { EVENT_LIMIT.saturating_sub(bytes + 1) } else { TEXT_LIMIT });
             bytes = wire::padded(bytes + text.len() + 1);
         }
-        bytes / 4
+        wire::padded(bytes) / 4
     }
 }
 
@@ -147,28 +154,6 @@ pub(super) fn cut(text: &[u8], limit: usize) -> &[u8] {
     text.get(..len).unwrap_or(text)
 }
 
-#[inline(always)]
-fn next_position(order: &mut u64) -> usize {
-    let position = *order as usize & 15;
-    *order >>= 4;
-    position
-}
-
-struct Output<'a> {
-    places: core::slice::Iter<'a, Word>,
-    sum: u32,
-}
-
-impl Output<'_> {
-    #[inline(always)]
-    fn put(&mut self, word: u32) {
-        if let Some(place) = self.places.next() {
-            place.set(word);
-            self.sum = mix(self.sum, word);
-        }
-    }
-}
-
 impl Draft<'_> {
     /// Its size.
     #[inline(always)]
@@ -177,86 +162,82 @@ impl Draft<'_> {
     }
 
     #[inline(always)]
-    fn next_number(&self, order: &mut u64) -> u64 {
-        self.numbers.get(next_position(order)).copied().unwrap_or(0)
+    fn half(&self, pick: u8) -> u32 {
+        self.halves.get(usize::from(pick)).copied().unwrap_or(0)
     }
 
-    /// Fills `places`, which has its size, and returns a sum of what it wrote.
+    /// Fills `places`, which has its size, and returns a sum of what it wrote. `IS_PLAIN` says that it
+    /// is a plain draft.
     #[inline(always)]
-    pub(super) fn write(&self, time: u64, places: &[Word]) -> u32 {
-        let (layout, mut order) = (self.layout, self.layout.order);
-        let Some((head, rest)) = places.split_first_chunk::<3>() else { return 0 };
-        let (mut out, [first, second]) = (Output { places: head.iter(), sum: 0 }, split(time));
-        out.put(layout.header);
-        out.put(first);
-        out.put(second);
-        out.places = rest.iter();
-        if layout.header & wire::LAST == 0 {
-            layout.continuations.into_iter().filter(|&word| word != 0).for_each(|word| out.put(word));
+    pub(super) fn write<const IS_PLAIN: bool>(&self, time: u64, places: &[Word]) -> u32 {
+        let ([header, earlier, later, rest @ ..], [first, second]) = (places, split(time)) else { return 0 };
+        let mut sum = 0;
+        let mut put = |place: &Word, word: u32| {
+            place.set(word);
+            sum = mix(sum, word);
+        };
+        put(header, self.layout.head[0]);
+        put(earlier, first);
+        put(later, second);
+        if !IS_PLAIN {
+            return self.write_any(Output { places: rest.iter(), sum, held: 0, shift: 0 });
         }
-        for _ in 0..layout.longs {
-            let [first, second] = split(self.next_number(&mut order));
-            out.put(first);
-            out.put(second);
+        for (place, &pick) in rest.iter().zip(&self.layout.picks) {
+            put(place, self.half(pick));
         }
-        for _ in 0..layout.ints {
-            out.put(self.next_number(&mut order) as u32);
+        sum
+    }
+
+    #[inline(always)]
+    fn write_any(&self, mut out: Output<'_>) -> u32 {
+        let Layout { head: [_, continuations @ ..], ends: [words, shorts, bytes, _], picks, .. } =
+            self.layout;
+        continuations.iter().filter(|&&word| word != 0).for_each(|word| out.put(word.to_le(), 32));
+        for (&pick, position) in picks.iter().zip(0..*bytes) {
+            let bits = if position < *words {
+                32
+            } else if position < *shorts {
+                16
+            } else {
+                8
+            };
+            let highest = self.half(pick) << (32 - bits);
+            out.put(
+                if cfg!(target_endian = "big") { highest.swap_bytes() } else { highest >> (32 - bits) },
+                bits,
+            );
         }
-        match out.places.as_slice() {
-            [] => out.sum,
-            rest => write_bytes(layout, self.numbers, self.texts, order, rest, out.sum),
+        for text in self.texts {
+            // A NUL would end it early, and put the rest of the file out of step.
+            text.iter().for_each(|&byte| out.put(if byte == 0 { b'?' } else { byte }.into(), 8));
+            out.put(0, 32);
         }
+        out.put(0, 32);
+        out.sum
     }
 }
 
-/// The values that do not fill whole words.
-#[inline(never)]
-fn write_bytes(
-    layout: &Layout,
-    numbers: &[u64],
-    texts: &[&[u8]],
-    mut order: u64,
-    places: &[Word],
+/// Gathers values into words, the first byte lowest.
+struct Output<'a> {
+    places: core::slice::Iter<'a, Word>,
     sum: u32,
-) -> u32 {
-    let mut out = Bytes { out: Output { places: places.iter(), sum }, held: 0, shift: 0 };
-    for position in 0..layout.shorts + layout.bytes {
-        let number = numbers.get(next_position(&mut order)).map_or(0, |&number| number as u16);
-        if position < layout.shorts {
-            out.put(number.to_le().into(), 16);
-        } else {
-            out.put((number as u8).into(), 8);
-        }
-    }
-    for text in texts {
-        // A NUL would end it early, and put the rest of the file out of step.
-        text.iter().for_each(|&byte| out.put(if byte == 0 { b'?' } else { byte }.into(), 8));
-        out.end_word();
-    }
-    out.end_word();
-    out.out.sum
-}
-
-/// Gathers bytes into words, the first lowest.
-struct Bytes<'a> {
-    out: Output<'a>,
     held: u32,
     shift: u32,
 }
 
-impl Bytes<'_> {
-    #[inline(always)]
+impl Output<'_> {
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
     fn put(&mut self, value: u32, bits: u32) {
         self.held |= value.wrapping_shl(self.shift);
         self.shift += bits;
-        if self.shift == 32 {
-            self.end_word();
+        if self.shift >= 32 {
+            let word = u32::from_le(self.held);
+            (self.held, self.shift) = (0, 0);
+            if let Some(place) = self.places.next() {
+                place.set(word);
+                self.sum = mix(self.sum, word);
+            }
         }
-    }
-
-    #[inline]
-    fn end_word(&mut self) {
-        self.out.put(u32::from_le(self.held));
-        (self.held, self.shift) = (0, 0);
     }
 }

@@ -43,19 +43,16 @@ pub(super) struct PacketWriter {
 }
 
 impl PacketWriter {
-    pub fn finish(mut self, out: &mut [u8]) -> usize {
-        self.close(out);
-        self.len
-    }
-
+    /// Ends the open packet, and returns the length of all.
     #[inline(never)]
-    fn close(&mut self, out: &mut [u8]) {
+    pub fn close(&mut self, out: &mut [u8]) -> usize {
         if self.code_at != 0 {
             (!self.crc).to_le_bytes().into_iter().for_each(|byte| self.byte(out, byte));
             // This ends the last block, and leaves a zero where the next code would be.
             self.byte(out, 0);
             self.code_at = 0;
         }
+        self.len
     }
 
     #[inline(never)]
@@ -125,23 +122,20 @@ fn store(out: &mut [u8], at: usize, byte: u8) {
 
 /// The kinds of a record's fields, the first lowest, and the word where its values start.
 fn kinds_of(record: &[Word]) -> (u64, usize) {
-    let header = record::word(record, record::HEADER_AT);
-    let (mut nibbles, mut at) = (u64::from(header) << 48, record::VALUES_AT);
-    if header & wire::LAST == 0 {
-        let second = record::word(record, at);
-        nibbles |= u64::from(second << 4) << 16;
-        at += 1;
-        if second & wire::CONTINUATION_LAST == 0 {
-            nibbles |= u64::from(record::word(record, at) << 4 >> 12);
-            at += 1;
+    let (header, mut at) = (record::word(record, record::HEADER_AT), record::VALUES_AT);
+    let (mut nibbles, mut is_last) = (header << 16, header & wire::LAST != 0);
+    let (mut kinds, mut shift) = (0, 0);
+    loop {
+        while nibbles != 0 {
+            kinds |= u64::from(nibbles >> 28 & 7).wrapping_shl(shift);
+            (nibbles, shift) = (nibbles << 4, shift + KIND_BITS);
         }
+        if is_last || at >= record.len() {
+            return (kinds, at);
+        }
+        let word = record::word(record, at);
+        (nibbles, is_last, at) = (word << 4, word & wire::CONTINUATION_LAST != 0, at + 1);
     }
-    let (mut kinds, mut place) = (0, 1);
-    while nibbles != 0 {
-        kinds |= (nibbles >> 60 & 7).wrapping_mul(place);
-        (nibbles, place) = (nibbles << 4, place << KIND_BITS);
-    }
-    (kinds, at)
 }
 
 impl Encoding for PacketWriter {

@@ -4,8 +4,9 @@
 //! check << 12 | GAP | core << 8 | length in words
 //! ```
 
-use super::Draft;
+use super::vocabulary::LOST_LAYOUT;
 use super::word::{Word, get_wide};
+use super::{Draft, Loss};
 
 pub(crate) const LENGTH: u32 = 0xff;
 const CORE_SHIFT: u32 = 8;
@@ -13,8 +14,11 @@ const CORE_SHIFT: u32 = 8;
 pub(crate) const GAP: u32 = 1 << 11;
 /// In place of a record: the next one is at the start.
 pub(crate) const WRAP: u32 = u32::from_be_bytes(*b"wrp\0");
-const CHECK: u32 = !0xfff;
+pub(crate) const CHECK_SHIFT: u32 = 12;
 const SPREAD: u32 = 0x9e37_79b1;
+
+/// The size of a LOST record.
+pub(super) const LOSS_WORDS: usize = 7;
 
 pub(crate) const HEADER_AT: usize = 1;
 pub(super) const TIME_AT: usize = 2;
@@ -22,13 +26,13 @@ pub(super) const VALUES_AT: usize = 4;
 
 #[inline(always)]
 pub(crate) fn mix(sum: u32, word: u32) -> u32 {
-    (sum ^ word).wrapping_mul(SPREAD).rotate_left(15)
+    (sum ^ word).wrapping_mul(SPREAD)
 }
 
-/// The first word, given the sum of the others.
+/// The first word, given its low bits and the sum of the other words.
 #[inline(always)]
-pub(crate) fn sealed(first: u32, sum: u32) -> u32 {
-    (sum ^ first & !CHECK).wrapping_mul(SPREAD) & CHECK | first & !CHECK
+pub(crate) fn sealed(flags: u32, sum: u32) -> u32 {
+    mix(sum, flags) >> CHECK_SHIFT << CHECK_SHIFT | flags
 }
 
 #[inline(always)]
@@ -41,20 +45,32 @@ pub(super) fn on_core(core: u32) -> u32 {
     (core & 7) << CORE_SHIFT
 }
 
-/// Writes the draft at `at`, and returns where it ends; `None` if that is past the end of `words`.
-#[cfg_attr(target_pointer_width = "64", inline(always))]
-#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
+/// Fills `places`, which is one word longer than the draft.
+#[inline(always)]
+pub(super) fn fill<const IS_PLAIN: bool>(places: &[Word], draft: &Draft<'_>, ticks: u64, flags: u32) {
+    if let [first, rest @ ..] = places {
+        first.set(sealed(flags | places.len() as u32, draft.write::<IS_PLAIN>(ticks, rest)));
+    }
+}
+
+/// Writes any draft at `at`, and returns where it ends; `None` if that is past the end of `words`.
+#[inline(never)]
 pub(super) fn write(words: &[Word], at: usize, draft: &Draft<'_>, ticks: u64, flags: u32) -> Option<usize> {
-    let len = 1 + draft.words();
-    let (first, rest) = words.get(at..at + len)?.split_first()?;
-    first.set(sealed(flags | len as u32, draft.write(ticks, rest)));
-    Some(at + len)
+    let places = words.get(at..)?.get(..1 + draft.words())?;
+    fill::<false>(places, draft, ticks, flags);
+    Some(at + places.len())
+}
+
+/// Writes a LOST event, likewise.
+#[inline(never)]
+pub(super) fn write_loss(words: &[Word], at: usize, count: u64, loss: Loss, flags: u32) -> Option<usize> {
+    write(words, at, &LOST_LAYOUT.draft(&[count, loss as u64], &mut []), 0, flags)
 }
 
 /// The record at `at`, if one starts there.
 pub(super) fn at(words: &[Word], at: usize) -> Option<&[Word]> {
     let len = (words.get(at)?.get() & LENGTH) as usize;
-    words.get(at..at + len).filter(|_| len >= VALUES_AT)
+    words.get(at..)?.get(..len).filter(|_| len >= VALUES_AT)
 }
 
 /// 0 past the end, where only a record that is being overwritten leads.

@@ -5,7 +5,7 @@
 //! latest events even once they have been drained. It raises a version around each move, and the drain
 //! believes what it has read only if the version has stayed.
 
-use super::vocabulary::{LOST_LAYOUT, hello};
+use super::vocabulary::hello;
 use super::word::{Word, fence, get_wide, set_wide};
 use super::{Catalog, Draft, Loss, record};
 use crate::Cause;
@@ -46,7 +46,6 @@ pub(crate) const MAGIC: [u32; 2] = [u32::from_be_bytes(*b"tkri"), u32::from_be_b
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const LARGEST_BYTES: usize = 1 << 30;
 const SMALLEST_BYTES: usize = 64;
-const GAP_WORDS: usize = 7;
 
 /// How to make a ring.
 #[derive(Clone, Copy, Debug)]
@@ -169,25 +168,31 @@ impl<'a> Ring<'a> {
     }
 
     /// Records an event, with the clock's reading and the core that `now` gives. If it cannot, it counts
-    /// the loss and returns false.
+    /// the loss and returns false. `IS_PLAIN` says that it is a plain draft.
     #[inline(always)]
-    pub fn record(&self, draft: &Draft<'_>, now: impl FnOnce() -> (u64, u32)) -> bool {
+    pub fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, now: impl FnOnce() -> (u64, u32)) -> bool {
+        let header = self.header;
         let recorded = self.alone(
             #[inline(always)]
             || {
                 let (reading, core) = now();
-                let (ticks, len) = (self.unwrap_clock(reading), 1 + draft.words());
-                let mut head = self.header[at::HEAD].get() as usize;
-                if head + len > self.header[at::LIMIT].get() as usize {
-                    head = self.make_room(len, ticks)?;
+                let (ticks, len, flags) =
+                    (self.unwrap_clock(reading), 1 + draft.words(), record::on_core(core));
+                let mut head = header[at::HEAD].get() as usize;
+                if head + len > header[at::LIMIT].get() as usize {
+                    head = self.make_room(len)?;
                 }
-                let end = record::write(self.words, head, draft, ticks, record::on_core(core))?;
-                self.header[at::HEAD].release(end as u32);
+                if IS_PLAIN {
+                    record::fill::<true>(self.words.get(head..)?.get(..len)?, draft, ticks, flags);
+                } else {
+                    record::write(self.words, head, draft, ticks, flags);
+                }
+                header[at::HEAD].release((head + len) as u32);
                 Some(())
             },
         );
         if recorded.is_none() {
-            self.header[at::INTERRUPTED].count();
+            header[at::INTERRUPTED].count();
         }
         recorded.flatten().is_some()
     }
@@ -195,9 +200,9 @@ impl<'a> Ring<'a> {
     /// Returns where `len` words may go, after marking any gap before them.
     #[cold]
     #[inline(never)]
-    fn make_room(&self, len: usize, ticks: u64) -> Option<usize> {
+    fn make_room(&self, len: usize) -> Option<usize> {
         let has_gap = self.header[at::HAS_GAP].get() != 0;
-        let needed = len + if has_gap { GAP_WORDS } else { 0 };
+        let needed = len + if has_gap { record::LOSS_WORDS } else { 0 };
         let limit = if needed <= self.words.len() { self.evict_for(needed) } else { 0 };
         let (head, dropped) = (self.header[at::HEAD].get() as usize, get_wide(self.header, at::DROPPED));
         if head + needed > limit {
@@ -213,13 +218,7 @@ impl<'a> Ring<'a> {
             return Some(head);
         }
         self.header[at::HAS_GAP].set(0);
-        record::write(
-            self.words,
-            head,
-            &LOST_LAYOUT.draft(&[dropped, Loss::Full as u64], &mut []),
-            ticks,
-            record::GAP,
-        )
+        record::write_loss(self.words, head, dropped, Loss::Full, record::GAP)
     }
 
     /// Frees `needed` words at the head, and some to spare, if it may. Returns where the free ones end.
@@ -241,17 +240,21 @@ impl<'a> Ring<'a> {
                 self.words.get(head).inspect(|word| word.set(record::WRAP));
                 head = 0;
             }
-            // The head stays a word short of the tail, since they meet only when it is empty.
-            if tail > head + needed + capacity / 16 {
-                break tail - 1;
-            }
-            let first = record::word(self.words, tail);
-            match (first & record::LENGTH) as usize {
-                0 => tail = if tail > head { 0 } else { head },
-                _ if count == allowed => break tail.saturating_sub(1),
-                len => {
-                    (tail, count, gaps) = (tail + len, count + 1, gaps + (first & record::GAP != 0) as u32)
+            // From the very start, one record is enough for the head to wrap.
+            let enough = if tail > head { head + needed + capacity / 8 } else { 0 };
+            let is_at_wrap = loop {
+                let first = record::word(self.words, tail);
+                let len = (first & record::LENGTH) as usize;
+                if len == 0 || tail > enough || count == allowed {
+                    break len == 0 && tail <= enough;
                 }
+                (tail, count, gaps) = (tail + len, count + 1, gaps + u32::from(first & record::GAP != 0));
+            };
+            if is_at_wrap {
+                tail = if tail > head { 0 } else { head };
+            } else if enough > 0 || tail == 0 {
+                // The head stays a word short of the tail, since they meet only when it is empty.
+                break tail.saturating_sub(1);
             }
         };
         self.change((head, tail) != before || count > 0, || {

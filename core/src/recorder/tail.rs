@@ -9,7 +9,8 @@ use super::vocabulary::TIME;
 use super::word::{Word, get_wide, set_wide, split};
 use super::{Catalog, Draft, record};
 use crate::Cause;
-use crate::rastro::{Encoder, Origin, wire};
+use crate::io::ReadAt;
+use crate::rastro::{ByteOrder, Encoder, Origin, wire};
 use crate::text::TextBuilder;
 use crate::ticks::NANOSECONDS_PER_SECOND;
 
@@ -84,12 +85,12 @@ impl<'a> Tail<'a> {
         }
     }
 
-    /// Adds an event.
+    /// Adds an event. `IS_PLAIN` says that it is a plain draft.
     #[inline(always)]
-    pub fn put(&self, draft: &Draft<'_>, now_ns: u64) {
+    pub fn put<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, now_ns: u64) {
         let (at, len) = (self.len(), draft.words());
-        if let Some(places) = self.words.get(at..at + len) {
-            draft.write(now_ns.saturating_sub(self.base_ns), places);
+        if let Some(places) = self.words.get(at..).and_then(|rest| rest.get(..len)) {
+            draft.write::<IS_PLAIN>(now_ns.saturating_sub(self.base_ns), places);
             self.header[COMMITTED].release((at + len) as u32);
         }
     }
@@ -126,25 +127,19 @@ impl<'a> Tail<'a> {
     }
 }
 
-/// Reads the file at `path` from `offset` and, past its end, what its buffer file still holds.
-#[cfg(feature = "alloc")]
-pub fn read_with_tail(
-    files: &mut impl crate::symbols::Files,
-    (path, heap): (&[u8], crate::memory::Heap),
+/// Reads a rastro file from `offset` and, past its end, what its buffer file still holds, if it has one.
+pub fn read_with_tail<F: ReadAt>(
+    mut file: F,
+    open_tail: impl FnOnce() -> Option<F>,
     offset: u64,
     buffer: &mut [u8],
 ) -> Result<usize, Cause> {
-    use crate::io::ReadAt;
-    use crate::rastro::ByteOrder;
-    let mut file = files.open(path)?;
     let count = file.read_at(offset, buffer)?;
     if count > 0 {
         return Ok(count);
     }
-    let mut tail_path = crate::memory::List::new(heap);
-    tail_path.extend(path).and_then(|()| tail_path.extend(TAIL_ENDING))?;
-    let Ok(mut tail) = files.open(&tail_path) else { return file.read_at(offset, buffer) };
-    let extent = |tail: &mut dyn ReadAt| {
+    let Some(mut tail) = open_tail() else { return file.read_at(offset, buffer) };
+    let extent = |tail: &mut F| {
         let mut header = [0; 4 * HEADER_WORDS];
         tail.read_at(0, &mut header)?;
         let order = if header.starts_with(b"tkta") { ByteOrder::Big } else { ByteOrder::Little };

@@ -29,29 +29,39 @@ pub(crate) fn is_description(number: u16) -> bool {
     number >= MODULE
 }
 
-pub(super) const DECLARE_LAYOUT: Layout = Layout::new(DECLARE, &[U16, U8, U8, U8, Text]);
-pub(super) const FIELD_LAYOUT: Layout = Layout::new(FIELD, &[U16, U8, U8, Text]);
+#[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
+const fn reserved<const COUNT: usize>(number: u16, kinds: [FieldKind; COUNT]) -> Layout {
+    let (mut fields, mut position) = ([super::Field { kind: U8, name: b"" }; COUNT], 0);
+    while position < COUNT {
+        fields[position].kind = kinds[position];
+        position += 1;
+    }
+    Layout::of(number, &fields)
+}
+
+pub(super) const DECLARE_LAYOUT: Layout = reserved(DECLARE, [U16, U8, U8, U8, Text]);
+pub(super) const FIELD_LAYOUT: Layout = reserved(FIELD, [U16, U8, U8, Text]);
 /// The count, and a [`Loss`].
-pub const LOST_LAYOUT: Layout = Layout::new(LOST, &[U64, U8]);
+pub const LOST_LAYOUT: Layout = reserved(LOST, [U64, U8]);
 /// The thread is over.
-pub const END_LAYOUT: Layout = Layout::new(END, &[]);
+pub const END_LAYOUT: Layout = reserved(END, []);
 /// The task that runs from now on.
-pub const SWITCH_LAYOUT: Layout = Layout::new(SWITCH, &[U64]);
+pub const SWITCH_LAYOUT: Layout = reserved(SWITCH, [U64]);
 /// The interrupt whose handler begins.
-pub const INTERRUPT_LAYOUT: Layout = Layout::new(INTERRUPT, &[U32]);
+pub const INTERRUPT_LAYOUT: Layout = reserved(INTERRUPT, [U32]);
 /// The newest handler ends.
-pub const RETURN_LAYOUT: Layout = Layout::new(RETURN, &[]);
+pub const RETURN_LAYOUT: Layout = reserved(RETURN, []);
 
 /// Lends out a trace's first event.
 pub fn hello<R>(kind: &[u8], kind_version: u32, then: impl FnOnce(&Draft<'_>) -> R) -> R {
-    const LAYOUT: Layout = Layout::new(HELLO, &[U32, U32, U32, U32, Text, Text]);
+    const LAYOUT: Layout = reserved(HELLO, [U32, U32, U32, U32, Text, Text]);
     let numbers = [VERSION.into(), FIRST_RESERVED.into(), HELLO.into(), kind_version.into()];
     then(&LAYOUT.draft(&numbers, &mut [MAGIC, cut(kind, TEXT_LIMIT)]))
 }
 
 /// Lends out the event that names a row.
 pub fn name<R>(row: Row, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
-    const LAYOUT: Layout = Layout::new(NAME, &[U64, U8, Text]);
+    const LAYOUT: Layout = reserved(NAME, [U64, U8, Text]);
     then(&LAYOUT.draft(&[id, row as u64], &mut [cut(name, TEXT_LIMIT)]))
 }
 
@@ -77,7 +87,7 @@ impl Module<'_> {
     /// Lends out its event. The path goes in pieces that the original readers take.
     pub fn draft<R>(&self, then: impl FnOnce(&Draft<'_>) -> R) -> R {
         const LAYOUT: Layout =
-            Layout::new(MODULE, &[U64, U64, U64, U8, Text, Text, Text, Text, Text, Text, Text, Text]);
+            reserved(MODULE, [U64, U64, U64, U8, Text, Text, Text, Text, Text, Text, Text, Text]);
         let mut buffer = [0; TEXT_LIMIT];
         let mut hex = crate::text::TextBuilder::new(&mut buffer);
         if 2 * self.build_id.len() <= TEXT_LIMIT {

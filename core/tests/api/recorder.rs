@@ -17,7 +17,8 @@ type Call = (Index, u64, u32, Vec<(u64, String)>);
 
 fn types() -> impl Strategy<Value = Vec<Vec<FieldKind>>> {
     let few_texts = |kinds: &Vec<FieldKind>| kinds.iter().filter(|&&kind| kind == Text).count() <= MAX_TEXTS;
-    vec(vec(select(&KINDS[..]), 0..=MAX_FIELDS).prop_filter("too many texts", few_texts), 1..5)
+    let kinds = prop_oneof![0..3usize, 0..=MAX_FIELDS].prop_flat_map(|count| vec(select(&KINDS[..]), count));
+    vec(kinds.prop_filter("too many texts", few_texts), 1..5)
 }
 
 fn calls(step_bits: u32, most: usize) -> impl Strategy<Value = Vec<Call>> {
@@ -122,7 +123,7 @@ impl Board {
                 number: 0,
                 fields: [&fields, &[]],
             };
-            (ring.catalog().declare(&declaration).unwrap()[0], kinds.clone())
+            (Layout::of(ring.catalog().declare(&declaration).unwrap(), &fields), kinds.clone())
         };
         let types = types.iter().enumerate().map(declare).collect();
         Self {
@@ -153,7 +154,11 @@ impl Board {
         ));
         let numbers: Vec<u64> = values.iter().map(|value| value.0).collect();
         let mut texts: Vec<&[u8]> = layout.text_positions().map(|at| values[at].1.as_bytes()).collect();
-        self.ring.record(&layout.draft(&numbers, &mut texts), || (self.ticks & self.clock_mask, *core))
+        let now = || (self.ticks & self.clock_mask, *core);
+        match layout.plain_draft(&numbers) {
+            Some(draft) => self.ring.record::<true>(&draft, now),
+            None => self.ring.record::<false>(&layout.draft(&numbers, &mut texts), now),
+        }
     }
 
     fn send_once(&mut self, way: Way, capacity: usize) -> bool {

@@ -5,7 +5,7 @@ use core::ffi::{c_char, c_int};
 use tracekit_core::Cause;
 use tracekit_core::io::{ReadAt, Source};
 use tracekit_core::memory::{Heap, List};
-use tracekit_core::recorder::read_with_tail;
+use tracekit_core::recorder::{TAIL_ENDING, read_with_tail};
 use tracekit_core::symbols::Files;
 
 /// Bytes that end in a NUL.
@@ -120,7 +120,7 @@ impl Drop for Descriptor {
 pub struct InputFile(Reading);
 
 enum Reading {
-    Regular { path: Path, offset: u64 },
+    Regular { path: Path, tail_path: Path, offset: u64 },
     Stream(Descriptor),
 }
 
@@ -128,7 +128,14 @@ impl InputFile {
     pub fn open(path: &Path) -> Result<Self, Cause> {
         let descriptor = Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?;
         Ok(Self(match path.file_type()? {
-            libc::S_IFREG => Reading::Regular { path: path.absolute()?, offset: 0 },
+            libc::S_IFREG => {
+                let path = path.absolute()?;
+                Reading::Regular {
+                    tail_path: Path::new(&[path.bytes(), TAIL_ENDING], path.0.heap())?,
+                    path,
+                    offset: 0,
+                }
+            }
             _ => Reading::Stream(descriptor),
         }))
     }
@@ -138,9 +145,9 @@ impl Source for InputFile {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
         match &mut self.0 {
             Reading::Stream(file) => file.read(buffer),
-            Reading::Regular { path, offset } => {
-                let heap = path.0.heap();
-                let count = read_with_tail(&mut SystemFiles(heap), (path.bytes(), heap), *offset, buffer)?;
+            Reading::Regular { path, tail_path, offset } => {
+                let open = |path| Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read);
+                let count = read_with_tail(open(path)?, || open(tail_path).ok(), *offset, buffer)?;
                 *offset += count as u64;
                 Ok(count)
             }

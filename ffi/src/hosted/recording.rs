@@ -96,11 +96,15 @@ impl Folder {
     }
 
     #[inline(always)]
-    pub fn record(&self, draft: &Draft<'_>, declaration: &Declared) -> bool {
+    pub fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, declaration: &Declared) -> bool {
         let stream = self.own_stream();
         let quick = stream.and_then(
             #[inline(always)]
-            |stream| stream.alone(|writer| writer.record_quickly(self, stream, draft, declaration.number)),
+            |stream| {
+                stream.alone(|writer| {
+                    writer.record_quickly::<IS_PLAIN>(self, stream, draft, declaration.number)
+                })
+            },
         );
         quick == Some(true) || self.record_slowly(*draft, declaration)
     }

@@ -30,7 +30,7 @@ pub const TK_FLOW: u32 = 4;
 pub struct tk_event_type {
     pub(super) recorder: &'static tk_recorder,
     pub(super) start: Layout,
-    pub(super) end: Option<Layout>,
+    pub(super) end: Option<&'static Layout>,
     pub(super) declared: Declared,
 }
 
@@ -118,13 +118,25 @@ fn add(
     catalog: &Catalog<'static>,
     declaration: &Declaration<'_>,
 ) -> Result<*const tk_event_type, Cause> {
-    const WORDS: usize = size_of::<tk_event_type>().div_ceil(8) * 2;
-    let (from, place) =
-        (catalog.end() as u32, catalog.set_aside(WORDS)?.as_ptr().cast_mut().cast::<tk_event_type>());
-    let [start, end] = catalog.declare(declaration).inspect_err(|_| catalog.take_back(WORDS))?;
-    let end = declaration.meaning.has_end().then_some(end);
-    let declared = Declared { number: start.number(), stretch: from..catalog.end() as u32 };
+    const fn words_of<T>() -> usize {
+        size_of::<T>().div_ceil(8) * 2
+    }
+    let has_end = declaration.meaning.has_end();
+    let words = words_of::<tk_event_type>() + if has_end { words_of::<Layout>() } else { 0 };
+    let (from, place) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast_mut());
+    let number = catalog.declare(declaration).inspect_err(|_| catalog.take_back(words))?;
+    let [start, end] = declaration.fields;
+    let declared = Declared { number, stretch: from..catalog.end() as u32 };
     // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
-    unsafe { place.write(tk_event_type { recorder, start, end, declared }) };
-    Ok(place)
+    unsafe {
+        let end_place = place.add(words_of::<tk_event_type>()).cast::<Layout>();
+        let end = has_end.then(|| (end_place.write(Layout::of(number + 1, end)), &*end_place).1);
+        place.cast::<tk_event_type>().write(tk_event_type {
+            recorder,
+            end,
+            start: Layout::of(number, start),
+            declared,
+        });
+    }
+    Ok(place.cast())
 }

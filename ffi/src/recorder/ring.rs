@@ -54,6 +54,8 @@ pub struct tk_recorder_options {
     pub kind_version: u32,
 }
 
+/// What every event needs comes first, within reach of Thumb's short offsets.
+#[repr(C)]
 pub(super) struct RingRecorder {
     pub ring: Ring<'static>,
     clock: unsafe extern "C" fn(*mut c_void) -> u64,
@@ -89,12 +91,12 @@ impl RingRecorder {
     }
 
     #[inline(always)]
-    pub fn record(&self, draft: &Draft<'_>) -> bool {
+    pub fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>) -> bool {
         // SAFETY: the header's contract for callbacks.
         let now = || (self.read_clock(), self.core.map_or(0, |core| unsafe { core(self.user) }));
         self.critical(
             #[inline(always)]
-            || self.ring.record(draft, now),
+            || self.ring.record::<IS_PLAIN>(draft, now),
         )
     }
 

@@ -12,7 +12,7 @@ use tracekit_core::rastro::Origin;
 use tracekit_core::recorder::{Loss, TAIL_ENDING, Tail};
 use tracekit_core::text::TextBuilder;
 
-pub const SMALLEST_BUFFER_BYTES: usize = 1 << 13;
+pub(super) const SMALLEST_BUFFER_BYTES: usize = 1 << 13;
 const DEFAULT_BUFFER_BYTES: usize = 1 << 17;
 const LARGEST_BUFFER_BYTES: usize = 1 << 30;
 const SMALLEST_CAP_BYTES: u64 = 1 << 16;
@@ -21,7 +21,7 @@ const UNIT_BYTES: usize = 64;
 const LONGEST_NAME: usize = 80;
 
 /// A file's path, with a NUL and room for the ending of its buffer's.
-pub type PathRoom = [u8; libc::PATH_MAX as usize];
+pub(super) type PathRoom = [u8; libc::PATH_MAX as usize];
 
 pub struct Disk {
     folder: Path,

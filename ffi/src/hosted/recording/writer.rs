@@ -81,7 +81,13 @@ impl Writer {
 
     /// False if it takes more than a few stores.
     #[inline(always)]
-    pub fn record_quickly(&self, folder: &Folder, stream: &Stream, draft: &Draft<'_>, number: u16) -> bool {
+    pub fn record_quickly<const IS_PLAIN: bool>(
+        &self,
+        folder: &Folder,
+        stream: &Stream,
+        draft: &Draft<'_>,
+        number: u16,
+    ) -> bool {
         let State { epoch, segment, limit, file: Some(file), .. } = &self.state else { return false };
         let Some(now_ns) = segment.ns_at(folder.clock.read()) else { return false };
         let is_ready = file.tail.len() + draft.words() <= *limit
@@ -89,7 +95,7 @@ impl Writer {
             && !stream.was_interrupted()
             && guest::is_current(*epoch);
         if is_ready {
-            file.tail.put(draft, now_ns);
+            file.tail.put::<IS_PLAIN>(draft, now_ns);
         }
         is_ready
     }
@@ -172,8 +178,9 @@ impl Writer {
         outcome.map(drop)
     }
 
+    #[inline(never)]
     pub fn put(&self, draft: &Draft<'_>, now_ns: u64) {
-        self.state.file.as_ref().inspect(|file| file.tail.put(draft, now_ns));
+        self.state.file.as_ref().inspect(|file| file.tail.put::<false>(draft, now_ns));
     }
 
     fn put_declared(&mut self, folder: &Folder, draft: &Draft<'_>, declaration: &Declared, now_ns: u64) {
@@ -213,7 +220,7 @@ impl Writer {
             (Some(file), None) => {
                 file.tail.keep_time(now_ns);
                 *gap_at = Some(file.tail.len());
-                file.tail.put(&LOST_LAYOUT.draft(&[count, loss as u64], &mut []), now_ns);
+                self.put(&LOST_LAYOUT.draft(&[count, loss as u64], &mut []), now_ns);
             }
         }
     }

@@ -1,0 +1,353 @@
+//! Programs that record, and what the command makes of their traces.
+
+use crate::support::*;
+use crate::viewers::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+const STEP: &str = "1";
+const LOST: &str = "16376";
+
+/// A scene of tests/c/folder.c that has been played.
+struct Played {
+    folder: TempDir,
+    tried: usize,
+    dropped: usize,
+    stderr: String,
+}
+
+fn play(scene: &str, arguments: &[&str], variable: Option<&str>) -> Played {
+    let folder = scratch();
+    let mut command = Command::new(compile("folder", folder.path()));
+    command
+        .arg(scene)
+        .arg(folder.path().join("a/trace"))
+        .args(arguments)
+        .envs(variable.map(|name| (name, "1")));
+    let ran = run(&mut command).exits(0);
+    let (tried, dropped) = ran.stdout.trim().split_once(' ').unwrap();
+    Played { folder, tried: tried.parse().unwrap(), dropped: dropped.parse().unwrap(), stderr: ran.stderr }
+}
+
+fn number(cell: &str) -> u64 {
+    cell.rsplit(':').next().unwrap().parse().unwrap()
+}
+
+impl Played {
+    fn trace(&self) -> PathBuf {
+        self.folder.path().join("a/trace")
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        std::fs::read_dir(self.trace()).unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+
+    /// The times and values of each writer's steps, and the count of what the trace says is lost.
+    fn read(&self) -> (BTreeMap<(u64, u64), Vec<(u64, u64)>>, usize) {
+        let text = run(tracekit("dump", self.trace()).args(["--format", "tsv"])).ok();
+        let (mut steps, mut lost) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        for row in table(&text) {
+            assert_eq!(row[1], "1000000000");
+            match row[4] {
+                STEP => steps
+                    .entry((number(row[2]), number(row[3])))
+                    .or_default()
+                    .push((number(row[0]), number(row[5]))),
+                LOST => lost += number(row[5]) as usize,
+                _ => {}
+            }
+        }
+        assert!(steps.values().all(|steps| steps.is_sorted_by_key(|step| step.0)));
+        (steps, lost)
+    }
+
+    /// Every event is in the trace, or counted there as lost. Returns how many writers have some.
+    #[track_caller]
+    fn is_accounted_for(&self) -> usize {
+        let (steps, lost) = self.read();
+        assert_eq!(
+            (steps.values().map(Vec::len).sum::<usize>(), lost),
+            (self.tried - self.dropped, self.dropped)
+        );
+        steps.len()
+    }
+}
+
+#[test]
+fn every_event_whose_call_returned_outlives_kill_9() {
+    for events in ["1", "5000", "7000", "60000", "200000"] {
+        let played = play("killed", &[events], None);
+        let (steps, lost) = played.read();
+        // Each of the two threads may have been killed just before it counted its last.
+        let kept: usize = steps.values().map(Vec::len).sum();
+        assert!((played.tried..=played.tried + 2).contains(&kept) && lost == 0, "{kept} of {}", played.tried);
+        assert!(steps.values().all(|steps| steps.iter().zip(0..).all(|(step, position)| step.1 == position)));
+
+        let by_folder = run(&mut tracekit("dump", played.trace())).ok();
+        let by_glob = run(tracekit("dump", "--").args(played.files())).ok();
+        assert_eq!(by_glob.lines().count(), by_folder.lines().count());
+    }
+}
+
+#[test]
+fn a_damaged_buffer_file_is_reported() {
+    let played = play("killed", &["20000"], None);
+    let is_buffer = |path: &PathBuf| path.extension().unwrap() == "tail";
+    played.files().into_iter().filter(is_buffer).for_each(|path| std::fs::write(path, [7; 99]).unwrap());
+    let ran = run(&mut tracekit("dump", played.trace())).exits(3).says(".tail file is damaged");
+    assert!(ran.stdout.contains("step  value=5000"));
+}
+
+#[test]
+fn ten_thousand_short_threads_leave_a_file_each_and_no_buffer() {
+    let played = play("threads", &["10000"], None);
+    played.is_accounted_for();
+    assert_eq!((played.tried, played.dropped, played.files().len()), (30_000, 0, 10_001));
+    let paje = run(tracekit("convert", played.trace()).args(["-o", "-"])).exits(0);
+    assert_eq!((paje.stdout.matches("\"thread ").count(), paje.stderr.as_str()), (10_000, ""));
+}
+
+#[test]
+fn children_record_in_files_of_their_own() {
+    let played = play("forks", &[], None);
+    played.is_accounted_for();
+    let mut processes: Vec<u64> = played.read().0.keys().map(|ids| ids.0).collect();
+    processes.dedup();
+    assert_eq!((processes.len(), played.dropped), (41, 0));
+    let text = run(&mut tracekit("dump", played.trace())).ok();
+    assert_eq!(text.matches("process is named folder").count(), 41);
+}
+
+#[test]
+fn a_full_disk_costs_events_and_says_how_many() {
+    for (scene, variable, message) in [
+        ("full_disk", None, "trace: cannot write: No space left on device\n"),
+        ("full_disk", Some("LEAVE_OPEN"), ""),
+        ("disk_freed", None, "trace: cannot write: No space left on device\n"),
+        ("size_limit", None, "trace: cannot write: File too large\n"),
+    ] {
+        let played = play(scene, &[], variable);
+        played.is_accounted_for();
+        assert!(played.dropped > 20_000 && played.stderr.ends_with(message), "{scene}: {}", played.stderr);
+        let warning = format!("{} lost events", played.dropped);
+        let paje = run(tracekit("convert", played.trace()).args(["-o", "-"])).says(&warning).ok();
+        assert!(paje.contains("the file could not be written") && paje.contains("(threads with no file)"));
+    }
+}
+
+#[test]
+fn the_cap_bounds_the_files_of_a_process_and_its_forks() {
+    let played = play("capped", &[], None);
+    played.is_accounted_for();
+    let bytes: u64 = played.files().iter().map(|file| file.metadata().unwrap().len()).sum();
+    assert!(
+        (300_000..=400_000).contains(&bytes) && played.dropped > 0 && played.stderr.is_empty(),
+        "{bytes}"
+    );
+}
+
+#[test]
+fn handlers_record_or_are_counted() {
+    let played = play("signals", &[], None);
+    played.is_accounted_for();
+    assert_eq!(played.read().0.keys().map(|ids| ids.1).collect::<Vec<_>>(), [77]);
+}
+
+#[test]
+fn threads_may_be_cancelled_or_outlive_the_recorder() {
+    let played = play("cancelled", &[], None);
+    assert_eq!((played.is_accounted_for(), played.tried, played.files().len()), (1, 20_001, 2));
+    let played = play("closed_under_exiting_threads", &[], None);
+    assert_eq!((played.is_accounted_for(), played.files().len()), (50, 51));
+}
+
+#[test]
+fn both_clocks_keep_to_the_wall() {
+    const SLACK_NS: u64 = 100_000;
+    for variable in [None, Some("SYSTEM_CLOCK")] {
+        let steps = play("timed", &[], variable).read().0.into_values().next().unwrap();
+        assert!(steps.len() > 50);
+        for pair in steps.windows(2) {
+            assert!(
+                (pair[0].1 - SLACK_NS..pair[1].1 + SLACK_NS).contains(&pair[0].0),
+                "{variable:?}: {pair:?}"
+            );
+        }
+    }
+}
+
+fn library(folder: &Path, name: &str, function: &str) -> String {
+    let path = folder.join(name);
+    let mut command = Command::new("cc");
+    command.args(["-shared", "-fPIC", "-Wl,--build-id", "-x", "c", "-", "-o"]).arg(&path);
+    run_with_input(&mut command, format!("void {function}(void) {{}}").as_bytes()).ok();
+    path.to_str().unwrap().into()
+}
+
+#[test]
+fn code_addresses_get_names_from_the_recorded_modules() {
+    let folder = scratch();
+    let deep = folder.path().join("é".repeat(60)).join("x".repeat(200));
+    std::fs::create_dir_all(&deep).unwrap();
+    let (first, second) = (library(&deep, "liba.so", "first"), library(folder.path(), "libb.so", "second"));
+    let played = play("modules", &[&first, "first", &second, "second"], Some("LEAVE_OPEN"));
+    let program = played.folder.path().join("folder");
+    let named = |sources: &[&Path]| {
+        let ran = run(tracekit("dump", played.trace())
+            .args(sources.iter().flat_map(|&path| ["--symbols".as_ref(), path])))
+        .exits(0);
+        let names = ran.stdout.lines().filter_map(|line| line.split_once("begin  function="));
+        (
+            names
+                .map(|name| if name.1.starts_with("0x") { "hex" } else { name.1 })
+                .collect::<Vec<_>>()
+                .join(" "),
+            ran.stderr,
+        )
+    };
+    assert_eq!(named(&[]), ("hex hex hex hex hex".into(), String::new()));
+    assert_eq!(named(&[&program]), ("mark_code+0x4 qsort hex first second".into(), String::new()));
+
+    // The libraries are rebuilt, and only one's old file is kept.
+    let kept = folder.path().join("kept.debug");
+    std::fs::rename(&second, &kept).unwrap();
+    library(&deep, "liba.so", "other");
+    let (names, warnings) = named(&[&kept]);
+    assert_eq!(names, "mark_code+0x4 qsort hex hex second");
+    assert!(warnings.contains("liba.so: not used: its build id is not the recorded one"), "{warnings}");
+
+    let listing = folder.path().join("symbols.txt");
+    std::fs::write(&listing, run(Command::new("nm").arg("-S").arg(&program)).ok()).unwrap();
+    std::fs::remove_file(&program).unwrap();
+    assert!(named(&[&listing]).0.starts_with("mark_code+0x4 qsort"));
+    run(tracekit("dump", played.trace()).args(["--symbols", "missing.elf"]))
+        .exits(1)
+        .says("missing.elf: cannot read");
+    run(tracekit("convert", played.trace()).arg("--symbols").arg(&kept).arg("-o").arg(&kept))
+        .exits(1)
+        .says("would replace");
+
+    // Within the limits of the original readers.
+    let text = run(tracekit("dump", played.trace()).args(["--format", "tsv"])).ok();
+    let cells = table(&text).into_iter().flatten().filter_map(|cell| cell.strip_prefix("s:"));
+    assert_eq!(cells.map(|text| text.len() - 2 * text.matches('%').count()).max(), Some(99));
+}
+
+#[test]
+fn the_example_gives_a_labelled_timeline() {
+    let folder = scratch();
+    run(Command::new(built("examples/record")).arg(folder.path())).ok();
+    if has_viewers() {
+        let (drawn, warnings) = converted(folder.path(), None);
+        assert_eq!((drawn.columns("State", &[6], 1.0), warnings.as_str()), (vec!["work".to_string(); 6], ""));
+        assert_eq!(drawn.columns("Link", &[5, 6], 1.0), ["job|main"; 6]);
+        assert!(drawn.rows("State").iter().all(|row| row[0].ends_with(" worker")));
+    }
+}
+
+/// The packets of a scene of tests/c/scenes.c.
+fn packets(folder: &Path, scene: &str) -> PathBuf {
+    let file = folder.join(scene);
+    let output = Command::new(compile("scenes", folder)).arg(scene).output().unwrap();
+    std::fs::write(&file, output.stdout).unwrap();
+    file
+}
+
+#[test]
+fn tasks_interrupts_and_cores_have_their_rows() {
+    let folder = scratch();
+    let file = packets(folder.path(), "rtos");
+    let expected = r#"0.000000  0-0  process is named board
+0.000000  0-0  task 536871168 is named net
+0.000000  0-0  interrupt 15 is named tick
+0.000010  0-0  switch to net
+0.000011  0-0  begin parse "it"  file="a b.txt"  depth=-1  Time=0.5
+0.000012  0-0  enter tick
+0.000012  0-0  send message  buffer=0xbeef
+0.000013  0-0  return from interrupt
+0.000014  0-0  switch to task 7
+0.000014  0-0  queue  items=-3  load=0.25
+0.000015  0-0  receive message  buffer=0xbeef
+0.000015  0-1  note
+0.000016  0-1  switch to net
+0.000017  0-1  end parse "it"
+0.000020  0-0  note
+"#;
+    assert_eq!(run_with_input(&mut tracekit("dump", "-"), &std::fs::read(&file).unwrap()).ok(), expected);
+    if has_viewers() {
+        let (drawn, warnings) = converted(&file, None);
+        let states = [
+            "net|0|4|running",
+            "net|1|7|parse 'it'",
+            "net|6|10|running",
+            "task 7|4|10|running",
+            "tick|2|3|running",
+        ];
+        assert_eq!((drawn.states(), warnings.as_str()), (states.map(String::from).to_vec(), ""));
+        assert_eq!(drawn.columns("Event", &[0, 2, 3], 1e6), ["task 7|10|note", "thread 1|5|note"]);
+        assert_eq!(drawn.columns("Link", &[2, 3, 5, 6, 7], 1e6), ["2|5|message|tick|task 7"]);
+        assert_eq!(
+            drawn.columns("Variable", &[0, 1, 5], 1.0),
+            ["board|queue.items|-3", "board|queue.load|0.25"]
+        );
+    }
+}
+
+#[test]
+fn a_gap_shows_in_the_timeline_and_ends_what_was_open() {
+    let folder = scratch();
+    if has_viewers() {
+        let (drawn, warnings) = converted(&packets(folder.path(), "gap"), None);
+        assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["30|lost events|39|the ring was full"]);
+        assert!(drawn.states().contains(&"thread 0|30|30|work".into()) && drawn.states().len() == 21);
+        assert!(
+            warnings.starts_with("tracekit: warning: 39 lost events") && warnings.lines().count() == 1,
+            "{warnings}"
+        );
+    }
+}
+
+#[test]
+fn damaged_packets_are_reported_by_their_place() {
+    let folder = scratch();
+    let file = packets(folder.path(), "gap");
+    let mut bytes = std::fs::read(&file).unwrap();
+    let last = bytes.windows(2).rposition(|pair| pair == [0, 0]).unwrap() + 2;
+    bytes[last + 9] ^= 0x40;
+    std::fs::write(&file, bytes).unwrap();
+    let ran = run(&mut tracekit("dump", &file))
+        .exits(3)
+        .says(&format!("gap: byte {last}: damaged or missing packets"));
+    assert!(ran.stdout.ends_with("lost 39: the ring was full\n"), "{}", ran.stdout);
+}
+
+#[test]
+fn the_macros_are_clean_in_c_and_cpp_and_compile_out() {
+    let (folder, library) = (scratch(), built("lib/libtracekit.a"));
+    let expected = std::fs::read(packets(folder.path(), "rtos")).unwrap();
+    for (tool, language, standard) in [("cc", "c", "-std=c11"), ("c++", "c++", "-std=c++11")] {
+        for is_traced in [true, false].into_iter().filter(|_| has(&[tool])) {
+            let (program, mut command) = (folder.path().join("macros"), Command::new(tool));
+            command.args([
+                "-Wall",
+                "-Wextra",
+                "-Wpedantic",
+                "-Wconversion",
+                "-Werror",
+                "-O1",
+                "-Iinclude",
+                standard,
+                "-x",
+                language,
+            ]);
+            command.args(["tests/c/scenes.c", "-x", "none", "-o"]).arg(&program).current_dir(repository());
+            run(command.arg(if is_traced { library.as_os_str() } else { "-DTK_NO_TRACE".as_ref() })).ok();
+            let output = Command::new(program).output().unwrap();
+            let wanted: (&[u8], &[u8]) =
+                if is_traced { (&expected, b"1 evaluated\n") } else { (b"", b"0 evaluated\n") };
+            assert_eq!((&output.stdout[..], &output.stderr[..]), wanted);
+        }
+    }
+}
