@@ -13,7 +13,7 @@
 //! let fields = [Field { kind: FieldKind::U32, name: b"bytes" }];
 //! let declaration = Declaration { meaning: Meaning::Instant, name: b"read", number: 0, fields: [&fields, &[]] };
 //! let read = Layout::of(ring.catalog().declare(&declaration)?, &fields);
-//! assert!(ring.record::<false>(&read.draft(&[512], &mut []), || (40, 0)));
+//! assert!(ring.record(&read.draft(&[512], &mut []), || (40, 0)));
 //!
 //! let mut buffer = [0; Drain::SMALLEST_BUFFER];
 //! assert!(Drain::new(0).packets(&ring, &mut buffer) > 0);
@@ -35,7 +35,7 @@ mod word;
 
 pub use catalog::{Catalog, Declaration, Field};
 pub use drain::Drain;
-pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT};
+pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 pub use ring::{MAX_CORES, Ring, RingOptions};
 pub use tail::{TAIL_ENDING, Tail, read_with_tail};
 pub use vocabulary::{FieldKind, Loss, Meaning, Row};

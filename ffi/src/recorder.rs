@@ -8,16 +8,19 @@ pub mod folder;
 
 pub mod declarations;
 
+mod paths;
+
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 #[cfg(feature = "hosted")]
 use crate::hosted::Folder;
-use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, TK_OK, status_of, tk_status};
+use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, status_of, tk_status};
 use core::ffi::c_char;
 use core::ops::Range;
 use declarations::tk_event_type;
+use paths::record;
 use ring::RingRecorder;
 use tracekit_core::recorder::vocabulary::{self, INTERRUPT_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT};
-use tracekit_core::recorder::{Draft, Layout, MAX_TEXTS, Row, TEXT_SCAN_LIMIT};
+use tracekit_core::recorder::{Layout, Row};
 
 /// What tk_recorder_name names. The id is ignored.
 pub const TK_PROCESS: u32 = 1;
@@ -54,58 +57,6 @@ impl Declared {
 }
 
 const DROPPED: Status = Status(TK_DROPPED);
-
-impl tk_recorder {
-    #[inline(always)]
-    #[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
-    fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, declaration: &Declared) -> tk_status {
-        let is_kept = match &self.0 {
-            Target::Ring(ring) => ring.record::<IS_PLAIN>(draft),
-            #[cfg(feature = "hosted")]
-            Target::Folder(folder) => folder.record::<IS_PLAIN>(draft, declaration),
-        };
-        if is_kept { TK_OK } else { TK_DROPPED }
-    }
-}
-
-/// Firmware has one copy of this, and a host one in each caller.
-///
-/// # Safety
-/// `values` has one for each field, and a text's is a C string or null.
-#[cfg_attr(target_pointer_width = "64", inline(always))]
-#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
-unsafe fn record(
-    recorder: &tk_recorder,
-    layout: &Layout,
-    values: *const u64,
-    declaration: &Declared,
-) -> tk_status {
-    // SAFETY: the caller's promises.
-    unsafe {
-        let values = core::slice::from_raw_parts(values, layout.field_count());
-        match layout.plain_draft(values) {
-            Some(draft) => recorder.record::<true>(&draft, declaration),
-            None => record_any(recorder, layout, values, declaration),
-        }
-    }
-}
-
-#[inline(never)]
-unsafe fn record_any(
-    recorder: &tk_recorder,
-    layout: &Layout,
-    values: &[u64],
-    declaration: &Declared,
-) -> tk_status {
-    let (mut texts, mut count) = ([&[][..]; MAX_TEXTS], 0);
-    for (text, position) in texts.iter_mut().zip(layout.text_positions()) {
-        let start = values.get(position).map_or(0, |&value| value as usize) as *const c_char;
-        // SAFETY: the caller's promise.
-        *text = unsafe { arguments::text_up_to(start, TEXT_SCAN_LIMIT) }.unwrap_or(b"(null)");
-        count += 1;
-    }
-    recorder.record::<false>(&layout.draft(values, texts.get_mut(..count).unwrap_or_default()), declaration)
-}
 
 #[inline(always)]
 unsafe fn record_declared(
@@ -202,9 +153,8 @@ pub unsafe extern "C" fn tk_recorder_name(
             #[cfg(feature = "hosted")]
             Target::Folder(folder) => {
                 let id = if row == Row::Thread { folder.attach(0).ok_or(DROPPED)? } else { id };
-                let is_kept = vocabulary::name(row, id, name, |draft| {
-                    folder.record::<false>(draft, &Declared::NOWHERE)
-                });
+                let is_kept =
+                    vocabulary::name(row, id, name, |draft| folder.record_any(draft, &Declared::NOWHERE));
                 is_kept.then_some(()).ok_or(DROPPED)
             }
         }

@@ -42,8 +42,7 @@ fn model(overwrites: bool) {
         let options = RingOptions { buffer_bytes: 64, catalog_bytes: 56, overwrites, ..RingOptions::new(1) };
         let memory = Vec::leak((0..options.words().unwrap()).map(|_| Word::new(0)).collect());
         let ring = Ring::init(memory, &options).unwrap();
-        let record =
-            move |number| _ = ring.record::<false>(&SWITCH_LAYOUT.draft(&[number], &mut []), || (number, 0));
+        let record = move |number| _ = ring.record(&SWITCH_LAYOUT.draft(&[number], &mut []), || (number, 0));
         let (mut drain, mut tally) = (Drain::new(0), Tally::default());
         drain.run(&ring, &mut tally, &mut []);
         (0..2).for_each(record);

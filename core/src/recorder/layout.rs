@@ -34,7 +34,7 @@ pub struct Layout {
     head: [u32; 3],
 }
 
-/// An event with its values, ready to write.
+/// Any event with its values.
 #[derive(Clone, Copy)]
 pub struct Draft<'a> {
     layout: &'a Layout,
@@ -43,6 +43,8 @@ pub struct Draft<'a> {
     words: usize,
 }
 
+/// The header and the time.
+const HEAD_WORDS: usize = 3;
 const LOW_HALF: u8 = cfg!(target_endian = "big") as u8;
 
 impl Layout {
@@ -125,11 +127,17 @@ impl Layout {
         Draft { layout: self, halves: bytemuck::must_cast_slice(numbers), texts, words }
     }
 
-    /// The quick way, for at most four fields of 32 or 64 bits.
+    /// The words that its values take, if it has at most four and each has 32 or 64 bits.
     #[inline(always)]
-    pub fn plain_draft<'a>(&'a self, numbers: &'a [u64]) -> Option<Draft<'a>> {
-        let (halves, words) = (bytemuck::must_cast_slice(numbers), self.plain_words.into());
-        (words >= 3).then_some(Draft { layout: self, halves, texts: &[], words })
+    pub fn plain_words(&self) -> Option<usize> {
+        usize::from(self.plain_words).checked_sub(HEAD_WORDS)
+    }
+
+    /// The quick way, given [`plain_words`](Self::plain_words). With the values in memory as 64-bit
+    /// numbers, `half` reads the 32 bits at an index, which is always below twice their count.
+    #[inline(always)]
+    pub fn plain(&self, words: usize, half: impl Fn(usize) -> u32) -> impl Writable {
+        Plain { layout: self, words, half }
     }
 
     #[inline(never)]
@@ -154,42 +162,61 @@ pub(super) fn cut(text: &[u8], limit: usize) -> &[u8] {
     text.get(..len).unwrap_or(text)
 }
 
-impl Draft<'_> {
+/// An event with its values.
+pub trait Writable {
     /// Its size.
+    fn words(&self) -> usize;
+
+    /// Fills `places`, which has its size, and returns a sum of what it wrote.
+    fn write(&self, time: u64, places: &[Word]) -> u32;
+}
+
+/// Writes the header and the time. Returns their sum, and the places that are left.
+#[inline(always)]
+fn write_head<'a>(layout: &Layout, time: u64, places: &'a [Word]) -> (u32, &'a [Word]) {
+    let ([header, earlier, later, rest @ ..], [first, second]) = (places, split(time)) else {
+        return (0, &[]);
+    };
+    header.set(layout.head[0]);
+    earlier.set(first);
+    later.set(second);
+    (mix(mix(mix(0, layout.head[0]), first), second), rest)
+}
+
+struct Plain<'a, F> {
+    layout: &'a Layout,
+    words: usize,
+    half: F,
+}
+
+impl<F: Fn(usize) -> u32> Writable for Plain<'_, F> {
     #[inline(always)]
-    pub fn words(&self) -> usize {
-        self.words
+    fn words(&self) -> usize {
+        HEAD_WORDS + self.words
     }
 
     #[inline(always)]
-    fn half(&self, pick: u8) -> u32 {
-        self.halves.get(usize::from(pick)).copied().unwrap_or(0)
-    }
-
-    /// Fills `places`, which has its size, and returns a sum of what it wrote. `IS_PLAIN` says that it
-    /// is a plain draft.
-    #[inline(always)]
-    pub(super) fn write<const IS_PLAIN: bool>(&self, time: u64, places: &[Word]) -> u32 {
-        let ([header, earlier, later, rest @ ..], [first, second]) = (places, split(time)) else { return 0 };
-        let mut sum = 0;
-        let mut put = |place: &Word, word: u32| {
+    fn write(&self, time: u64, places: &[Word]) -> u32 {
+        let (mut sum, rest) = write_head(self.layout, time, places);
+        for (place, &pick) in rest.iter().zip(&self.layout.picks) {
+            let word = (self.half)(pick.into());
             place.set(word);
             sum = mix(sum, word);
-        };
-        put(header, self.layout.head[0]);
-        put(earlier, first);
-        put(later, second);
-        if !IS_PLAIN {
-            return self.write_any(Output { places: rest.iter(), sum, held: 0, shift: 0 });
-        }
-        for (place, &pick) in rest.iter().zip(&self.layout.picks) {
-            put(place, self.half(pick));
         }
         sum
     }
+}
 
+impl Writable for Draft<'_> {
     #[inline(always)]
-    fn write_any(&self, mut out: Output<'_>) -> u32 {
+    fn words(&self) -> usize {
+        self.words
+    }
+
+    #[inline(never)]
+    fn write(&self, time: u64, places: &[Word]) -> u32 {
+        let (sum, rest) = write_head(self.layout, time, places);
+        let mut out = Output { places: rest.iter(), sum, held: 0, shift: 0 };
         let Layout { head: [_, continuations @ ..], ends: [words, shorts, bytes, _], picks, .. } =
             self.layout;
         continuations.iter().filter(|&&word| word != 0).for_each(|word| out.put(word.to_le(), 32));
@@ -201,7 +228,7 @@ impl Draft<'_> {
             } else {
                 8
             };
-            let highest = self.half(pick) << (32 - bits);
+            let highest = self.halves.get(usize::from(pick)).unwrap_or(&0) << (32 - bits);
             out.put(
                 if cfg!(target_endian = "big") { highest.swap_bytes() } else { highest >> (32 - bits) },
                 bits,

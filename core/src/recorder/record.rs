@@ -6,7 +6,7 @@
 
 use super::vocabulary::LOST_LAYOUT;
 use super::word::{Word, get_wide};
-use super::{Draft, Loss};
+use super::{Draft, Loss, Writable};
 
 pub(crate) const LENGTH: u32 = 0xff;
 const CORE_SHIFT: u32 = 8;
@@ -47,9 +47,9 @@ pub(super) fn on_core(core: u32) -> u32 {
 
 /// Fills `places`, which is one word longer than the draft.
 #[inline(always)]
-pub(super) fn fill<const IS_PLAIN: bool>(places: &[Word], draft: &Draft<'_>, ticks: u64, flags: u32) {
+pub(super) fn fill(places: &[Word], draft: &impl Writable, ticks: u64, flags: u32) {
     if let [first, rest @ ..] = places {
-        first.set(sealed(flags | places.len() as u32, draft.write::<IS_PLAIN>(ticks, rest)));
+        first.set(sealed(flags | places.len() as u32, draft.write(ticks, rest)));
     }
 }
 
@@ -57,7 +57,7 @@ pub(super) fn fill<const IS_PLAIN: bool>(places: &[Word], draft: &Draft<'_>, tic
 #[inline(never)]
 pub(super) fn write(words: &[Word], at: usize, draft: &Draft<'_>, ticks: u64, flags: u32) -> Option<usize> {
     let places = words.get(at..)?.get(..1 + draft.words())?;
-    fill::<false>(places, draft, ticks, flags);
+    fill(places, draft, ticks, flags);
     Some(at + places.len())
 }
 

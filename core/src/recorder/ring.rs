@@ -7,7 +7,7 @@
 
 use super::vocabulary::hello;
 use super::word::{Word, fence, get_wide, set_wide};
-use super::{Catalog, Draft, Loss, record};
+use super::{Catalog, Loss, Writable, record};
 use crate::Cause;
 use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use core::sync::atomic::compiler_fence;
@@ -168,9 +168,9 @@ impl<'a> Ring<'a> {
     }
 
     /// Records an event, with the clock's reading and the core that `now` gives. If it cannot, it counts
-    /// the loss and returns false. `IS_PLAIN` says that it is a plain draft.
+    /// the loss and returns false.
     #[inline(always)]
-    pub fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, now: impl FnOnce() -> (u64, u32)) -> bool {
+    pub fn record(&self, draft: &impl Writable, now: impl FnOnce() -> (u64, u32)) -> bool {
         let header = self.header;
         let recorded = self.alone(
             #[inline(always)]
@@ -182,11 +182,7 @@ impl<'a> Ring<'a> {
                 if head + len > header[at::LIMIT].get() as usize {
                     head = self.make_room(len)?;
                 }
-                if IS_PLAIN {
-                    record::fill::<true>(self.words.get(head..)?.get(..len)?, draft, ticks, flags);
-                } else {
-                    record::write(self.words, head, draft, ticks, flags);
-                }
+                record::fill(self.words.get(head..head + len)?, draft, ticks, flags);
                 header[at::HEAD].release((head + len) as u32);
                 Some(())
             },
@@ -249,6 +245,14 @@ impl<'a> Ring<'a> {
                     break len == 0 && tail <= enough;
                 }
                 (tail, count, gaps) = (tail + len, count + 1, gaps + u32::from(first & record::GAP != 0));
+                // In a run of one size, a host need not wait for each record's length to step to the next.
+                while cfg!(target_pointer_width = "64")
+                    && tail <= enough
+                    && count != allowed
+                    && (record::word(self.words, tail) & (record::LENGTH | record::GAP)) as usize == len
+                {
+                    (tail, count) = (tail + len, count + 1);
+                }
             };
             if is_at_wrap {
                 tail = if tail > head { 0 } else { head };

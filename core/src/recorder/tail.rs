@@ -7,7 +7,7 @@
 
 use super::vocabulary::TIME;
 use super::word::{Word, get_wide, set_wide, split};
-use super::{Catalog, Draft, record};
+use super::{Catalog, Writable, record};
 use crate::Cause;
 use crate::io::ReadAt;
 use crate::rastro::{ByteOrder, Encoder, Origin, wire};
@@ -85,12 +85,12 @@ impl<'a> Tail<'a> {
         }
     }
 
-    /// Adds an event. `IS_PLAIN` says that it is a plain draft.
+    /// Adds an event.
     #[inline(always)]
-    pub fn put<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, now_ns: u64) {
+    pub fn put(&self, draft: &impl Writable, now_ns: u64) {
         let (at, len) = (self.len(), draft.words());
-        if let Some(places) = self.words.get(at..).and_then(|rest| rest.get(..len)) {
-            draft.write::<IS_PLAIN>(now_ns.saturating_sub(self.base_ns), places);
+        if let Some(places) = self.words.get(at..at + len) {
+            draft.write(now_ns.saturating_sub(self.base_ns), places);
             self.header[COMMITTED].release((at + len) as u32);
         }
     }

@@ -155,9 +155,10 @@ impl Board {
         let numbers: Vec<u64> = values.iter().map(|value| value.0).collect();
         let mut texts: Vec<&[u8]> = layout.text_positions().map(|at| values[at].1.as_bytes()).collect();
         let now = || (self.ticks & self.clock_mask, *core);
-        match layout.plain_draft(&numbers) {
-            Some(draft) => self.ring.record::<true>(&draft, now),
-            None => self.ring.record::<false>(&layout.draft(&numbers, &mut texts), now),
+        let half = |at: usize| u32::from_ne_bytes(numbers[at / 2].to_ne_bytes().as_chunks().0[at % 2]);
+        match layout.plain_words() {
+            Some(words) => self.ring.record(&layout.plain(words, half), now),
+            None => self.ring.record(&layout.draft(&numbers, &mut texts), now),
         }
     }
 

@@ -24,7 +24,7 @@ use streams::Stream;
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::{Generation, Origin};
-use tracekit_core::recorder::{Catalog, Draft, vocabulary};
+use tracekit_core::recorder::{Catalog, Draft, Writable, vocabulary};
 
 /// Enough for every type number. Only what is used is ever touched.
 const CATALOG_BYTES: usize = 1 << 25;
@@ -95,18 +95,19 @@ impl Folder {
         self.disk.path()
     }
 
+    /// False, with nothing done, if it takes more than a few stores.
     #[inline(always)]
-    pub fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>, declaration: &Declared) -> bool {
-        let stream = self.own_stream();
-        let quick = stream.and_then(
+    pub fn record_quickly(&self, event: &impl Writable, declaration: &Declared) -> bool {
+        let Some(stream) = self.own_stream() else { return false };
+        let outcome = stream.alone(
             #[inline(always)]
-            |stream| {
-                stream.alone(|writer| {
-                    writer.record_quickly::<IS_PLAIN>(self, stream, draft, declaration.number)
-                })
-            },
+            |writer| writer.record_quickly(self, stream, event, declaration.number),
         );
-        quick == Some(true) || self.record_slowly(*draft, declaration)
+        outcome == Some(true)
+    }
+
+    pub fn record_any(&self, draft: &Draft<'_>, declaration: &Declared) -> bool {
+        self.record_quickly(draft, declaration) || self.record_slowly(draft, declaration)
     }
 
     #[inline(always)]
@@ -117,7 +118,7 @@ impl Folder {
 
     #[cold]
     #[inline(never)]
-    fn record_slowly(&self, draft: Draft<'_>, declaration: &Declared) -> bool {
+    fn record_slowly(&self, draft: &Draft<'_>, declaration: &Declared) -> bool {
         if let Some(stream) = self.own_stream() {
             match stream.alone(|writer| writer.drop_quickly(self)) {
                 Some(false) => {}
@@ -130,7 +131,7 @@ impl Folder {
             return false;
         };
         let write =
-            |writer: &mut writer::Writer| writer.record(self, &guest, stream, Some((&draft, declaration)));
+            |writer: &mut writer::Writer| writer.record(self, &guest, stream, Some((draft, declaration)));
         stream.alone(write) == Some(true) || stream.count_loss(false)
     }
 

@@ -6,7 +6,7 @@ use crate::status::{Status, TK_TOO_SMALL, TK_UNSUPPORTED, status_of, tk_status};
 use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_void};
 use tracekit_core::Cause;
-use tracekit_core::recorder::{Catalog, Draft, Drain, Ring, RingOptions, Word};
+use tracekit_core::recorder::{Catalog, Drain, Ring, RingOptions, Word, Writable};
 
 /// In `tk_recorder_options.flags`: in a full ring the oldest events give way, rather than the new.
 pub const TK_OVERWRITE: u32 = 1;
@@ -91,12 +91,12 @@ impl RingRecorder {
     }
 
     #[inline(always)]
-    pub fn record<const IS_PLAIN: bool>(&self, draft: &Draft<'_>) -> bool {
+    pub fn record(&self, draft: &impl Writable) -> bool {
         // SAFETY: the header's contract for callbacks.
         let now = || (self.read_clock(), self.core.map_or(0, |core| unsafe { core(self.user) }));
         self.critical(
             #[inline(always)]
-            || self.ring.record::<IS_PLAIN>(draft, now),
+            || self.ring.record(draft, now),
         )
     }
 

@@ -10,7 +10,7 @@ use crate::memory::{close_handle, into_handle};
 use tracekit_core::Cause;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::recorder::vocabulary::{self, Module};
-use tracekit_core::recorder::{Draft, Row};
+use tracekit_core::recorder::{Draft, Row, Writable};
 
 pub struct ProcessFile {
     stream: Option<&'static Stream>,

@@ -7,7 +7,7 @@ use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
 use crate::recorder::Declared;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT};
-use tracekit_core::recorder::{Draft, Loss, Row};
+use tracekit_core::recorder::{Draft, Loss, Row, Writable};
 
 /// Kept free for the count of what is lost, and for the end of the file.
 const RESERVED_WORDS: usize = 48;
@@ -81,11 +81,11 @@ impl Writer {
 
     /// False if it takes more than a few stores.
     #[inline(always)]
-    pub fn record_quickly<const IS_PLAIN: bool>(
+    pub fn record_quickly(
         &self,
         folder: &Folder,
         stream: &Stream,
-        draft: &Draft<'_>,
+        draft: &impl Writable,
         number: u16,
     ) -> bool {
         let State { epoch, segment, limit, file: Some(file), .. } = &self.state else { return false };
@@ -95,7 +95,7 @@ impl Writer {
             && !stream.was_interrupted()
             && guest::is_current(*epoch);
         if is_ready {
-            file.tail.put::<IS_PLAIN>(draft, now_ns);
+            file.tail.put(draft, now_ns);
         }
         is_ready
     }
@@ -180,7 +180,7 @@ impl Writer {
 
     #[inline(never)]
     pub fn put(&self, draft: &Draft<'_>, now_ns: u64) {
-        self.state.file.as_ref().inspect(|file| file.tail.put::<false>(draft, now_ns));
+        self.state.file.as_ref().inspect(|file| file.tail.put(draft, now_ns));
     }
 
     fn put_declared(&mut self, folder: &Folder, draft: &Draft<'_>, declaration: &Declared, now_ns: u64) {
