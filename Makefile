@@ -114,7 +114,7 @@ test-full: test
 
 # `make test` runs these too.
 test-loom:
-	$(CARGO) test --locked -p tracekit-core --lib jit::
+	$(CARGO) test --locked -p tracekit-core --lib interleavings::
 
 lint:
 	$(CARGO) fmt --all --check

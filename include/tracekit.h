@@ -28,7 +28,12 @@
 
 // A constant upper bound on tk_recorder_size, given the same two options.
 #define TK_RECORDER_SIZE(buffer_bytes, declaration_bytes) \
-    (96u * sizeof(void *) + (size_t)(buffer_bytes) + ((declaration_bytes) != 0 ? (size_t)(declaration_bytes) : 1024u))
+    (TK_RECORDER_OVERHEAD_ + (size_t)(buffer_bytes) + ((declaration_bytes) != 0 ? (size_t)(declaration_bytes) : 1024u))
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define TK_RECORDER_OVERHEAD_ 384u
+#else
+#define TK_RECORDER_OVERHEAD_ 1024u
+#endif
 
 // The tk_jit functions need 64-bit atomics, which Cortex-M and 32-bit PowerPC lack.
 #if !(defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M') && !(defined(__powerpc__) && !defined(__powerpc64__))

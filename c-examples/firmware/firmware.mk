@@ -10,7 +10,7 @@ TRIPLE_mps2 := thumbv7em-none-eabihf
 CPU_mps2 := -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16
 MACHINE_mps2 := mps2-an386
 
-# In these, $* is the board. QEMU counts 64 ns for an instruction, and skips the time spent asleep.
+# In these, $* is the board. QEMU counts 64 ns for an instruction, so every run is the same.
 FIRMWARE_CC = arm-none-eabi-gcc -std=c11 -Os -g -mthumb -DTK_FREESTANDING -Iinclude -I$(FIRMWARE)
 FIRMWARE_LINK = $(FIRMWARE_CC) $(CPU_$*) -nostartfiles --specs=nano.specs -T$(FIRMWARE)/link.ld -Wl,--gc-sections \
 	$(filter %.c %.a,$^)

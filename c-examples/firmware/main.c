@@ -107,8 +107,8 @@ int main(void)
         if (number % 50 == 0)
             tk_recorder_announce(recorder); /* for whoever plugs in late */
         send_trace();
-        while (readings < number)
-            __asm__ volatile("wfi");
+        while (readings < number) {
+        }
         tk_record_switch(recorder, FILTER);
         TK_RECORD_END(reading, number);
         filter(number);

@@ -1,4 +1,4 @@
-/* A ring with a scripted clock, written as packets:  scenes SCENE > FILE
+/* A ring with a scripted clock, written as packets or as it lies in memory:  scenes rtos|gap|dump > FILE
  * It is C and C++, and compiles with TK_NO_TRACE too. */
 #include <stdio.h>
 #include <string.h>
@@ -79,7 +79,10 @@ int main(int argc, char **argv)
     options.core = core;
     TK_TRACED(tk_recorder_init(memory, sizeof memory, &options, &recorder));
     (argc == 2 && !strcmp(argv[1], "gap") ? gap : rtos)();
-    send_all();
+    if (argc == 2 && !strcmp(argv[1], "dump"))
+        fwrite(memory, 1, sizeof memory, stdout);
+    else
+        send_all();
     fprintf(stderr, "%u evaluated\n", (unsigned)evaluated);
     return 0;
 }

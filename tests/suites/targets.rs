@@ -74,6 +74,23 @@ impl Linux {
         run(self.program("tests/c/space.c", folders[0].path()).args(libraries)).ok();
     }
 
+    fn records_what_the_host_reads(&self) {
+        let folder = scratch();
+        let packets = Command::new(compile("scenes", folder.path())).output().unwrap().stdout;
+        let [sent, ram] = ["rtos", "dump"]
+            .map(|scene| self.program("tests/c/scenes.c", folder.path()).arg(scene).output().unwrap().stdout);
+        let events = |bytes: &[u8]| {
+            let text = run_with_input(&mut tracekit("dump", "-"), bytes).ok();
+            text.lines().filter(|line| !line.contains("is named")).collect::<Vec<_>>().join("\n")
+        };
+        assert!(sent == packets && events(&ram) == events(&packets) && events(&ram).contains("depth=-1"));
+
+        let trace = folder.path().join("trace");
+        run(self.program("c-examples/record.c", folder.path()).arg(&trace)).ok();
+        let text = run(tracekit("dump", &trace).arg("--symbols").arg(folder.path().join("emulated"))).ok();
+        assert!(text.contains("begin work  rounds=600000  function=checksum\n"), "{text}");
+    }
+
     fn writes_the_same_timelines_as_the_host(&self) {
         let folder = scratch();
         let (native, file) = (compile("timeline", folder.path()), folder.path().join("out.paje"));
@@ -105,6 +122,7 @@ fn c_tests_pass_on(triple: &str, prefix: &'static str, emulator: &'static str) {
     }
     linux.names_its_own_addresses();
     linux.writes_the_same_timelines_as_the_host();
+    linux.records_what_the_host_reads();
 }
 
 #[test]

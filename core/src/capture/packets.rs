@@ -4,7 +4,7 @@ use super::{OVERLAP_BYTES, Output, Unread};
 use crate::io::Source;
 use crate::memory::List;
 use crate::rastro::wire;
-use crate::recorder::packets::{KIND_BITS, VERSION};
+use crate::recorder::packets::{KIND_BITS, VERSION, crc_with};
 use crate::recorder::transcriber::Sender;
 use crate::recorder::vocabulary::{HELLO, LOST, RESTART, is_description};
 use crate::recorder::{Loss, MAX_CORES, MAX_FIELDS};
@@ -155,7 +155,10 @@ impl<'a> Packet<'a> {
             }
         }
         let (body, crc) = payload.split_last_chunk().ok_or(DAMAGED)?;
-        match body.split_first().filter(|_| crc32fast::hash(body) == u32::from_le_bytes(*crc)) {
+        match body
+            .split_first()
+            .filter(|_| !body.iter().copied().fold(!0, crc_with) == u32::from_le_bytes(*crc))
+        {
             Some((&VERSION, bytes)) => Self::parse(Events { bytes, ticks: 0 }).ok_or(DAMAGED),
             Some(_) => Err(Cause::LaterVersion),
             None => Err(DAMAGED),

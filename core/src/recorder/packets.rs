@@ -18,7 +18,7 @@ const FULL_BYTES: usize = 192;
 /// The checksum, a further COBS code, and the zero.
 const CLOSING_BYTES: usize = 6;
 
-/// CRC-32 by nibbles. The reader's library has tables that would not fit the flash.
+/// CRC-32 by nibbles. crc32fast has tables that would not fit the flash, and panics when built for size.
 #[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
 const CRC_TABLE: [u32; 16] = {
     let (mut table, mut step) = ([0; 16], 0);
@@ -29,6 +29,13 @@ const CRC_TABLE: [u32; 16] = {
     }
     table
 };
+
+/// It starts as all ones, and is inverted at the end.
+#[inline(always)]
+pub(crate) fn crc_with(crc: u32, byte: u8) -> u32 {
+    let by_nibble = |crc: u32| crc >> 4 ^ CRC_TABLE.get(crc as usize & 15).unwrap_or(&0);
+    by_nibble(by_nibble(crc ^ u32::from(byte)))
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct PacketWriter {
@@ -57,8 +64,7 @@ impl PacketWriter {
 
     #[inline(never)]
     fn byte(&mut self, out: &mut [u8], mut byte: u8) {
-        let by_nibble = |crc: u32| crc >> 4 ^ CRC_TABLE.get(crc as usize & 15).unwrap_or(&0);
-        self.crc = by_nibble(by_nibble(self.crc ^ u32::from(byte)));
+        self.crc = crc_with(self.crc, byte);
         loop {
             let (at, code) = (self.len, self.len - self.code_at);
             // A block of 254 bytes ends without standing for a zero.

@@ -401,6 +401,19 @@ fn a_run_after_a_restart_follows_the_one_before() {
 }
 
 #[test]
+fn a_packet_is_as_documented() {
+    let mut board = Board::new(&[vec![U16, Text]], 256, false, 64);
+    let start = board.output(Way::Packets, 256).len();
+    board.record(&(call(0, 0).0, 5, 2, vec![(300, String::new()), (0, "hi".into())]));
+    let mut payload =
+        vec![1, 7, 0x80, 0xa0, 0xc2, 0x1e, 0, 1, 1 | 5 << 1 | 1 << 4, 2, 10, 0xac, 2, b'h', b'i', 0];
+    payload.extend(crc32fast::hash(&payload).to_le_bytes());
+    let blocks =
+        payload.split(|&byte| byte == 0).flat_map(|block| [&[block.len() as u8 + 1], block].concat());
+    assert_eq!(board.output(Way::Packets, 256)[start..], [vec![0], blocks.collect(), vec![0]].concat());
+}
+
+#[test]
 fn an_event_with_one_small_value_takes_under_eight_bytes() {
     let calls: Vec<Call> = (0..1000).map(|number| call(6400, number % 100)).collect();
     let len = recorded(&[vec![U32]], &calls, 24).output(Way::Packets, 256).len();

@@ -18,8 +18,9 @@ const _: () = assert!(TK_DRAIN_BYTES as usize == Drain::SMALLEST_BUFFER);
 const DEFAULT_DECLARATION_BYTES: usize = 1024;
 /// Where the ring starts in the lent memory.
 const RING_AT: usize = size_of::<tk_recorder>().next_multiple_of(8);
-// TK_RECORDER_SIZE allows 96 pointers for this and the ring's own 28 words.
-const _: () = assert!(RING_AT + 112 <= 96 * size_of::<usize>() && align_of::<tk_recorder>() <= 8);
+/// What TK_RECORDER_SIZE allows for this and the ring's own 28 words.
+const OVERHEAD: usize = if cfg!(all(target_arch = "arm", target_os = "none")) { 384 } else { 1024 };
+const _: () = assert!(RING_AT + 112 <= OVERHEAD && align_of::<tk_recorder>() <= 8);
 
 /// The callbacks must be safe wherever events are recorded.
 #[derive(Clone, Copy)]

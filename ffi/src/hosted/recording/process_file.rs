@@ -67,7 +67,6 @@ impl Folder {
         let path = modules.first().map_or(&[][..], |program| program.path.bytes());
         let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         vocabulary::name(Row::Process, 0, name, |draft| self.put(writer, draft, time));
-        vocabulary::name(Row::Thread, 0, b"(threads with no file)", |draft| self.put(writer, draft, time));
         self.put_modules(writer, modules, &[], time);
     }
 

@@ -211,7 +211,7 @@ impl Writer {
     }
 
     /// The count is kept up to date in the buffer, so it too outlives the process.
-    pub fn count_loss(&mut self, count: u64, loss: Loss, now_ns: u64) {
+    fn count_loss(&mut self, count: u64, loss: Loss, now_ns: u64) {
         let State { file, gap_at, unfiled, .. } = &mut self.state;
         match (file, *gap_at) {
             _ if count == 0 => {}
@@ -228,7 +228,15 @@ impl Writer {
     fn hand_over_unfiled(&mut self, folder: &Folder, locked: &mut Locked<'_>, now_ns: u64) {
         let (count, loss) =
             (core::mem::take(&mut self.state.unfiled), self.state.stall.unwrap_or(Loss::Unwritable));
-        folder.with_process_file(locked, |writer| writer.count_loss(count, loss, now_ns));
+        folder.with_process_file(locked, |writer| {
+            if let (Some(file), None) = (&mut writer.state.file, writer.state.gap_at) {
+                file.tail.keep_time(now_ns);
+                vocabulary::name(Row::Thread, 0, b"(threads with no file)", |draft| {
+                    file.tail.put(draft, now_ns)
+                });
+            }
+            writer.count_loss(count, loss, now_ns);
+        });
     }
 
     /// Ends the file, and leaves the writer blank.
