@@ -1,5 +1,6 @@
 /* Rings and folders through the C interface, read back with the library's own reader. */
 #define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
 #include "check.h"
 #include <dirent.h>
 #include <errno.h>
