@@ -122,6 +122,11 @@
 #define TK_SYSTEM_CLOCK 1
 #endif
 
+#if defined(TK_HOSTED)
+// Likewise: use `id` even if it is 0, as a rank may be.
+#define TK_ANY_ID 2
+#endif
+
 // Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
 #define TK_I8 20
 
@@ -224,7 +229,8 @@ typedef struct tk_locks tk_locks;
 typedef struct tk_reader tk_reader;
 
 // Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
-// TK_DROPPED, and is counted in the trace. Recording never calls malloc, and keeps `errno`.
+// TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
+// glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
 // A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
 // Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
 // events dropped, which a ring's hooks prevent.
@@ -486,7 +492,7 @@ typedef struct tk_folder_options {
   uint64_t max_bytes;
   // The files' first id, such as a rank. By default, and after a fork, the process id.
   uint64_t id;
-  // 0 or TK_SYSTEM_CLOCK.
+  // Any of TK_SYSTEM_CLOCK and TK_ANY_ID.
   uint32_t flags;
   uint32_t kind_version;
 } tk_folder_options;
@@ -1046,7 +1052,8 @@ tk_status tk_recorder_open_folder(const char *path,
 
 #if defined(TK_HOSTED)
 // Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
-// may come from a signal handler, or to give the file a second id other than the thread's. Signals: no.
+// may come from a signal handler, or to give the file a second id other than the thread's; that is
+// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Signals: no.
 tk_status tk_recorder_attach(struct tk_recorder *recorder, uint64_t id);
 #endif
 
@@ -1350,10 +1357,6 @@ tk_status tk_jit_lookup(const struct tk_jit *jit,
 #if defined(TK_HAS_JIT)
 // Beside changes, each count is read whole, but not all at one instant. Threads: any. Signals: safe.
 tk_status tk_jit_count(const struct tk_jit *jit, struct tk_jit_counts *counts);
-#endif
-
-#if defined(TK_HOSTED)
-extern int pthread_setcancelstate(int state, int *old);
 #endif
 
 #ifdef __cplusplus

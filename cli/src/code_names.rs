@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use tracekit_core::dictionary::CodeNames;
+use tracekit_core::dictionary::{CodeNames, Place};
 use tracekit_core::memory::Heap;
 use tracekit_core::recorder::vocabulary::Module;
 use tracekit_core::symbols::{BuildId, Loader, Symbols};
@@ -19,7 +19,8 @@ use tracekit_core::{Cause, Error};
 #[derive(Args)]
 pub struct SymbolArguments {
     /// Name code addresses by this ELF file or map, or by the files in this folder; may be repeated.
-    /// A recorded module that none of them matches is read from where it was loaded
+    /// A recorded module that none of them matches is read from where it was loaded. ID=SOURCE is for
+    /// the ring with that id alone
     #[arg(long, value_name = "SOURCE")]
     symbols: Vec<PathBuf>,
 }
@@ -28,6 +29,8 @@ struct Source {
     path: PathBuf,
     build_id: Option<BuildId>,
     symbols: Symbols,
+    /// The only ring that it is for.
+    id: Option<u64>,
 }
 
 /// A recorded module's file.
@@ -50,6 +53,7 @@ pub struct Sources {
     sources: Vec<Source>,
     given: usize,
     folders: Vec<PathBuf>,
+    has_warned_of_overlap: bool,
     /// By process and start.
     modules: BTreeMap<(u32, u64), Loaded>,
     choices: HashMap<Identity, Option<usize>>,
@@ -60,21 +64,26 @@ pub struct Sources {
 impl SymbolArguments {
     pub fn open(&self) -> anyhow::Result<Sources> {
         let mut found = Sources::default();
-        for path in &self.symbols {
-            match path.is_dir() {
-                true => found.folders.push(path.clone()),
-                false => found
-                    .sources
-                    .push(load(path, None).map_err(explain).with_context(|| path.display().to_string())?),
+        for (id, path) in self.symbols.iter().map(|given| split_id(given)) {
+            if path.is_dir() {
+                found.folders.push(path.into());
+                continue;
             }
+            let source = load(path, None).map_err(explain).with_context(|| path.display().to_string())?;
+            found.sources.push(Source { id, ..source });
         }
         found.given = found.sources.len();
         Ok(found)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.symbols.iter().map(PathBuf::as_path)
+        self.symbols.iter().map(|given| split_id(given).1)
     }
+}
+
+fn split_id(given: &Path) -> (Option<u64>, &Path) {
+    let parts = given.to_str().filter(|_| !given.exists()).and_then(|text| text.split_once('='));
+    parts.and_then(|(id, path)| Some((Some(id.parse().ok()?), Path::new(path)))).unwrap_or((None, given))
 }
 
 fn load(path: &Path, expected: Option<&BuildId>) -> Result<Source, Error> {
@@ -82,7 +91,7 @@ fn load(path: &Path, expected: Option<&BuildId>) -> Result<Source, Error> {
         (Loader { files: SystemFiles, debug_folder: None, heap: Heap::GLOBAL }, path.as_os_str().as_bytes());
     let symbols = loader.load(bytes, expected)?;
     let build_id = if path.is_file() { loader.build_id(bytes)? } else { None };
-    Ok(Source { path: path.into(), build_id, symbols })
+    Ok(Source { path: path.into(), build_id, symbols, id: None })
 }
 
 impl Sources {
@@ -131,13 +140,33 @@ impl Sources {
         None
     }
 
+    fn source_covering(&mut self, id: u64, address: u64) -> Option<usize> {
+        let given = self.sources[..self.given]
+            .iter()
+            .enumerate()
+            .filter(|(_, source)| source.id.is_none_or(|own| own == id));
+        let mut answers =
+            given.filter_map(|(position, source)| Some((position, source, source.symbols.lookup(address)?)));
+        let (position, source, symbol) = answers.next()?;
+        let Some((_, other, _)) = answers.find(|answer| answer.2.start != symbol.start) else {
+            return Some(position);
+        };
+        if !std::mem::replace(&mut self.has_warned_of_overlap, true) {
+            warn(format_args!(
+                "{} and {} disagree on some addresses, which stay in hex; give each as ID=SOURCE",
+                source.path.display(),
+                other.path.display()
+            ));
+        }
+        None
+    }
+
     /// The source that covers an address, and its own address for that.
-    fn locate(&mut self, process: u32, address: u64) -> Option<(usize, u64)> {
+    fn locate(&mut self, Place { process, id, .. }: Place, address: u64) -> Option<(usize, u64)> {
         let loaded = self.modules.range((process, 0)..=(process, address)).next_back();
         let Some((_, loaded)) = loaded.filter(|(_, loaded)| address <= loaded.last) else {
             // Firmware records no modules, and JIT code is in none.
-            let covers = |source: &Source| source.symbols.lookup(address).is_some();
-            return Some((self.sources[..self.given].iter().position(covers)?, address));
+            return Some((self.source_covering(id, address)?, address));
         };
         let own_address = address.wrapping_sub(loaded.bias);
         if let Some(&choice) = self.choices.get(&loaded.identity) {
@@ -162,11 +191,11 @@ impl CodeNames for Sources {
         self.modules.insert((process, start), Loaded { last, bias, identity });
     }
 
-    fn name(&mut self, process: u32, address: u64, out: &mut TextBuilder<'_>) -> bool {
+    fn name(&mut self, place: Place, address: u64, out: &mut TextBuilder<'_>) -> bool {
         if self.given == 0 && self.folders.is_empty() {
             return false;
         }
-        let Some((source, address)) = self.locate(process, address) else { return false };
+        let Some((source, address)) = self.locate(place, address) else { return false };
         let Some(symbol) = self.sources[source].symbols.lookup(address) else { return false };
         out.text(
             self.names.entry((source, symbol.index)).or_insert_with(|| demangle(symbol.name).into_owned()),

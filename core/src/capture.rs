@@ -29,7 +29,8 @@ pub(crate) struct Capture {
 }
 
 enum Phase {
-    Search,
+    /// How much to look at.
+    Search(usize),
     Packets(PacketReader),
     AfterRing,
     Ended,
@@ -94,13 +95,18 @@ impl Output {
     }
 }
 
+/// A serial line gives no long run of zeros.
+fn looks_like_memory(bytes: &[u8]) -> bool {
+    bytes.as_chunks().0.contains(&[0; 64])
+}
+
 impl Capture {
     /// `window` has the first bytes of the source.
     pub fn new(window: Window, heap: Heap) -> Self {
         let sender = Sender { id: 0, ticks_per_second: 0 };
         Self {
             input: Unread { window, offset: 0, at_end: false },
-            phase: Phase::Search,
+            phase: Phase::Search(LOOKAHEAD_BYTES),
             output: Output { bytes: List::new(heap), transcriber: Transcriber::new(), sender, flaw: None },
             given: 0,
         }
@@ -117,7 +123,7 @@ impl Capture {
             self.output.bytes.truncate(0);
             self.given = 0;
             match &mut self.phase {
-                Phase::Search => self.search(source)?,
+                &mut Phase::Search(len) => self.search(source, len)?,
                 Phase::Packets(reader) => {
                     if !reader.next(&mut self.input, source, &mut self.output)? {
                         self.phase = Phase::Ended;
@@ -132,14 +138,21 @@ impl Capture {
         Ok(count)
     }
 
-    fn search(&mut self, source: &mut impl Source) -> Result<(), Cause> {
-        let bytes = self.input.fill(source, LOOKAHEAD_BYTES)?;
+    fn search(&mut self, source: &mut impl Source, len: usize) -> Result<(), Cause> {
+        let bytes = self.input.fill(source, len)?;
+        let may_look_further = bytes.len() >= len && (len as u64) < SEARCH_LIMIT;
         if let Some((at, dump)) = Dump::find(bytes) {
             self.input.skip(at);
             let (dump, offset) = (dump?, self.input.offset);
             dump.read(self.input.fill(source, dump.len())?, offset, &mut self.output)?;
             self.input.skip(dump.len());
             self.phase = Phase::AfterRing;
+        } else if may_look_further
+            && looks_like_memory(bytes)
+            && PacketReader::finds_any(bytes, self.output.bytes.heap())
+        {
+            // They may be what was left in the drain's buffer, with the ring yet to come.
+            self.phase = Phase::Search(2 * len);
         } else if let Some(reader) = PacketReader::join(bytes, &mut self.output)? {
             self.phase = Phase::Packets(reader);
         } else if !self.input.move_on() {

@@ -4,6 +4,7 @@ mod schema;
 
 use crate::memory::{Heap, List, Map, Names};
 use crate::rastro::Merged;
+use crate::recorder::transcriber::HOST_PREFIX;
 use crate::recorder::vocabulary::{self as words, Module};
 use crate::recorder::{FieldKind, Loss, MAX_FIELDS, Meaning, Row};
 use crate::text::{TextBuilder, parse_hex};
@@ -18,7 +19,7 @@ pub trait CodeNames {
     /// The module is loaded from now on, in place of any that it overlaps.
     fn module(&mut self, process: u32, module: &Module<'_>);
     /// Writes the name, or returns false.
-    fn name(&mut self, process: u32, address: u64, out: &mut TextBuilder<'_>) -> bool;
+    fn name(&mut self, place: Place, address: u64, out: &mut TextBuilder<'_>) -> bool;
 }
 
 /// Leaves addresses in hex.
@@ -27,7 +28,7 @@ pub struct NoCodeNames;
 impl CodeNames for NoCodeNames {
     fn module(&mut self, _: u32, _: &Module<'_>) {}
 
-    fn name(&mut self, _: u32, _: u64, _: &mut TextBuilder<'_>) -> bool {
+    fn name(&mut self, _: Place, _: u64, _: &mut TextBuilder<'_>) -> bool {
         false
     }
 }
@@ -77,6 +78,8 @@ pub struct Declared<'a> {
 pub struct Place {
     /// Numbers the pairs of host and first id.
     pub process: u32,
+    /// The file's first id, or the ring's.
+    pub id: u64,
     /// The file's second id or, in a ring, the core.
     pub thread: u64,
 }
@@ -91,7 +94,7 @@ struct Input {
 pub struct Dictionary {
     inputs: List<Option<Input>>,
     names: Names,
-    processes: Map<(u32, u64), u32>,
+    processes: Map<(u32, u64, Option<usize>), u32>,
     process_count: u32,
     rows: Map<(u32, Row, u64), Name>,
 }
@@ -157,6 +160,7 @@ impl Dictionary {
         if self.inputs.get(merged.input).is_none_or(Option::is_none) {
             self.add_input(merged)?;
         }
+        let heap = self.inputs.heap();
         let input = self.inputs.get_mut(merged.input).and_then(Option::as_mut).ok_or(Cause::UnknownHandle)?;
         let (place, event) = (input.place, &merged.event);
         let Some(schemas) = &mut input.schemas else { return Ok((place, Reading::Unknown)) };
@@ -165,7 +169,7 @@ impl Dictionary {
             let label = |kind: FieldKind, address: u64| {
                 let room = rooms.next()?;
                 let mut text = TextBuilder::new(room);
-                if kind != FieldKind::Code || !code.name(place.process, address, &mut text) {
+                if kind != FieldKind::Code || !code.name(place, address, &mut text) {
                     text.text("0x").wide_hex(address);
                 }
                 let len = text.bytes().len();
@@ -205,7 +209,10 @@ impl Dictionary {
                 input.place.thread = first;
                 Reading::Description
             }
-            words::RESTART => Reading::Restart,
+            words::RESTART => {
+                *schemas = Map::new(heap);
+                Reading::Restart
+            }
             words::END => {
                 input.schemas = None;
                 self.rows.remove((place.process, Row::Thread, place.thread));
@@ -222,15 +229,21 @@ impl Dictionary {
 
     #[cold]
     fn add_input(&mut self, merged: &Merged<'_>) -> Result<(), Cause> {
+        // Boards are often left with the same id, and no two rings are one process.
+        let ring =
+            (merged.origin.id2 == 0 && merged.origin.host().starts_with(HOST_PREFIX)).then_some(merged.input);
         let (key, count) =
-            ((self.names.intern(merged.origin.host())?, merged.origin.id1), &mut self.process_count);
+            ((self.names.intern(merged.origin.host())?, merged.origin.id1, ring), &mut self.process_count);
         let process = self.processes.get_or_try(key, || Ok(core::mem::replace(count, *count + 1)))?;
         let schemas = is_hello(&merged.event).then(|| Map::new(self.inputs.heap()));
         while self.inputs.len() <= merged.input {
             self.inputs.push(None)?;
         }
         if let Some(input) = self.inputs.get_mut(merged.input) {
-            *input = Some(Input { place: Place { process, thread: merged.origin.id2 }, schemas });
+            *input = Some(Input {
+                place: Place { process, id: merged.origin.id1, thread: merged.origin.id2 },
+                schemas,
+            });
         }
         Ok(())
     }

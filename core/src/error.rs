@@ -54,6 +54,7 @@ pub enum Cause {
     DamagedRing,
     CutRing,
     SecondRing,
+    SecondSender,
 
     BadSyncLine,
     BadSyncTime,
@@ -129,6 +130,9 @@ impl Cause {
             }
             Self::DamagedRing => "part of the ring has been overwritten; the rest was read",
             Self::CutRing => "the dump ends inside the ring; the rest was read",
+            Self::SecondSender => {
+                "packets of a second ring start here, and were not read: a link carries one ring"
+            }
             Self::SecondRing => "a second ring starts here, and was not read: give it as a file of its own",
 
             Self::BadSyncLine => "expected four words: reference host, its time, other host, its time",

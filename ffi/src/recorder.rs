@@ -32,7 +32,8 @@ pub const TK_TASK: u32 = 3;
 pub const TK_INTERRUPT: u32 = 4;
 
 /// Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
-/// TK_DROPPED, and is counted in the trace. Recording never calls malloc, and keeps `errno`.
+/// TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
+/// glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
 /// A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
 /// Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
 /// events dropped, which a ring's hooks prevent.

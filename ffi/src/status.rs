@@ -117,7 +117,9 @@ impl From<Cause> for Status {
             UnknownMapFormat | EmptySource | NoTraceFiles | NotRastro | NotALockTable | NotANameTable => {
                 TK_UNKNOWN_FORMAT
             }
-            InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion | SecondRing => TK_UNSUPPORTED,
+            InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion | SecondRing | SecondSender => {
+                TK_UNSUPPORTED
+            }
             DamagedElf | ReplacedFile | DamagedNameTable => TK_CORRUPT,
             EmptyTrace | CutInInit | CutInEvent | CutRing => TK_TRUNCATED,
             UnknownGeneration | BadFieldKinds | BadTime | SecondInit | BadSyncLine | BadSyncTime

@@ -138,6 +138,28 @@ static void capped(void)
     for (int i = 0; i < 20; i++)
         pthread_join(start(record_many, 10000), NULL);
     wait(NULL);
+    /* These can make no file at all. */
+    for (int i = 0; i < 20; i++)
+        if (fork() == 0 || wait(NULL) < 0)
+            _exit(record_many((void *)1) != NULL);
+}
+
+void *__libc_calloc(size_t count, size_t size);
+static bool traces_calloc;
+
+void *calloc(size_t count, size_t size)
+{
+    if (traces_calloc)
+        record(size);
+    return __libc_calloc(count, size);
+}
+
+/* With so many keys, glibc allocates at a thread's first event. */
+static void allocation_hook(void)
+{
+    traces_calloc = true;
+    pthread_join(start(record_many, 1), NULL);
+    traces_calloc = false;
 }
 
 static atomic_int handled;
@@ -246,13 +268,16 @@ int main(int argc, char **argv)
 #define SCENE(name) {#name, name}
     static const struct { const char *name; void (*play)(void); } scenes[] = {
         SCENE(killed), SCENE(threads), SCENE(forks), SCENE(full_disk), SCENE(disk_freed), SCENE(size_limit), SCENE(capped),
-        SCENE(signals), SCENE(cancelled), SCENE(closed_under_exiting_threads), SCENE(timed), SCENE(modules),
+        SCENE(signals), SCENE(cancelled), SCENE(closed_under_exiting_threads), SCENE(timed),
+        SCENE(allocation_hook), SCENE(modules),
     };
     CHECK(argc >= 3);
     arguments = argv + 3;
     counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     tk_folder_options options = {.size = sizeof options, .max_bytes = strcmp(argv[1], "capped") ? 0 : 400000,
                                  .flags = getenv("SYSTEM_CLOCK") ? TK_SYSTEM_CLOCK : 0};
+    for (int i = 0; i < 40 && getenv("MANY_KEYS"); i++)
+        pthread_key_create(&late_key, NULL);
     OK(tk_recorder_open_folder(argv[2], &options, &recorder, NULL));
     TK_DECLARE(recorder, step, TK_INSTANT, "step", {TK_U64, "value"});
     for (size_t i = 0; i < COUNT(scenes); i++)

@@ -313,10 +313,12 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
     CHECK(mkdtemp(folder));
     watched_heap heap = {0};
     tk_allocator allocator = {watched_resize, &heap};
-    tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192};
+    tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192, .flags = TK_ANY_ID};
     OK(tk_recorder_open_folder(folder, &options, &recorder, NULL));
     declare_counted();
     size_t requests = heap.requests;
+    OK(tk_recorder_attach(recorder, 77));
+    EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach(recorder, 78));
     errno = EDOM;
     for (uint64_t i = 0; i < 3000; i++)
         OK(count(i));
@@ -335,6 +337,7 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
 
     int files = 0;
     DIR *listing = opendir(folder);
+    CHECK(faccessat(dirfd(listing), "rastro-0-77.rst", F_OK, 0) == 0);
     for (struct dirent *entry; (entry = readdir(listing));)
         files += unlinkat(dirfd(listing), entry->d_name, 0) == 0;
     CHECK(files == 4 && !closedir(listing) && !rmdir(folder));

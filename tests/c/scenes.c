@@ -23,7 +23,7 @@ static void send_all(void)
 static void rtos(void)
 {
     static const tk_event_type *parse, *queue, *message, *note;
-    TK_DECLARE(recorder, parse, TK_SPAN, "parse \"it\"", {TK_TEXT, "file"}, {TK_I8, "depth"}, {TK_F64, "Time"});
+    TK_DECLARE(recorder, parse, TK_SPAN, "parse \"it\"", {TK_TEXT, "file"}, {TK_I8, "depth"}, {TK_F64, "Event"});
     TK_DECLARE(recorder, queue, TK_COUNTER, "queue", {TK_I32, "items"}, {TK_F32, "load"});
     TK_DECLARE(recorder, message, TK_FLOW, "message", {TK_POINTER, "buffer"});
     TK_DECLARE(recorder, note, TK_INSTANT, "note");

@@ -29,6 +29,17 @@ fn runs_and_names_its_fault(board: &str, triple: &str) {
         stream.ends_with(kept) && overwritten.ends_with(&format!("lost {}", events - kept.lines().count()))
     );
 
+    let (elf, other) = (folder.join("sensor.elf"), scratch());
+    std::fs::write(other.path().join("board.map"), "0 100000 everything\n").unwrap();
+    let with_other = |prefixes: [&str; 2]| {
+        let sources = [format!("{}board.map", prefixes[0]), format!("{}{}", prefixes[1], elf.display())];
+        run(tracekit("dump", folder.join("ram.bin"))
+            .args(sources.iter().flat_map(|source| ["--symbols", source]))
+            .current_dir(&other))
+    };
+    assert!(with_other(["", ""]).says("disagree").ok().contains("pc=0x"));
+    assert_eq!(with_other(["1=", "0="]).ok(), ram);
+
     // The clock wraps on the way, and the timer still comes every 10 ms.
     let ticks = stream.lines().filter(|line| line.ends_with("enter timer"));
     let times: Vec<f64> = ticks.map(|line| line.split(' ').next().unwrap().parse().unwrap()).collect();

@@ -10,6 +10,9 @@ use tempfile::TempDir;
 const STEP: &str = "1";
 const LOST: &str = "16376";
 
+/// The times and values of each writer's steps, by its ids.
+type Steps = BTreeMap<(u64, u64), Vec<(u64, u64)>>;
+
 /// A scene of tests/c/folder.c that has been played.
 struct Played {
     folder: TempDir,
@@ -44,10 +47,10 @@ impl Played {
         std::fs::read_dir(self.trace()).unwrap().map(|entry| entry.unwrap().path()).collect()
     }
 
-    /// The times and values of each writer's steps, and the count of what the trace says is lost.
-    fn read(&self) -> (BTreeMap<(u64, u64), Vec<(u64, u64)>>, usize) {
+    /// The steps, and the count of what the trace says is lost.
+    fn read(&self) -> (Steps, usize) {
         let text = run(tracekit("dump", self.trace()).args(["--format", "tsv"])).ok();
-        let (mut steps, mut lost) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        let (mut steps, mut lost) = (Steps::new(), 0);
         for row in table(&text) {
             assert_eq!(row[1], "1000000000");
             match row[4] {
@@ -164,6 +167,30 @@ fn threads_may_be_cancelled_or_outlive_the_recorder() {
 }
 
 #[test]
+fn a_hook_on_the_allocator_may_record() {
+    let played = play("allocation_hook", &[], Some("MANY_KEYS"));
+    assert_eq!((played.is_accounted_for(), played.dropped), (2, 0));
+}
+
+#[test]
+fn a_plugin_that_records_may_be_unloaded() {
+    let folder = scratch();
+    let (plugin, host) = (folder.path().join("plugin.so"), folder.path().join("host"));
+    run(compiler("tests/c/plugin.c", &plugin).args(["-shared", "-fPIC"]).arg(built("lib/libtracekit.a")))
+        .ok();
+    run(compiler("tests/c/plugin.c", &host).arg("-DHOST")).ok();
+    run(Command::new(host).arg(plugin).current_dir(&folder)).ok();
+    assert!(run(&mut tracekit("dump", folder.path().join("trace"))).ok().ends_with("end of thread\n"));
+
+    let program = folder.path().join("static");
+    let linked =
+        run(compiler("c-examples/record.c", &program).arg("-static").arg(built("lib/libtracekit.a")))
+            .exits(0);
+    assert_eq!(linked.stderr, "");
+    run(Command::new(program).arg(folder.path().join("other"))).ok();
+}
+
+#[test]
 fn both_clocks_keep_to_the_wall() {
     const SLACK_NS: u64 = 100_000;
     for variable in [None, Some("SYSTEM_CLOCK")] {
@@ -263,7 +290,7 @@ fn tasks_interrupts_and_cores_have_their_rows() {
 0.000000  0-0  task 536871168 is named net
 0.000000  0-0  interrupt 15 is named tick
 0.000010  0-0  switch to net
-0.000011  0-0  begin parse "it"  file="a b.txt"  depth=-1  Time=0.5
+0.000011  0-0  begin parse "it"  file="a b.txt"  depth=-1  Event=0.5
 0.000012  0-0  enter tick
 0.000012  0-0  send message  buffer=0xbeef
 0.000013  0-0  return from interrupt
@@ -293,6 +320,14 @@ fn tasks_interrupts_and_cores_have_their_rows() {
             ["board|queue.items|-3", "board|queue.load|0.25"]
         );
     }
+}
+
+#[test]
+fn boards_with_the_same_id_keep_their_own_rows() {
+    let folder = scratch();
+    std::fs::copy(packets(folder.path(), "rtos"), folder.path().join("copy")).unwrap();
+    let paje = run(tracekit("convert", "rtos").args(["copy", "-o", "-"]).current_dir(&folder)).exits(0);
+    assert_eq!((paje.stdout.matches(" net\n").count(), paje.stderr.as_str()), (2, ""));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{OVERLAP_BYTES, Output, Unread};
 use crate::io::Source;
-use crate::memory::List;
+use crate::memory::{Heap, List};
 use crate::rastro::wire;
 use crate::recorder::packets::{KIND_BITS, VERSION, crc_with};
 use crate::recorder::transcriber::Sender;
@@ -21,6 +21,8 @@ pub(super) struct PacketReader {
     ticks: u64,
     /// Added to times, so that a run after a restart follows the one before.
     shift: u64,
+    /// Of the ring that is sending.
+    id: u32,
 }
 
 struct Packet<'a> {
@@ -76,7 +78,13 @@ impl PacketReader {
         if first.is_none() && has_later_version {
             return Err(Cause::LaterVersion);
         }
-        Ok(first.map(|ticks| Self { payload, sequence: None, ticks, shift: 0 }))
+        Ok(first.map(|ticks| Self { payload, sequence: None, ticks, shift: 0, id: out.sender.id }))
+    }
+
+    /// Whether `bytes` have a whole packet.
+    pub fn finds_any(bytes: &[u8], heap: Heap) -> bool {
+        let mut payload = List::new(heap);
+        bytes.split(|&byte| byte == 0).any(|frame| Packet::decode(frame, &mut payload).is_ok())
     }
 
     /// Reads up to the next zero. False at the end.
@@ -94,8 +102,11 @@ impl PacketReader {
         let (len, is_over) = (frame.len(), bytes.is_empty());
         let mut payload = core::mem::replace(&mut self.payload, List::new(out.bytes.heap()));
         match Packet::decode(frame, &mut payload) {
-            Ok(packet) if packet.sender.id == out.sender.id => self.deliver(packet, offset, out)?,
-            Ok(_) => out.note(Cause::DamagedPackets, offset),
+            // A boot loader's ring may give way to the application's.
+            Ok(packet) if packet.sender.id == self.id || packet.sequence == 0 => {
+                self.deliver(packet, offset, out)?
+            }
+            Ok(_) => out.note(Cause::SecondSender, offset),
             Err(Cause::NoMemory) => return Err(Cause::NoMemory),
             // A capture may begin inside a packet.
             Err(_) if offset == 0 || is_console_text(frame) => {}
@@ -108,10 +119,13 @@ impl PacketReader {
 
     fn deliver(&mut self, packet: Packet<'_>, offset: u64, out: &mut Output) -> Result<(), Cause> {
         let rates = (packet.sender.ticks_per_second, out.sender.ticks_per_second);
-        let expected = self.sequence.filter(|&expected| expected <= packet.sequence);
+        let start = packet.events.clone().next().map_or(0, |event| rescale(event.ticks, rates.0, rates.1));
+        let is_same_ring = core::mem::replace(&mut self.id, packet.sender.id) == packet.sender.id;
+        let is_later = start.saturating_add(self.shift) >= self.ticks;
+        let goes_on =
+            |&expected: &u64| expected == packet.sequence || (expected < packet.sequence && is_later);
+        let expected = self.sequence.filter(|expected| is_same_ring && goes_on(expected));
         if expected != self.sequence {
-            let start =
-                packet.events.clone().next().map_or(0, |event| rescale(event.ticks, rates.0, rates.1));
             self.shift = self.ticks.saturating_sub(start);
             out.event((RESTART, self.ticks, 0), core::iter::empty())?;
         }

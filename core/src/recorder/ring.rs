@@ -197,7 +197,8 @@ impl<'a> Ring<'a> {
     #[cold]
     #[inline(never)]
     fn make_room(&self, len: usize) -> Option<usize> {
-        let has_gap = self.header[at::HAS_GAP].get() != 0;
+        // An event that leaves no room for a mark needs an empty ring, whose drain tells of the gap.
+        let has_gap = self.header[at::HAS_GAP].get() != 0 && len + record::LOSS_WORDS <= self.words.len();
         let needed = len + if has_gap { record::LOSS_WORDS } else { 0 };
         let limit = if needed <= self.words.len() { self.evict_for(needed) } else { 0 };
         let (head, dropped) = (self.header[at::HEAD].get() as usize, get_wide(self.header, at::DROPPED));
@@ -210,10 +211,10 @@ impl<'a> Ring<'a> {
             return None;
         }
         self.header[at::LIMIT].set(limit as u32);
+        self.header[at::HAS_GAP].set(0);
         if !has_gap {
             return Some(head);
         }
-        self.header[at::HAS_GAP].set(0);
         record::write_loss(self.words, head, dropped, Loss::Full, record::GAP)
     }
 

@@ -11,6 +11,9 @@ use crate::rastro::{ByteOrder, Encoder, Fields, Generation, Origin};
 use crate::text::TextBuilder;
 use crate::{Cause, Value};
 
+/// A ring's host is this and its id.
+pub(crate) const HOST_PREFIX: &[u8] = b"target-";
+
 /// Which ring it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Sender {
@@ -42,7 +45,7 @@ impl Transcriber {
             none => {
                 let mut buffer = [0; 24];
                 let mut host = TextBuilder::new(&mut buffer);
-                host.text("target-").decimal(sender.id.into());
+                host.text(HOST_PREFIX).decimal(sender.id.into());
                 let mut origin = Origin::new(Generation::G2, sender.id.into(), 0, host.bytes())?;
                 origin.ticks_per_second = sender.ticks_per_second;
                 none.insert(Encoder::begin(sink, &origin, ticks)?)

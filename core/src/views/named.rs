@@ -93,8 +93,8 @@ impl Interpreter for NamedView<'_> {
             Reading::Lost(count, loss) => {
                 let lost = &mut timeline.warnings_mut().lost_events;
                 *lost = lost.saturating_add(count);
-                // A handler's events are lost together, and leave the spans around them whole.
-                if loss != Some(Loss::Interrupted) {
+                // One event, or a handler's, can be lost with the spans around them whole.
+                if !matches!(loss, Some(Loss::Interrupted | Loss::TooLarge)) {
                     rows.forget(timeline, &site)?;
                 }
                 let cause = Value::Text(loss.map_or("unknown", Loss::message).as_bytes());

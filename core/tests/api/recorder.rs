@@ -401,6 +401,31 @@ fn a_run_after_a_restart_follows_the_one_before() {
 }
 
 #[test]
+fn a_restart_is_seen_without_its_start_and_ends_the_old_declarations() {
+    let old = recorded(&[vec![U8]], &[call(500, 1)], 64).output(Way::Packets, 300);
+    let mut board = recorded(&[vec![U8]], &vec![call(1, 2); 3], 64);
+    let missed = board.output(Way::Packets, 300).len();
+    board.record(&call(1, 3));
+    let (seen, cause) = read(&[&old, &board.output(Way::Packets, 300)[missed..]].concat());
+    assert_eq!(
+        seen[1..],
+        [Seen::Restart, Seen::Lost(3, Loss::Missed), Seen::Event(500, 0, "undeclared".into())]
+    );
+    assert_eq!(cause, None);
+}
+
+#[test]
+fn a_ring_that_holds_one_event_goes_on_after_a_drop() {
+    let (mut board, large) =
+        (Board::new(&[vec![U64; 3]], 64, false, 64), (call(0, 0).0, 1, 0, vec![(1, String::new()); 3]));
+    for _ in 0..3 {
+        assert!(board.record(&large) && !board.record(&large));
+        board.output(Way::Packets, 256);
+    }
+    assert_eq!(accounted(&read(&board.sent).0, &board.written), 6);
+}
+
+#[test]
 fn a_packet_is_as_documented() {
     let mut board = Board::new(&[vec![U16, Text]], 256, false, 64);
     let start = board.output(Way::Packets, 256).len();
@@ -440,8 +465,9 @@ fn a_second_ring_in_a_dump_is_reported() {
 #[test]
 fn a_ring_is_found_far_into_a_dump() {
     let mut board = recorded(&[vec![U8]], &[call(1, 1)], 64);
-    for before in [(4 << 20) - 110, 9 << 20] {
-        let dump = [vec![0x55; before], board.output(Way::Dump, 0)].concat();
+    let left_in_buffer = [board.output(Way::Packets, 256), vec![0; 200]].concat();
+    for (start, before) in [(vec![], (4 << 20) - 110), (vec![], 9 << 20), (left_in_buffer, 5 << 20)] {
+        let dump = [start, vec![0x55; before], board.output(Way::Dump, 0)].concat();
         assert_eq!(read(&dump), (board.written.clone(), None));
     }
 }

@@ -33,7 +33,7 @@ pub struct FolderOptions<'a> {
     pub kind: (&'a [u8], u32),
     pub buffer_bytes: usize,
     pub max_bytes: u64,
-    pub id: u64,
+    pub id: Option<u64>,
     pub uses_system_clock: bool,
 }
 
@@ -58,12 +58,14 @@ pub struct Folder {
 impl Folder {
     pub fn new(path: &[u8], options: &FolderOptions<'_>, heap: Heap) -> Result<Self, Cause> {
         guest::watch_for_forks()?;
+        guest::stay_loaded();
         let disk = Disk::new(Path::new(&[path], heap)?, options)?;
         let memory = Mapping::private(CATALOG_BYTES)?;
         // SAFETY: the mapping is kept beside the catalog.
         let catalog = Catalog::init(unsafe { memory.words() })?;
         vocabulary::hello(options.kind.0, options.kind.1, |draft| catalog.add(draft))?;
-        let on_host = |host: &[u8]| Origin::new(Generation::G2, options.id, 0, host);
+        let on_host =
+            |host: &[u8]| Origin::new(Generation::G2, options.id.unwrap_or_else(writer::process_id), 0, host);
         let origin = on_host(host_name(&mut [0; 256])).or_else(|_| on_host(b"localhost"))?;
         let (clock, mut key) = (Clock::new(options.uses_system_clock, heap), 0);
         // SAFETY: it writes the key. Only streams are ever stored under it.
@@ -89,6 +91,11 @@ impl Folder {
     pub fn start(&self) -> Result<(), Cause> {
         let started = self.record_modules().and_then(|()| self.disk.failure());
         started.inspect_err(|_| self.end_files())
+    }
+
+    /// False in a forked child.
+    fn is_opener(&self) -> bool {
+        guest::is_current(self.first_epoch)
     }
 
     pub fn path(&self) -> &[u8] {
@@ -154,8 +161,11 @@ impl Folder {
     pub fn lost(&self) -> u64 {
         let guest = Guest::enter();
         let locked = guest.lock();
-        Stream::all_of(self, &locked).map(Stream::lost).fold(self.lost.load(Relaxed), usize::wrapping_add)
-            as u64
+        let elsewhere = if self.is_opener() { self.disk.orphaned_losses().load(Relaxed) } else { 0 };
+        Stream::all_of(self, &locked)
+            .map(Stream::lost)
+            .chain([elsewhere])
+            .fold(self.lost.load(Relaxed), usize::wrapping_add) as u64
     }
 
     /// Ends every file, and returns the first failure to write.
@@ -171,6 +181,7 @@ impl Folder {
         for stream in Stream::all_of(self, &locked) {
             stream.end(self, &mut locked);
         }
+        self.collect_orphaned_losses(&mut locked);
         self.end_process_file(&mut locked);
     }
 }

@@ -9,6 +9,8 @@ use core::ffi::c_char;
 
 /// In `tk_folder_options.flags`: use clock_gettime even where the cycle counter is trustworthy.
 pub const TK_SYSTEM_CLOCK: u32 = 1;
+/// Likewise: use `id` even if it is 0, as a rank may be.
+pub const TK_ANY_ID: u32 = 2;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -25,7 +27,7 @@ pub struct tk_folder_options {
     pub max_bytes: u64,
     /// The files' first id, such as a rank. By default, and after a fork, the process id.
     pub id: u64,
-    /// 0 or TK_SYSTEM_CLOCK.
+    /// Any of TK_SYSTEM_CLOCK and TK_ANY_ID.
     pub flags: u32,
     pub kind_version: u32,
 }
@@ -45,7 +47,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
         reported(error, || {
             let (path, options, handle) =
                 (arguments::text(path)?, arguments::options(options)?, output(recorder)?);
-            if options.flags & !TK_SYSTEM_CLOCK != 0 {
+            if options.flags & !(TK_SYSTEM_CLOCK | TK_ANY_ID) != 0 {
                 return Err(Status(TK_UNSUPPORTED).into());
             }
             let heap = heap_from(options.allocator)?;
@@ -53,8 +55,8 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
                 kind: (arguments::text(options.kind).unwrap_or_default(), options.kind_version),
                 buffer_bytes: options.buffer_bytes,
                 max_bytes: options.max_bytes,
-                id: options.id,
-                uses_system_clock: options.flags != 0,
+                id: Some(options.id).filter(|&id| id != 0 || options.flags & TK_ANY_ID != 0),
+                uses_system_clock: options.flags & TK_SYSTEM_CLOCK != 0,
             };
             let named = |cause| Failure::named(cause, path);
             let made = into_handle(
@@ -80,11 +82,15 @@ unsafe fn folder_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Folder, Status
 }
 
 /// Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
-/// may come from a signal handler, or to give the file a second id other than the thread's. Signals: no.
+/// may come from a signal handler, or to give the file a second id other than the thread's; that is
+/// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_attach(recorder: *mut tk_recorder, id: u64) -> tk_status {
-    // SAFETY: the header's contract.
-    status_of(|| unsafe { folder_of(recorder) }?.attach(id).map(drop).ok_or(DROPPED))
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let given = unsafe { folder_of(recorder) }?.attach(id).ok_or(DROPPED)?;
+        if id == 0 || id == given { Ok(()) } else { Err(BAD_ARGUMENT) }
+    })
 }
 
 /// Ends a folder's files and frees the recorder and its types, also on failure; NULL is ignored. TK_IO reports

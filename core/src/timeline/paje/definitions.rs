@@ -37,7 +37,7 @@ const FIELD_NAME_LIMIT: usize = 48;
 /// Field names that viewers give a meaning, now or in older versions.
 const RESERVED_FIELDS: &str = "Time Type Container Value Alias Name Color Key StartContainer EndContainer \
     StartContainerType EndContainerType ContainerType EntityType SourceContainer DestContainer \
-    SourceContainerType DestContainerType Line File EventDef EndEventDef";
+    SourceContainerType DestContainerType Line File Event EventDef EndEventDef";
 
 impl Record {
     /// Paje's name for the event, and its fields in the order that they are written.

@@ -28,6 +28,7 @@ pub(super) struct Drawn {
     pub container: ContainerId,
     /// The types of those that are open.
     pub spans: List<u16>,
+    input: usize,
 }
 
 /// One thread, or one core of a ring.
@@ -133,6 +134,10 @@ impl Rows {
         row: (Row, u64),
     ) -> Result<&mut Drawn, Cause> {
         let key = key_of(site.place.process, site.place.thread, row);
+        // After an exec, a new file goes on under the same ids.
+        if row.0 == Row::Thread && self.drawn.get(key).is_some_and(|old| old.input != site.input) {
+            self.end_row(timeline, site.time, key)?;
+        }
         if self.drawn.get(key).is_none() {
             let (process, mut buffer) = (self.process(timeline, dictionary, site)?, [0; 256]);
             let mut name = TextBuilder::new(&mut buffer);
@@ -142,7 +147,7 @@ impl Rows {
             }
             let container =
                 timeline.create_container(site.time, process, self.row_type, name.bytes(), Extras::NONE)?;
-            self.drawn.set(key, Drawn { container, spans: List::new(timeline.heap()) })?;
+            self.drawn.set(key, Drawn { container, spans: List::new(timeline.heap()), input: site.input })?;
             self.work(site.input)?.rows.push(key)?;
         }
         self.drawn.get_mut(key).ok_or(Cause::UnknownHandle)
@@ -266,11 +271,18 @@ impl Rows {
     ) -> Result<(), Cause> {
         self.stop_lanes(timeline, site)?;
         self.inputs.remove(site.input);
-        let Some(row) = self.drawn.remove((site.place.process, Row::Thread, site.place.thread)) else {
-            return Ok(());
-        };
+        self.end_row(timeline, site.time, (site.place.process, Row::Thread, site.place.thread))
+    }
+
+    fn end_row<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        time: u64,
+        key: Key,
+    ) -> Result<(), Cause> {
+        let Some(row) = self.drawn.remove(key) else { return Ok(()) };
         timeline.warnings_mut().unbalanced += row.spans.len() as u64;
-        timeline.destroy_container(site.time, row.container)
+        timeline.destroy_container(time, row.container)
     }
 
     pub fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {

@@ -23,11 +23,17 @@ const LONGEST_NAME: usize = 80;
 /// A file's path, with a NUL and room for the ending of its buffer's.
 pub(super) type PathRoom = [u8; libc::PATH_MAX as usize];
 
+/// What a process shares with its forks.
+struct Family {
+    units_left: AtomicUsize,
+    orphaned_losses: AtomicUsize,
+}
+
 pub struct Disk {
     folder: Path,
     pub buffer_bytes: usize,
-    /// Holds the units that are left, for this process and its forks. `None` if there is no cap.
-    budget: Option<Mapping>,
+    has_cap: bool,
+    family: Mapping,
     first_error: AtomicI32,
 }
 
@@ -47,15 +53,16 @@ impl Disk {
         if folder.bytes().len() + LONGEST_NAME > size_of::<PathRoom>() {
             return Err(Cause::Write(libc::ENAMETOOLONG));
         }
-        let budget = (max_bytes > 0).then(|| Mapping::shared(size_of::<usize>(), -1)).transpose()?;
         if max_bytes > 0 {
             buffer_bytes =
                 (max_bytes / 16).min(buffer_bytes as u64).max(SMALLEST_BUFFER_BYTES as u64) as usize;
         }
-        let disk =
-            Self { folder, buffer_bytes: buffer_bytes & !(UNIT_BYTES - 1), budget, first_error: 0.into() };
-        let units = usize::try_from(max_bytes / UNIT_BYTES as u64).unwrap_or(usize::MAX);
-        disk.units().inspect(|left| left.store(units, Relaxed));
+        let (buffer_bytes, family) =
+            (buffer_bytes & !(UNIT_BYTES - 1), Mapping::shared(size_of::<Family>(), -1)?);
+        let disk = Self { folder, buffer_bytes, has_cap: max_bytes > 0, family, first_error: 0.into() };
+        disk.family()
+            .units_left
+            .store(usize::try_from(max_bytes / UNIT_BYTES as u64).unwrap_or(usize::MAX), Relaxed);
         Ok(disk)
     }
 
@@ -75,9 +82,24 @@ impl Disk {
         Loss::Unwritable
     }
 
-    fn units(&self) -> Option<&AtomicUsize> {
+    fn family(&self) -> &Family {
         // SAFETY: the mapping is aligned, large enough, and lives as long as `self`.
-        self.budget.as_ref().map(|mapping| unsafe { &*mapping.start.cast() })
+        unsafe { &*self.family.start.cast() }
+    }
+
+    fn units(&self) -> Option<&AtomicUsize> {
+        self.has_cap.then(|| &self.family().units_left)
+    }
+
+    /// Events that were lost by forked children who could make no file to say so.
+    pub fn orphaned_losses(&self) -> &AtomicUsize {
+        &self.family().orphaned_losses
+    }
+
+    /// Why those were lost.
+    pub fn likely_loss(&self) -> Loss {
+        let is_spent = |left: &AtomicUsize| left.load(Relaxed) < self.buffer_bytes / UNIT_BYTES;
+        if self.units().is_some_and(is_spent) { Loss::Capped } else { Loss::Unwritable }
     }
 
     fn take(&self, bytes: usize) -> Result<(), Loss> {
@@ -139,7 +161,7 @@ impl File {
         if unsafe { libc::access(with_ending(path, path_len, b""), libc::F_OK) } == 0 {
             return Err(Cause::Write(libc::EEXIST));
         }
-        let buffer_file = open(with_ending(path, path_len, TAIL_ENDING), NEW)?;
+        let buffer_file = open(path, path_len, TAIL_ENDING, NEW)?;
         let mut finish = || {
             // Without its blocks, a store to the mapping would kill the program once the disk is full.
             // SAFETY: it takes only numbers.
@@ -150,7 +172,7 @@ impl File {
             let memory = Mapping::shared(buffer_bytes, buffer_file.0)?;
             // SAFETY: the mapping is kept beside the tail.
             let tail = Tail::begin(unsafe { memory.words() }, origin, now_ns)?;
-            open(with_ending(path, path_len, b""), NEW)?;
+            open(path, path_len, b"", NEW)?;
             Ok(Self { tail, buffer_bytes, path_len, _memory: memory })
         };
         finish().inspect_err(|_| remove_buffer(path, path_len))
@@ -182,7 +204,7 @@ impl File {
         let (words, offset) = self.tail.pending();
         let (mut done, len) = (0, size_of_val(words));
         check_size_limit(offset + len as u64)?;
-        let file = open(with_ending(path, self.path_len, b""), libc::O_WRONLY)?;
+        let file = open(path, self.path_len, b"", libc::O_WRONLY)?;
         while done < len {
             // SAFETY: it reads within the words.
             let count = unsafe {
@@ -212,9 +234,9 @@ fn with_ending(path: &mut PathRoom, len: usize, ending: &[u8]) -> *const core::f
     path.as_ptr().cast()
 }
 
-fn open(path: *const core::ffi::c_char, flags: i32) -> Result<Descriptor, Cause> {
-    // SAFETY: it comes from `with_ending`.
-    unsafe { Descriptor::open_raw(path, flags) }.map_err(Cause::Write)
+fn open(path: &mut PathRoom, len: usize, ending: &[u8], flags: i32) -> Result<Descriptor, Cause> {
+    // SAFETY: the path ends in a NUL.
+    unsafe { Descriptor::open_raw(with_ending(path, len, ending), flags) }.map_err(Cause::Write)
 }
 
 fn remove_buffer(path: &mut PathRoom, len: usize) {

@@ -13,6 +13,28 @@ unsafe extern "C" {
 }
 const CANCEL_DISABLE: c_int = 1;
 
+// Weak, so that static programs, and old C libraries without -ldl, still link. Neither can unload us.
+core::arch::global_asm!(".weak dladdr", ".weak dlopen");
+type Dladdr = unsafe extern "C" fn(*const c_void, *mut libc::Dl_info) -> c_int;
+type Dlopen = unsafe extern "C" fn(*const core::ffi::c_char, c_int) -> *mut c_void;
+static LOADER: (Option<Dladdr>, Option<Dlopen>) = (Some(libc::dladdr), Some(libc::dlopen));
+
+/// Keeps this code from being unloaded, since threads will run it when they exit.
+pub fn stay_loaded() {
+    // SAFETY: the read is volatile because the compiler takes a function's address for never null. The
+    // name is the loader's own, and is used only if the call that gives it succeeds. The program itself,
+    // whose first page has its headers, needs no keeping.
+    unsafe {
+        let mut info = MaybeUninit::uninit();
+        if let (Some(dladdr), Some(dlopen)) = (&raw const LOADER).read_volatile()
+            && dladdr((&raw const LOADER).cast(), info.as_mut_ptr()) != 0
+            && info.assume_init().dli_fbase as usize != (libc::getauxval(libc::AT_PHDR) as usize & !0xfff)
+        {
+            dlopen(info.assume_init().dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE);
+        }
+    }
+}
+
 /// While it lives, no handler runs on this thread and it cannot be cancelled. `errno` is then put back.
 pub struct Guest {
     signals: libc::sigset_t,

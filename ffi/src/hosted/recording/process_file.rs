@@ -7,6 +7,7 @@ use super::streams::Stream;
 use super::writer::Writer;
 use crate::hosted::process::{Loaded, loaded_modules};
 use crate::memory::{close_handle, into_handle};
+use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::Cause;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::recorder::vocabulary::{self, Module};
@@ -105,6 +106,17 @@ impl Folder {
         // SAFETY: nothing points to it any more.
         unsafe { close_handle(old) };
         Ok(())
+    }
+
+    pub(super) fn collect_orphaned_losses(&self, locked: &mut Locked<'_>) {
+        let count = if self.is_opener() { self.disk.orphaned_losses().swap(0, Relaxed) } else { 0 };
+        if count > 0 {
+            let (loss, now_ns) = (self.disk.likely_loss(), self.clock.now(locked).1);
+            self.lost.fetch_add(count, Relaxed);
+            self.with_process_file(locked, |writer| {
+                writer.count_for_others(self, count as u64, loss, now_ns)
+            });
+        }
     }
 
     pub(super) fn end_process_file(&self, locked: &mut Locked<'_>) {

@@ -13,8 +13,12 @@ use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, compiler
 /// Other keys' destructors may still record, so this one waits out some of libc's rounds.
 const ROUNDS_TO_WAIT: u32 = 2;
 
+/// glibc keeps this many keys in the thread itself, and allocates room for the rest.
+const KEYS_IN_THREAD: libc::pthread_key_t = 32;
+
 pub struct Stream {
     is_busy: AtomicBool,
+    is_being_stored: AtomicBool,
     /// Events from handlers that found it busy, not yet in the file.
     interrupted: AtomicU32,
     lost: AtomicUsize,
@@ -56,16 +60,27 @@ impl Stream {
 
     /// Gives the calling thread a stream.
     pub fn take(folder: &Folder, guest: &Guest) -> Option<&'static Self> {
-        let locked = guest.lock();
-        let stream = Self::spare(&locked)?;
-        stream.folder.set(folder);
         // SAFETY: it has no preconditions.
-        stream.owner.set(unsafe { libc::pthread_self() });
-        drop(locked);
-        if stream.store_under(folder) {
+        let (locked, own) = (guest.lock(), unsafe { libc::pthread_self() });
+        // Storing it may call calloc, whose hook may record and come here again.
+        let is_on_its_way =
+            |stream: &&Self| stream.is_being_stored.load(Relaxed) && stream.owner.get() == own;
+        if let Some(stream) =
+            Self::all_of(folder, &locked).take_while(|_| folder.key >= KEYS_IN_THREAD).find(is_on_its_way)
+        {
             return Some(stream);
         }
-        stream.give_back(&guest.lock());
+        let stream = Self::spare(&locked)?;
+        stream.folder.set(folder);
+        stream.owner.set(own);
+        stream.is_being_stored.store(true, Relaxed);
+        drop(locked);
+        let is_stored = stream.store_under(folder);
+        stream.is_being_stored.store(false, Relaxed);
+        if is_stored {
+            return Some(stream);
+        }
+        stream.end(folder, &mut guest.lock());
         None
     }
 
@@ -74,7 +89,7 @@ impl Stream {
         unsafe { libc::pthread_setspecific(folder.key, core::ptr::from_ref(self).cast()) == 0 }
     }
 
-    pub fn give_back(&'static self, _: &Locked<'_>) {
+    fn give_back(&'static self, _: &Locked<'_>) {
         self.folder.set(core::ptr::null());
         self.exit_rounds.set(0);
         self.next_free.set(FREE.load(Relaxed));

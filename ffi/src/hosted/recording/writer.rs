@@ -6,6 +6,7 @@ use super::file::{File, PathRoom};
 use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
 use crate::recorder::Declared;
+use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT};
 use tracekit_core::recorder::{Draft, Loss, Row, Writable};
 
@@ -139,6 +140,9 @@ impl Writer {
         if self.state.unfiled > 0 {
             self.hand_over_unfiled(folder, &mut guest.lock(), now_ns);
         }
+        if folder.disk.orphaned_losses().load(Relaxed) > 0 {
+            folder.collect_orphaned_losses(&mut guest.lock());
+        }
         outcome.is_ok()
     }
 
@@ -156,7 +160,7 @@ impl Writer {
                 Some(file) => (file, false),
                 none => {
                     let mut origin = folder.origin;
-                    if origin.id1 == 0 || state.epoch != folder.first_epoch {
+                    if !folder.is_opener() {
                         origin.id1 = process_id();
                     }
                     origin.id2 = state.id;
@@ -228,15 +232,25 @@ impl Writer {
     fn hand_over_unfiled(&mut self, folder: &Folder, locked: &mut Locked<'_>, now_ns: u64) {
         let (count, loss) =
             (core::mem::take(&mut self.state.unfiled), self.state.stall.unwrap_or(Loss::Unwritable));
-        folder.with_process_file(locked, |writer| {
-            if let (Some(file), None) = (&mut writer.state.file, writer.state.gap_at) {
+        folder.with_process_file(locked, |writer| writer.count_for_others(folder, count, loss, now_ns));
+    }
+
+    /// For the process's file. A forked child that has none leaves the count to the process that opened.
+    pub fn count_for_others(&mut self, folder: &Folder, count: u64, loss: Loss, now_ns: u64) {
+        match (&mut self.state.file, self.state.gap_at) {
+            (None, _) => {
+                folder.disk.orphaned_losses().fetch_add(count as usize, Relaxed);
+                return;
+            }
+            (Some(file), None) => {
                 file.tail.keep_time(now_ns);
                 vocabulary::name(Row::Thread, 0, b"(threads with no file)", |draft| {
                     file.tail.put(draft, now_ns)
                 });
             }
-            writer.count_loss(count, loss, now_ns);
-        });
+            _ => {}
+        }
+        self.count_loss(count, loss, now_ns);
     }
 
     /// Ends the file, and leaves the writer blank.
@@ -244,7 +258,7 @@ impl Writer {
         if self.state.epoch == guest::epoch() {
             let now_ns = folder.clock.now(locked).1;
             self.state.unfiled += if self.state.file.is_none() { interrupted } else { 0 };
-            if self.state.unfiled > 0 && self.state.id != 0 {
+            if self.state.unfiled > 0 {
                 self.hand_over_unfiled(folder, locked, now_ns);
             }
             self.state.file.iter_mut().for_each(|file| file.tail.keep_time(now_ns));
@@ -266,7 +280,7 @@ pub fn own_name() -> [u8; 16] {
     name
 }
 
-fn process_id() -> u64 {
+pub fn process_id() -> u64 {
     // SAFETY: it has no preconditions.
     unsafe { libc::getpid() as u64 }
 }
