@@ -26,8 +26,11 @@
 #define TK_HOSTED 1
 #endif
 
-// A constant upper bound on tk_locks_size, for static arrays.
+// A constant upper bound on tk_locks_size without details, for static arrays.
 #define TK_LOCKS_SIZE(capacity) (1024u + 384u * (size_t)(capacity))
+
+// In place of the time, for an exclusive hold of a lock that is counted but not timed.
+#define TK_LOCKS_UNTIMED UINT64_MAX
 
 // A constant upper bound on tk_jit_size, given the same three options.
 #define TK_JIT_SIZE(capacity, name_bytes, history) \
@@ -125,6 +128,21 @@
 // A lock is taken for reading.
 #define TK_SHARED 1
 
+// A lock is taken as a mutex that lets its holder in again, whatever it was created as.
+#define TK_RECURSIVE 2
+
+// A hold began or ended, and there is waiting for tk_lock_take_waiting.
+#define TK_LOCK_AWAITED 1
+
+// The call contradicted those before it, and was counted as that.
+#define TK_LOCK_INCONSISTENT 2
+
+// Waits to write or to read, those that ran out included.
+#define TK_LOCKS_WAITS 0
+
+// Timed exclusive holds, and stretches with at least one reader.
+#define TK_LOCKS_HOLDS 1
+
 // Decodes one rastro file, given whole or in chunks of any size.
 // Threads: one at a time. Signals: safe if the allocator is.
 typedef struct tk_decoder tk_decoder;
@@ -136,6 +154,10 @@ typedef struct tk_encoder tk_encoder;
 // of any one clock; a change dated before the last one takes that one's time.
 // The tk_jit functions are left out on targets without 64-bit atomics, such as Cortex-M.
 typedef struct tk_jit tk_jit;
+
+// The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
+// its table's. Given NULL, a function that returns no status does nothing and returns 0.
+typedef struct tk_lock tk_lock;
 
 // Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 // or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -418,6 +440,10 @@ typedef struct tk_locks_options {
   size_t capacity;
   // The unit of all times. By default 10^9.
   uint64_t ticks_per_second;
+  // Room for percentiles and tallies, on top of TK_LOCKS_SIZE. By default there are none.
+  size_t detail_bytes;
+  // 1 if the memory is all zeros, as a fresh mapping is. Then its pages are touched only as needed.
+  size_t is_zeroed;
 } tk_locks_options;
 
 // A row must have at least `least` of the counter named `key`.
@@ -459,7 +485,8 @@ typedef struct tk_lock_stats {
   uint64_t wait_ns;
   // The longest of those. (nsec-contended-max)
   uint64_t wait_max_ns;
-  // Finished exclusive holds; a recursive one counts once. (nsec-locked-total, nsec-locked-avg)
+  // Finished exclusive holds; a recursive one counts once. An estimate if some were not timed.
+  // (nsec-locked-total, nsec-locked-avg)
   uint64_t hold_ns;
   // The longest of those. (nsec-locked-max)
   uint64_t hold_max_ns;
@@ -481,12 +508,14 @@ typedef struct tk_lock_stats {
   uint64_t failed_tries;
   // Timed calls that ran out. (n-timeouts)
   uint64_t timeouts;
-  // Their waits. (nsec-timeout-total)
+  // Their waits. (nsec-timeout-total; with the two other kinds of wait, nsec-blocked-total)
   uint64_t timeout_ns;
   // Calls that contradicted the recorded state. (n-inconsistent)
   uint64_t inconsistent;
+  // All the bits that it was marked with.
+  uint64_t marks;
   // Zero.
-  uint64_t reserved[10];
+  uint64_t reserved[9];
 } tk_lock_stats;
 
 // One condition variable's counters, or the sums for the ended lifetimes of one site.
@@ -527,9 +556,34 @@ typedef struct tk_condvar_stats {
   uint64_t timeouts;
   // Waits with another mutex than that of a wait under way. (n-inconsistent)
   uint64_t inconsistent;
+  // All the bits that it was marked with.
+  uint64_t marks;
   // Zero.
-  uint64_t reserved[8];
+  uint64_t reserved[7];
 } tk_condvar_stats;
+
+typedef struct tk_lock_state {
+  // As given when the lifetime started.
+  uint64_t site;
+  // A number that no other lifetime in the table has.
+  uint64_t lifetime;
+  // The thread that holds it exclusively, or UINT64_MAX.
+  uint64_t holder;
+  // Zero.
+  uint64_t reserved[3];
+} tk_lock_state;
+
+// The sums for one key of tk_locks_tally.
+typedef struct tk_tally {
+  uint64_t id;
+  uint64_t count;
+  uint64_t total_ns;
+  uint64_t longest_ns;
+  const uint64_t *key;
+  size_t key_len;
+} tk_tally;
+
+typedef void (*tk_tally_fn)(void *user, const struct tk_tally *tally);
 
 typedef struct tk_jit_options {
   size_t size;
@@ -1001,7 +1055,8 @@ tk_status tk_locks_destroyed(struct tk_locks *locks, uint64_t address);
 // The acquisition about to be reported found the lock taken, and waited this long.
 tk_status tk_locks_contended(struct tk_locks *locks, uint64_t address, uint32_t access, uint64_t waited);
 
-// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE or TK_SHARED.
+// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE, TK_SHARED or
+// TK_RECURSIVE.
 tk_status tk_locks_acquired(struct tk_locks *locks,
                             uint64_t address,
                             uint32_t access,
@@ -1017,18 +1072,12 @@ tk_status tk_locks_failed(struct tk_locks *locks, uint64_t address);
 // A timed call did not get the lock, after waiting this long.
 tk_status tk_locks_timed_out(struct tk_locks *locks, uint64_t address, uint64_t waited);
 
-// The caller is about to wait on `condvar`. This also counts the release of `mutex`.
+// The caller is about to wait on `condvar` with `mutex`. Report that release, and the acquisition
+// after the wait, as any other.
 tk_status tk_locks_wait_began(struct tk_locks *locks, uint64_t condvar, uint64_t mutex, uint64_t now);
 
-// The wait that `began` is over, by a wake-up, a timeout or cancellation. This also counts that `thread`
-// has `mutex` again.
-tk_status tk_locks_wait_ended(struct tk_locks *locks,
-                              uint64_t condvar,
-                              uint64_t mutex,
-                              uint64_t thread,
-                              uint64_t began,
-                              uint64_t now,
-                              bool timed_out);
+// The wait is over after this long, by a wake-up, a timeout or cancellation.
+tk_status tk_locks_wait_ended(struct tk_locks *locks, uint64_t condvar, uint64_t waited, bool timed_out);
 
 // The caller is about to wake one waiter.
 tk_status tk_locks_signal(struct tk_locks *locks, uint64_t condvar, uint64_t now);
@@ -1052,8 +1101,56 @@ tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
                                      size_t capacity,
                                      size_t *matched);
 
-// What a full table left out: all calls that could not be counted, and those of tk_locks_created alone.
-tk_status tk_locks_dropped(const struct tk_locks *locks, uint64_t *calls, uint64_t *lifetimes);
+// What a full table left out: all calls that could not be counted, those of tk_locks_created alone, and
+// the tallies and lengths that the details had no room for.
+tk_status tk_locks_dropped(const struct tk_locks *locks,
+                           uint64_t *calls,
+                           uint64_t *lifetimes,
+                           uint64_t *details);
+
+// The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
+// as the first use does; then NULL means that the table is full, which is counted.
+struct tk_lock *tk_locks_find(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
+
+// As tk_locks_acquired. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0.
+uint32_t tk_lock_acquired(struct tk_lock *lock, uint32_t access, uint64_t thread, uint64_t now);
+
+// As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave
+// ends the hold.
+uint32_t tk_lock_released(struct tk_locks *locks, struct tk_lock *lock, uint64_t now);
+
+// The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.
+tk_status tk_lock_set_waiting(struct tk_lock *lock, bool is_waiting, uint64_t now);
+
+// The waiting since the last call, summed over threads; up to 2^47 ticks. Taken at the start of a hold it is
+// the cost of the hand-over, and taken again at the end it is what that hold caused.
+uint64_t tk_lock_take_waiting(struct tk_lock *lock, uint64_t now);
+
+// Sets bits whose meaning is yours, and returns all that are set. Snapshots have them as `marks`.
+uint64_t tk_lock_mark(struct tk_lock *lock, uint64_t bits);
+
+tk_status tk_lock_get(const struct tk_locks *locks, const struct tk_lock *lock, struct tk_lock_state *state);
+
+// Counts one more of `key`, up to 256 words such as a call stack, and `ticks` with it. The key's `id` is never
+// 0, and may serve as a site or in other keys. TK_FULL if the details have no room, which is counted.
+tk_status tk_locks_tally(struct tk_locks *locks,
+                         const uint64_t *key,
+                         size_t key_len,
+                         uint64_t ticks,
+                         uint64_t *id,
+                         bool *is_first);
+
+// Calls `visit` for each key, in no particular order. What it is given lasts for that call.
+tk_status tk_locks_each_tally(const struct tk_locks *locks, tk_tally_fn visit, void *user);
+
+// The length that `percent` of the TK_LOCKS_WAITS or TK_LOCKS_HOLDS do not exceed, to within a sixteenth, over
+// all locks of this `site`; for a lock with none, give its address. TK_NOT_FOUND if there were no such lengths.
+// It reads all the details, and takes 3 KB of stack.
+tk_status tk_locks_percentile(const struct tk_locks *locks,
+                              uint64_t site,
+                              uint32_t measure,
+                              uint32_t percent,
+                              uint64_t *length_ns);
 
 // The bytes that tk_jit_init needs, or 0 for invalid options. Threads: any. Signals: safe.
 size_t tk_jit_size(const struct tk_jit_options *options);

@@ -8,10 +8,11 @@
 //! On a target without 64-bit atomics, calls on one table must not overlap.
 //!
 //! ```
-//! use tracekit_core::locks::{Access, LockStats, LockTable, Query, Word};
+//! use tracekit_core::locks::{Access, Limits, LockStats, LockTable, Query, Word};
 //!
-//! let memory: Vec<Word> = (0..LockTable::bytes_for(16).unwrap() / 8).map(|_| Word::new(0)).collect();
-//! let locks = LockTable::init(&memory, 16, 1_000_000)?;
+//! let limits = Limits { capacity: 16, detail_bytes: 0 };
+//! let memory: Vec<Word> = (0..limits.bytes().unwrap() / 8).map(|_| Word::new(0)).collect();
+//! let locks = LockTable::init(&memory, limits, 1_000_000)?;
 //! locks.acquired(0x1000, Access::Exclusive, 1, 10)?;
 //! locks.released(0x1000, 25)?;
 //!
@@ -22,19 +23,34 @@
 //! ```
 
 mod chains;
+mod details;
 mod entry;
+mod histogram;
+#[cfg(test)]
+mod interleavings;
 mod layout;
+mod lock;
+mod queue;
 mod snapshot;
 mod stats;
+mod tag;
 mod word;
 
-pub use layout::LockTable;
-pub use snapshot::{Query, Row};
+pub use details::Tally;
+pub use histogram::{Histogram, Measure};
+pub use layout::{Limits, LockTable};
+pub use lock::{Lock, Outcome};
+pub use snapshot::{Query, Row, Selection};
 pub use stats::{CondvarStats, LockStats};
 pub use word::Word;
 
 use crate::Cause;
-use entry::{Entry, Tag};
+use entry::Entry;
+use tag::Tag;
+
+/// In place of the time, for an exclusive hold that is counted but not timed. The total of the holds is
+/// then estimated from those that were.
+pub const UNTIMED: u64 = u64::MAX;
 
 /// What an address holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +71,8 @@ pub enum Access {
     Exclusive,
     /// A read lock.
     Shared,
+    /// A mutex that lets its holder in again, whatever its row was created as.
+    Recursive,
 }
 
 /// Times are ticks of the clock named at `init`. A call fails with [`Cause::LockTableFull`] if its
@@ -89,28 +107,24 @@ impl LockTable<'_> {
     /// The acquisition about to be reported had to wait this long.
     pub fn contended(&self, address: u64, access: Access, waited: u64) -> Result<(), Cause> {
         let lock = self.entry(address, false)?;
-        let waits = if access == Access::Exclusive { &lock.waits } else { &lock.read_waits };
+        let waits = if access == Access::Shared { &lock.read_waits } else { &lock.waits };
         waits.count.add(1);
         waits.add_time(waited);
+        self.note_length(lock, Measure::Wait, waited);
         Ok(())
     }
 
     /// `thread`, any number that tells threads apart, has taken the lock.
     #[inline(always)]
     pub fn acquired(&self, address: u64, access: Access, thread: u64, now: u64) -> Result<(), Cause> {
-        // 0 stands for "nobody yet".
-        let (lock, thread) = (self.entry(address, false)?, thread.wrapping_add(1));
-        match access {
-            Access::Exclusive => lock.acquire(thread, now),
-            Access::Shared => lock.acquire_shared(thread, now),
-        }
+        self.entry(address, false)?.acquire(access, thread, now).map(drop)
     }
 
     /// The caller is about to give up the lock, however it holds it.
     #[inline(always)]
     pub fn released(&self, address: u64, now: u64) -> Result<(), Cause> {
         match self.find(address, Tag::live(false)) {
-            Some(lock) => lock.release(now),
+            Some(entry) => Lock(entry).release(self, now).map(drop),
             None => self.release_unknown(address, now),
         }
     }
@@ -120,6 +134,7 @@ impl LockTable<'_> {
         let lock = self.entry(address, false)?;
         match waited {
             Some(waited) => {
+                self.note_length(lock, Measure::Wait, waited);
                 lock.timeouts.add(1);
                 lock.timeout_ticks.add(waited)
             }
@@ -128,32 +143,20 @@ impl LockTable<'_> {
         Ok(())
     }
 
-    /// The caller is about to wait on `condvar`, which releases `mutex`.
+    /// The caller is about to wait on `condvar` with `mutex`, whose release it reports as any other.
     pub fn wait_began(&self, condvar: u64, mutex: u64, now: u64) -> Result<(), Cause> {
-        let began = self.entry(condvar, true).and_then(|condvar| condvar.begin_wait(mutex, now));
-        self.released(mutex, now).and(began)
+        self.entry(condvar, true)?.begin_wait(mutex, now)
     }
 
-    /// The wait that `began` is over, by a wake-up, a timeout or cancellation, and `thread` has
-    /// `mutex` again.
-    pub fn wait_ended(
-        &self,
-        (condvar, mutex): (u64, u64),
-        thread: u64,
-        began: u64,
-        now: u64,
-        timed_out: bool,
-    ) -> Result<(), Cause> {
+    /// The wait is over after this long, by a wake-up, a timeout or cancellation.
+    pub fn wait_ended(&self, condvar: u64, waited: u64, timed_out: bool) -> Result<(), Cause> {
         // It may be destroyed, and even made anew, as soon as all its waiters have been woken.
         let live = Tag::live(true);
-        match [live.draining(), live, live.draining()].into_iter().find_map(|tag| self.find(condvar, tag)) {
-            Some(condvar) => {
-                condvar.end_wait(now.saturating_sub(began), timed_out);
-                self.end_once_drained(condvar);
-            }
-            None => _ = self.header.dropped_events.add(1),
-        }
-        self.acquired(mutex, Access::Exclusive, thread, now)
+        let found = [live.draining(), live, live.draining()].into_iter().find_map(|tag| self.find(condvar, tag));
+        let condvar = found.ok_or_else(|| self.drop_event())?;
+        condvar.end_wait(waited, timed_out);
+        self.end_once_drained(condvar);
+        Ok(())
     }
 
     /// The caller is about to wake one waiter.
@@ -197,7 +200,7 @@ impl LockTable<'_> {
         if self.header.has_overflowed.get() != 0 {
             return Err(self.drop_event());
         }
-        self.entry(address, false)?.release(now)
+        Lock(self.entry(address, false)?).release(self, now).map(drop)
     }
 
     fn end_once_drained(&self, entry: &Entry) {

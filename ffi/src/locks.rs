@@ -1,9 +1,13 @@
 //! Lock counters.
 
+pub mod rows;
+
+pub mod details;
+
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
 use crate::status::{Status, status_of, tk_status};
 use core::ffi::{c_char, c_void};
-use tracekit_core::locks::{Access, CondvarStats, Kind, LockStats, LockTable, Query, Row, Word};
+use tracekit_core::locks::{Access, CondvarStats, Kind, Limits, LockStats, LockTable, Query, Row, Word};
 
 /// What an address holds.
 pub const TK_MUTEX: u32 = 1;
@@ -16,6 +20,8 @@ pub const TK_CONDVAR: u32 = 5;
 pub const TK_EXCLUSIVE: u32 = 0;
 /// A lock is taken for reading.
 pub const TK_SHARED: u32 = 1;
+/// A lock is taken as a mutex that lets its holder in again, whatever it was created as.
+pub const TK_RECURSIVE: u32 = 2;
 
 /// Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 /// or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -34,6 +40,16 @@ pub struct tk_locks_options {
     pub capacity: usize,
     /// The unit of all times. By default 10^9.
     pub ticks_per_second: u64,
+    /// Room for percentiles and tallies, on top of TK_LOCKS_SIZE. By default there are none.
+    pub detail_bytes: usize,
+    /// 1 if the memory is all zeros, as a fresh mapping is. Then its pages are touched only as needed.
+    pub is_zeroed: usize,
+}
+
+impl tk_locks_options {
+    fn limits(&self) -> Limits {
+        Limits { capacity: self.capacity, detail_bytes: self.detail_bytes }
+    }
 }
 
 /// A row must have at least `least` of the counter named `key`.
@@ -61,7 +77,7 @@ pub unsafe extern "C" fn tk_locks_size(options: *const tk_locks_options) -> usiz
     // SAFETY: the header's contract.
     unsafe { arguments::options(options) }
         .ok()
-        .and_then(|options| LockTable::bytes_for(options.capacity))
+        .and_then(|options| options.limits().bytes())
         .unwrap_or(0)
 }
 
@@ -77,8 +93,9 @@ pub unsafe extern "C" fn tk_locks_init(
         // SAFETY: the header's contract.
         let (words, options, handle) =
             unsafe { (words(memory, size)?, arguments::options(options)?, output(locks)?) };
-        LockTable::bytes_for(options.capacity).ok_or(BAD_ARGUMENT)?;
-        LockTable::init(words, options.capacity, arguments::rate(options.ticks_per_second))?;
+        options.limits().bytes().ok_or(BAD_ARGUMENT)?;
+        let init = if options.is_zeroed == 0 { LockTable::init } else { LockTable::init_zeroed };
+        init(words, options.limits(), arguments::rate(options.ticks_per_second))?;
         handle.write(memory.cast());
         Ok(())
     })
@@ -111,12 +128,8 @@ pub unsafe extern "C" fn tk_locks_created(
     kind: u32,
     site: u64,
 ) -> tk_status {
-    const KINDS: [Kind; 5] = [Kind::Mutex, Kind::RecursiveMutex, Kind::RwLock, Kind::SpinLock, Kind::Condvar];
-    status_of(|| {
-        let kind = KINDS.into_iter().find(|&known| known as u32 == kind).ok_or(BAD_ARGUMENT)?;
-        // SAFETY: the header's contract.
-        Ok(unsafe { table(locks) }?.created(address, kind, site)?)
-    })
+    // SAFETY: the header's contract.
+    status_of(|| Ok(unsafe { table(locks) }?.created(address, kind_from(kind)?, site)?))
 }
 
 /// Ends the lifetime at this address, if there is one. Its counts stay.
@@ -138,7 +151,8 @@ pub unsafe extern "C" fn tk_locks_contended(
     status_of(|| Ok(unsafe { table(locks) }?.contended(address, access_from(access)?, waited)?))
 }
 
-/// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE or TK_SHARED.
+/// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE, TK_SHARED or
+/// TK_RECURSIVE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_acquired(
     locks: *mut tk_locks,
@@ -172,7 +186,8 @@ pub unsafe extern "C" fn tk_locks_timed_out(locks: *mut tk_locks, address: u64, 
     status_of(|| Ok(unsafe { table(locks) }?.failed(address, Some(waited))?))
 }
 
-/// The caller is about to wait on `condvar`. This also counts the release of `mutex`.
+/// The caller is about to wait on `condvar` with `mutex`. Report that release, and the acquisition
+/// after the wait, as any other.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_wait_began(
     locks: *mut tk_locks,
@@ -184,20 +199,16 @@ pub unsafe extern "C" fn tk_locks_wait_began(
     status_of(|| Ok(unsafe { table(locks) }?.wait_began(condvar, mutex, now)?))
 }
 
-/// The wait that `began` is over, by a wake-up, a timeout or cancellation. This also counts that `thread`
-/// has `mutex` again.
+/// The wait is over after this long, by a wake-up, a timeout or cancellation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_wait_ended(
     locks: *mut tk_locks,
     condvar: u64,
-    mutex: u64,
-    thread: u64,
-    began: u64,
-    now: u64,
+    waited: u64,
     timed_out: bool,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { table(locks) }?.wait_ended((condvar, mutex), thread, began, now, timed_out)?))
+    status_of(|| Ok(unsafe { table(locks) }?.wait_ended(condvar, waited, timed_out)?))
 }
 
 /// The caller is about to wake one waiter.
@@ -242,18 +253,22 @@ pub unsafe extern "C" fn tk_locks_snapshot_condvars(
     status_of(|| unsafe { snapshot(table(locks)?, query, slice_mut(rows, capacity)?, matched) })
 }
 
-/// What a full table left out: all calls that could not be counted, and those of tk_locks_created alone.
+/// What a full table left out: all calls that could not be counted, those of tk_locks_created alone, and
+/// the tallies and lengths that the details had no room for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_dropped(
     locks: *const tk_locks,
     calls: *mut u64,
     lifetimes: *mut u64,
+    details: *mut u64,
 ) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
-        let (table, calls, lifetimes) = unsafe { (table(locks)?, output(calls)?, output(lifetimes)?) };
+        let (table, calls, lifetimes, details) =
+            unsafe { (table(locks)?, output(calls)?, output(lifetimes)?, output(details)?) };
         calls.write(table.dropped_events());
         lifetimes.write(table.dropped_lifetimes());
+        details.write(table.dropped_details());
         Ok(())
     })
 }
@@ -273,10 +288,17 @@ unsafe fn table<'a>(locks: *const tk_locks) -> Result<LockTable<'a>, Status> {
 }
 
 #[inline(always)]
+fn kind_from(kind: u32) -> Result<Kind, Status> {
+    const KINDS: [Kind; 5] = [Kind::Mutex, Kind::RecursiveMutex, Kind::RwLock, Kind::SpinLock, Kind::Condvar];
+    KINDS.into_iter().find(|&known| known as u32 == kind).ok_or(BAD_ARGUMENT)
+}
+
+#[inline(always)]
 fn access_from(access: u32) -> Result<Access, Status> {
     match access {
         TK_EXCLUSIVE => Ok(Access::Exclusive),
         TK_SHARED => Ok(Access::Shared),
+        TK_RECURSIVE => Ok(Access::Recursive),
         _ => Err(BAD_ARGUMENT),
     }
 }

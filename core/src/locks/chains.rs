@@ -7,7 +7,8 @@
 //! off the processor for long, the entries that wait for it are used again where they are.
 
 use super::LockTable;
-use super::entry::{Entry, Tag};
+use super::entry::Entry;
+use super::tag::Tag;
 use super::word::Word;
 
 /// An entry's position plus one; 0 ends a chain.
@@ -19,7 +20,7 @@ fn relinked(head: u64, link: u64) -> u64 {
     (head & !LINK | link).wrapping_add(VERSION)
 }
 
-impl LockTable<'_> {
+impl<'a> LockTable<'a> {
     #[inline(always)]
     fn head(&self, key: u64) -> Option<&Word> {
         let hash = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
@@ -27,18 +28,26 @@ impl LockTable<'_> {
     }
 
     #[inline(always)]
-    fn linked(&self, link: u64) -> Option<&Entry> {
+    fn linked(&self, link: u64) -> Option<&'a Entry> {
         self.entries.get(((link & LINK) as usize).wrapping_sub(1))
     }
 
     #[inline(always)]
-    pub(super) fn find(&self, key: u64, tag: Tag) -> Option<&Entry> {
+    pub(super) fn find(&self, key: u64, tag: Tag) -> Option<&'a Entry> {
         self.search(self.head(key)?, key, tag).ok()
+    }
+
+    /// Like `find`, but looks only at the first entry of the chain, where nearly every key is.
+    #[inline(always)]
+    pub(super) fn find_first(&self, key: u64, tag: Tag) -> Option<&'a Entry> {
+        let head = self.head(key)?;
+        let seen = head.get();
+        self.linked(seen).filter(|entry| entry.key.get() == key && entry.tag().matches(tag) && head.get() == seen)
     }
 
     /// On a miss, returns the head under which the key was absent.
     #[inline(always)]
-    fn search(&self, head: &Word, key: u64, tag: Tag) -> Result<&Entry, u64> {
+    fn search(&self, head: &Word, key: u64, tag: Tag) -> Result<&'a Entry, u64> {
         'again: loop {
             let seen = head.get();
             let mut link = seen;
@@ -60,7 +69,7 @@ impl LockTable<'_> {
 
     /// `None` if the table is full.
     #[inline(never)]
-    pub(super) fn find_or_insert(&self, key: u64, tag: Tag, site: u64) -> Option<&Entry> {
+    pub(super) fn find_or_insert(&self, key: u64, tag: Tag, site: u64) -> Option<&'a Entry> {
         let head = self.head(key)?;
         let mut fresh = None;
         loop {
@@ -120,7 +129,7 @@ impl LockTable<'_> {
     }
 
     /// Uses an absorbed entry that is still in the chain, for a key that no other thread is adding.
-    pub(super) fn revive(&self, key: u64, tag: Tag, site: u64) -> Option<&Entry> {
+    pub(super) fn revive(&self, key: u64, tag: Tag, site: u64) -> Option<&'a Entry> {
         let head = self.head(key)?;
         loop {
             let seen = head.get();
@@ -147,7 +156,7 @@ impl LockTable<'_> {
     }
 
     /// The entry before it, its link, and the entry.
-    fn first_where(&self, head: u64, is_it: fn(Tag) -> bool) -> Option<(Option<&Entry>, u64, &Entry)> {
+    fn first_where(&self, head: u64, is_it: fn(Tag) -> bool) -> Option<(Option<&'a Entry>, u64, &'a Entry)> {
         let (mut before, mut link) = (None, head & LINK);
         for _ in 0..self.entries.len() {
             let entry = self.linked(link)?;
@@ -167,6 +176,7 @@ impl LockTable<'_> {
         let capacity = self.entries.len() as u64;
         let touched = self.header.touched.update(|touched| (touched < capacity).then(|| touched + 1));
         if touched < capacity {
+            self.linked(touched + 1)?.reuses.set(0);
             return Some(touched + 1);
         }
         tag.is_group().then(|| self.header.spare.update(|_| Some(0))).filter(|&link| link != 0)

@@ -1,13 +1,14 @@
-//! The table in memory: a header, the entries, then the heads of the hash chains. All are words.
+//! The table in memory: a header, the entries, the heads of their hash chains, then any details. All are words.
 
 #![allow(unsafe_code)]
 
 use super::entry::Entry;
 use super::word::Word;
 use crate::Cause;
+use core::slice::from_raw_parts;
 
 /// "tklocks" and the layout's version.
-const MAGIC: u64 = u64::from_be_bytes(*b"tklocks\x01");
+const MAGIC: u64 = u64::from_be_bytes(*b"tklocks\x02");
 const HEADS_PER_ENTRY: usize = 2;
 const CAPACITY_LIMIT: usize = 1 << 30;
 
@@ -17,7 +18,8 @@ pub(super) struct Header {
     magic: Word,
     capacity: Word,
     pub ticks_per_second: Word,
-    unused: [Word; 5],
+    detail_words: Word,
+    unused: [Word; 4],
     /// How many entries have ever been handed out. The rest are not initialised.
     pub touched: Word,
     pub free_list: Word,
@@ -26,7 +28,27 @@ pub(super) struct Header {
     pub has_overflowed: Word,
     /// An entry kept back for a new group, so that a full table can make room again.
     pub spare: Word,
-    more_unused: [Word; 2],
+    /// How many words of the details have been handed out.
+    pub details_used: Word,
+    pub dropped_details: Word,
+}
+
+/// How much a table holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    /// Rows, for live locks and ended ones together: from 1 to 2^30.
+    pub capacity: usize,
+    /// Room for histograms and tallies. With 0 there are none.
+    pub detail_bytes: usize,
+}
+
+impl Limits {
+    /// The bytes that such a table takes; `None` if there can be none.
+    pub fn bytes(self) -> Option<usize> {
+        let row_bytes = size_of::<Entry>() + HEADS_PER_ENTRY * size_of::<Word>();
+        let rows = self.capacity.checked_mul(row_bytes).filter(|_| (1..=CAPACITY_LIMIT).contains(&self.capacity));
+        rows?.checked_add(size_of::<Header>() + size_of::<Entry>())?.checked_add(self.detail_bytes)
+    }
 }
 
 /// A view of a lock table. It is cheap to copy, and any number may be in use at once.
@@ -35,34 +57,29 @@ pub struct LockTable<'a> {
     pub(super) header: &'a Header,
     pub(super) entries: &'a [Entry],
     pub(super) heads: &'a [Word],
+    pub(super) details: &'a [Word],
 }
 
 impl<'a> LockTable<'a> {
-    /// The bytes that a table with room for `capacity` rows takes; `None` past 2^30 or for 0.
-    pub const fn bytes_for(capacity: usize) -> Option<usize> {
-        match capacity.checked_mul(size_of::<Entry>() + HEADS_PER_ENTRY * size_of::<Word>()) {
-            Some(bytes) if capacity > 0 && capacity <= CAPACITY_LIMIT => {
-                bytes.checked_add(size_of::<Header>() + size_of::<Entry>())
-            }
-            _ => None,
-        }
+    /// Makes an empty table at the start of `memory`. Entries are not touched until they are needed.
+    pub fn init(memory: &'a [Word], limits: Limits, ticks_per_second: u64) -> Result<Self, Cause> {
+        let table = Self::within(memory, limits)?;
+        let header_and_spare = memory.iter().take((size_of::<Header>() + size_of::<Entry>()) / size_of::<Word>());
+        header_and_spare.chain(table.heads).chain(table.detail_heads()).for_each(|word| word.set(0));
+        Self::init_zeroed(memory, limits, ticks_per_second)
     }
 
-    /// Makes an empty table at the start of `memory`. Entries are not touched until they are needed.
-    pub fn init(memory: &'a [Word], capacity: usize, ticks_per_second: u64) -> Result<Self, Cause> {
+    /// Like [`init`](Self::init) for memory that is all zeros, of which it touches only the start.
+    pub fn init_zeroed(memory: &'a [Word], limits: Limits, ticks_per_second: u64) -> Result<Self, Cause> {
         if ticks_per_second == 0 {
             return Err(Cause::BadRate);
         }
-        let table = Self::within(memory, capacity)?;
-        memory
-            .iter()
-            .take(size_of::<Header>() / size_of::<Word>())
-            .chain(table.heads)
-            .for_each(|word| word.set(0));
-        table.entries.iter().take(1).for_each(|spare| spare.tag.set(0));
+        let table = Self::within(memory, limits)?;
         table.header.spare.set(1);
         table.header.touched.set(1);
-        table.header.capacity.set(capacity as u64);
+        table.header.capacity.set(limits.capacity as u64);
+        table.header.detail_words.set(table.details.len() as u64);
+        table.header.details_used.set(table.detail_heads().len() as u64);
         table.header.ticks_per_second.set(ticks_per_second);
         table.header.magic.set(MAGIC);
         Ok(table)
@@ -70,11 +87,13 @@ impl<'a> LockTable<'a> {
 
     /// Opens a table that was made at any address, also by another process.
     pub fn attach(memory: &'a [Word]) -> Result<Self, Cause> {
+        let size = |word: &Word| usize::try_from(word.get()).unwrap_or(usize::MAX);
         match memory {
-            [magic, capacity, ..] if magic.get() == MAGIC => {
-                Self::within(memory, usize::try_from(capacity.get()).map_err(|_| Cause::BlockTooSmall)?)
+            [magic, capacity, _, detail_words, ..] if magic.get() == MAGIC => {
+                let detail_bytes = size(detail_words).saturating_mul(size_of::<Word>());
+                Self::within(memory, Limits { capacity: size(capacity), detail_bytes })
             }
-            [_, _, ..] => Err(Cause::NotALockTable),
+            [_, _, _, _, ..] => Err(Cause::NotALockTable),
             _ => Err(Cause::BlockTooSmall),
         }
     }
@@ -86,31 +105,32 @@ impl<'a> LockTable<'a> {
     #[inline(always)]
     pub unsafe fn at(start: *const Word) -> Option<Self> {
         // SAFETY: the caller's promise.
-        unsafe { ((*start).get() == MAGIC).then(|| Self::laid_out(start, (*start.add(1)).get() as usize)) }
+        let header = unsafe { ((*start).get() == MAGIC).then(|| &*start.cast::<Header>()) }?;
+        // SAFETY: likewise.
+        Some(unsafe { Self::laid_out(start, header.capacity.get() as usize, header.detail_words.get() as usize) })
     }
 
-    fn within(memory: &'a [Word], capacity: usize) -> Result<Self, Cause> {
-        if Self::bytes_for(capacity).is_none_or(|bytes| bytes > size_of_val(memory)) {
+    fn within(memory: &'a [Word], limits: Limits) -> Result<Self, Cause> {
+        if limits.bytes().is_none_or(|bytes| bytes > size_of_val(memory)) {
             return Err(Cause::BlockTooSmall);
         }
         // SAFETY: the size was just checked, and the memory is borrowed for `'a`.
-        Ok(unsafe { Self::laid_out(memory.as_ptr(), capacity) })
+        Ok(unsafe { Self::laid_out(memory.as_ptr(), limits.capacity, limits.detail_bytes / size_of::<Word>()) })
     }
 
     /// # Safety
-    /// `start` points to `bytes_for(capacity)` bytes of words that live for `'a`.
+    /// `start` points to as many words as these limits take, which live for `'a`.
     #[inline(always)]
-    unsafe fn laid_out(start: *const Word, capacity: usize) -> Self {
-        // SAFETY: the three parts add up to that size, and each is a `repr(C)` run of words.
+    unsafe fn laid_out(start: *const Word, capacity: usize, detail_words: usize) -> Self {
+        // SAFETY: the four parts add up to that size, and each is a `repr(C)` run of words.
         unsafe {
             let entries = start.cast::<Header>().add(1).cast::<Entry>();
+            let (heads, head_count) = (entries.add(capacity + 1).cast::<Word>(), capacity * HEADS_PER_ENTRY);
             Self {
                 header: &*start.cast(),
-                entries: core::slice::from_raw_parts(entries, capacity + 1),
-                heads: core::slice::from_raw_parts(
-                    entries.add(capacity + 1).cast(),
-                    capacity * HEADS_PER_ENTRY,
-                ),
+                entries: from_raw_parts(entries, capacity + 1),
+                heads: from_raw_parts(heads, head_count),
+                details: from_raw_parts(heads.add(head_count), detail_words),
             }
         }
     }

@@ -4,11 +4,21 @@ use super::LockTable;
 use crate::Cause;
 use crate::sort::{heapsort, make_heap, sift_down};
 
+type Counter<R> = fn(&R) -> u64;
+
 /// A counter's name, and how to get it from a row.
-pub(super) type Key<R> = (&'static str, fn(&R) -> u64);
+pub(super) type Key<R> = (&'static str, Counter<R>);
 
 /// A row of a snapshot: [`LockStats`](super::LockStats) or [`CondvarStats`](super::CondvarStats).
-pub trait Row: sealed::Row {}
+pub trait Row: sealed::Row {
+    /// Makes this row stand for the other's lifetimes too. It keeps its own id, address, site and kind.
+    fn add(&mut self, other: &Self);
+
+    /// The keys that a query may name.
+    fn keys() -> impl Iterator<Item = &'static str> {
+        Self::KEYS.iter().map(|key| key.0)
+    }
+}
 
 pub(super) mod sealed {
     pub struct Source<'a> {
@@ -38,9 +48,36 @@ pub struct Query<'a> {
 impl Query<'_> {
     /// More than there are keys.
     pub const MAX_MINIMUMS: usize = 32;
+
+    /// Looks up its keys for one kind of row.
+    pub fn select<R: Row>(&self) -> Result<Selection<R>, Cause> {
+        let mut minimums = heapless::Vec::new();
+        for &(name, least) in self.minimums {
+            minimums.push((key_named::<R>(Some(name))?, least)).map_err(|_| Cause::TooManyItems)?;
+        }
+        Ok(Selection { order: key_named(self.order)?, minimums })
+    }
 }
 
-fn key_named<R: Row>(name: Option<&[u8]>) -> Result<fn(&R) -> u64, Cause> {
+/// A query whose keys are known, for rows from anywhere.
+pub struct Selection<R> {
+    order: Counter<R>,
+    minimums: heapless::Vec<(Counter<R>, u64), { Query::MAX_MINIMUMS }>,
+}
+
+impl<R: Row> Selection<R> {
+    /// Whether the row reaches every minimum.
+    pub fn admits(&self, row: &R) -> bool {
+        self.minimums.iter().all(|&(counter, least)| counter(row) >= least)
+    }
+
+    /// The row with the greater rank comes first.
+    pub fn rank(&self, row: &R) -> impl Ord + use<R> {
+        ((self.order)(row), row.tie_breakers())
+    }
+}
+
+fn key_named<R: Row>(name: Option<&[u8]>) -> Result<Counter<R>, Cause> {
     let key = R::KEYS.iter().find(|key| name.is_none_or(|name| key.0.as_bytes() == name));
     key.map(|key| key.1).ok_or(Cause::UnknownKey)
 }
@@ -50,19 +87,15 @@ impl LockTable<'_> {
     ///
     /// It may run beside any other call. Each counter is then read whole, but not all at one instant.
     pub fn snapshot<R: Row>(&self, query: &Query<'_>, rows: &mut [R]) -> Result<usize, Cause> {
-        let order = key_named::<R>(query.order)?;
-        let mut minimums = heapless::Vec::<_, { Query::MAX_MINIMUMS }>::new();
-        for &(name, least) in query.minimums {
-            minimums.push((key_named::<R>(Some(name))?, least)).map_err(|_| Cause::TooManyItems)?;
-        }
-        let before = |a: &R, b: &R| (order(a), a.tie_breakers()) > (order(b), b.tie_breakers());
+        let selection = query.select::<R>()?;
+        let before = |a: &R, b: &R| selection.rank(a) > selection.rank(b);
 
         let ticks_per_second = self.header.ticks_per_second.get();
         let touched = self.entries.iter().zip(0..self.header.touched.get());
         let matching = touched
             .filter(|(entry, _)| entry.tag().has_row() && entry.tag().is_condvar() == R::IS_CONDVAR)
             .map(|(entry, id)| R::read(sealed::Source { entry, id, ticks_per_second }))
-            .filter(|row| minimums.iter().all(|&(key, least)| key(row) >= least));
+            .filter(|row| selection.admits(row));
 
         // Once `rows` is full it is a heap, with the row that sorts last on top.
         let mut count = 0;

@@ -30,7 +30,8 @@ pub struct LockStats {
     pub wait_ns: u64,
     /// The longest of those. (nsec-contended-max)
     pub wait_max_ns: u64,
-    /// Finished exclusive holds; a recursive one counts once. (nsec-locked-total, nsec-locked-avg)
+    /// Finished exclusive holds; a recursive one counts once. An estimate if some were not timed.
+    /// (nsec-locked-total, nsec-locked-avg)
     pub hold_ns: u64,
     /// The longest of those. (nsec-locked-max)
     pub hold_max_ns: u64,
@@ -52,12 +53,14 @@ pub struct LockStats {
     pub failed_tries: u64,
     /// Timed calls that ran out. (n-timeouts)
     pub timeouts: u64,
-    /// Their waits. (nsec-timeout-total)
+    /// Their waits. (nsec-timeout-total; with the two other kinds of wait, nsec-blocked-total)
     pub timeout_ns: u64,
     /// Calls that contradicted the recorded state. (n-inconsistent)
     pub inconsistent: u64,
+    /// All the bits that it was marked with.
+    pub marks: u64,
     /// Zero.
-    reserved: [u64; 10],
+    reserved: [u64; 9],
 }
 
 /// One condition variable's counters, or the sums for the ended lifetimes of one site.
@@ -100,15 +103,41 @@ pub struct CondvarStats {
     pub timeouts: u64,
     /// Waits with another mutex than that of a wait under way. (n-inconsistent)
     pub inconsistent: u64,
+    /// All the bits that it was marked with.
+    pub marks: u64,
     /// Zero.
-    reserved: [u64; 8],
+    reserved: [u64; 7],
 }
 
 fn average(total: u64, count: u64) -> u64 {
     total.checked_div(count).unwrap_or(0)
 }
 
-impl Row for LockStats {}
+impl LockStats {
+    /// All the time that threads waited for it: to write, to read, and in vain.
+    pub fn blocked_ns(&self) -> u64 {
+        self.wait_ns.saturating_add(self.read_wait_ns).saturating_add(self.timeout_ns)
+    }
+}
+
+/// `Row::add`, given the counters that are summed and those of which the greatest stays.
+macro_rules! adder {
+    (sums: $($sum:ident)*; greatest: $($greatest:ident)*) => {
+        fn add(&mut self, other: &Self) {
+            $(self.$sum = self.$sum.saturating_add(other.$sum);)*
+            $(self.$greatest = self.$greatest.max(other.$greatest);)*
+            self.marks |= other.marks;
+        }
+    };
+}
+
+impl Row for LockStats {
+    adder! {
+        sums: lifetimes acquired contended wait_ns hold_ns read_acquired read_contended read_wait_ns read_hold_ns
+            owner_changes failed_tries timeouts timeout_ns inconsistent;
+        greatest: is_live wait_max_ns hold_max_ns read_wait_max_ns read_hold_max_ns
+    }
+}
 
 impl sealed::Row for LockStats {
     const IS_CONDVAR: bool = false;
@@ -135,6 +164,7 @@ impl sealed::Row for LockStats {
         ("n-failed-tries", |row| row.failed_tries),
         ("n-timeouts", |row| row.timeouts),
         ("nsec-timeout-total", |row| row.timeout_ns),
+        ("nsec-blocked-total", Self::blocked_ns),
         ("n-inconsistent", |row| row.inconsistent),
     ];
 
@@ -142,6 +172,7 @@ impl sealed::Row for LockStats {
         let sealed::Source { entry, id, ticks_per_second } = source;
         let Entry { holds, waits, read_holds, read_waits, .. } = entry;
         let ns = |ticks: &super::Word| rescale(ticks.get(), ticks_per_second, NANOSECONDS_PER_SECOND);
+        let timed = entry.timed_holds.get();
         let inferred_kind = if read_holds.count.get() > 0 { Kind::RwLock } else { Kind::Mutex };
         Self {
             id,
@@ -154,7 +185,7 @@ impl sealed::Row for LockStats {
             contended: waits.count.get(),
             wait_ns: ns(&waits.total),
             wait_max_ns: ns(&waits.longest),
-            hold_ns: ns(&holds.total),
+            hold_ns: rescale(ns(&holds.total), timed, timed.saturating_add(entry.untimed_holds.get())),
             hold_max_ns: ns(&holds.longest),
             read_acquired: read_holds.count.get(),
             read_contended: read_waits.count.get(),
@@ -167,7 +198,8 @@ impl sealed::Row for LockStats {
             timeouts: entry.timeouts.get(),
             timeout_ns: ns(&entry.timeout_ticks),
             inconsistent: entry.inconsistent.get(),
-            reserved: [0; 10],
+            marks: entry.marks.get(),
+            reserved: [0; 9],
         }
     }
 
@@ -176,7 +208,13 @@ impl sealed::Row for LockStats {
     }
 }
 
-impl Row for CondvarStats {}
+impl Row for CondvarStats {
+    adder! {
+        sums: lifetimes waits wait_ns contended_waits contended_ns signals broadcasts unheard_signals timeouts
+            inconsistent;
+        greatest: is_live wait_max_ns contended_max_ns
+    }
+}
 
 impl sealed::Row for CondvarStats {
     const IS_CONDVAR: bool = true;
@@ -215,12 +253,13 @@ impl sealed::Row for CondvarStats {
             contended_waits: contended.count.get(),
             contended_ns: ns(&contended.total),
             contended_max_ns: ns(&contended.longest),
-            signals: entry.signals.get(),
-            broadcasts: entry.broadcasts.get(),
-            unheard_signals: entry.unheard_signals.get(),
+            signals: entry.signals().get(),
+            broadcasts: entry.broadcasts().get(),
+            unheard_signals: entry.unheard_signals().get(),
             timeouts: entry.timeouts.get(),
             inconsistent: entry.inconsistent.get(),
-            reserved: [0; 8],
+            marks: entry.marks.get(),
+            reserved: [0; 7],
         }
     }
 

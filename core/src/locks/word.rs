@@ -1,10 +1,14 @@
-//! The 64-bit cell that the table is made of.
+//! The 64-bit cell that the table is made of. Unit tests put loom's in its place.
 
 #[cfg(not(target_has_atomic = "64"))]
 use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::{Acquire, Release};
+#[cfg(all(target_has_atomic = "64", not(test)))]
+use core::sync::atomic::AtomicU64;
 #[cfg(target_has_atomic = "64")]
-use core::sync::atomic::{AtomicU64, Ordering::AcqRel};
+use core::sync::atomic::Ordering::AcqRel;
+use core::sync::atomic::Ordering::{Acquire, Release};
+#[cfg(test)]
+use loom::sync::atomic::AtomicU64;
 
 /// Eight bytes of a lock table's memory.
 #[repr(C, align(8))]
@@ -16,7 +20,7 @@ pub struct Word(
 #[cfg(target_has_atomic = "64")]
 impl Word {
     /// A word with this value.
-    pub const fn new(value: u64) -> Self {
+    pub fn new(value: u64) -> Self {
         Self(AtomicU64::new(value))
     }
 
@@ -48,7 +52,7 @@ impl Word {
     const LOW: usize = cfg!(target_endian = "big") as usize;
 
     /// A word with this value.
-    pub const fn new(value: u64) -> Self {
+    pub fn new(value: u64) -> Self {
         let (low, high) = (AtomicU32::new(value as u32), AtomicU32::new((value >> 32) as u32));
         Self(if Self::LOW == 0 { [low, high] } else { [high, low] })
     }
@@ -100,6 +104,10 @@ impl Word {
                 return old;
             }
         }
+    }
+
+    pub(super) fn set_bits(&self, bits: u64) {
+        self.update(|old| (old | bits != old).then_some(old | bits));
     }
 
     pub(super) fn raise_to(&self, value: u64) {

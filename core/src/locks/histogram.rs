@@ -1,0 +1,121 @@
+//! How long waits and holds were, for each site, in buckets an eighth of an octave wide.
+//!
+//! Most locks are used a few times, so a length first goes to a record for just its site and bucket.
+//! A lock that proves busy gets a whole histogram, to which it adds with no search and no atomic instruction.
+
+use super::details::Purpose;
+use super::entry::Entry;
+use super::{Access, Lock, LockTable};
+
+const STEP_BITS: u32 = 3;
+const STEPS: usize = 1 << STEP_BITS;
+/// The last takes all from 2^48 ticks.
+const BUCKETS: usize = (48 - STEP_BITS as usize + 1) * STEPS + 1;
+/// A lock asks for its own histogram once in so many acquisitions.
+const BUSY: u64 = 256;
+
+#[inline(always)]
+fn bucket_of(ticks: u64) -> usize {
+    let shift = (ticks | STEPS as u64).ilog2() - STEP_BITS;
+    (shift as usize * STEPS + (ticks >> shift) as usize).min(BUCKETS - 1)
+}
+
+fn middle_of(bucket: usize) -> u64 {
+    let shift = (bucket / STEPS).saturating_sub(1);
+    ((bucket - shift * STEPS) as u64 * 2 + 1) << shift >> 1
+}
+
+/// What a histogram is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Measure {
+    /// Waits to write or to read, those that ran out included.
+    Wait,
+    /// Timed exclusive holds, and stretches with at least one reader.
+    Hold,
+}
+
+/// Lengths, gathered from [`LockTable::for_each_bucket`].
+#[derive(Clone)]
+pub struct Histogram([u64; BUCKETS]);
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self([0; BUCKETS])
+    }
+}
+
+impl Histogram {
+    /// Adds `count` lengths to a bucket.
+    pub fn add(&mut self, bucket: usize, count: u64) {
+        if let Some(sum) = self.0.get_mut(bucket) {
+            *sum = sum.saturating_add(count);
+        }
+    }
+
+    /// The length that `percent` of all do not exceed, to within a sixteenth. `None` if there are none.
+    pub fn percentile_ns(&self, percent: u32, table: &LockTable<'_>) -> Option<u64> {
+        let all = self.0.iter().fold(0u64, |all, &count| all.saturating_add(count));
+        let mut to_pass = all.saturating_mul(percent.min(100).into()).div_ceil(100).max(1);
+        let bucket = self.0.iter().position(|&count| {
+            to_pass = to_pass.saturating_sub(count);
+            to_pass == 0
+        });
+        bucket.map(|bucket| table.nanoseconds(middle_of(bucket)))
+    }
+}
+
+/// A lock with no site stands for itself.
+fn subject(entry: &Entry) -> u64 {
+    Some(entry.site.get()).filter(|&site| site != 0).unwrap_or(entry.key.get())
+}
+
+impl LockTable<'_> {
+    /// Gives a site (or the address of a lock without one), a measure, a bucket and a count, for all the
+    /// lengths there are. The same three may come more than once.
+    pub fn for_each_bucket(&self, mut visit: impl FnMut(u64, Measure, usize, u64)) {
+        for record in self.records() {
+            match record.key {
+                [site, measure, bucket] if record.is_for(Purpose::Bucket) => {
+                    let measure = if measure.get() == Measure::Wait as u64 { Measure::Wait } else { Measure::Hold };
+                    visit(site.get(), measure, bucket.get() as usize, record.count.get());
+                }
+                [site, _] if record.is_for(Purpose::Histogram) => {
+                    let counts = record.rest.iter().take(BUCKETS).map(|count| count.get()).enumerate();
+                    for (bucket, count) in counts.filter(|&(_, count)| count != 0) {
+                        visit(site.get(), Measure::Hold, bucket, count);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn note_hold(&self, entry: &Entry, ticks: u64, access: Access) {
+        let start = entry.histogram.get() as usize;
+        match self.details.get(start.wrapping_add(bucket_of(ticks))).filter(|_| start != 0) {
+            Some(count) if access == Access::Shared => _ = count.add(1),
+            Some(count) => count.add_alone(1),
+            None if self.details.is_empty() => {}
+            None => self.note_early_hold(entry, ticks),
+        }
+    }
+
+    #[cold]
+    fn note_early_hold(self, entry: &Entry, ticks: u64) {
+        self.note_length(entry, Measure::Hold, ticks);
+        if entry.timed_holds.get().wrapping_add(entry.read_holds.count.get()).is_multiple_of(BUSY)
+            && let Some(own) = self.record(Purpose::Histogram, &[subject(entry), self.lifetime(Lock(entry))], BUCKETS)
+        {
+            entry.histogram.set((self.details.len() - own.rest.len()) as u64);
+        }
+    }
+
+    pub(super) fn note_length(&self, entry: &Entry, measure: Measure, ticks: u64) {
+        match self.record(Purpose::Bucket, &[subject(entry), measure as u64, bucket_of(ticks) as u64], 0) {
+            Some(bucket) => _ = bucket.count.add(1),
+            None if self.details.is_empty() => {}
+            None => _ = self.drop_detail(),
+        }
+    }
+}

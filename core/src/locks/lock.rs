@@ -1,0 +1,104 @@
+//! One live row, for callers that count on every operation and want to know who made whom wait.
+
+use super::entry::{Entry, length};
+use super::tag::Tag;
+use super::{Access, Kind, LockTable};
+use crate::Cause;
+
+/// The row of a lock or condition variable, good until its lifetime ends.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Lock<'a>(pub(super) &'a Entry);
+
+/// What an acquisition or a release calls for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Nothing.
+    Quiet,
+    /// A hold began or ended, and there is waiting for [`Lock::take_waiting`].
+    Awaited,
+}
+
+impl<'a> LockTable<'a> {
+    /// The live row at this address. If there is none, a nonzero `site` starts one as the first use does.
+    pub fn lock(&self, address: u64, kind: Kind, site: u64) -> Option<Lock<'a>> {
+        let tag = Tag::live(kind == Kind::Condvar);
+        if site == 0 {
+            return self.find(address, tag).map(Lock);
+        }
+        let entry = self.find_or_insert(address, tag.with_kind(kind), site);
+        if entry.is_none() {
+            self.drop_event();
+        }
+        entry.map(Lock)
+    }
+
+    /// A shortcut that finds nearly every live row, and may miss any.
+    #[inline(always)]
+    pub fn likely_lock(&self, address: u64, is_condvar: bool) -> Option<Lock<'a>> {
+        self.find_first(address, Tag::live(is_condvar)).map(Lock)
+    }
+
+    /// A number that no other lifetime in this table has.
+    pub fn lifetime(&self, lock: Lock<'_>) -> u64 {
+        let offset = core::ptr::from_ref(lock.0).addr().wrapping_sub(self.entries.as_ptr().addr());
+        lock.0.reuses.get() << 31 | (offset / size_of::<Entry>()) as u64
+    }
+}
+
+impl Lock<'_> {
+    /// As given when the lifetime started.
+    pub fn site(self) -> u64 {
+        self.0.site.get()
+    }
+
+    /// The thread that holds it exclusively.
+    pub fn holder(self) -> Option<u64> {
+        self.0.holder()
+    }
+
+    /// Sets bits whose meaning is the caller's, and returns all that are set. A group has its members'.
+    pub fn mark(self, bits: u64) -> u64 {
+        self.0.marks.set_bits(bits);
+        self.0.marks.get()
+    }
+
+    /// As [`LockTable::acquired`].
+    #[inline(always)]
+    pub fn acquire(self, access: Access, thread: u64, now: u64) -> Result<Outcome, Cause> {
+        self.0.acquire(access, thread, now).map(|began| self.outcome(began))
+    }
+
+    /// As [`LockTable::released`].
+    #[inline(always)]
+    pub fn release(self, table: &LockTable<'_>, now: u64) -> Result<Outcome, Cause> {
+        if self.0.is_held_once() {
+            if let Some(held) = self.0.release_last(now) {
+                table.note_hold(self.0, held, Access::Exclusive);
+            }
+            return Ok(self.outcome(true));
+        }
+        let first_reader_came = self.0.release_part()?;
+        if let Some(held) = first_reader_came.and_then(|since| length(since, now)) {
+            self.0.read_holds.add_time(held);
+            table.note_hold(self.0, held, Access::Shared);
+        }
+        Ok(self.outcome(first_reader_came.is_some()))
+    }
+
+    #[inline(always)]
+    fn outcome(self, changed_hands: bool) -> Outcome {
+        if changed_hands && !self.0.queue.is_idle() { Outcome::Awaited } else { Outcome::Quiet }
+    }
+
+    /// The caller begins to wait for it, or stops. Up to 65535 threads may wait at once.
+    pub fn set_waiting(self, is_waiting: bool, now: u64) {
+        if is_waiting { self.0.queue.join(now) } else { self.0.queue.leave(now) }
+    }
+
+    /// The waiting since the last call, summed over threads; up to 2^47 ticks. Taken at the start of a
+    /// hold it is the cost of the hand-over, and taken again at the end it is what that hold caused.
+    pub fn take_waiting(self, now: u64) -> u64 {
+        self.0.queue.take_waiting(now)
+    }
+}

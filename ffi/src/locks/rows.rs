@@ -1,0 +1,122 @@
+//! One row at a time: for hooks, and for charging holders with the waiting that they cause.
+
+use super::{TK_CONDVAR, access_from, kind_from, table, tk_locks};
+use crate::arguments::{output, shared};
+use crate::status::{Status, status_of, tk_status};
+use core::mem::transmute;
+use core::ptr::null_mut;
+use tracekit_core::Cause;
+use tracekit_core::locks::{Lock, Outcome, Word};
+
+/// The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
+/// its table's. Given NULL, a function that returns no status does nothing and returns 0.
+pub struct tk_lock(());
+
+/// A hold began or ended, and there is waiting for tk_lock_take_waiting.
+pub const TK_LOCK_AWAITED: u32 = 1;
+/// The call contradicted those before it, and was counted as that.
+pub const TK_LOCK_INCONSISTENT: u32 = 2;
+
+#[repr(C)]
+pub struct tk_lock_state {
+    /// As given when the lifetime started.
+    pub site: u64,
+    /// A number that no other lifetime in the table has.
+    pub lifetime: u64,
+    /// The thread that holds it exclusively, or UINT64_MAX.
+    pub holder: u64,
+    /// Zero.
+    pub reserved: [u64; 3],
+}
+
+/// The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
+/// as the first use does; then NULL means that the table is full, which is counted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_locks_find(locks: *mut tk_locks, address: u64, kind: u32, site: u64) -> *mut tk_lock {
+    #[inline(never)]
+    unsafe extern "C" fn search(locks: *mut tk_locks, address: u64, kind: u32, site: u64) -> *mut tk_lock {
+        // SAFETY: the header's contract.
+        let found = unsafe { table(locks) }.and_then(|table| Ok(table.lock(address, kind_from(kind)?, site)));
+        found.ok().flatten().map_or(null_mut(), handle)
+    }
+    // SAFETY: the header's contract.
+    unsafe {
+        let likely = table(locks).ok().and_then(|table| table.likely_lock(address, kind == TK_CONDVAR));
+        likely.map_or_else(|| search(locks, address, kind, site), handle)
+    }
+}
+
+/// As tk_locks_acquired. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_lock_acquired(lock: *mut tk_lock, access: u32, thread: u64, now: u64) -> u32 {
+    // SAFETY: the header's contract.
+    let (Ok(lock), Ok(access)) = (unsafe { row(lock) }, access_from(access)) else { return 0 };
+    code_of(lock.acquire(access, thread, now))
+}
+
+/// As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave
+/// ends the hold.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_lock_released(locks: *mut tk_locks, lock: *mut tk_lock, now: u64) -> u32 {
+    // SAFETY: the header's contract.
+    let (Ok(table), Ok(lock)) = (unsafe { (table(locks), row(lock)) }) else { return 0 };
+    code_of(lock.release(&table, now))
+}
+
+/// The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_lock_set_waiting(lock: *mut tk_lock, is_waiting: bool, now: u64) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| unsafe { row(lock) }.map(|lock| lock.set_waiting(is_waiting, now)))
+}
+
+/// The waiting since the last call, summed over threads; up to 2^47 ticks. Taken at the start of a hold it is
+/// the cost of the hand-over, and taken again at the end it is what that hold caused.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_lock_take_waiting(lock: *mut tk_lock, now: u64) -> u64 {
+    // SAFETY: the header's contract.
+    unsafe { row(lock) }.map_or(0, |lock| lock.take_waiting(now))
+}
+
+/// Sets bits whose meaning is yours, and returns all that are set. Snapshots have them as `marks`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_lock_mark(lock: *mut tk_lock, bits: u64) -> u64 {
+    // SAFETY: the header's contract.
+    unsafe { row(lock) }.map_or(0, |lock| lock.mark(bits))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_lock_get(
+    locks: *const tk_locks,
+    lock: *const tk_lock,
+    state: *mut tk_lock_state,
+) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract.
+        let (table, lock, state) = unsafe { (table(locks)?, row(lock)?, output(state)?) };
+        let holder = lock.holder().unwrap_or(u64::MAX);
+        state.write(tk_lock_state { site: lock.site(), lifetime: table.lifetime(lock), holder, reserved: [0; 3] });
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn handle(lock: Lock<'_>) -> *mut tk_lock {
+    // SAFETY: a `Lock` is a transparent reference.
+    unsafe { transmute(lock) }
+}
+
+#[inline(always)]
+unsafe fn row<'a>(lock: *const tk_lock) -> Result<Lock<'a>, Status> {
+    // SAFETY: the header's contract: a pointer that passes the check came from `handle`.
+    unsafe { shared(lock.cast::<Word>()).map(|_| transmute::<*const tk_lock, Lock<'a>>(lock)) }
+}
+
+#[inline(always)]
+fn code_of(outcome: Result<Outcome, Cause>) -> u32 {
+    match outcome {
+        Ok(Outcome::Quiet) => 0,
+        Ok(Outcome::Awaited) => TK_LOCK_AWAITED,
+        Err(_) => TK_LOCK_INCONSISTENT,
+    }
+}
