@@ -1,9 +1,11 @@
 //! The `tracekit` command. Results go to standard output and messages to standard error.
 
 mod annotate;
+mod child;
 mod commands {
     pub mod convert;
     pub mod dump;
+    pub mod locks;
     pub mod monogrind;
     pub mod symbolize;
 }
@@ -16,10 +18,12 @@ mod report;
 mod traces;
 
 use clap::{Parser, Subcommand};
-use commands::{convert, dump, monogrind, symbolize};
+use commands::{convert, dump, locks, monogrind, symbolize};
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-/// Names for addresses, rastro traces as text or timelines, and Valgrind on Mono.
+/// Names for addresses, rastro traces as text or timelines, a lock profiler, and Valgrind on Mono.
 #[derive(Parser)]
 #[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
 struct Arguments {
@@ -32,15 +36,24 @@ enum Command {
     Symbolize(symbolize::Arguments),
     Dump(dump::Arguments),
     Convert(convert::Arguments),
+    Locks(Box<locks::Arguments>),
     Monogrind(monogrind::Arguments),
 }
 
 fn main() -> ExitCode {
-    let words = monogrind::with_implied_subcommand(std::env::args_os());
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let is_called = |name| words.first().is_some_and(|own_name| Path::new(own_name).ends_with(name));
+    if is_called("mutrace") {
+        return report::exit_code(locks::run_as_mutrace(words));
+    }
+    if is_called("monogrind") {
+        words.splice(..1, ["tracekit".into(), "monogrind".into()]);
+    }
     report::exit_code(match Arguments::parse_from(words).command {
         Command::Symbolize(arguments) => symbolize::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Locks(arguments) => locks::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
     })
 }

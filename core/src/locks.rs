@@ -152,7 +152,8 @@ impl LockTable<'_> {
     pub fn wait_ended(&self, condvar: u64, waited: u64, timed_out: bool) -> Result<(), Cause> {
         // It may be destroyed, and even made anew, as soon as all its waiters have been woken.
         let live = Tag::live(true);
-        let found = [live.draining(), live, live.draining()].into_iter().find_map(|tag| self.find(condvar, tag));
+        let found =
+            [live.draining(), live, live.draining()].into_iter().find_map(|tag| self.find(condvar, tag));
         let condvar = found.ok_or_else(|| self.drop_event())?;
         condvar.end_wait(waited, timed_out);
         self.end_once_drained(condvar);

@@ -75,10 +75,7 @@ pub struct tk_locks_query {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_size(options: *const tk_locks_options) -> usize {
     // SAFETY: the header's contract.
-    unsafe { arguments::options(options) }
-        .ok()
-        .and_then(|options| options.limits().bytes())
-        .unwrap_or(0)
+    unsafe { arguments::options(options) }.ok().and_then(|options| options.limits().bytes()).unwrap_or(0)
 }
 
 /// Makes an empty table in `memory`; there is nothing to free. Threads: sole user of `memory`.

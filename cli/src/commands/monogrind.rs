@@ -2,16 +2,15 @@
 
 mod jit_map;
 mod options;
-mod process;
 
 use crate::annotate::annotate;
+use crate::child::{Running, exit_like, inherited};
 use crate::report::{Done, warn};
 use anyhow::{Context, bail};
 use clap::Args;
 use clap::error::ErrorKind;
 use jit_map::JitMap;
 use options::Options;
-use process::{Signals, exit_like, inherited};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
@@ -34,15 +33,6 @@ pub struct Arguments {
     words: Vec<OsString>,
 }
 
-/// The command line, read as `tracekit monogrind ...` if the binary was called as `monogrind`.
-pub fn with_implied_subcommand(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut words: Vec<_> = words.collect();
-    if words.first().is_some_and(|name| Path::new(name).ends_with("monogrind")) {
-        words.splice(..1, ["tracekit".into(), "monogrind".into()]);
-    }
-    words
-}
-
 /// Returns only on failure; otherwise this process ends as the program did.
 pub fn run(Arguments { words }: &Arguments) -> anyhow::Result<Done> {
     // An option of Valgrind's is always one word.
@@ -63,12 +53,11 @@ pub fn run(Arguments { words }: &Arguments) -> anyhow::Result<Done> {
     command.args(["mono", "--jitmap"]).args(program).env("MONO_DEBUG", mono_debug());
     let map = JitMap::attach(&mut command).context("cannot prepare Mono's map of methods")?;
 
-    let mut child = command.spawn().context("cannot run valgrind")?;
-    let pid = child.id();
-    let prepared = log.open(pid).and_then(|log| Ok((log, Signals::intercept()?)));
-    let (log, signals) = prepared.inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
+    let mut running = Running::start(&mut command).context("cannot run valgrind")?;
+    let (pid, child) = (running.child.id(), &mut running.child);
+    let log = log.open(pid).inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
     let copier = thread::spawn(move || copy_report(&report, log, map, pid));
-    let status = signals.forward_until_exit(&mut child).context("cannot wait for valgrind")?;
+    let status = running.forward_until_exit().context("cannot wait for valgrind")?;
     valgrinds_end.shutdown(Shutdown::Write)?;
     _ = copier.join();
     exit_like(status)

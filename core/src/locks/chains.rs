@@ -42,7 +42,8 @@ impl<'a> LockTable<'a> {
     pub(super) fn find_first(&self, key: u64, tag: Tag) -> Option<&'a Entry> {
         let head = self.head(key)?;
         let seen = head.get();
-        self.linked(seen).filter(|entry| entry.key.get() == key && entry.tag().matches(tag) && head.get() == seen)
+        self.linked(seen)
+            .filter(|entry| entry.key.get() == key && entry.tag().matches(tag) && head.get() == seen)
     }
 
     /// On a miss, returns the head under which the key was absent.

@@ -43,7 +43,8 @@ impl Record<'_> {
     }
 
     fn has(&self, purpose: Purpose, key: &[u64]) -> bool {
-        self.shape == shape(purpose, key.len()) && self.key.iter().zip(key).all(|(own, &word)| own.get() == word)
+        self.shape == shape(purpose, key.len())
+            && self.key.iter().zip(key).all(|(own, &word)| own.get() == word)
     }
 }
 

@@ -267,6 +267,14 @@ impl Entry {
 
     fn counts(&self) -> [&Word; 7] {
         let Self { owner_changes, failed_tries, timeouts, timeout_ticks, inconsistent, .. } = self;
-        [owner_changes, failed_tries, timeouts, timeout_ticks, inconsistent, &self.timed_holds, &self.untimed_holds]
+        [
+            owner_changes,
+            failed_tries,
+            timeouts,
+            timeout_ticks,
+            inconsistent,
+            &self.timed_holds,
+            &self.untimed_holds,
+        ]
     }
 }

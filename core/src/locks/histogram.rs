@@ -76,7 +76,8 @@ impl LockTable<'_> {
         for record in self.records() {
             match record.key {
                 [site, measure, bucket] if record.is_for(Purpose::Bucket) => {
-                    let measure = if measure.get() == Measure::Wait as u64 { Measure::Wait } else { Measure::Hold };
+                    let measure =
+                        if measure.get() == Measure::Wait as u64 { Measure::Wait } else { Measure::Hold };
                     visit(site.get(), measure, bucket.get() as usize, record.count.get());
                 }
                 [site, _] if record.is_for(Purpose::Histogram) => {
@@ -105,7 +106,8 @@ impl LockTable<'_> {
     fn note_early_hold(self, entry: &Entry, ticks: u64) {
         self.note_length(entry, Measure::Hold, ticks);
         if entry.timed_holds.get().wrapping_add(entry.read_holds.count.get()).is_multiple_of(BUSY)
-            && let Some(own) = self.record(Purpose::Histogram, &[subject(entry), self.lifetime(Lock(entry))], BUCKETS)
+            && let Some(own) =
+                self.record(Purpose::Histogram, &[subject(entry), self.lifetime(Lock(entry))], BUCKETS)
         {
             entry.histogram.set((self.details.len() - own.rest.len()) as u64);
         }

@@ -36,9 +36,14 @@ fn rows(table: &LockTable<'_>) -> Vec<LockStats> {
 #[test]
 fn first_uses_at_once_share_one_row() {
     let fail: Work = |table| table.failed(8, None).unwrap();
-    explore(2, |_| {}, [fail, fail], |table| {
-        assert_eq!(rows(table).iter().map(|row| row.failed_tries).collect::<Vec<_>>(), [2]);
-    });
+    explore(
+        2,
+        |_| {},
+        [fail, fail],
+        |table| {
+            assert_eq!(rows(table).iter().map(|row| row.failed_tries).collect::<Vec<_>>(), [2]);
+        },
+    );
 }
 
 #[test]
@@ -58,7 +63,9 @@ fn a_row_is_found_while_its_neighbour_in_the_chain_is_unlinked() {
     const ENDED: u64 = 0xf1de_83e1_9937_733d;
     explore(
         3,
-        |table| [KEPT, ENDED].into_iter().for_each(|address| table.created(address, Kind::Mutex, 77).unwrap()),
+        |table| {
+            [KEPT, ENDED].into_iter().for_each(|address| table.created(address, Kind::Mutex, 77).unwrap())
+        },
         [|table| table.destroyed(ENDED), |table| assert!(table.lock(KEPT, Kind::Mutex, 0).is_some())],
         |table| assert!(table.lock(ENDED, Kind::Mutex, 0).is_none()),
     );
@@ -81,8 +88,16 @@ fn readers_never_see_another_stretchs_start() {
 fn a_key_tallied_at_once_has_one_record() {
     let tally: Work = |table| _ = table.tally(&[1, 2], 5).unwrap();
     loom::model(move || {
-        run(Limits { capacity: 1, detail_bytes: 256 }, |_| {}, [tally, tally], |table| {
-            assert_eq!(table.tallies().map(|tally| (tally.count, tally.total_ns)).collect::<Vec<_>>(), [(2, 10)]);
-        });
+        run(
+            Limits { capacity: 1, detail_bytes: 256 },
+            |_| {},
+            [tally, tally],
+            |table| {
+                assert_eq!(
+                    table.tallies().map(|tally| (tally.count, tally.total_ns)).collect::<Vec<_>>(),
+                    [(2, 10)]
+                );
+            },
+        );
     });
 }

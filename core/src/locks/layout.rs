@@ -46,7 +46,8 @@ impl Limits {
     /// The bytes that such a table takes; `None` if there can be none.
     pub fn bytes(self) -> Option<usize> {
         let row_bytes = size_of::<Entry>() + HEADS_PER_ENTRY * size_of::<Word>();
-        let rows = self.capacity.checked_mul(row_bytes).filter(|_| (1..=CAPACITY_LIMIT).contains(&self.capacity));
+        let rows =
+            self.capacity.checked_mul(row_bytes).filter(|_| (1..=CAPACITY_LIMIT).contains(&self.capacity));
         rows?.checked_add(size_of::<Header>() + size_of::<Entry>())?.checked_add(self.detail_bytes)
     }
 }
@@ -64,7 +65,8 @@ impl<'a> LockTable<'a> {
     /// Makes an empty table at the start of `memory`. Entries are not touched until they are needed.
     pub fn init(memory: &'a [Word], limits: Limits, ticks_per_second: u64) -> Result<Self, Cause> {
         let table = Self::within(memory, limits)?;
-        let header_and_spare = memory.iter().take((size_of::<Header>() + size_of::<Entry>()) / size_of::<Word>());
+        let header_and_spare =
+            memory.iter().take((size_of::<Header>() + size_of::<Entry>()) / size_of::<Word>());
         header_and_spare.chain(table.heads).chain(table.detail_heads()).for_each(|word| word.set(0));
         Self::init_zeroed(memory, limits, ticks_per_second)
     }
@@ -107,7 +109,9 @@ impl<'a> LockTable<'a> {
         // SAFETY: the caller's promise.
         let header = unsafe { ((*start).get() == MAGIC).then(|| &*start.cast::<Header>()) }?;
         // SAFETY: likewise.
-        Some(unsafe { Self::laid_out(start, header.capacity.get() as usize, header.detail_words.get() as usize) })
+        Some(unsafe {
+            Self::laid_out(start, header.capacity.get() as usize, header.detail_words.get() as usize)
+        })
     }
 
     fn within(memory: &'a [Word], limits: Limits) -> Result<Self, Cause> {
@@ -115,7 +119,9 @@ impl<'a> LockTable<'a> {
             return Err(Cause::BlockTooSmall);
         }
         // SAFETY: the size was just checked, and the memory is borrowed for `'a`.
-        Ok(unsafe { Self::laid_out(memory.as_ptr(), limits.capacity, limits.detail_bytes / size_of::<Word>()) })
+        Ok(unsafe {
+            Self::laid_out(memory.as_ptr(), limits.capacity, limits.detail_bytes / size_of::<Word>())
+        })
     }
 
     /// # Safety

@@ -32,7 +32,12 @@ pub struct tk_lock_state {
 /// The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
 /// as the first use does; then NULL means that the table is full, which is counted.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_locks_find(locks: *mut tk_locks, address: u64, kind: u32, site: u64) -> *mut tk_lock {
+pub unsafe extern "C" fn tk_locks_find(
+    locks: *mut tk_locks,
+    address: u64,
+    kind: u32,
+    site: u64,
+) -> *mut tk_lock {
     #[inline(never)]
     unsafe extern "C" fn search(locks: *mut tk_locks, address: u64, kind: u32, site: u64) -> *mut tk_lock {
         // SAFETY: the header's contract.
@@ -95,7 +100,12 @@ pub unsafe extern "C" fn tk_lock_get(
         // SAFETY: the header's contract.
         let (table, lock, state) = unsafe { (table(locks)?, row(lock)?, output(state)?) };
         let holder = lock.holder().unwrap_or(u64::MAX);
-        state.write(tk_lock_state { site: lock.site(), lifetime: table.lifetime(lock), holder, reserved: [0; 3] });
+        state.write(tk_lock_state {
+            site: lock.site(),
+            lifetime: table.lifetime(lock),
+            holder,
+            reserved: [0; 3],
+        });
         Ok(())
     })
 }

@@ -1,7 +1,7 @@
 //! Mono's `--jitmap` file, read as it grows. `jit_map.c` diverts it to a file in memory, which no
 //! earlier process can have written and which cannot be left behind.
 
-use super::process::inherited;
+use crate::child::inherited;
 use crate::escape::Printable;
 use crate::report::{explain, warn};
 use nix::sys::memfd::{MFdFlags, memfd_create};

@@ -1,0 +1,108 @@
+/* Hooks for mutexes. A mutex's type is read from the object, since C++ never calls pthread_mutex_init. */
+#include "c11.h"
+#include "count.h"
+#include <linux/futex.h>
+#include <pthread.h>
+
+/* The bits of glibc's __kind. Static initialisers compile them into programs, so they cannot change. */
+enum { TYPE = 3, ROBUST = 16, INHERIT = 32, PROTECT = 64 };
+
+REAL(pthread_mutex_lock);
+REAL(pthread_mutex_trylock);
+REAL(pthread_mutex_unlock);
+REAL(pthread_mutex_destroy);
+
+INLINE int kind_bits(const pthread_mutex_t *mutex) { return __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED); }
+
+uint32_t mutex_access(const void *mutex)
+{
+    return (kind_bits(mutex) & TYPE) == PTHREAD_MUTEX_RECURSIVE ? TK_RECURSIVE : TK_EXCLUSIVE;
+}
+
+uint64_t mutex_marks(const void *mutex)
+{
+    static const uint64_t of_type[] = {0, MARK_RECURSIVE, MARK_ERROR_CHECKING, MARK_ADAPTIVE};
+    int bits = kind_bits(mutex);
+    return of_type[bits & TYPE] | (bits & INHERIT ? MARK_INHERIT : 0) | (bits & PROTECT ? MARK_PROTECT : 0);
+}
+
+bool is_anothers(const void *mutex)
+{
+    int bits = kind_bits(mutex), type = bits & TYPE;
+    bool is_checked = bits & (ROBUST | INHERIT) || type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
+    /* A destroyed mutex has all the bits, and is refused too. */
+    if (!is_checked)
+        return false;
+    const pthread_mutex_t *object = mutex;
+    const int *owner = bits & (ROBUST | INHERIT) ? &object->__data.__lock : &object->__data.__owner;
+    return (uint32_t)(__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK) != self.id;
+}
+
+INLINE struct attempt attempt_on(void *mutex, const void *caller)
+{
+    return (struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)};
+}
+
+/* A try would leave an unrecoverable mutex locked, so this only looks. */
+static int look_at_robust(pthread_mutex_t *mutex)
+{
+    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK ? EBUSY : NOT_TRIED;
+}
+
+static __attribute__((noinline)) int lock_unusual(const struct real *block, void *mutex, const struct deadline *deadline,
+                                                  const void *caller)
+{
+    static const struct real look = {(void (*)(void))look_at_robust, NULL, NULL};
+    const struct real *try = kind_bits(mutex) & ROBUST ? &look : &real_pthread_mutex_trylock;
+    return take(try, block, attempt_on(mutex, caller), *deadline);
+}
+
+INLINE int lock(void *mutex, const void *caller)
+{
+    if (UNLIKELY(kind_bits(mutex) & (ROBUST | PTHREAD_MUTEX_RECURSIVE)))
+        return lock_unusual(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, caller);
+    struct attempt attempt = {mutex, caller, TK_MUTEX, TK_EXCLUSIVE};
+    return take(&real_pthread_mutex_trylock, &real_pthread_mutex_lock, attempt, NO_DEADLINE);
+}
+
+static int try_lock(void *mutex, const void *caller) { return try_to_take(&real_pthread_mutex_trylock, attempt_on(mutex, caller)); }
+
+HOOK(pthread_mutex_init, void *mutex, const void *attributes)
+{
+    bool counts = is_counting();
+    int result = CALL_WITH(real_pthread_mutex_init, mutex, attributes);
+    return counts ? created(result, mutex, TK_MUTEX, CALLER) : result;
+}
+
+HOOK(mtx_init, void *mutex, int type)
+{
+    bool counts = is_counting();
+    int result = ((int (*)(void *, int))real_mtx_init.function)(mutex, type);
+    return counts ? created(result, mutex, TK_MUTEX, CALLER) : result;
+}
+
+EXPORT(pthread_mutex_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
+EXPORT(pthread_mutex_lock, void *mutex) { return lock(mutex, CALLER); }
+EXPORT(pthread_mutex_trylock, void *mutex) { return try_lock(mutex, CALLER); }
+EXPORT(pthread_mutex_unlock, void *mutex) { return release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER); }
+
+EXPORT(mtx_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
+EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, CALLER)); }
+EXPORT(mtx_trylock, void *mutex) { return as_c11(try_lock(mutex, CALLER)); }
+EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER)); }
+
+#define TIMED_HOOKS(before, after, time_type)                                                                \
+    HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                         \
+    {                                                                                                        \
+        return lock_unusual(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER);       \
+    }                                                                                                        \
+    HOOK(before##pthread_mutex_clocklock##after, void *mutex, clockid_t clock, const time_type *time)        \
+    {                                                                                                        \
+        return lock_unusual(&real_##before##pthread_mutex_clocklock##after, mutex, &BY_CLOCK(clock, time), CALLER); \
+    }                                                                                                        \
+    EXPORT(before##mtx_timedlock##after, void *mutex, const time_type *time)                                 \
+    {                                                                                                        \
+        return as_c11(lock_unusual(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER)); \
+    }
+
+FOR_EACH_TIME(TIMED_HOOKS)

@@ -1,0 +1,39 @@
+/* The environment, read once. A value that makes no sense keeps its default; the command warns of those. */
+#include "agent.h"
+#include <stdlib.h>
+#include <string.h>
+
+struct settings settings;
+
+static uint64_t number(const char *variable, uint64_t usual, uint64_t most)
+{
+    const char *text = secure_getenv(variable);
+    char *end;
+    uint64_t value = text ? strtoull(text, &end, 0) : 0;
+    return value == 0 || *end != '\0' || *text == '-' ? usual : value < most ? value : most;
+}
+
+static bool copy(const char *variable, char *to, size_t size)
+{
+    const char *text = secure_getenv(variable);
+    if (!text || *text == '\0' || strlen(text) >= size)
+        return false;
+    strcpy(to, text);
+    return true;
+}
+
+bool read_settings(void)
+{
+    bool has_command = copy("TRACEKIT_LOCKS_COMMAND", settings.command, sizeof settings.command);
+    if (!has_command && !copy("TRACEKIT_LOCKS_DIR", settings.folder, sizeof settings.folder))
+        return false;
+    /* Room in a folder has to be reserved, while memory costs only as it is used. */
+    uint64_t usual = has_command ? 1 << 18 : 1 << 16, buckets = number("MUTRACE_HASH_SIZE", 0, 1 << 24);
+    settings.capacity = number("TRACEKIT_LOCKS_CAPACITY", buckets > usual ? buckets : usual, 1 << 30);
+    settings.sample = number("TRACEKIT_LOCKS_SAMPLE", 1, UINT32_MAX);
+    settings.frames = number("MUTRACE_FRAMES", 16, MAX_FRAMES);
+    settings.traps = secure_getenv("MUTRACE_TRAP") != NULL;
+    settings.features |= secure_getenv("MUTRACE_TRACK_RT") ? TRACKS_REAL_TIME : 0;
+    settings.features |= number("TRACEKIT_LOCKS_ORDER", 0, 1) ? TRACKS_ORDER : 0;
+    return true;
+}

@@ -1,0 +1,147 @@
+/* Calls that have to wait, and the order in which locks are asked for. */
+#include "count.h"
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+/* Short-lived locks make new pairs without end, which must not crowd out the stacks. */
+enum { MAX_PAIRS = 50000 };
+
+int call_blocking(const struct real *block, void *address, const struct deadline *deadline)
+{
+    if (deadline->form == ON_GIVEN_CLOCK)
+        return ((int (*)(void *, clockid_t, const void *))block->function)(address, deadline->clock, deadline->time);
+    return deadline->form == NEVER ? CALL(*block, address) : CALL_WITH(*block, address, deadline->time);
+}
+
+static struct use use_of(const struct attempt *attempt, const tk_lock *row)
+{
+    tk_lock_state state = state_of(row);
+    return (struct use){state.lifetime, state.site, (uintptr_t)attempt->address, attempt->access == TK_SHARED, 0};
+}
+
+/* False if it was not counted, or if another thread has since unlocked it. */
+static bool describe(const struct hold *hold, struct use *use)
+{
+    tk_lock_state state = state_of(hold->row);
+    *use = (struct use){state.lifetime, state.site, (uintptr_t)hold->address, hold->is_shared, 0};
+    return hold->row && (hold->is_shared || state.holder == self.id);
+}
+
+static struct waiter *claim_place(void)
+{
+    struct header *header = &process.image->header;
+    for (uint32_t i = 0; i < MAX_WAITERS; i++) {
+        uint32_t place = (self.waiter_place + i) % MAX_WAITERS;
+        struct waiter *waiter = &process.image->waiters[place];
+        if (waiter->thread != 0 || !atomic_compare_exchange_strong(&waiter->thread, &(uint64_t){0}, self.id))
+            continue;
+        for (uint64_t used = header->waiters_used; used <= place;)
+            atomic_compare_exchange_strong(&header->waiters_used, &used, place + 1);
+        self.waiter_place = place;
+        return waiter;
+    }
+    header->dropped_waiters++;
+    return NULL;
+}
+
+static void step_serial(struct waiter *waiter) { atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release); }
+
+/* Shows the command what this thread wants and what it has, in case it never wakes. */
+static struct waiter *announce(struct use wanted, bool has_deadline)
+{
+    enum { NAME_LASTS_NS = 10000000 };
+    struct waiter *waiter = claim_place();
+    if (!waiter)
+        return NULL;
+    waiter->since_ns = nanoseconds(CLOCK_MONOTONIC_COARSE);
+    if (waiter->since_ns - self.named_ns >= NAME_LASTS_NS) {
+        int saved_errno = errno;
+        prctl(PR_GET_NAME, self.name);
+        errno = saved_errno;
+        self.named_ns = waiter->since_ns;
+    }
+    memcpy(waiter->name, self.name, sizeof waiter->name);
+    waiter->wanted = wanted, waiter->has_deadline = has_deadline;
+    struct use *use = waiter->holds;
+    for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
+        if (describe(hold, use))
+            use++->stack = stack_from(hold->caller, 1);
+    waiter->hold_count = (uint64_t)(use - waiter->holds);
+    step_serial(waiter);
+    return waiter;
+}
+
+static void withdraw(struct waiter *waiter)
+{
+    if (!waiter)
+        return;
+    step_serial(waiter);
+    atomic_store_explicit(&waiter->thread, 0, memory_order_release);
+}
+
+static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock *row, const struct deadline *deadline)
+{
+    uint64_t began = ticks(), address = (uintptr_t)attempt->address;
+    tk_lock_set_waiting(row, true, began);
+    struct use wanted = use_of(attempt, row);
+    wanted.stack = stack_from(attempt->caller, (size_t)settings.frames);
+    struct waiter *waiter = announce(wanted, deadline->form != NEVER);
+
+    int result = call_blocking(block, attempt->address, deadline);
+
+    uint64_t ended = ticks(), waited = ended > began ? ended - began : 0;
+    withdraw(waiter);
+    tk_lock_set_waiting(row, false, ended);
+    if (result == ETIMEDOUT)
+        tk_locks_timed_out(process.locks, address, waited);
+    else if (result == 0 || result == EOWNERDEAD)
+        tk_locks_contended(process.locks, address, attempt->access, waited);
+    else
+        return result;
+    tally(KEY(KEY_WAITER, wanted.site, wanted.stack), waited, NULL);
+    return result;
+}
+
+int take_slowly(int tried, const struct real *block, const struct attempt *attempt, tk_lock *row,
+                const struct deadline *deadline)
+{
+    if (tried == EOWNERDEAD)
+        return settled(tried, attempt, row);
+    if (tried == EBUSY && row)
+        return settled(wait_for(block, attempt, row, deadline), attempt, row);
+    return settled(call_blocking(block, attempt->address, deadline), attempt, row);
+}
+
+static void note_pair(const struct hold *hold, struct use held, struct use wanted, const void *caller)
+{
+    static _Atomic uint32_t pairs;
+    if (pairs >= MAX_PAIRS) {
+        process.image->header.dropped_orders = 1;
+        return;
+    }
+    bool is_first;
+    tally(KEY(KEY_PAIR, held.lifetime, held.is_shared, wanted.lifetime, wanted.is_shared), 0, &is_first);
+    if (!is_first)
+        return;
+    pairs++;
+    held.stack = stack_from(hold->caller, 1), wanted.stack = stack_from(caller, (size_t)settings.frames);
+    uint64_t key[1 + 2 * sizeof(struct use) / sizeof(uint64_t)] = {KEY_ORDER};
+    memcpy(key + 1, (struct use[]){held, wanted}, sizeof key - sizeof *key);
+    tally(key, COUNT_OF(key), 0, NULL);
+}
+
+void watch(const struct attempt *attempt, tk_lock *row, bool may_block_for_ever)
+{
+    note_real_time(row);
+    if (!(settings.features & TRACKS_ORDER) || !may_block_for_ever || !row)
+        return;
+    /* Taking a lock again waits for nobody else. */
+    struct use held, wanted = use_of(attempt, row);
+    for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
+        if (hold->row == row && describe(hold, &held))
+            return;
+    for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
+        if (describe(hold, &held))
+            note_pair(hold, held, wanted, attempt->caller);
+}

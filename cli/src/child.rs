@@ -1,0 +1,79 @@
+//! Stands in for a child process: signals go to it, and its end becomes ours.
+
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::libc::SI_KERNEL;
+use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::signal::Signal::{self, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, kill, signal};
+use nix::sys::signalfd::SignalFd;
+use nix::unistd::Pid;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{self, Child, Command, ExitStatus};
+
+/// Leaves a descriptor open in children, and gives its number.
+pub fn inherited(descriptor: &impl AsFd) -> io::Result<RawFd> {
+    fcntl(descriptor, FcntlArg::F_SETFD(FdFlag::empty()))?;
+    Ok(descriptor.as_fd().as_raw_fd())
+}
+
+/// A running child, and the signals that were sent to us meanwhile.
+pub struct Running {
+    pub child: Child,
+    signals: SignalFd,
+}
+
+impl Running {
+    /// To be called before any thread starts, so that all have the signals blocked.
+    #[allow(unsafe_code, reason = "no signal may be lost while the child starts, nor stay blocked in it")]
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let caught = SigSet::from_iter([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]);
+        let old_mask = caught.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+        // SAFETY: neither action is a handler, and both calls are safe between fork and exec.
+        unsafe {
+            // Ignored, it would take the child's status with it.
+            let old_action = signal(SIGCHLD, SigHandler::SigDfl)?;
+            command.pre_exec(move || Ok(signal(SIGCHLD, old_action).and(old_mask.thread_set_mask())?));
+        }
+        Ok(Self { signals: SignalFd::new(&caught)?, child: command.spawn()? })
+    }
+
+    /// Waits for a signal, and returns it if it is `kept`. Others are passed on.
+    pub fn next_signal(&self, kept: Option<Signal>) -> io::Result<Option<Signal>> {
+        let Some(received) = self.signals.read_signal()? else { return Ok(None) };
+        match Signal::try_from(received.ssi_signo.cast_signed())? {
+            signal if Some(signal) == kept => return Ok(kept),
+            SIGCHLD => {}
+            // The terminal has sent these to the child as well.
+            SIGINT | SIGQUIT if received.ssi_code == SI_KERNEL => {}
+            _ if received.ssi_pid == self.child.id() => {}
+            signal => _ = kill(Pid::from_raw(self.child.id().cast_signed()), signal),
+        }
+        Ok(None)
+    }
+
+    pub fn forward_until_exit(&mut self) -> io::Result<ExitStatus> {
+        loop {
+            if let Some(status) = self.child.try_wait()? {
+                return Ok(status);
+            }
+            self.next_signal(None)?;
+        }
+    }
+}
+
+/// Readable when there is a signal, as there is when the child ends.
+impl AsFd for Running {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.signals.as_fd()
+    }
+}
+
+pub fn exit_like(status: ExitStatus) -> ! {
+    let Some(signal) = status.signal() else { process::exit(status.code().unwrap_or(1)) };
+    // A core dump of this process would only mislead.
+    _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+    _ = signal_hook::low_level::emulate_default_handler(signal);
+    process::exit(128 + signal)
+}

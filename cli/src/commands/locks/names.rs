@@ -1,0 +1,178 @@
+//! Functions, lines and variables for addresses in modules. Each module is read once, for all processes.
+
+use super::units::hex;
+use crate::demangle::demangle;
+use crate::dwarf::Dwarf;
+use crate::escape::Printable;
+use crate::input::SystemFiles;
+use crate::report::{explain, warn};
+use serde::Serialize;
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::rc::Rc;
+use tracekit_core::Cause;
+use tracekit_core::memory::Heap;
+use tracekit_core::symbols::{BuildId, Loader, Symbols};
+
+/// A call. Its texts are printable.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub module: Option<Rc<str>>,
+    /// The return address, as the module's file has it.
+    #[serde(serialize_with = "hex")]
+    pub address: u64,
+    /// Part of the C++ library's way to a lock function, which says nothing about the program.
+    #[serde(skip)]
+    pub is_plumbing: bool,
+}
+
+/// Innermost first.
+pub type Stack = Vec<Rc<Frame>>;
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+impl Frame {
+    /// Without parameters. For a frame with no symbol, the module and address.
+    pub fn title(&self) -> String {
+        match (&self.function, &self.module) {
+            (Some(function), _) => without_parameters(function).into(),
+            (None, Some(module)) => format!("{}+{:#x}", file_name(module), self.address),
+            (None, None) => format!("{:#x}", self.address),
+        }
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title())?;
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, " ({}:{line})", file_name(file)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn without_parameters(function: &str) -> &str {
+    let bare = function.split(" [clone ").next().unwrap_or(function).trim_end_matches(" const");
+    let mut depth = 0;
+    let opening = bare.bytes().rposition(|byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    });
+    opening.filter(|&at| at > 0 && bare.ends_with(')')).map_or(bare, |at| &bare[..at])
+}
+
+fn readable(symbol: &[u8]) -> String {
+    Printable(&demangle(symbol)).to_string()
+}
+
+fn is_plumbing(symbol: &[u8], file: Option<&str>, module: &str) -> bool {
+    let name = readable(symbol);
+    ["_ZNSt", "_ZNKSt", "_ZSt"].iter().any(|start| symbol.starts_with(start.as_bytes()))
+        || ["__gthread_", "std::"].iter().any(|start| name.starts_with(start))
+        || file.is_some_and(|file| file.contains("/c++/") && file.contains("/include/"))
+        || ["libstdc++.", "libc++."].iter().any(|start| file_name(module).starts_with(start))
+}
+
+struct Module {
+    path: Rc<str>,
+    symbols: Option<Symbols>,
+    dwarf: Option<Dwarf>,
+    frames: HashMap<u64, Stack>,
+}
+
+/// A module's path and build id.
+pub type ModuleKey = (Vec<u8>, Vec<u8>);
+
+#[derive(Default)]
+pub struct Names(HashMap<ModuleKey, Module>);
+
+impl Names {
+    /// The calls that a return address stands for: more than one if some were inlined.
+    pub fn frames(&mut self, module: Option<&ModuleKey>, address: u64) -> Stack {
+        let Some(module) = module else { return vec![Rc::new(Frame { address, ..Frame::default() })] };
+        let module = self.module(module);
+        if !module.frames.contains_key(&address) {
+            module.frames.insert(address, module.look_up(address));
+        }
+        module.frames[&address].clone()
+    }
+
+    /// `cache` or `cache+0x40`; with no symbol, the module and address.
+    pub fn variable(&mut self, module: &ModuleKey, address: u64) -> String {
+        let Module { path, symbols, .. } = self.module(module);
+        let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.lookup(address)) else {
+            return format!("{}+{address:#x}", file_name(path));
+        };
+        let name = readable(symbol.name);
+        // GCC numbers a function's static variables.
+        let name = name
+            .split_once('.')
+            .filter(|(_, number)| number.parse::<u32>().is_ok())
+            .map_or(&*name, |split| split.0);
+        match address - symbol.start {
+            0 => name.into(),
+            offset => format!("{name}+{offset:#x}"),
+        }
+    }
+
+    fn module(&mut self, key: &ModuleKey) -> &mut Module {
+        self.0.entry(key.clone()).or_insert_with(|| Module::load(key))
+    }
+}
+
+impl Module {
+    fn load((path, build_id): &ModuleKey) -> Self {
+        let mut loader = Loader { files: SystemFiles, debug_folder: None, heap: Heap::GLOBAL };
+        let build_id = BuildId::from_slice(build_id).ok().filter(|id| !id.is_empty());
+        let (file, shown) = (Path::new(OsStr::from_bytes(path)), Printable(path).to_string());
+        let symbols = match file.is_file().then(|| loader.load(path, build_id.as_ref())) {
+            Some(Ok(symbols)) => Some(symbols),
+            Some(Err(error)) if error.cause == Cause::NoElfSymbols => None,
+            failure => {
+                let cause = failure
+                    .and_then(Result::err)
+                    .map_or("the file is gone".into(), |error| format!("{:#}", explain(error)));
+                warn(format_args!("{shown}: no names: {cause}"));
+                None
+            }
+        };
+        let dwarf = symbols.as_ref().and_then(|_| Dwarf::open(file, &mut loader));
+        Self { path: shown.into(), symbols, dwarf, frames: HashMap::new() }
+    }
+
+    fn look_up(&self, address: u64) -> Stack {
+        // A return address may be just past its function. On Thumb it is odd as well.
+        let call = (address & !u64::from(cfg!(target_arch = "arm"))).saturating_sub(1);
+        let outer = self.symbols.as_ref().and_then(|symbols| symbols.lookup(call)).map(|symbol| symbol.name);
+        let frame = |symbol: Option<&[u8]>, place: &str| {
+            let (file, line) = place.rsplit_once(':').unzip();
+            Rc::new(Frame {
+                function: symbol.map(readable),
+                file: file.map(|file| Printable(file.as_bytes()).to_string()),
+                line: line.and_then(|line| line.parse().ok()),
+                module: Some(self.path.clone()),
+                address,
+                is_plumbing: is_plumbing(symbol.unwrap_or_default(), file, &self.path),
+            })
+        };
+        let calls = self.dwarf.as_ref().map(|dwarf| dwarf.frames(call)).unwrap_or_default();
+        let Some((outermost, inlined)) = calls.split_last() else { return vec![frame(outer, "")] };
+        // DWARF has no qualified name for a static C++ function, and a symbol may be a clone's, as `f.part.0`.
+        let is_plain =
+            |name: &&[u8]| !name.is_empty() && !outer.is_some_and(|outer| outer.starts_with(b"_Z"));
+        let name = Some(&outermost.function[..]).filter(is_plain).or(outer);
+        let inlined = inlined
+            .iter()
+            .map(|call| frame(Some(&call.function[..]).filter(|name| !name.is_empty()), &call.place));
+        inlined.chain([frame(name, &outermost.place)]).collect()
+    }
+}

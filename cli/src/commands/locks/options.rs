@@ -1,0 +1,245 @@
+//! The options, and the variables of mutrace's that stand in for them.
+
+use super::image::mark;
+use super::profile::Group;
+use crate::report::{explain, warn};
+use clap::builder::PossibleValuesParser;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
+use std::cmp::Reverse;
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use tracekit_core::locks::{CondvarStats, LockStats, Query, Row, Selection};
+
+const FILTERS: &str = "Which rows";
+const COUNTING: &str = "What is counted";
+
+/// Run a program and report which lock cost most, who waited, and who made them wait
+#[derive(Args)]
+#[command(
+    infer_long_args = true,
+    args_override_self = true,
+    after_help = "The report goes to standard error \
+    when the program ends, and on SIGUSR1 to this command. The exit status is the program's.\n\nExamples:\n  \
+    tracekit locks ./server --port 8080\n  tracekit locks --lock-order --format json -o locks.json make check"
+)]
+pub struct Arguments {
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required_unless_present = "report", trailing_var_arg = true)]
+    pub program: Vec<OsString>,
+    /// Write the report to this file; - is standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Run nothing, and report on the tables that the agent left in this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity"])]
+    pub report: Option<PathBuf>,
+    /// In mutrace's format, give frames as file and line
+    #[arg(short, long)]
+    debug_info: bool,
+
+    /// Time one exclusive hold in N; counts and waits stay exact
+    #[arg(long, value_name = "N", value_parser = parse_positive, help_heading = COUNTING)]
+    sample: Option<u32>,
+    /// Find locks that are taken in opposite orders
+    #[arg(long, help_heading = COUNTING)]
+    lock_order: bool,
+    /// Room for this many locks at once in each process [default: 262144]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 30), help_heading = COUNTING)]
+    capacity: Option<u32>,
+    /// Raise the default capacity to at least N
+    #[arg(long, value_name = "N", value_parser = parse_positive, help_heading = COUNTING)]
+    hash_size: Option<u32>,
+    /// Frames in a stack; at most 64 are kept [default: 16]
+    #[arg(long, value_name = "N", value_parser = parse_positive, help_heading = COUNTING)]
+    frames: Option<u32>,
+    /// Flag the locks that real-time threads use
+    #[arg(short = 'r', long, help_heading = COUNTING)]
+    track_rt: bool,
+    /// Raise SIGTRAP at an inconsistent use
+    #[arg(long, help_heading = COUNTING)]
+    trap: bool,
+
+    /// Show every lock of every process, with whole stacks
+    #[arg(short, long, help_heading = FILTERS)]
+    all: bool,
+    /// Rows in each table, with whole stacks; 0 is no limit
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    max: Option<u32>,
+    /// Only locks with this many exclusive acquisitions
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    locked_min: Option<u32>,
+    /// Only locks that changed threads this often
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    owner_changed_min: Option<u32>,
+    /// Only locks with this many contended exclusive acquisitions
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    contended_min: Option<u32>,
+    /// Only locks with this many read acquisitions
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    read_locked_min: Option<u32>,
+    /// Only locks with this many contended read acquisitions
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    read_contended_min: Option<u32>,
+    /// Only condition variables with this many waits
+    #[arg(long, value_name = "N", value_parser = parse_number, help_heading = FILTERS)]
+    wait_min: Option<u32>,
+    /// Sort locks by this [default: nsec-blocked-total]
+    #[arg(long, value_name = "KEY", value_parser = PossibleValuesParser::new(LockStats::keys()), help_heading = FILTERS)]
+    mutex_order: Option<String>,
+    /// Sort condition variables by this [default: n-wait-contended]
+    #[arg(long, value_name = "KEY", value_parser = PossibleValuesParser::new(CondvarStats::keys()), help_heading = FILTERS)]
+    cond_order: Option<String>,
+    #[command(flatten)]
+    before_all: BeforeAll,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Folded,
+    Mutrace,
+}
+
+/// The options that came before `--all`, which overrides only those.
+struct BeforeAll(Vec<String>);
+
+impl FromArgMatches for BeforeAll {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let position =
+            |id| matches.index_of(id).filter(|_| matches.value_source(id) == Some(ValueSource::CommandLine));
+        let earlier =
+            RESET_BY_ALL.into_iter().filter(|&id| position(id).is_some() && position(id) < position("all"));
+        Ok(Self(earlier.map(String::from).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|updated| *self = updated)
+    }
+}
+
+impl Args for BeforeAll {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+const RESET_BY_ALL: [&str; 4] = ["max", "locked_min", "owner_changed_min", "contended_min"];
+
+/// As C's `strtoul` reads it.
+fn parse_number(text: &str) -> Result<u32, &'static str> {
+    let parsed = match text.trim_start().as_bytes() {
+        [] => Ok(0),
+        [b'0', b'x' | b'X', ..] => u32::from_str_radix(&text.trim_start()[2..], 16),
+        [b'0', ..] => u32::from_str_radix(text.trim_start(), 8),
+        _ => text.trim_start().parse(),
+    };
+    parsed.map_err(|_| "expected a whole number below 2^32")
+}
+
+fn parse_positive(text: &str) -> Result<u32, &'static str> {
+    parse_number(text).and_then(|number| if number > 0 { Ok(number) } else { Err("expected at least 1") })
+}
+
+fn variable<T>(name: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Option<T> {
+    let text = env::var_os(name)?;
+    parse(&text.to_string_lossy()).inspect_err(|cause| warn(format_args!("${name} is ignored: {cause}"))).ok()
+}
+
+/// How one table of the report is sorted and filtered.
+pub struct Choice<R> {
+    pub order: String,
+    selection: Selection<R>,
+}
+
+impl<R: Row> Choice<R> {
+    fn new(given: Option<&str>, name: &str, usual: &str, minimums: &[(&[u8], u64)]) -> anyhow::Result<Self> {
+        let known = |key: &str| R::keys().find(|&known| known == key).ok_or("no such sort key");
+        let order = given.or_else(|| variable(name, known)).unwrap_or(usual);
+        let selection = Query { order: Some(order.as_bytes()), minimums }.select().map_err(explain)?;
+        Ok(Self { order: order.into(), selection })
+    }
+
+    /// In order. No filter hides what a real-time thread used.
+    pub fn pick<'a>(&self, groups: &'a [Group<R>]) -> Vec<&'a Group<R>> {
+        let is_shown =
+            |group: &&Group<R>| group.marks & mark::REAL_TIME != 0 || self.selection.admits(&group.stats);
+        let mut picked: Vec<_> = groups.iter().filter(is_shown).collect();
+        picked.sort_by_cached_key(|group| Reverse(self.selection.rank(&group.stats)));
+        picked
+    }
+}
+
+/// What the report shows, and how.
+pub struct View {
+    pub format: Format,
+    pub locks: Choice<LockStats>,
+    pub condvars: Choice<CondvarStats>,
+    /// Rows in a table. `None` leaves it to the format.
+    pub max: Option<usize>,
+    pub has_source_lines: bool,
+}
+
+impl Arguments {
+    /// An option, or else its variable.
+    fn number(&self, id: &str, given: Option<u32>) -> Option<u32> {
+        let given = given.filter(|_| !self.before_all.0.iter().any(|earlier| earlier == id));
+        let by_all = (self.all && RESET_BY_ALL.contains(&id)).then_some(0);
+        given.or(by_all).or_else(|| variable(&format!("MUTRACE_{}", id.to_uppercase()), parse_number))
+    }
+
+    pub fn view(&self) -> anyhow::Result<View> {
+        let is_mutrace = self.format == Format::Mutrace;
+        let minimum = |key: &'static str, id, given, in_mutrace| {
+            (key.as_bytes(), self.number(id, given).unwrap_or(if is_mutrace { in_mutrace } else { 0 }).into())
+        };
+        let of_locks = [
+            minimum("n-locked", "locked_min", self.locked_min, 1),
+            minimum("n-owner-changed", "owner_changed_min", self.owner_changed_min, 2),
+            minimum("n-contended", "contended_min", self.contended_min, 0),
+            minimum("n-read-locked", "read_locked_min", self.read_locked_min, 0),
+            minimum("n-read-contended", "read_contended_min", self.read_contended_min, 0),
+        ];
+        let of_condvars = [minimum("n-wait", "wait_min", self.wait_min, 1)];
+        let (lock_order, condvar_order) = (self.mutex_order.as_deref(), self.cond_order.as_deref());
+        let usual_order = if is_mutrace { "n-contended" } else { "nsec-blocked-total" };
+        Ok(View {
+            format: self.format,
+            locks: Choice::new(lock_order, "MUTRACE_SUMMARY_MUTEX_ORDER", usual_order, &of_locks)?,
+            condvars: Choice::new(
+                condvar_order,
+                "MUTRACE_SUMMARY_COND_ORDER",
+                "n-wait-contended",
+                &of_condvars,
+            )?,
+            max: self.number("max", self.max).map(|max| if max == 0 { usize::MAX } else { max as usize }),
+            has_source_lines: self.debug_info,
+        })
+    }
+
+    /// The variables to set. The agent sees those that are set already for itself.
+    pub fn for_agent(&self) -> anyhow::Result<Vec<(&'static str, OsString)>> {
+        let numbers = [
+            ("TRACEKIT_LOCKS_SAMPLE", self.sample),
+            ("TRACEKIT_LOCKS_CAPACITY", self.capacity),
+            ("MUTRACE_HASH_SIZE", self.hash_size),
+            ("MUTRACE_FRAMES", self.frames),
+        ];
+        let numbers = numbers.map(|(name, given)| (name, given.or_else(|| variable(name, parse_positive))));
+        let flags = [
+            ("TRACEKIT_LOCKS_ORDER", self.lock_order),
+            ("MUTRACE_TRACK_RT", self.track_rt),
+            ("MUTRACE_TRAP", self.trap),
+        ];
+        let flags = flags.map(|(name, is_given)| (name, is_given.then_some(1)));
+        let all = numbers.into_iter().chain(flags);
+        Ok(all.filter_map(|(name, value)| Some((name, value?.to_string().into()))).collect())
+    }
+}

@@ -1,0 +1,170 @@
+//! The rows of a report: a variable, or all the locks that one place made.
+
+use super::tallies::{Label, Role, Tallies};
+use crate::commands::locks::names::{Frame, Stack};
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+use tracekit_core::locks::{CondvarStats, Histogram, LockStats, Measure, Row};
+
+/// What one stack waited, or made others wait.
+#[derive(Clone, Default, Serialize)]
+pub struct Charge {
+    pub count: u64,
+    pub wait_ns: u64,
+    pub wait_max_ns: u64,
+    pub stack: Stack,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Spread {
+    pub median_ns: u64,
+    pub p99_ns: u64,
+    pub max_ns: u64,
+}
+
+#[derive(Clone)]
+pub struct Group<R> {
+    pub name: String,
+    pub stats: R,
+    pub marks: u64,
+    /// Where its first lock was created or first used.
+    pub origin: Stack,
+    pub waits: Option<Spread>,
+    pub holds: Option<Spread>,
+    /// The worst first, in each.
+    pub holders: Vec<Charge>,
+    pub waiters: Vec<Charge>,
+    pub misuses: Vec<Charge>,
+}
+
+/// What locks and condition variables have in common.
+pub struct Facts {
+    site: u64,
+    kind: u32,
+    marks: u64,
+    wait_max_ns: u64,
+    hold_max_ns: u64,
+}
+
+impl From<&LockStats> for Facts {
+    fn from(lock: &LockStats) -> Self {
+        let (wait_max_ns, hold_max_ns) =
+            (lock.wait_max_ns.max(lock.read_wait_max_ns), lock.hold_max_ns.max(lock.read_hold_max_ns));
+        Self { site: lock.site, kind: lock.kind, marks: lock.marks, wait_max_ns, hold_max_ns }
+    }
+}
+
+impl From<&CondvarStats> for Facts {
+    fn from(condvar: &CondvarStats) -> Self {
+        Self { site: condvar.site, kind: condvar.kind, marks: condvar.marks, wait_max_ns: 0, hold_max_ns: 0 }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    Site(u64),
+    /// One wrapper may make all of a program's locks, so those that cost something are told apart by its caller.
+    Place(Rc<Frame>, Option<Rc<Frame>>),
+}
+
+struct Members<R> {
+    name: String,
+    stats: R,
+    sites: Vec<u64>,
+}
+
+pub fn gather<R: Row + Copy>(rows: &[R], tallies: &mut Tallies<'_>) -> Vec<Group<R>>
+where
+    for<'r> Facts: From<&'r R>,
+{
+    let mut by_site = BTreeMap::<_, R>::new();
+    for row in rows {
+        let Facts { site, kind, .. } = row.into();
+        by_site.entry((site, kind)).and_modify(|sum| sum.add(row)).or_insert(*row);
+    }
+    let mut groups = BTreeMap::<_, Members<R>>::new();
+    for ((site, kind), stats) in by_site {
+        let label = tallies.label(site);
+        let name = label.name();
+        let identity = match label {
+            Label::Creator(call, caller) => {
+                Identity::Place(call, caller.filter(|_| tallies.charges.contains_key(&site)))
+            }
+            Label::Variable(_) | Label::Unknown => Identity::Site(site),
+        };
+        let members = groups.entry((identity, kind)).and_modify(|members| members.stats.add(&stats));
+        members.or_insert(Members { name, stats, sites: Vec::new() }).sites.push(site);
+    }
+    let mut seen = HashSet::new();
+    let repeated: HashSet<_> = groups
+        .values()
+        .map(|members| members.name.clone())
+        .filter(|name| !seen.insert(name.clone()))
+        .collect();
+    let finish = |((identity, _), mut members): ((Identity, u32), Members<R>)| {
+        if let Identity::Place(_, Some(caller)) = identity
+            && repeated.contains(&members.name)
+        {
+            members.name += &format!(" <- {caller}");
+        }
+        describe(members, tallies)
+    };
+    groups.into_iter().map(finish).collect()
+}
+
+fn describe<R>(Members { name, stats, sites }: Members<R>, tallies: &mut Tallies<'_>) -> Group<R>
+where
+    for<'r> Facts: From<&'r R>,
+{
+    let [mut holders, mut waiters, mut misuses]: [BTreeMap<Stack, Charge>; 3] = Default::default();
+    for (role, tally) in
+        sites.iter().flat_map(|site| tallies.charges.get(site)).flatten().copied().collect::<Vec<_>>()
+    {
+        let (charges, stack) = match role {
+            Role::Holder { taken, released } => (&mut holders, tallies.holder_stack(taken, released)),
+            Role::Waiter { stack } => (&mut waiters, tallies.stack(stack)),
+            Role::Misuse { stack } => (&mut misuses, tallies.stack(stack)),
+        };
+        let charge = charges.entry(stack).or_default();
+        charge.count = charge.count.saturating_add(tally.count);
+        charge.wait_ns = charge.wait_ns.saturating_add(tally.total_ns);
+        charge.wait_max_ns = charge.wait_max_ns.max(tally.longest_ns);
+    }
+    let Facts { marks, wait_max_ns, hold_max_ns, .. } = (&stats).into();
+    // The waiters also have the waits that ran out.
+    let wait_max_ns = waiters.values().map(|charge| charge.wait_max_ns).fold(wait_max_ns, u64::max);
+    Group {
+        name,
+        stats,
+        marks,
+        origin: sites.first().map(|&site| tallies.origin(site)).unwrap_or_default(),
+        waits: spread(&sites, Measure::Wait, wait_max_ns, tallies),
+        holds: spread(&sites, Measure::Hold, hold_max_ns, tallies),
+        holders: worst_first(holders),
+        waiters: worst_first(waiters),
+        misuses: worst_first(misuses),
+    }
+}
+
+fn spread(sites: &[u64], measure: Measure, max_ns: u64, tallies: &Tallies<'_>) -> Option<Spread> {
+    let mut histogram = Histogram::default();
+    for &(bucket, count) in sites.iter().flat_map(|&site| tallies.buckets.get(&(site, measure))).flatten() {
+        histogram.add(bucket, count);
+    }
+    let percentile = |percent| Some(histogram.percentile_ns(percent, &tallies.table)?.min(max_ns));
+    Some(Spread { median_ns: percentile(50)?, p99_ns: percentile(99)?, max_ns })
+}
+
+/// By function first, so that one with many callers is not outranked by each of them being small.
+fn worst_first(charges: BTreeMap<Stack, Charge>) -> Vec<Charge> {
+    let mut charges: Vec<_> = charges.into_iter().map(|(stack, charge)| Charge { stack, ..charge }).collect();
+    let function = |charge: &Charge| charge.stack.first().map(|frame| frame.title());
+    let mut totals = HashMap::<_, u128>::new();
+    charges
+        .iter()
+        .for_each(|charge| *totals.entry(function(charge)).or_default() += u128::from(charge.wait_ns));
+    charges.sort_by_cached_key(|charge| Reverse((totals[&function(charge)], charge.wait_ns, charge.count)));
+    charges
+}

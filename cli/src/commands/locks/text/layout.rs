@@ -1,0 +1,61 @@
+//! Tables and stacks within the width of a screen.
+
+use crate::commands::locks::names::Stack;
+use std::io::{self, Write};
+
+const WIDTH: usize = 110;
+
+fn width_of(text: &str) -> usize {
+    text.chars().count()
+}
+
+/// Leaves out the middle, since a name ends with its place.
+fn shortened(text: &str, width: usize) -> String {
+    let characters: Vec<char> = text.chars().collect();
+    if characters.len() <= width {
+        return text.into();
+    }
+    let (front, back) = ((width - 2) / 3, width - 2 - (width - 2) / 3);
+    characters[..front].iter().chain(&['.', '.']).chain(&characters[characters.len() - back..]).collect()
+}
+
+/// After a blank line, unless there are no rows. The first column holds names, and the rest numbers.
+pub fn write_table<const N: usize>(
+    out: &mut impl Write,
+    headings: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
+    if rows.len() == 1 {
+        return Ok(());
+    }
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| width_of(&row[column])).fold(0, usize::max));
+    let numbers_width: usize = widths[1..].iter().map(|width| width + 2).sum();
+    let name_width = widths[0].min(WIDTH.saturating_sub(numbers_width).max(32));
+    writeln!(out)?;
+    for row in rows {
+        write!(out, "{:name_width$}", shortened(&row[0], name_width))?;
+        row.iter().zip(widths).skip(1).try_for_each(|(cell, width)| write!(out, "  {cell:>width$}"))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// A whole stack has a frame on each line. Otherwise it has as many as fit on one.
+pub fn write_stack(out: &mut impl Write, start: &str, stack: &Stack, is_whole: bool) -> io::Result<()> {
+    let (indent, mut frames) = (width_of(start), stack.iter().map(|frame| frame.to_string()));
+    let first = frames.next().unwrap_or_else(|| "(no stack)".into());
+    if is_whole {
+        writeln!(out, "{start}{first}")?;
+        return frames.try_for_each(|frame| writeln!(out, "{:indent$}<- {frame}", ""));
+    }
+    let mut line = format!("{start}{}", shortened(&first, WIDTH.saturating_sub(indent).max(40)));
+    for frame in frames {
+        if width_of(&line) + " <- ".len() + width_of(&frame) > WIDTH {
+            break;
+        }
+        line += &format!(" <- {frame}");
+    }
+    writeln!(out, "{line}")
+}

@@ -1,0 +1,34 @@
+//! Numbers as people read them.
+
+use serde::Serializer;
+
+/// Three digits and a unit.
+pub fn duration(ns: u64) -> String {
+    let scales = [(999_500_000, 1e9, "s"), (999_500, 1e6, "ms"), (1000, 1e3, "us")];
+    let Some((_, scale, unit)) = scales.into_iter().find(|scale| ns >= scale.0) else {
+        return format!("{ns} ns");
+    };
+    let value = ns as f64 / scale;
+    format!("{value:.*} {unit}", usize::from(value < 99.95) + usize::from(value < 9.995))
+}
+
+/// `1 lock`, `2 locks`.
+pub fn counted(count: u64, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
+/// Not every reader of JSON keeps all 64 bits of a number.
+pub fn hex<S: Serializer>(address: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{address:#x}"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn durations_keep_three_digits_across_units() {
+        let shown =
+            [0, 999, 1000, 9996, 999_499, 999_500, 12_340_000, 4_000_000_000_000].map(super::duration);
+        assert_eq!(shown, ["0 ns", "999 ns", "1.00 us", "10.0 us", "999 us", "1.00 ms", "12.3 ms", "4000 s"]);
+    }
+}
