@@ -2,6 +2,7 @@
 
 mod annotate;
 mod child;
+mod code_names;
 mod commands {
     pub mod convert;
     pub mod dump;

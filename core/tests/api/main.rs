@@ -1,7 +1,9 @@
 mod jit;
 mod locks;
 mod maps;
+mod name_tables;
 mod rastro;
+mod recorder;
 mod symbols;
 mod views;
 
