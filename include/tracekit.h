@@ -199,6 +199,9 @@
 // The call contradicted those before it, and was counted as that.
 #define TK_LOCK_INCONSISTENT 2
 
+// The row's lifetime has ended, so nothing was counted. Find the lock again.
+#define TK_LOCK_ENDED 3
+
 // Waits to write or to read, those that ran out included.
 #define TK_LOCKS_WAITS 0
 
@@ -1366,8 +1369,13 @@ tk_status tk_locks_dropped(const struct tk_locks *locks,
 // as the first use does; then NULL means that the table is full, which is counted.
 struct tk_lock *tk_locks_find(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
 
-// As tk_locks_acquired. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0.
-uint32_t tk_lock_acquired(struct tk_lock *lock, uint32_t access, uint64_t thread, uint64_t now);
+// As tk_locks_acquired. Returns one of the TK_LOCK_ codes, or 0. It checks that the row is still that of
+// `address`, so rows may be cached past the ends of their lifetimes.
+uint32_t tk_lock_acquired(struct tk_lock *lock,
+                          uint64_t address,
+                          uint32_t access,
+                          uint64_t thread,
+                          uint64_t now);
 
 // As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave
 // ends the hold.

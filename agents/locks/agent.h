@@ -20,7 +20,7 @@
 struct settings {
     uint64_t capacity, sample, frames, features;
     bool traps;
-    char folder[1024], command[128];
+    char folder[1024], trace[1024], command[128];
 };
 
 extern struct settings settings;
@@ -66,16 +66,25 @@ struct hold {
     void *address;
     tk_lock *row; /* NULL if the acquisition was not counted in this table */
     const void *caller;
-    bool is_shared, is_timed;
+    bool is_timed, is_shared, is_drawn;
 };
 
+enum { RECENT_ROWS = 16 };
+
 struct thread {
-    uint32_t epoch, id, sampler, hold_count;
-    uint32_t waiter_place;
-    bool is_busy; /* in code of the agent's that must not be entered again */
+    /* The second is set only if no option needs to see every call. */
+    uint32_t epoch, quick_epoch;
+    uint32_t id, sampler;
+    size_t hold_count;
+    struct recent_row {
+        const void *address;
+        tk_lock *row;
+    } recent_rows[RECENT_ROWS];
+    struct hold holds[MAX_HOLDS]; /* oldest first */
     uint64_t named_ns;
     char name[16];
-    struct hold holds[MAX_HOLDS]; /* oldest first */
+    uint32_t waiter_place;
+    bool is_busy; /* in code of the agent's that must not be entered again */
 };
 
 struct process {
@@ -83,7 +92,6 @@ struct process {
     const _Atomic uint32_t *epoch;
     tk_locks *locks;
     uint32_t last_timed; /* a hold is timed if the thread's sampler is at most this */
-    bool is_watchful;    /* some option needs to see each attempt */
     bool is_forked;
     struct image *image;
 };
@@ -102,7 +110,8 @@ INLINE bool is_counting(void)
 
 /* The key's id, or 0 if there is no room. `is_first` may be NULL. */
 uint64_t tally(const uint64_t *key, size_t key_len, uint64_t time, bool *is_first);
-#define KEY(...) (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__}))
+/* Two arguments: an array of these words, and its length. */
+#define WORDS(...) (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__}))
 
 /* modules.c */
 
@@ -124,6 +133,19 @@ uint64_t stack_from(const void *caller, size_t depth);
 uint64_t site_of(const void *address, const void *caller);
 /* For when addresses or ids may have changed their meaning. */
 void forget_stacks(void);
+
+/* trace.c. Without a trace these do nothing. */
+
+enum span { LOCK_WAIT, CONDITION_WAIT, HOLD };
+
+/* Not for hooks of locks, since these two allocate. */
+void start_trace(void);
+void trace_modules(void);
+void begin_span(enum span span, const void *address, const void *caller);
+void end_span(enum span span, const void *address);
+void trace_hold(struct hold *hold);
+/* For the hold that was at this position, and made others wait for so many ticks. */
+void trace_release(const struct hold *hold, size_t position, uint64_t waiting);
 
 #pragma GCC visibility pop
 

@@ -14,8 +14,7 @@ struct wait {
 static tk_lock *condvar_row(void *condvar, const void *caller)
 {
     tk_lock *row = row_of(condvar, TK_CONDVAR, caller);
-    if (UNLIKELY(process.is_watchful))
-        note_real_time(row);
+    note_real_time(row);
     return row;
 }
 
@@ -27,6 +26,7 @@ static void begin_wait(struct wait *wait)
     /* There is no moment between the unlock and the sleep, so here a stack is taken under the mutex. */
     struct debt debt = begin_release(mutex, TK_MUTEX, caller);
     charge(&debt, caller);
+    begin_span(CONDITION_WAIT, wait->condvar, caller);
     wait->began = ticks();
     wait->is_counted = row != NULL;
     if (row && tk_locks_wait_began(process.locks, (uintptr_t)wait->condvar, (uintptr_t)mutex, wait->began) == TK_INCONSISTENT)
@@ -38,6 +38,7 @@ static void end_wait(void *state)
 {
     const struct wait *wait = state;
     uint64_t now = ticks(), waited = now > wait->began ? now - wait->began : 0;
+    end_span(CONDITION_WAIT, wait->condvar);
     if (wait->is_counted)
         tk_locks_wait_ended(process.locks, (uintptr_t)wait->condvar, waited, wait->result == ETIMEDOUT);
     tk_lock *row = row_of(wait->retaking.address, TK_MUTEX, wait->retaking.caller);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 
 tk_lock_state state_of(const tk_lock *row)
 {
@@ -13,24 +12,28 @@ tk_lock_state state_of(const tk_lock *row)
 }
 
 /* The position of the thread's latest hold on this lock, or MAX_HOLDS. */
-static uint32_t find_hold(const void *address)
+static size_t find_hold(const void *address)
 {
-    for (uint32_t position = self.hold_count; position-- > 0;)
+    for (size_t position = self.hold_count; position-- > 0;)
         if (self.holds[position].address == address)
             return position;
     return MAX_HOLDS;
 }
 
-void forget_hold(uint32_t position)
+static void forget_hold(size_t position, uint64_t waiting)
 {
-    if (position < self.hold_count)
-        memmove(&self.holds[position], &self.holds[position + 1], (--self.hold_count - position) * sizeof *self.holds);
+    struct hold hold = self.holds[position];
+    self.hold_count--;
+    for (size_t later = position; later < self.hold_count; later++)
+        self.holds[later] = self.holds[later + 1];
+    trace_release(&hold, position, waiting);
 }
 
-static void forget_holds_on(const void *address)
+static void forget_lifetime(const void *address)
 {
-    for (uint32_t position; (position = find_hold(address)) < MAX_HOLDS;)
-        forget_hold(position);
+    for (size_t position; (position = find_hold(address)) < MAX_HOLDS;)
+        forget_hold(position, 0);
+    recent_row(address)->address = NULL;
 }
 
 static uint64_t marks_of(const void *address, uint32_t kind)
@@ -42,7 +45,7 @@ int created(int result, void *address, uint32_t kind, const void *caller)
 {
     if (result != 0)
         return result;
-    forget_holds_on(address);
+    forget_lifetime(address);
     tk_locks_created(process.locks, (uintptr_t)address, kind, site_of(address, caller));
     uint64_t marks = marks_of(address, kind);
     if (marks != 0)
@@ -56,15 +59,20 @@ int destroy(const struct real *real, void *address)
     int result = CALL(*real, address);
     if (!counts || result != 0)
         return result;
-    forget_holds_on(address);
+    forget_lifetime(address);
     tk_locks_destroyed(process.locks, (uintptr_t)address);
     return 0;
 }
 
-tk_lock *first_use(void *address, uint32_t kind, const void *caller)
+tk_lock *row_of(void *address, uint32_t kind, const void *caller)
 {
-    tk_lock *row = tk_locks_find(process.locks, (uintptr_t)address, kind, site_of(address, caller));
-    tk_lock_mark(row, marks_of(address, kind));
+    tk_lock *row = tk_locks_find(process.locks, (uintptr_t)address, kind, 0);
+    if (!row) {
+        row = tk_locks_find(process.locks, (uintptr_t)address, kind, site_of(address, caller));
+        tk_lock_mark(row, marks_of(address, kind));
+    }
+    if (row && kind == TK_MUTEX)
+        *recent_row(address) = (struct recent_row){address, row};
     return row;
 }
 
@@ -81,38 +89,54 @@ void note_real_time(tk_lock *row)
 void note_misuse(tk_lock *row, const void *caller)
 {
     uint64_t site = state_of(row).site, stack = stack_from(caller, (size_t)settings.frames);
-    tally(KEY(KEY_MISUSE, site, stack), 0, NULL);
+    tally(WORDS(KEY_MISUSE, site, stack), 0, NULL);
     if (settings.traps)
         raise(SIGTRAP);
 }
 
-void note_acquisition(uint32_t news, tk_lock *row, const void *caller)
+int note_acquisition(uint32_t news, uint32_t kind, uint32_t access)
 {
+    struct hold *hold = &self.holds[self.hold_count - 1];
+    if (news == TK_LOCK_ENDED) {
+        hold->row = row_of(hold->address, kind, hold->caller);
+        uint64_t now = hold->is_timed ? ticks() : TK_LOCKS_UNTIMED;
+        news = tk_lock_acquired(hold->row, (uintptr_t)hold->address, access, self.id, now);
+    }
     if (news == TK_LOCK_INCONSISTENT)
-        note_misuse(row, caller);
-    else /* Nobody held the lock while this waiting ran up. */
-        tk_lock_take_waiting(row, ticks());
+        note_misuse(hold->row, hold->caller);
+    /* Nobody held the lock while this waiting ran up. */
+    if (news == TK_LOCK_AWAITED)
+        tk_lock_take_waiting(hold->row, ticks());
+    trace_hold(hold);
+    return 0;
 }
 
 int settled(int result, const struct attempt *attempt, tk_lock *row)
 {
+    if (result == EBUSY && row)
+        tk_locks_failed(process.locks, (uintptr_t)attempt->address);
+    if (result != 0 && result != EOWNERDEAD)
+        return result;
     /* The holder of a robust mutex died. Its hold ends here, at a time that nobody knows. */
     while (result == EOWNERDEAD && state_of(row).holder != UINT64_MAX)
         tk_lock_released(process.locks, row, TK_LOCKS_UNTIMED);
-    if (result == 0 || result == EOWNERDEAD)
-        acquired(*attempt, row);
-    else if (result == EBUSY && row)
-        tk_locks_failed(process.locks, (uintptr_t)attempt->address);
+    if (self.hold_count == MAX_HOLDS)
+        forget_hold(0, 0);
+    note_acquisition(begin_hold(attempt->address, attempt->access, row, attempt->caller), attempt->kind, attempt->access);
     return result;
 }
 
-static struct debt debt_for(uint32_t news, const struct hold *hold, const void *caller)
+/* A `position` of MAX_HOLDS is for a hold that the thread does not know of. */
+static struct debt debt_for(uint32_t news, struct hold hold, size_t position, const void *caller)
 {
+    struct debt debt = {0};
+    if (news == TK_LOCK_AWAITED)
+        debt = (struct debt){state_of(hold.row).site, tk_lock_take_waiting(hold.row, ticks()), hold.caller};
+    if (position < MAX_HOLDS)
+        forget_hold(position, debt.waiting);
     if (news == TK_LOCK_INCONSISTENT)
-        note_misuse(hold->row, caller);
-    if (news != TK_LOCK_AWAITED)
-        return (struct debt){0};
-    return (struct debt){state_of(hold->row).site, tk_lock_take_waiting(hold->row, ticks()), hold->caller};
+        note_misuse(hold.row, caller);
+    return debt;
 }
 
 /* A lock with no row was never taken, unless that was before a fork or found the table full. */
@@ -124,13 +148,15 @@ static bool may_have_missed_acquisitions(void)
 
 struct debt begin_release(void *address, uint32_t kind, const void *caller)
 {
-    uint32_t position = find_hold(address);
+    size_t position = find_hold(address);
     struct hold hold = {.address = address, .caller = caller, .is_timed = true};
     if (position < MAX_HOLDS)
-        hold = self.holds[position], forget_hold(position);
-    else if (!(hold.row = tk_locks_find(process.locks, (uintptr_t)address, kind, 0)) && !may_have_missed_acquisitions())
-        hold.row = first_use(address, kind, caller);
-    return debt_for(tk_lock_released(process.locks, hold.row, hold.is_timed ? ticks() : TK_LOCKS_UNTIMED), &hold, caller);
+        hold = self.holds[position];
+    else if (may_have_missed_acquisitions())
+        hold.row = tk_locks_find(process.locks, (uintptr_t)address, kind, 0);
+    else
+        hold.row = row_of(address, kind, caller);
+    return debt_for(end_hold(&hold), hold, position, caller);
 }
 
 void charge(const struct debt *debt, const void *caller)
@@ -138,7 +164,7 @@ void charge(const struct debt *debt, const void *caller)
     if (debt->waiting == 0)
         return;
     uint64_t taken = stack_from(debt->taken_by, 1), released = stack_from(caller, (size_t)settings.frames);
-    tally(KEY(KEY_HOLDER, debt->site, taken, released), debt->waiting, NULL);
+    tally(WORDS(KEY_HOLDER, debt->site, taken, released), debt->waiting, NULL);
 }
 
 static int unlock_and_charge(const struct real *unlock, void *address, struct debt debt, const void *caller)
@@ -148,15 +174,15 @@ static int unlock_and_charge(const struct real *unlock, void *address, struct de
     return result;
 }
 
-int release_slowly(const struct real *unlock, void *address, uint32_t kind, const void *caller)
+int release(const struct real *unlock, void *address, uint32_t kind, const void *caller)
 {
-    if (kind == TK_MUTEX && is_anothers(address))
+    if (!is_counting() || (kind == TK_MUTEX && is_anothers(address)))
         return CALL(*unlock, address);
     return unlock_and_charge(unlock, address, begin_release(address, kind, caller), caller);
 }
 
-int release_with_news(const struct real *unlock, uint32_t news, const void *caller)
+int finish_release(const struct real *unlock, uint32_t news, const void *caller)
 {
-    struct hold hold = self.holds[--self.hold_count];
-    return unlock_and_charge(unlock, hold.address, debt_for(news, &hold, caller), caller);
+    struct hold hold = self.holds[self.hold_count - 1];
+    return unlock_and_charge(unlock, hold.address, debt_for(news, hold, self.hold_count - 1, caller), caller);
 }

@@ -138,6 +138,7 @@ uint64_t place_of(uintptr_t address, struct module *recent)
 HOOK(dlclose, void *handle)
 {
     find_reals();
+    trace_modules();
     forget_stacks();
     int result = CALL(real_dlclose, handle);
     forget_stacks();

@@ -38,34 +38,64 @@ bool is_anothers(const void *mutex)
     return (uint32_t)(__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK) != self.id;
 }
 
-INLINE struct attempt attempt_on(void *mutex, const void *caller)
-{
-    return (struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)};
-}
-
 /* A try would leave an unrecoverable mutex locked, so this only looks. */
 static int look_at_robust(pthread_mutex_t *mutex)
 {
     return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK ? EBUSY : NOT_TRIED;
 }
 
-static __attribute__((noinline)) int lock_unusual(const struct real *block, void *mutex, const struct deadline *deadline,
-                                                  const void *caller)
+static int lock_with(const struct real *block, void *mutex, const struct deadline *deadline, const void *caller)
 {
     static const struct real look = {(void (*)(void))look_at_robust, NULL, NULL};
     const struct real *try = kind_bits(mutex) & ROBUST ? &look : &real_pthread_mutex_trylock;
-    return take(try, block, attempt_on(mutex, caller), *deadline);
+    return take(try, block, &(struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)}, deadline);
 }
 
-INLINE int lock(void *mutex, const void *caller)
+static __attribute__((noinline)) int lock(void *mutex, const void *caller)
 {
-    if (UNLIKELY(kind_bits(mutex) & (ROBUST | PTHREAD_MUTEX_RECURSIVE)))
-        return lock_unusual(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, caller);
-    struct attempt attempt = {mutex, caller, TK_MUTEX, TK_EXCLUSIVE};
-    return take(&real_pthread_mutex_trylock, &real_pthread_mutex_lock, attempt, NO_DEADLINE);
+    return lock_with(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, caller);
 }
 
-static int try_lock(void *mutex, const void *caller) { return try_to_take(&real_pthread_mutex_trylock, attempt_on(mutex, caller)); }
+static int try_lock(void *mutex, const void *caller)
+{
+    return try_to_take(&real_pthread_mutex_trylock, &(struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)});
+}
+
+static __attribute__((noinline)) int finish_locking(void *mutex, int tried, const void *caller)
+{
+    struct attempt attempt = {mutex, caller, TK_MUTEX, TK_EXCLUSIVE};
+    return finish_taking(tried, &real_pthread_mutex_lock, &attempt, row_of(mutex, TK_MUTEX, caller), &NO_DEADLINE);
+}
+
+INLINE bool is_quick(void) { return self.quick_epoch == atomic_load_explicit(process.epoch, memory_order_relaxed); }
+
+/* Nearly all calls are these two, so they have a short way for a plain mutex that the thread has used lately. */
+
+EXPORT(pthread_mutex_lock, void *mutex)
+{
+    const struct recent_row *recent = recent_row(mutex);
+    if (UNLIKELY(!is_quick() || recent->address != mutex || self.hold_count == MAX_HOLDS ||
+                 kind_bits(mutex) & (ROBUST | PTHREAD_MUTEX_RECURSIVE)))
+        return lock(mutex, CALLER);
+    tk_lock *row = recent->row;
+    int tried = CALL(real_pthread_mutex_trylock, mutex);
+    if (UNLIKELY(tried != 0))
+        return finish_locking(mutex, tried, CALLER);
+    uint32_t news = begin_hold(mutex, TK_EXCLUSIVE, row, CALLER);
+    return LIKELY(news == 0) ? 0 : note_acquisition(news, TK_MUTEX, TK_EXCLUSIVE);
+}
+
+EXPORT(pthread_mutex_unlock, void *mutex)
+{
+    size_t newest = self.hold_count - 1;
+    if (UNLIKELY(!is_quick() || newest >= MAX_HOLDS || self.holds[newest].address != mutex))
+        return release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER);
+    uint32_t news = end_hold(&self.holds[newest]);
+    if (UNLIKELY(news != 0))
+        return finish_release(&real_pthread_mutex_unlock, news, CALLER);
+    self.hold_count = newest;
+    return CALL(real_pthread_mutex_unlock, mutex);
+}
 
 HOOK(pthread_mutex_init, void *mutex, const void *attributes)
 {
@@ -82,9 +112,7 @@ HOOK(mtx_init, void *mutex, int type)
 }
 
 EXPORT(pthread_mutex_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
-EXPORT(pthread_mutex_lock, void *mutex) { return lock(mutex, CALLER); }
 EXPORT(pthread_mutex_trylock, void *mutex) { return try_lock(mutex, CALLER); }
-EXPORT(pthread_mutex_unlock, void *mutex) { return release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER); }
 
 EXPORT(mtx_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
 EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, CALLER)); }
@@ -94,15 +122,15 @@ EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlo
 #define TIMED_HOOKS(before, after, time_type)                                                                \
     HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                         \
     {                                                                                                        \
-        return lock_unusual(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER);       \
+        return lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER);       \
     }                                                                                                        \
     HOOK(before##pthread_mutex_clocklock##after, void *mutex, clockid_t clock, const time_type *time)        \
     {                                                                                                        \
-        return lock_unusual(&real_##before##pthread_mutex_clocklock##after, mutex, &BY_CLOCK(clock, time), CALLER); \
+        return lock_with(&real_##before##pthread_mutex_clocklock##after, mutex, &BY_CLOCK(clock, time), CALLER); \
     }                                                                                                        \
     EXPORT(before##mtx_timedlock##after, void *mutex, const time_type *time)                                 \
     {                                                                                                        \
-        return as_c11(lock_unusual(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER)); \
+        return as_c11(lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER)); \
     }
 
 FOR_EACH_TIME(TIMED_HOOKS)

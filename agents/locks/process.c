@@ -22,7 +22,7 @@ static bool is_constructed;
 static pid_t own_pid;
 
 struct process process = {.epoch = &no_epoch};
-_Thread_local struct thread self = {.epoch = UINT32_MAX};
+_Thread_local struct thread self = {.epoch = UINT32_MAX, .quick_epoch = UINT32_MAX};
 
 void find_reals(void)
 {
@@ -59,7 +59,6 @@ static bool set_up(void)
     madvise(page, sizeof *since_fork, MADV_WIPEONFORK);
     find_program();
     process.last_timed = (uint32_t)(UINT32_MAX / settings.sample);
-    process.is_watchful = settings.features != 0;
     since_fork = page;
     process.epoch = &since_fork->epoch;
     return true;
@@ -108,11 +107,14 @@ bool join_process(void)
     if (epoch == 0)
         return false;
     /* What it held when it forked was counted by the parent. */
-    for (uint32_t i = 0; i < self.hold_count; i++)
-        self.holds[i].row = NULL;
+    for (size_t i = 0; i < self.hold_count; i++)
+        self.holds[i].row = NULL, self.holds[i].is_drawn = false;
+    memset(self.recent_rows, 0, sizeof self.recent_rows);
     self.id = (uint32_t)syscall(SYS_gettid);
     self.sampler = self.id * 0x61c88647u;
     self.epoch = epoch;
+    if (settings.features == 0 && settings.trace[0] == '\0')
+        self.quick_epoch = epoch;
     return true;
 }
 
@@ -132,6 +134,7 @@ __attribute__((constructor)) static void at_start(void)
     start(false);
     if (since_fork)
         pthread_atfork(NULL, NULL, after_fork);
+    start_trace();
 }
 
 /* Counting goes on, for the destructors that run later. */
@@ -139,6 +142,7 @@ __attribute__((destructor)) static void at_exit(void)
 {
     if (since_fork && since_fork->has_image)
         process.image->header.exited_ns = monotonic_ns();
+    trace_modules();
 }
 
 uint64_t tally(const uint64_t *key, size_t key_len, uint64_t time, bool *is_first)

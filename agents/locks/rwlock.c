@@ -15,14 +15,14 @@ uint64_t rwlock_marks(const void *rwlock)
     }
 }
 
-static int read_lock(const struct real *block, void *rwlock, struct deadline deadline, const void *caller)
+static int read_lock(const struct real *block, void *rwlock, const struct deadline *deadline, const void *caller)
 {
-    return take(&real_pthread_rwlock_tryrdlock, block, (struct attempt){rwlock, caller, TK_RWLOCK, TK_SHARED}, deadline);
+    return take(&real_pthread_rwlock_tryrdlock, block, &(struct attempt){rwlock, caller, TK_RWLOCK, TK_SHARED}, deadline);
 }
 
-static int write_lock(const struct real *block, void *rwlock, struct deadline deadline, const void *caller)
+static int write_lock(const struct real *block, void *rwlock, const struct deadline *deadline, const void *caller)
 {
-    return take(&real_pthread_rwlock_trywrlock, block, (struct attempt){rwlock, caller, TK_RWLOCK, TK_EXCLUSIVE}, deadline);
+    return take(&real_pthread_rwlock_trywrlock, block, &(struct attempt){rwlock, caller, TK_RWLOCK, TK_EXCLUSIVE}, deadline);
 }
 
 HOOK(pthread_rwlock_init, void *rwlock, const void *attributes)
@@ -33,28 +33,28 @@ HOOK(pthread_rwlock_init, void *rwlock, const void *attributes)
 }
 
 HOOK(pthread_rwlock_destroy, void *rwlock) { return destroy(&real_pthread_rwlock_destroy, rwlock); }
-HOOK(pthread_rwlock_rdlock, void *rwlock) { return read_lock(&real_pthread_rwlock_rdlock, rwlock, NO_DEADLINE, CALLER); }
-HOOK(pthread_rwlock_wrlock, void *rwlock) { return write_lock(&real_pthread_rwlock_wrlock, rwlock, NO_DEADLINE, CALLER); }
+HOOK(pthread_rwlock_rdlock, void *rwlock) { return read_lock(&real_pthread_rwlock_rdlock, rwlock, &NO_DEADLINE, CALLER); }
+HOOK(pthread_rwlock_wrlock, void *rwlock) { return write_lock(&real_pthread_rwlock_wrlock, rwlock, &NO_DEADLINE, CALLER); }
 HOOK(pthread_rwlock_unlock, void *rwlock) { return release(&real_pthread_rwlock_unlock, rwlock, TK_RWLOCK, CALLER); }
 
 EXPORT(pthread_rwlock_tryrdlock, void *rwlock)
 {
-    return try_to_take(&real_pthread_rwlock_tryrdlock, (struct attempt){rwlock, CALLER, TK_RWLOCK, TK_SHARED});
+    return try_to_take(&real_pthread_rwlock_tryrdlock, &(struct attempt){rwlock, CALLER, TK_RWLOCK, TK_SHARED});
 }
 
 EXPORT(pthread_rwlock_trywrlock, void *rwlock)
 {
-    return try_to_take(&real_pthread_rwlock_trywrlock, (struct attempt){rwlock, CALLER, TK_RWLOCK, TK_EXCLUSIVE});
+    return try_to_take(&real_pthread_rwlock_trywrlock, &(struct attempt){rwlock, CALLER, TK_RWLOCK, TK_EXCLUSIVE});
 }
 
 #define TIMED_PAIR(timed, clocked, lock, time_type)                         \
     HOOK(timed, void *rwlock, const time_type *time)                        \
     {                                                                       \
-        return lock(&real_##timed, rwlock, BY(time), CALLER);               \
+        return lock(&real_##timed, rwlock, &BY(time), CALLER);               \
     }                                                                       \
     HOOK(clocked, void *rwlock, clockid_t clock, const time_type *time)     \
     {                                                                       \
-        return lock(&real_##clocked, rwlock, BY_CLOCK(clock, time), CALLER); \
+        return lock(&real_##clocked, rwlock, &BY_CLOCK(clock, time), CALLER); \
     }
 #define TIMED_HOOKS(before, after, time_type)                                                                       \
     TIMED_PAIR(before##pthread_rwlock_timedrdlock##after, before##pthread_rwlock_clockrdlock##after, read_lock, time_type) \
@@ -75,10 +75,10 @@ HOOK(pthread_spin_unlock, void *spinlock) { return release(&real_pthread_spin_un
 HOOK(pthread_spin_lock, void *spinlock)
 {
     struct attempt attempt = {spinlock, CALLER, TK_SPINLOCK, TK_EXCLUSIVE};
-    return take(&real_pthread_spin_trylock, &real_pthread_spin_lock, attempt, NO_DEADLINE);
+    return take(&real_pthread_spin_trylock, &real_pthread_spin_lock, &attempt, &NO_DEADLINE);
 }
 
 EXPORT(pthread_spin_trylock, void *spinlock)
 {
-    return try_to_take(&real_pthread_spin_trylock, (struct attempt){spinlock, CALLER, TK_SPINLOCK, TK_EXCLUSIVE});
+    return try_to_take(&real_pthread_spin_trylock, &(struct attempt){spinlock, CALLER, TK_SPINLOCK, TK_EXCLUSIVE});
 }

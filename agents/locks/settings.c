@@ -32,6 +32,7 @@ bool read_settings(void)
     settings.capacity = number("TRACEKIT_LOCKS_CAPACITY", buckets > usual ? buckets : usual, 1 << 30);
     settings.sample = number("TRACEKIT_LOCKS_SAMPLE", 1, UINT32_MAX);
     settings.frames = number("MUTRACE_FRAMES", 16, MAX_FRAMES);
+    copy("TRACEKIT_LOCKS_TRACE", settings.trace, sizeof settings.trace);
     settings.traps = secure_getenv("MUTRACE_TRAP") != NULL;
     settings.features |= secure_getenv("MUTRACE_TRACK_RT") ? TRACKS_REAL_TIME : 0;
     settings.features |= number("TRACEKIT_LOCKS_ORDER", 0, 1) ? TRACKS_ORDER : 0;

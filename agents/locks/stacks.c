@@ -136,7 +136,7 @@ uint64_t site_of(const void *address, const void *caller)
     uint64_t site = tally(key, COUNT_OF(key), 0, &is_first);
     if (is_first) {
         uint64_t stack = stack_from(caller, (size_t)settings.frames);
-        tally(KEY(KEY_ORIGIN, site, stack), 0, NULL);
+        tally(WORDS(KEY_ORIGIN, site, stack), 0, NULL);
     }
     return site != 0 ? site : SITE_UNKNOWN;
 }

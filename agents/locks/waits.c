@@ -7,7 +7,7 @@
 /* Short-lived locks make new pairs without end, which must not crowd out the stacks. */
 enum { MAX_PAIRS = 50000 };
 
-int call_blocking(const struct real *block, void *address, const struct deadline *deadline)
+static int call_blocking(const struct real *block, void *address, const struct deadline *deadline)
 {
     if (deadline->form == ON_GIVEN_CLOCK)
         return ((int (*)(void *, clockid_t, const void *))block->function)(address, deadline->clock, deadline->time);
@@ -87,11 +87,13 @@ static int wait_for(const struct real *block, const struct attempt *attempt, tk_
     struct use wanted = use_of(attempt, row);
     wanted.stack = stack_from(attempt->caller, (size_t)settings.frames);
     struct waiter *waiter = announce(wanted, deadline->form != NEVER);
+    begin_span(LOCK_WAIT, attempt->address, attempt->caller);
 
     int result = call_blocking(block, attempt->address, deadline);
 
     uint64_t ended = ticks(), waited = ended > began ? ended - began : 0;
     withdraw(waiter);
+    end_span(LOCK_WAIT, attempt->address);
     tk_lock_set_waiting(row, false, ended);
     if (result == ETIMEDOUT)
         tk_locks_timed_out(process.locks, address, waited);
@@ -99,14 +101,14 @@ static int wait_for(const struct real *block, const struct attempt *attempt, tk_
         tk_locks_contended(process.locks, address, attempt->access, waited);
     else
         return result;
-    tally(KEY(KEY_WAITER, wanted.site, wanted.stack), waited, NULL);
+    tally(WORDS(KEY_WAITER, wanted.site, wanted.stack), waited, NULL);
     return result;
 }
 
-int take_slowly(int tried, const struct real *block, const struct attempt *attempt, tk_lock *row,
-                const struct deadline *deadline)
+int finish_taking(int tried, const struct real *block, const struct attempt *attempt, tk_lock *row,
+                  const struct deadline *deadline)
 {
-    if (tried == EOWNERDEAD)
+    if (tried == 0 || tried == EOWNERDEAD)
         return settled(tried, attempt, row);
     if (tried == EBUSY && row)
         return settled(wait_for(block, attempt, row, deadline), attempt, row);
@@ -121,7 +123,7 @@ static void note_pair(const struct hold *hold, struct use held, struct use wante
         return;
     }
     bool is_first;
-    tally(KEY(KEY_PAIR, held.lifetime, held.is_shared, wanted.lifetime, wanted.is_shared), 0, &is_first);
+    tally(WORDS(KEY_PAIR, held.lifetime, held.is_shared, wanted.lifetime, wanted.is_shared), 0, &is_first);
     if (!is_first)
         return;
     pairs++;
@@ -131,11 +133,8 @@ static void note_pair(const struct hold *hold, struct use held, struct use wante
     tally(key, COUNT_OF(key), 0, NULL);
 }
 
-void watch(const struct attempt *attempt, tk_lock *row, bool may_block_for_ever)
+static void note_order(const struct attempt *attempt, tk_lock *row)
 {
-    note_real_time(row);
-    if (!(settings.features & TRACKS_ORDER) || !may_block_for_ever || !row)
-        return;
     /* Taking a lock again waits for nobody else. */
     struct use held, wanted = use_of(attempt, row);
     for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
@@ -144,4 +143,26 @@ void watch(const struct attempt *attempt, tk_lock *row, bool may_block_for_ever)
     for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
         if (describe(hold, &held))
             note_pair(hold, held, wanted, attempt->caller);
+}
+
+int take(const struct real *try, const struct real *block, const struct attempt *attempt,
+         const struct deadline *deadline)
+{
+    if (!is_counting())
+        return call_blocking(block, attempt->address, deadline);
+    tk_lock *row = row_of(attempt->address, attempt->kind, attempt->caller);
+    note_real_time(row);
+    if (settings.features & TRACKS_ORDER && deadline->form == NEVER && row)
+        note_order(attempt, row);
+    /* A bad deadline can be an error even if the lock is free. */
+    return finish_taking(deadline->is_valid ? CALL(*try, attempt->address) : NOT_TRIED, block, attempt, row, deadline);
+}
+
+int try_to_take(const struct real *try, const struct attempt *attempt)
+{
+    if (!is_counting())
+        return CALL(*try, attempt->address);
+    tk_lock *row = row_of(attempt->address, attempt->kind, attempt->caller);
+    note_real_time(row);
+    return settled(CALL(*try, attempt->address), attempt, row);
 }

@@ -37,15 +37,6 @@ impl<'a> LockTable<'a> {
         self.search(self.head(key)?, key, tag).ok()
     }
 
-    /// Like `find`, but looks only at the first entry of the chain, where nearly every key is.
-    #[inline(always)]
-    pub(super) fn find_first(&self, key: u64, tag: Tag) -> Option<&'a Entry> {
-        let head = self.head(key)?;
-        let seen = head.get();
-        self.linked(seen)
-            .filter(|entry| entry.key.get() == key && entry.tag().matches(tag) && head.get() == seen)
-    }
-
     /// On a miss, returns the head under which the key was absent.
     #[inline(always)]
     fn search(&self, head: &Word, key: u64, tag: Tag) -> Result<&'a Entry, u64> {

@@ -23,7 +23,7 @@ impl Timed {
 
 #[inline(always)]
 pub(super) fn length(since: u64, now: u64) -> Option<u64> {
-    (since != UNTIMED && now != UNTIMED).then(|| now.saturating_sub(since))
+    (now != UNTIMED && since != UNTIMED).then(|| now.saturating_sub(since))
 }
 
 /// One reader, in `Entry::depth`.
@@ -41,7 +41,7 @@ pub(super) struct Entry {
     /// threads inside a wait.
     depth: Word,
     /// When the hold began; for a condition variable, when a second waiter last came.
-    since: Word,
+    pub since: Word,
     pub holds: Timed,
 
     pub queue: Queue,

@@ -5,7 +5,7 @@
 
 use super::details::Purpose;
 use super::entry::Entry;
-use super::{Access, Lock, LockTable};
+use super::{Access, Lock, LockTable, Word};
 
 const STEP_BITS: u32 = 3;
 const STEPS: usize = 1 << STEP_BITS;
@@ -92,9 +92,14 @@ impl LockTable<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn note_hold(&self, entry: &Entry, ticks: u64, access: Access) {
+    pub(super) fn own_bucket(&self, entry: &Entry, ticks: u64) -> Option<&Word> {
         let start = entry.histogram.get() as usize;
-        match self.details.get(start.wrapping_add(bucket_of(ticks))).filter(|_| start != 0) {
+        self.details.get(start.wrapping_add(bucket_of(ticks))).filter(|_| start != 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn note_hold(&self, entry: &Entry, ticks: u64, access: Access) {
+        match self.own_bucket(entry, ticks) {
             Some(count) if access == Access::Shared => _ = count.add(1),
             Some(count) => count.add_alone(1),
             None if self.details.is_empty() => {}

@@ -21,6 +21,7 @@ pub enum Outcome {
 
 impl<'a> LockTable<'a> {
     /// The live row at this address. If there is none, a nonzero `site` starts one as the first use does.
+    #[inline(always)]
     pub fn lock(&self, address: u64, kind: Kind, site: u64) -> Option<Lock<'a>> {
         let tag = Tag::live(kind == Kind::Condvar);
         if site == 0 {
@@ -33,12 +34,6 @@ impl<'a> LockTable<'a> {
         entry.map(Lock)
     }
 
-    /// A shortcut that finds nearly every live row, and may miss any.
-    #[inline(always)]
-    pub fn likely_lock(&self, address: u64, is_condvar: bool) -> Option<Lock<'a>> {
-        self.find_first(address, Tag::live(is_condvar)).map(Lock)
-    }
-
     /// A number that no other lifetime in this table has.
     pub fn lifetime(&self, lock: Lock<'_>) -> u64 {
         let offset = core::ptr::from_ref(lock.0).addr().wrapping_sub(self.entries.as_ptr().addr());
@@ -47,6 +42,12 @@ impl<'a> LockTable<'a> {
 }
 
 impl Lock<'_> {
+    /// Whether this is the row of the lock now at `address`. It may be asked after the lifetime has ended.
+    #[inline(always)]
+    pub fn is_for(self, address: u64) -> bool {
+        self.0.key.get() == address && self.0.tag().matches(Tag::live(false))
+    }
+
     /// As given when the lifetime started.
     pub fn site(self) -> u64 {
         self.0.site.get()
@@ -84,6 +85,23 @@ impl Lock<'_> {
             table.note_hold(self.0, held, Access::Shared);
         }
         Ok(self.outcome(first_reader_came.is_some()))
+    }
+
+    /// A shortcut that calls nothing, for the usual release of a busy mutex. `None` if it did nothing.
+    #[inline(always)]
+    pub fn release_quickly<'t>(
+        self,
+        table: impl FnOnce() -> Option<LockTable<'t>>,
+        now: u64,
+    ) -> Option<Outcome> {
+        if !self.0.is_held_once() {
+            return None;
+        }
+        if let Some(held) = length(self.0.since.get(), now) {
+            table()?.own_bucket(self.0, held)?.add_alone(1);
+        }
+        self.0.release_last(now);
+        Some(self.outcome(true))
     }
 
     #[inline(always)]

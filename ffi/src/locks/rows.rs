@@ -1,12 +1,12 @@
 //! One row at a time: for hooks, and for charging holders with the waiting that they cause.
 
-use super::{TK_CONDVAR, access_from, kind_from, table, tk_locks};
+use super::{TK_EXCLUSIVE, access_from, kind_from, table, tk_locks};
 use crate::arguments::{output, shared};
 use crate::status::{Status, status_of, tk_status};
 use core::mem::transmute;
 use core::ptr::null_mut;
 use tracekit_core::Cause;
-use tracekit_core::locks::{Lock, Outcome, Word};
+use tracekit_core::locks::{Access, Lock, Outcome, Word};
 
 /// The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
 /// its table's. Given NULL, a function that returns no status does nothing and returns 0.
@@ -16,6 +16,8 @@ pub struct tk_lock(());
 pub const TK_LOCK_AWAITED: u32 = 1;
 /// The call contradicted those before it, and was counted as that.
 pub const TK_LOCK_INCONSISTENT: u32 = 2;
+/// The row's lifetime has ended, so nothing was counted. Find the lock again.
+pub const TK_LOCK_ENDED: u32 = 3;
 
 #[repr(C)]
 pub struct tk_lock_state {
@@ -38,34 +40,48 @@ pub unsafe extern "C" fn tk_locks_find(
     kind: u32,
     site: u64,
 ) -> *mut tk_lock {
-    #[inline(never)]
-    unsafe extern "C" fn search(locks: *mut tk_locks, address: u64, kind: u32, site: u64) -> *mut tk_lock {
-        // SAFETY: the header's contract.
-        let found = unsafe { table(locks) }.and_then(|table| Ok(table.lock(address, kind_from(kind)?, site)));
-        found.ok().flatten().map_or(null_mut(), handle)
-    }
     // SAFETY: the header's contract.
-    unsafe {
-        let likely = table(locks).ok().and_then(|table| table.likely_lock(address, kind == TK_CONDVAR));
-        likely.map_or_else(|| search(locks, address, kind, site), handle)
-    }
+    let found = unsafe { table(locks) }.and_then(|table| Ok(table.lock(address, kind_from(kind)?, site)));
+    found.ok().flatten().map_or(null_mut(), handle)
 }
 
-/// As tk_locks_acquired. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0.
+/// As tk_locks_acquired. Returns one of the TK_LOCK_ codes, or 0. It checks that the row is still that of
+/// `address`, so rows may be cached past the ends of their lifetimes.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_acquired(lock: *mut tk_lock, access: u32, thread: u64, now: u64) -> u32 {
+pub unsafe extern "C" fn tk_lock_acquired(
+    lock: *mut tk_lock,
+    address: u64,
+    access: u32,
+    thread: u64,
+    now: u64,
+) -> u32 {
+    #[inline(never)]
+    extern "C" fn in_any_way(lock: *mut tk_lock, _: u64, access: u32, thread: u64, now: u64) -> u32 {
+        // SAFETY: the header's contract.
+        let (Ok(lock), Ok(access)) = (unsafe { row(lock) }, access_from(access)) else { return 0 };
+        code_of(lock.acquire(access, thread, now))
+    }
     // SAFETY: the header's contract.
-    let (Ok(lock), Ok(access)) = (unsafe { row(lock) }, access_from(access)) else { return 0 };
-    code_of(lock.acquire(access, thread, now))
+    match unsafe { row(lock) } {
+        Ok(row) if !row.is_for(address) => TK_LOCK_ENDED,
+        Ok(row) if access == TK_EXCLUSIVE => code_of(row.acquire(Access::Exclusive, thread, now)),
+        _ => in_any_way(lock, address, access, thread, now),
+    }
 }
 
 /// As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave
 /// ends the hold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_lock_released(locks: *mut tk_locks, lock: *mut tk_lock, now: u64) -> u32 {
+    #[inline(never)]
+    extern "C" fn in_any_way(locks: *mut tk_locks, lock: *mut tk_lock, now: u64) -> u32 {
+        // SAFETY: the header's contract.
+        let (Ok(table), Ok(lock)) = (unsafe { (table(locks), row(lock)) }) else { return 0 };
+        code_of(lock.release(&table, now))
+    }
     // SAFETY: the header's contract.
-    let (Ok(table), Ok(lock)) = (unsafe { (table(locks), row(lock)) }) else { return 0 };
-    code_of(lock.release(&table, now))
+    let quick = unsafe { row(lock).ok().and_then(|row| row.release_quickly(|| table(locks).ok(), now)) };
+    quick.map_or_else(|| in_any_way(locks, lock, now), |outcome| code_of(Ok(outcome)))
 }
 
 /// The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.

@@ -3,13 +3,16 @@
 use super::image::mark;
 use super::profile::Group;
 use crate::report::{explain, warn};
+use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
+use nix::unistd::{AccessFlags, access};
 use std::cmp::Reverse;
-use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 use tracekit_core::locks::{CondvarStats, LockStats, Query, Row, Selection};
 
 const FILTERS: &str = "Which rows";
@@ -34,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Run nothing, and report on the tables that the agent left in this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
     pub report: Option<PathBuf>,
     /// In mutrace's format, give frames as file and line
     #[arg(short, long)]
@@ -46,6 +49,9 @@ pub struct Arguments {
     /// Find locks that are taken in opposite orders
     #[arg(long, help_heading = COUNTING)]
     lock_order: bool,
+    /// Record waits, contended holds and hand-offs in this folder, for `tracekit convert`
+    #[arg(long, value_name = "DIR", help_heading = COUNTING)]
+    trace: Option<PathBuf>,
     /// Room for this many locks at once in each process [default: 262144]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 30), help_heading = COUNTING)]
     capacity: Option<u32>,
@@ -240,6 +246,27 @@ impl Arguments {
         ];
         let flags = flags.map(|(name, is_given)| (name, is_given.then_some(1)));
         let all = numbers.into_iter().chain(flags);
-        Ok(all.filter_map(|(name, value)| Some((name, value?.to_string().into()))).collect())
+        let mut variables: Vec<_> =
+            all.filter_map(|(name, value)| Some((name, value?.to_string().into()))).collect();
+        if let Some(folder) = &self.trace {
+            let folder = prepare_trace(folder).with_context(|| folder.display().to_string())?;
+            variables.push(("TRACEKIT_LOCKS_TRACE", folder.into()));
+        }
+        Ok(variables)
     }
+}
+
+/// The agent cannot say what is wrong with a folder, so that is found out here.
+fn prepare_trace(folder: &Path) -> anyhow::Result<PathBuf> {
+    const LONGEST_PATH: usize = 1023;
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    access(folder, AccessFlags::W_OK | AccessFlags::X_OK).map_err(io::Error::from)?;
+    let is_trace = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"rastro-");
+    ensure!(
+        !fs::read_dir(folder)?.flatten().any(is_trace),
+        "it holds a trace already; remove that, or name another folder"
+    );
+    let folder = fs::canonicalize(folder)?;
+    ensure!(folder.as_os_str().len() <= LONGEST_PATH, "the path is longer than {LONGEST_PATH} bytes");
+    Ok(folder)
 }
