@@ -17,4 +17,4 @@ build/bin/mutrace: | build/bin/tracekit
 .PHONY: lint-agents
 lint: lint-agents
 lint-agents: $(LOCKS_AGENT)
-	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -fsyntax-only -Iinclude agents/locks/*.c tests/data/locks/*.c
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -DHOLDER=holder -fsyntax-only -Iinclude agents/locks/*.c tests/data/locks/*.c

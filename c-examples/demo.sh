@@ -15,6 +15,8 @@ run "Name addresses from a firmware's linker map (c-examples/lookup.c)" \
 run "Sample its own stacks (c-examples/sampler.c)" build/examples/sampler
 run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/data/rastro/g2-tiny
 run "Count locks (c-examples/locks.c)" build/examples/locks
+run "Find who made whom wait in an unmodified program (c-examples/shop.c)" \
+    build/bin/tracekit locks -o - build/examples/shop
 run "Write a Paje timeline (c-examples/timeline.c)" build/examples/timeline build/demo/timeline.paje
 run "Convert a Java trace (c-examples/convert.c)" \
     build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery

@@ -727,8 +727,10 @@ typedef struct tk_lock_state {
   uint64_t lifetime;
   // The thread that holds it exclusively, or UINT64_MAX.
   uint64_t holder;
+  // The `place` of the acquisition that began the latest hold.
+  uint64_t taken_at;
   // Zero.
-  uint64_t reserved[3];
+  uint64_t reserved[4];
 } tk_lock_state;
 
 // The sums for one key of tk_locks_tally.
@@ -1369,12 +1371,13 @@ tk_status tk_locks_dropped(const struct tk_locks *locks,
 // as the first use does; then NULL means that the table is full, which is counted.
 struct tk_lock *tk_locks_find(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
 
-// As tk_locks_acquired. Returns one of the TK_LOCK_ codes, or 0. It checks that the row is still that of
-// `address`, so rows may be cached past the ends of their lifetimes.
+// As tk_locks_acquired. `place` is any number, such as a return address. Returns one of the TK_LOCK_ codes,
+// or 0. It checks that the row is still that of `address`, so rows may be cached past the ends of their lifetimes.
 uint32_t tk_lock_acquired(struct tk_lock *lock,
                           uint64_t address,
                           uint32_t access,
                           uint64_t thread,
+                          uint64_t place,
                           uint64_t now);
 
 // As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave

@@ -32,13 +32,6 @@ bool read_settings(void);
 
 extern bool has_counter;
 
-INLINE uint64_t nanoseconds(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
-}
-
 uint64_t monotonic_ns(void);
 
 INLINE uint64_t ticks(void)

@@ -6,7 +6,12 @@
 
 bool has_counter;
 
-uint64_t monotonic_ns(void) { return nanoseconds(CLOCK_MONOTONIC); }
+uint64_t monotonic_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
+}
 
 #if defined(__x86_64__)
 static bool kernel_uses_counter(void)

@@ -100,7 +100,7 @@ int note_acquisition(uint32_t news, uint32_t kind, uint32_t access)
     if (news == TK_LOCK_ENDED) {
         hold->row = row_of(hold->address, kind, hold->caller);
         uint64_t now = hold->is_timed ? ticks() : TK_LOCKS_UNTIMED;
-        news = tk_lock_acquired(hold->row, (uintptr_t)hold->address, access, self.id, now);
+        news = tk_lock_acquired(hold->row, (uintptr_t)hold->address, access, self.id, (uintptr_t)hold->caller, now);
     }
     if (news == TK_LOCK_INCONSISTENT)
         note_misuse(hold->row, hold->caller);

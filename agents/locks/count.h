@@ -72,7 +72,8 @@ INLINE uint32_t begin_hold(void *address, uint32_t access, tk_lock *row, const v
     self.sampler += 0x9e3779b9u;
     bool is_shared = access == TK_SHARED, is_timed = is_shared || self.sampler <= process.last_timed;
     self.holds[self.hold_count++] = (struct hold){address, row, caller, is_timed, is_shared, false};
-    return tk_lock_acquired(row, (uintptr_t)address, access, self.id, is_timed ? ticks() : TK_LOCKS_UNTIMED);
+    uint64_t now = is_timed ? ticks() : TK_LOCKS_UNTIMED;
+    return tk_lock_acquired(row, (uintptr_t)address, access, self.id, (uintptr_t)caller, now);
 }
 
 INLINE uint32_t end_hold(const struct hold *hold)

@@ -33,6 +33,7 @@ struct waiter {
     _Atomic uint64_t thread; /* 0 if this place is free */
     _Atomic uint64_t serial; /* odd while the rest is valid */
     uint64_t since_ns, has_deadline, hold_count;
+    uint64_t holder, holder_stack; /* when it blocked; the thread is UINT64_MAX for readers */
     char name[16];
     struct use wanted, holds[MAX_HOLDS];
 };

@@ -48,13 +48,13 @@ static struct waiter *claim_place(void)
 static void step_serial(struct waiter *waiter) { atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release); }
 
 /* Shows the command what this thread wants and what it has, in case it never wakes. */
-static struct waiter *announce(struct use wanted, bool has_deadline)
+static struct waiter *announce(struct use wanted, const tk_lock *row, bool has_deadline)
 {
     enum { NAME_LASTS_NS = 10000000 };
     struct waiter *waiter = claim_place();
     if (!waiter)
         return NULL;
-    waiter->since_ns = nanoseconds(CLOCK_MONOTONIC_COARSE);
+    waiter->since_ns = monotonic_ns();
     if (waiter->since_ns - self.named_ns >= NAME_LASTS_NS) {
         int saved_errno = errno;
         prctl(PR_GET_NAME, self.name);
@@ -63,6 +63,9 @@ static struct waiter *announce(struct use wanted, bool has_deadline)
     }
     memcpy(waiter->name, self.name, sizeof waiter->name);
     waiter->wanted = wanted, waiter->has_deadline = has_deadline;
+    tk_lock_state state = state_of(row);
+    waiter->holder = state.holder;
+    waiter->holder_stack = state.taken_at ? stack_from((const void *)(uintptr_t)state.taken_at, 1) : 0;
     struct use *use = waiter->holds;
     for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
         if (describe(hold, use))
@@ -86,7 +89,7 @@ static int wait_for(const struct real *block, const struct attempt *attempt, tk_
     tk_lock_set_waiting(row, true, began);
     struct use wanted = use_of(attempt, row);
     wanted.stack = stack_from(attempt->caller, (size_t)settings.frames);
-    struct waiter *waiter = announce(wanted, deadline->form != NEVER);
+    struct waiter *waiter = announce(wanted, row, deadline->form != NEVER);
     begin_span(LOCK_WAIT, attempt->address, attempt->caller);
 
     int result = call_blocking(block, attempt->address, deadline);

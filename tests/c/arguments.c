@@ -161,12 +161,19 @@ static void locks(void *x)
     BAD(tk_locks_failed(x, 1));
     BAD(tk_locks_timed_out(x, 1, 0));
     BAD(tk_locks_wait_began(x, 1, 2, 0));
-    BAD(tk_locks_wait_ended(x, 1, 2, 1, 0, 0, false));
+    BAD(tk_locks_wait_ended(x, 1, 0, false));
     BAD(tk_locks_signal(x, 1, 0));
     BAD(tk_locks_broadcast(x, 1));
     BAD(tk_locks_snapshot(l, NULL, x, 1, &matched));
     BAD(tk_locks_snapshot_condvars(l, NULL, NULL, 0, x));
-    BAD(tk_locks_dropped(l, x, x));
+    BAD(tk_locks_dropped(l, x, x, x));
+    BAD(tk_locks_tally(l, x, 1, 0, space, &(bool){0}));
+    BAD(tk_locks_each_tally(x, NULL, NULL));
+    BAD(tk_locks_percentile(l, 1, TK_LOCKS_HOLDS, 50, x));
+    BAD(tk_lock_set_waiting(x, true, 0));
+    BAD(tk_lock_get(l, x, &(tk_lock_state){0}));
+    CHECK(!tk_locks_find(x, 1, TK_MUTEX, 1) && !tk_lock_acquired(x, 1, TK_EXCLUSIVE, 1, 0, 0));
+    CHECK(!tk_lock_released(l, x, 0) && !tk_lock_take_waiting(x, 0) && !tk_lock_mark(x, 1));
 }
 
 static void options_of_other_sizes(void)

@@ -73,7 +73,7 @@ static long run(void)
     tk_locks *locks;
     tk_lock_stats row;
     size_t matched;
-    REQUIRE(!tk_locks_init(lock_memory, sizeof lock_memory, &(tk_locks_options){sizeof(tk_locks_options), 2, 0}, &locks));
+    REQUIRE(!tk_locks_init(lock_memory, sizeof lock_memory, &(tk_locks_options){.size = sizeof(tk_locks_options), .capacity = 2}, &locks));
     REQUIRE(!tk_locks_acquired(locks, 8, TK_EXCLUSIVE, 1, 10) && !tk_locks_released(locks, 8, 15));
     REQUIRE(!tk_locks_snapshot(locks, NULL, &row, 1, &matched) && row.hold_ns == 5);
     return 0;

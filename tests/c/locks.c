@@ -23,8 +23,10 @@ static void *player(void *side)
             uint64_t began = clock_under_mutex++;
             ++*waits;
             OK(tk_locks_wait_began(locks, CONDVAR, MUTEX, began));
+            OK(tk_locks_released(locks, MUTEX, began));
             pthread_cond_wait(&turn_changed, &mutex);
-            OK(tk_locks_wait_ended(locks, CONDVAR, MUTEX, me, began, clock_under_mutex++, false));
+            OK(tk_locks_wait_ended(locks, CONDVAR, clock_under_mutex - began, false));
+            OK(tk_locks_acquired(locks, MUTEX, TK_EXCLUSIVE, me, clock_under_mutex++));
         }
         turn = !me;
         OK(tk_locks_signal(locks, CONDVAR, clock_under_mutex));
@@ -52,10 +54,47 @@ static void play(void)
     OK(tk_locks_destroyed(locks, CONDVAR));
 }
 
+static void keep_tally(void *kept, const tk_tally *tally)
+{
+    CHECK(tally->key_len == 2 && tally->key[0] == 77 && tally->key[1] == 0xbeef);
+    *(tk_tally *)kept = *tally;
+}
+
+/* Thread 1 holds from 10 to 50. Two others wait, from 20 and from 40. */
+static void blame(void)
+{
+    static uint64_t memory[(TK_LOCKS_SIZE(2) + 1024) / 8];
+    tk_locks_options options = {.size = sizeof options, .capacity = 2, .detail_bytes = 1024, .is_zeroed = 1};
+    OK(tk_locks_init(memory, sizeof memory, &options, &locks));
+    CHECK(tk_locks_find(locks, MUTEX, TK_MUTEX, 0) == NULL);
+    tk_lock *lock = tk_locks_find(locks, MUTEX, TK_MUTEX, 77);
+    CHECK(tk_lock_acquired(lock, MUTEX, TK_EXCLUSIVE, 1, 0xbeef, 10) == 0 && tk_lock_mark(lock, 4) == 4);
+    OK(tk_lock_set_waiting(lock, true, 20));
+    OK(tk_lock_set_waiting(lock, true, 40));
+    tk_lock_state state;
+    OK(tk_lock_get(locks, lock, &state));
+    CHECK(state.holder == 1 && tk_lock_released(locks, lock, 50) == TK_LOCK_AWAITED);
+
+    uint64_t key[] = {state.site, state.taken_at}, id, median_ns;
+    bool is_first;
+    tk_tally tally = {0};
+    OK(tk_locks_tally(locks, key, 2, tk_lock_take_waiting(lock, 50), &id, &is_first));
+    OK(tk_locks_each_tally(locks, keep_tally, &tally));
+    CHECK(is_first && tally.id == id && tally.count == 1 && tally.total_ns == 40);
+    OK(tk_locks_percentile(locks, 77, TK_LOCKS_HOLDS, 50, &median_ns));
+    CHECK(median_ns >= 38 && median_ns <= 42);
+    EXPECT(TK_NOT_FOUND, tk_locks_percentile(locks, 77, TK_LOCKS_WAITS, 50, &median_ns));
+    CHECK(tk_lock_released(locks, lock, 60) == TK_LOCK_INCONSISTENT);
+    OK(tk_locks_destroyed(locks, MUTEX));
+    CHECK(tk_lock_acquired(lock, MUTEX, TK_EXCLUSIVE, 1, 0, 70) == TK_LOCK_ENDED);
+}
+
 int main(void)
 {
     for (size_t capacity = 1; capacity < 2000000; capacity *= 3)
-        CHECK(tk_locks_size(&(tk_locks_options){sizeof(tk_locks_options), capacity, 0}) <= TK_LOCKS_SIZE(capacity));
+        CHECK(tk_locks_size(&(tk_locks_options){.size = sizeof(tk_locks_options), .capacity = capacity}) <=
+              TK_LOCKS_SIZE(capacity));
+    blame();
 
     tk_locks_options options = {.size = sizeof options, .capacity = 2, .ticks_per_second = 1000};
     size_t size = tk_locks_size(&options);
@@ -91,9 +130,9 @@ int main(void)
     CHECK(matched == 0);
     query.order = "n-lockd";
     EXPECT(TK_BAD_ARGUMENT, tk_locks_snapshot(locks, &query, NULL, 0, &matched));
-    uint64_t calls, lifetimes;
-    OK(tk_locks_dropped(locks, &calls, &lifetimes));
-    CHECK(calls == 1 && lifetimes == 1);
+    uint64_t calls, lifetimes, details;
+    OK(tk_locks_dropped(locks, &calls, &lifetimes, &details));
+    CHECK(calls == 1 && lifetimes == 1 && details == 0);
     free(copy);
     return 0;
 }

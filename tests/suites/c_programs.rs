@@ -40,7 +40,9 @@ fn c_tests_are_clean_under_valgrind() {
 fn the_demo_runs_every_example() {
     let folder = scratch();
     std::fs::create_dir(folder.path().join("build")).unwrap();
-    std::os::unix::fs::symlink(built("examples"), folder.path().join("build/examples")).unwrap();
+    for part in ["bin", "examples"] {
+        std::os::unix::fs::symlink(built(part), folder.path().join("build").join(part)).unwrap();
+    }
     std::os::unix::fs::symlink(repository().join("tests"), folder.path().join("tests")).unwrap();
     let output =
         run(Command::new("sh").arg(repository().join("c-examples/demo.sh")).current_dir(&folder)).ok();
@@ -49,6 +51,7 @@ fn the_demo_runs_every_example() {
         "0x80013a0  no symbol",
         "type 8  42  \"hi\"",
         "queue       acquired 200",
+        "x  audit (shop.c:",
         "%  checksum",
         "100%  main",
     ] {

@@ -7,6 +7,7 @@ mod elf;
 mod java;
 mod library;
 mod linkers;
+mod locks;
 mod maps;
 mod monogrind;
 mod mpi;

@@ -35,7 +35,8 @@ pub(super) struct Entry {
     pub tag: Word,
     /// The address; for a group, the site.
     pub key: Word,
-    /// The last acquirer plus one; for a condition variable, its waiters' mutex.
+    /// The last acquirer plus one; for a condition variable, its waiters' mutex; for a group, its first
+    /// member's address.
     last_user: Word,
     /// Levels of exclusive holding, or a multiple of `READER`; for a condition variable, the
     /// threads inside a wait.
@@ -52,13 +53,13 @@ pub(super) struct Entry {
     pub next: Word,
     pub owner_changes: Word,
     pub site: Word,
-    /// How many lifetimes this entry has served before.
-    pub reuses: Word,
+    /// What the caller said of the acquisition that began the latest hold.
+    pub taken_at: Word,
 
     pub waits: Timed,
     pub read_holds: Timed,
-    /// For a group, its first member's.
-    pub address: Word,
+    /// How many lifetimes this entry has served.
+    pub reuses: Word,
     pub lifetimes: Word,
 
     /// For a condition variable, waits begun beside another.
@@ -99,10 +100,13 @@ impl Entry {
         self.key.set(key);
         self.site.set(site);
         if !tag.is_group() {
-            self.address.set(key);
             self.lifetimes.set(1);
         }
         self.tag.set(tag.0);
+    }
+
+    pub fn address(&self) -> u64 {
+        if self.tag().is_group() { self.last_user.get() } else { self.key.get() }
     }
 
     /// The exclusive holder.
@@ -246,7 +250,7 @@ impl Entry {
     /// Adds an ended lifetime to this group.
     pub fn absorb(&self, member: &Self) {
         if self.lifetimes.add(1) == 0 {
-            self.address.set(member.address.get());
+            self.last_user.set(member.key.get());
         }
         let add = |sum: &Word, part: &Word| match part.get() {
             0 => {}

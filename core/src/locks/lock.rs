@@ -64,10 +64,19 @@ impl Lock<'_> {
         self.0.marks.get()
     }
 
-    /// As [`LockTable::acquired`].
+    /// The `place` of the acquisition that began the latest hold.
+    pub fn taken_at(self) -> u64 {
+        self.0.taken_at.get()
+    }
+
+    /// As [`LockTable::acquired`]. `place` is any number, such as a return address.
     #[inline(always)]
-    pub fn acquire(self, access: Access, thread: u64, now: u64) -> Result<Outcome, Cause> {
-        self.0.acquire(access, thread, now).map(|began| self.outcome(began))
+    pub fn acquire(self, access: Access, thread: u64, place: u64, now: u64) -> Result<Outcome, Cause> {
+        let began = self.0.acquire(access, thread, now)?;
+        if began {
+            self.0.taken_at.set(place);
+        }
+        Ok(self.outcome(began))
     }
 
     /// As [`LockTable::released`].

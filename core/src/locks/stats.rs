@@ -176,7 +176,7 @@ impl sealed::Row for LockStats {
         let inferred_kind = if read_holds.count.get() > 0 { Kind::RwLock } else { Kind::Mutex };
         Self {
             id,
-            address: entry.address.get(),
+            address: entry.address(),
             site: entry.site.get(),
             lifetimes: entry.lifetimes.get(),
             kind: Some(entry.tag().kind()).filter(|&kind| kind != 0).unwrap_or(inferred_kind as u32),
@@ -242,7 +242,7 @@ impl sealed::Row for CondvarStats {
         let ns = |ticks: &super::Word| rescale(ticks.get(), ticks_per_second, NANOSECONDS_PER_SECOND);
         Self {
             id,
-            address: entry.address.get(),
+            address: entry.address(),
             site: entry.site.get(),
             lifetimes: entry.lifetimes.get(),
             kind: Kind::Condvar as u32,

@@ -1,12 +1,18 @@
 use std::sync::{Barrier, Mutex, RwLock};
 use tracekit_core::Cause;
-use tracekit_core::locks::Access::{Exclusive, Shared};
-use tracekit_core::locks::{CondvarStats, Kind, LockStats, LockTable, Query, Row, Word};
+use tracekit_core::locks::Access::{Exclusive, Recursive, Shared};
+use tracekit_core::locks::{
+    CondvarStats, Histogram, Kind, Limits, LockStats, LockTable, Measure, Outcome, Query, Row, UNTIMED, Word,
+};
 
 fn table(capacity: usize) -> LockTable<'static> {
-    let memory: Vec<Word> =
-        (0..LockTable::bytes_for(capacity).unwrap() / 8).map(|_| Word::new(u64::MAX)).collect();
-    LockTable::init(memory.leak(), capacity, 1_000_000_000).unwrap()
+    detailed_table(capacity, 0)
+}
+
+fn detailed_table(capacity: usize, detail_bytes: usize) -> LockTable<'static> {
+    let limits = Limits { capacity, detail_bytes };
+    let memory: Vec<Word> = (0..limits.bytes().unwrap() / 8).map(|_| Word::new(u64::MAX)).collect();
+    LockTable::init(memory.leak(), limits, 1_000_000_000).unwrap()
 }
 
 fn rows<R: Row + Default + Clone>(locks: &LockTable, query: Query) -> Vec<R> {
@@ -56,6 +62,93 @@ fn a_recursive_hold_is_billed_once() {
 }
 
 #[test]
+fn a_recursive_access_overrides_the_kind_that_was_created() {
+    let locks = table(1);
+    locks.created(8, Kind::Mutex, 0).and(locks.acquired(8, Recursive, 1, 0)).unwrap();
+    assert_eq!(
+        [1, 2].map(|thread| locks.acquired(8, Recursive, thread, 0)),
+        [Ok(()), Err(Cause::InconsistentLock)]
+    );
+}
+
+#[test]
+fn untimed_holds_are_counted_and_their_time_is_estimated() {
+    let locks = table(4);
+    locks.created(8, Kind::Mutex, 77).unwrap();
+    [10, 30].into_iter().for_each(|ticks| hold(&locks, 8, 1, ticks));
+    for (from, to) in [(UNTIMED, UNTIMED), (UNTIMED, 5), (5, UNTIMED)] {
+        locks.acquired(8, Exclusive, 1, from).and(locks.released(8, to)).unwrap();
+    }
+    locks.lock(8, Kind::Mutex, 0).unwrap().mark(6);
+    locks.destroyed(8);
+    let row: LockStats = only(&locks);
+    assert_eq!((row.address, row.acquired, row.hold_ns, row.hold_max_ns, row.marks), (8, 5, 100, 30, 6));
+}
+
+#[test]
+fn each_hold_is_charged_with_the_waiting_that_ran_during_it() {
+    // Also where the queue's 48 bits of time wrap.
+    for start in [0, (1 << 48) - 25, u64::MAX - 1000] {
+        let locks = table(1);
+        let lock = locks.lock(8, Kind::Mutex, 77).unwrap();
+        assert_eq!(lock.acquire(Exclusive, 1, 0, start), Ok(Outcome::Quiet));
+        [10, 20].into_iter().for_each(|time| lock.set_waiting(true, start + time));
+        assert_eq!(lock.take_waiting(start + 12), 0, "a waiter read the clock later");
+        assert_eq!(
+            (lock.release(&locks, start + 50), lock.take_waiting(start + 50)),
+            (Ok(Outcome::Awaited), 70)
+        );
+        lock.set_waiting(false, start + 53);
+        assert_eq!(
+            (lock.acquire(Exclusive, 2, 0, start + 53), lock.take_waiting(start + 53)),
+            (Ok(Outcome::Awaited), 6)
+        );
+        lock.set_waiting(false, start + 60);
+        assert_eq!(
+            (lock.release(&locks, start + 90), lock.take_waiting(start + 90)),
+            (Ok(Outcome::Awaited), 7)
+        );
+        assert_eq!(lock.acquire(Exclusive, 2, 0, start + 91), Ok(Outcome::Quiet));
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn percentiles_are_within_a_sixteenth(
+        lengths in proptest::collection::vec((0..1u64 << 47, 0..47), 1..700),
+        percent in 0..=100u32,
+    ) {
+        let (locks, mut histogram) = (detailed_table(2, 1 << 16), Histogram::default());
+        let mut lengths: Vec<u64> = lengths.into_iter().map(|(bits, shift)| bits >> shift).collect();
+        lengths.iter().for_each(|&ticks| hold(&locks, 8, 1, ticks));
+        locks.for_each_bucket(|site, measure, bucket, count| {
+            assert_eq!((site, measure), (8, Measure::Hold));
+            histogram.add(bucket, count);
+        });
+        lengths.sort_unstable();
+        let exact = lengths[(lengths.len() * percent as usize).div_ceil(100).max(1) - 1];
+        assert!(histogram.percentile_ns(percent, &locks).unwrap().abs_diff(exact) <= exact / 16);
+    }
+}
+
+#[test]
+fn full_details_keep_room_for_tallies_and_count_what_they_left_out() {
+    let locks = detailed_table(1, 1024);
+    (0..40).for_each(|shift| hold(&locks, 8, 1, 1 << shift));
+    let mut kept = 0;
+    locks.for_each_bucket(|_, _, _, count| kept += count);
+    assert!(kept > 0 && kept + locks.dropped_details() == 40);
+    let (id, is_first) = locks.tally(&[1, 2], 5).unwrap();
+    assert_eq!(
+        (is_first, locks.tally(&[1, 2], 9), locks.tally(&[0; 40], 0)),
+        (true, Ok((id, false)), Err(Cause::LockTableFull))
+    );
+    let sums =
+        locks.tallies().map(|tally| (tally.key().collect(), tally.count, tally.total_ns, tally.longest_ns));
+    assert_eq!(sums.collect::<Vec<_>>(), [(vec![1, 2], 2, 14, 9)]);
+}
+
+#[test]
 fn read_holds_are_the_time_with_any_reader() {
     let locks = table(4);
     locks.acquired(8, Shared, 1, 0).unwrap();
@@ -90,12 +183,15 @@ fn condvar_counters() {
     locks.signal(condvar, 0).unwrap();
     for (thread, now) in [(1, 10), (2, 20)] {
         locks.acquired(mutex, Exclusive, thread, now - 1).unwrap();
-        locks.wait_began(condvar, mutex, now).unwrap();
+        locks.wait_began(condvar, mutex, now).and(locks.released(mutex, now)).unwrap();
     }
     locks.signal(condvar, 27).unwrap();
     locks.broadcast(condvar).unwrap();
     for (thread, began, now, timed_out) in [(1, 10, 30, false), (2, 20, 50, true)] {
-        locks.wait_ended((condvar, mutex), thread, began, now, timed_out).unwrap();
+        locks
+            .wait_ended(condvar, now - began, timed_out)
+            .and(locks.acquired(mutex, Exclusive, thread, now))
+            .unwrap();
         locks.released(mutex, now + 2).unwrap();
     }
     locks.broadcast(condvar).unwrap();
@@ -107,7 +203,6 @@ fn condvar_counters() {
     assert_eq!((row.acquired, row.contended, row.hold_ns), (4, 0, 6));
 
     for (other_mutex, expected) in [(24, Ok(())), (32, Err(Cause::InconsistentLock))] {
-        locks.acquired(other_mutex, Exclusive, 1, 0).unwrap();
         assert_eq!(locks.wait_began(condvar, other_mutex, 0), expected);
     }
 }
@@ -116,9 +211,9 @@ fn condvar_counters() {
 fn a_condvar_may_be_destroyed_before_its_woken_waiters_report() {
     let locks = table(4);
     locks.created(16, Kind::Condvar, 77).unwrap();
-    locks.acquired(8, Exclusive, 1, 0).and(locks.wait_began(16, 8, 0)).and(locks.broadcast(16)).unwrap();
+    locks.wait_began(16, 8, 0).and(locks.broadcast(16)).unwrap();
     locks.destroyed(16);
-    locks.created(16, Kind::Condvar, 77).and(locks.wait_ended((16, 8), 1, 0, 30, false)).unwrap();
+    locks.created(16, Kind::Condvar, 77).and(locks.wait_ended(16, 30, false)).unwrap();
     let found: Vec<_> = rows::<CondvarStats>(&locks, Query::default())
         .iter()
         .map(|row| (row.waits, row.wait_ns, row.is_live))
@@ -139,13 +234,9 @@ fn every_key_sorts_and_filters() {
                 locks.released(lock, long).unwrap();
             }
             locks.failed(lock, None).and(locks.failed(lock, Some(1))).and(locks.broadcast(condvar)).unwrap();
-            for thread in [1, 2] {
-                locks.acquired(99, Exclusive, thread, 0).and(locks.wait_began(condvar, 99, 0)).unwrap();
-            }
+            (0..2).for_each(|_| locks.wait_began(condvar, 99, 0).unwrap());
             locks.signal(condvar, long).unwrap();
-            for thread in [1, 2] {
-                locks.wait_ended((condvar, 99), thread, 0, long, true).and(locks.released(99, long)).unwrap();
-            }
+            (0..2).for_each(|_| locks.wait_ended(condvar, long, true).unwrap());
         }
     }
     let descending = [3, 1, 4, 2, 0];

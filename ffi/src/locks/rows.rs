@@ -27,8 +27,10 @@ pub struct tk_lock_state {
     pub lifetime: u64,
     /// The thread that holds it exclusively, or UINT64_MAX.
     pub holder: u64,
+    /// The `place` of the acquisition that began the latest hold.
+    pub taken_at: u64,
     /// Zero.
-    pub reserved: [u64; 3],
+    pub reserved: [u64; 4],
 }
 
 /// The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
@@ -45,27 +47,35 @@ pub unsafe extern "C" fn tk_locks_find(
     found.ok().flatten().map_or(null_mut(), handle)
 }
 
-/// As tk_locks_acquired. Returns one of the TK_LOCK_ codes, or 0. It checks that the row is still that of
-/// `address`, so rows may be cached past the ends of their lifetimes.
+/// As tk_locks_acquired. `place` is any number, such as a return address. Returns one of the TK_LOCK_ codes,
+/// or 0. It checks that the row is still that of `address`, so rows may be cached past the ends of their lifetimes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_lock_acquired(
     lock: *mut tk_lock,
     address: u64,
     access: u32,
     thread: u64,
+    place: u64,
     now: u64,
 ) -> u32 {
     #[inline(never)]
-    extern "C" fn in_any_way(lock: *mut tk_lock, _: u64, access: u32, thread: u64, now: u64) -> u32 {
+    extern "C" fn in_any_way(
+        lock: *mut tk_lock,
+        _: u64,
+        access: u32,
+        thread: u64,
+        place: u64,
+        now: u64,
+    ) -> u32 {
         // SAFETY: the header's contract.
         let (Ok(lock), Ok(access)) = (unsafe { row(lock) }, access_from(access)) else { return 0 };
-        code_of(lock.acquire(access, thread, now))
+        code_of(lock.acquire(access, thread, place, now))
     }
     // SAFETY: the header's contract.
     match unsafe { row(lock) } {
         Ok(row) if !row.is_for(address) => TK_LOCK_ENDED,
-        Ok(row) if access == TK_EXCLUSIVE => code_of(row.acquire(Access::Exclusive, thread, now)),
-        _ => in_any_way(lock, address, access, thread, now),
+        Ok(row) if access == TK_EXCLUSIVE => code_of(row.acquire(Access::Exclusive, thread, place, now)),
+        _ => in_any_way(lock, address, access, thread, place, now),
     }
 }
 
@@ -120,7 +130,8 @@ pub unsafe extern "C" fn tk_lock_get(
             site: lock.site(),
             lifetime: table.lifetime(lock),
             holder,
-            reserved: [0; 3],
+            taken_at: lock.taken_at(),
+            reserved: [0; 4],
         });
         Ok(())
     })

@@ -15,7 +15,7 @@ const MAGIC: u64 = u64::from_be_bytes(*b"tkimage\x01");
 const HEADER_WORDS: usize = 32;
 const MAX_WAITERS: usize = 1024;
 const USE_WORDS: usize = 5;
-const WAITER_WORDS: usize = 7 + USE_WORDS * (1 + 32);
+const WAITER_WORDS: usize = 9 + USE_WORDS * (1 + 32);
 const TABLE_START: usize = HEADER_WORDS + MAX_WAITERS * WAITER_WORDS;
 
 pub mod mark {
@@ -66,6 +66,9 @@ pub struct Waiter {
     pub name: String,
     pub since_ns: u64,
     pub has_deadline: bool,
+    /// When it blocked. `None` for readers.
+    pub holder: Option<u64>,
+    pub holder_stack: u64,
     pub wanted: Use,
     pub holds: Vec<Use>,
 }
@@ -185,16 +188,19 @@ impl Image {
 }
 
 fn read_waiter(place: &[AtomicU64]) -> Option<Waiter> {
-    let words @ [thread, serial, since_ns, deadline, hold_count, ..] = copy::<WAITER_WORDS>(place)?;
-    let mut uses = uses_in(&words[7..]);
+    let words @ [thread, serial, since_ns, deadline, hold_count, holder, holder_stack, ..] =
+        copy::<WAITER_WORDS>(place)?;
+    let mut uses = uses_in(&words[9..]);
     let (wanted, holds) = (uses.next()?, uses.take(hold_count as usize).collect());
-    let name = text_of(&words[5..7]);
+    let name = text_of(&words[7..9]);
     (serial % 2 == 1).then_some(Waiter {
         serial,
         thread,
         name,
         since_ns,
         has_deadline: deadline != 0,
+        holder: (holder != u64::MAX).then_some(holder),
+        holder_stack,
         wanted,
         holds,
     })

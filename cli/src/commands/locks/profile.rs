@@ -39,6 +39,9 @@ pub struct Blocked {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub holds: Option<Use>,
     pub wants: Use,
+    /// Who had that lock when this thread blocked, unless readers did, and where they took it.
+    pub holder: Option<u64>,
+    pub holder_stack: Stack,
 }
 
 #[derive(Clone, Serialize)]
@@ -231,6 +234,8 @@ fn find_deadlocks(
         wait_ns: end_ns.map(|end_ns| end_ns.saturating_sub(waiter.since_ns)),
         holds: held.map(|held| tallies.describe(&held)),
         wants: tallies.describe(&waiter.wanted),
+        holder: waiter.holder,
+        holder_stack: tallies.stack(waiter.holder_stack),
     };
     let cycles = cycles::find(&steps).into_iter();
     let deadlocks: Vec<Vec<_>> =

@@ -10,6 +10,7 @@ use super::profile::{Charge, Group, Profile, Spread};
 use super::units::{counted, duration};
 use layout::{write_stack, write_table};
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use tracekit_core::locks::{CondvarStats, LockStats};
 
@@ -69,7 +70,7 @@ pub fn write(out: &mut impl Write, profiles: &[Profile], view: &View) -> io::Res
 /// Returns whether there is more to show.
 fn write_process(out: &mut impl Write, profile: &Profile, view: &View, room: Room) -> io::Result<bool> {
     let found = &profile.found;
-    let (locks, mut condvars) = (view.locks.pick(&found.locks), view.condvars.pick(&found.condvars));
+    let (mut locks, mut condvars) = (view.locks.pick(&found.locks), view.condvars.pick(&found.condvars));
     writeln!(out, "{}", summary(profile))?;
     problems::write_all(out, profile, room.is_ample)?;
     // A deadlock needs the screen more.
@@ -78,11 +79,16 @@ fn write_process(out: &mut impl Write, profile: &Profile, view: &View, room: Roo
     let is_cut = locks.len() > room.locks
         || condvars.len() > room.condvars
         || locks.iter().any(|lock| !lock.waiters.is_empty());
-    let is_used =
-        |lock: &&&Group<LockStats>| room.is_ample || lock.stats.acquired > 0 || lock.stats.read_acquired > 0;
-    let locks: Vec<_> = locks.iter().filter(is_used).take(room.locks).collect();
+    locks.retain(|lock| {
+        room.is_ample || lock.stats.acquired > 0 || lock.stats.read_acquired > 0 || !lock.waiters.is_empty()
+    });
+    locks.truncate(room.locks);
     write_table(out, LOCK_HEADINGS, locks.iter().map(|lock| lock_row(lock)))?;
-    for (position, lock) in locks.iter().filter(|lock| !lock.waiters.is_empty()).enumerate() {
+    let least_ns =
+        if room.is_ample { 0 } else { locks.first().map_or(0, |lock| lock.stats.blocked_ns() / 100) };
+    let is_worth_stacks =
+        |lock: &&&Group<LockStats>| !lock.waiters.is_empty() && lock.stats.blocked_ns() >= least_ns;
+    for (position, lock) in locks.iter().filter(is_worth_stacks).enumerate() {
         let stacks = if room.is_ample { Some(&(usize::MAX, usize::MAX)) } else { room.stacks.get(position) };
         stacks.map_or(Ok(()), |&stacks| write_blame(out, lock, stacks, room.is_ample))?;
     }
@@ -165,6 +171,24 @@ fn condvar_row(condvar: &Group<CondvarStats>) -> [String; 8] {
     ]
 }
 
+/// Sums the stacks that differ only further out, and keeps what they share.
+fn by_innermost_calls(charges: &[Charge]) -> Vec<Charge> {
+    let (mut sums, mut positions) = (Vec::<Charge>::new(), BTreeMap::new());
+    for charge in charges {
+        let position = *positions.entry(&charge.stack[..charge.stack.len().min(2)]).or_insert(sums.len());
+        match sums.get_mut(position) {
+            Some(sum) => {
+                sum.add(charge);
+                sum.stack.truncate(
+                    sum.stack.iter().zip(&charge.stack).take_while(|(own, other)| own == other).count(),
+                );
+            }
+            None => sums.push(charge.clone()),
+        }
+    }
+    Charge::worst_first(sums)
+}
+
 fn write_blame(
     out: &mut impl Write,
     lock: &Group<LockStats>,
@@ -181,7 +205,7 @@ fn write_blame(
     for (count, noun) in
         [(stats.read_acquired, "read"), (stats.failed_tries, "failed try"), (stats.timeouts, "timeout")]
     {
-        facts.extend((count > 0).then(|| counted(count, noun).replace("trys", "tries")));
+        facts.extend((count > 0).then(|| counted(count, noun)));
     }
     if all_ns - caused_ns >= all_ns / 10 {
         facts.push(format!("free for {} of the waiting, while waiters woke", percent(all_ns - caused_ns)));
@@ -190,6 +214,7 @@ fn write_blame(
     for (heading, charges, count) in
         [("held by", &lock.holders, holders), ("waited in", &lock.waiters, waiters)]
     {
+        let charges = if is_ample { charges.clone() } else { by_innermost_calls(charges) };
         for (position, charge) in charges.iter().take(count).enumerate() {
             let (heading, times) = (if position == 0 { heading } else { "" }, format!("{}x", charge.count));
             let start = format!(

@@ -14,8 +14,11 @@ pub fn duration(ns: u64) -> String {
 
 /// `1 lock`, `2 locks`.
 pub fn counted(count: u64, noun: &str) -> String {
-    let ending = if noun.ends_with('s') { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}{}", if noun.ends_with('s') { "es" } else { "s" }),
+    }
 }
 
 /// Not every reader of JSON keeps all 64 bits of a number.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use tracekit_core::locks::{CondvarStats, Histogram, LockStats, Measure, Row};
 
 /// What one stack waited, or made others wait.
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Charge {
     pub count: u64,
     pub wait_ns: u64,
@@ -127,14 +127,15 @@ where
             Role::Waiter { stack } => (&mut waiters, tallies.stack(stack)),
             Role::Misuse { stack } => (&mut misuses, tallies.stack(stack)),
         };
-        let charge = charges.entry(stack).or_default();
-        charge.count = charge.count.saturating_add(tally.count);
-        charge.wait_ns = charge.wait_ns.saturating_add(tally.total_ns);
-        charge.wait_max_ns = charge.wait_max_ns.max(tally.longest_ns);
+        let charge =
+            Charge { count: tally.count, wait_ns: tally.total_ns, wait_max_ns: tally.longest_ns, stack };
+        charges.entry(charge.stack.clone()).and_modify(|sum| sum.add(&charge)).or_insert(charge);
     }
+    let [holders, waiters, misuses] =
+        [holders, waiters, misuses].map(|charges| Charge::worst_first(charges.into_values().collect()));
     let Facts { marks, wait_max_ns, hold_max_ns, .. } = (&stats).into();
     // The waiters also have the waits that ran out.
-    let wait_max_ns = waiters.values().map(|charge| charge.wait_max_ns).fold(wait_max_ns, u64::max);
+    let wait_max_ns = waiters.iter().map(|charge| charge.wait_max_ns).fold(wait_max_ns, u64::max);
     Group {
         name,
         stats,
@@ -142,9 +143,9 @@ where
         origin: sites.first().map(|&site| tallies.origin(site)).unwrap_or_default(),
         waits: spread(&sites, Measure::Wait, wait_max_ns, tallies),
         holds: spread(&sites, Measure::Hold, hold_max_ns, tallies),
-        holders: worst_first(holders),
-        waiters: worst_first(waiters),
-        misuses: worst_first(misuses),
+        holders,
+        waiters,
+        misuses,
     }
 }
 
@@ -157,14 +158,23 @@ fn spread(sites: &[u64], measure: Measure, max_ns: u64, tallies: &Tallies<'_>) -
     Some(Spread { median_ns: percentile(50)?, p99_ns: percentile(99)?, max_ns })
 }
 
-/// By function first, so that one with many callers is not outranked by each of them being small.
-fn worst_first(charges: BTreeMap<Stack, Charge>) -> Vec<Charge> {
-    let mut charges: Vec<_> = charges.into_iter().map(|(stack, charge)| Charge { stack, ..charge }).collect();
-    let function = |charge: &Charge| charge.stack.first().map(|frame| frame.title());
-    let mut totals = HashMap::<_, u128>::new();
-    charges
-        .iter()
-        .for_each(|charge| *totals.entry(function(charge)).or_default() += u128::from(charge.wait_ns));
-    charges.sort_by_cached_key(|charge| Reverse((totals[&function(charge)], charge.wait_ns, charge.count)));
-    charges
+impl Charge {
+    /// It keeps its own stack.
+    pub fn add(&mut self, other: &Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.wait_ns = self.wait_ns.saturating_add(other.wait_ns);
+        self.wait_max_ns = self.wait_max_ns.max(other.wait_max_ns);
+    }
+
+    /// By function first, so that one with many callers is not outranked by each of them being small.
+    pub fn worst_first(mut charges: Vec<Self>) -> Vec<Self> {
+        let function = |charge: &Self| charge.stack.first().map(|frame| frame.title());
+        let mut totals = HashMap::<_, u128>::new();
+        charges
+            .iter()
+            .for_each(|charge| *totals.entry(function(charge)).or_default() += u128::from(charge.wait_ns));
+        charges
+            .sort_by_cached_key(|charge| Reverse((totals[&function(charge)], charge.wait_ns, charge.count)));
+        charges
+    }
 }

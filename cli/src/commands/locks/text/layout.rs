@@ -9,11 +9,16 @@ fn width_of(text: &str) -> usize {
     text.chars().count()
 }
 
-/// Leaves out the middle, since a name ends with its place.
+/// Leaves out files and lines, and if that is not enough, the middle.
 fn shortened(text: &str, width: usize) -> String {
-    let characters: Vec<char> = text.chars().collect();
-    if characters.len() <= width {
+    if width_of(text) <= width {
         return text.into();
+    }
+    let is_place = |word: &&str| word.starts_with('(') && word.ends_with(')') && word.contains(':');
+    let characters: Vec<char> =
+        text.split(' ').filter(|word| !is_place(word)).collect::<Vec<_>>().join(" ").chars().collect();
+    if characters.len() <= width {
+        return characters.into_iter().collect();
     }
     let (front, back) = ((width - 2) / 3, width - 2 - (width - 2) / 3);
     characters[..front].iter().chain(&['.', '.']).chain(&characters[characters.len() - back..]).collect()

@@ -35,7 +35,10 @@ pub fn write_all(out: &mut impl Write, profile: &Profile, is_ample: bool) -> io:
     write_cycles(out, profile, is_ample)?;
     write_some(out, stuck_threads(profile), "blocked thread", is_ample, |out, thread| {
         writeln!(out, "\nStill blocked: {}", thread_title(thread))?;
-        write_use(out, "wants", &thread.wants, is_ample)
+        write_use(out, "wants", &thread.wants, is_ample)?;
+        let holder =
+            thread.holder.map_or("was last taken".into(), |holder| format!("thread {holder} had taken"));
+        write_stack(out, &format!("    which {holder} at "), &thread.holder_stack, is_ample)
     })?;
     write_some(out, misuses(profile), "inconsistent use", is_ample, |out, (name, misuse)| {
         writeln!(out, "\nInconsistent use of {name}, {}:", counted(misuse.count, "time"))?;

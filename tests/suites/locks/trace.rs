@@ -1,0 +1,49 @@
+//! `--trace`, as `convert` draws it.
+
+use super::*;
+use crate::viewers::*;
+
+fn traced(words: &str) -> (Dump, String) {
+    let folder = scratch();
+    run(&mut locks(&format!("--trace {}", folder.path().display()), &scenario(words)));
+    converted(folder.path(), None)
+}
+
+fn count_states(dump: &Dump, name: &str) -> usize {
+    dump.rows("State").iter().filter(|cells| cells[7] == name).count()
+}
+
+#[test]
+fn each_contention_is_a_wait_a_hold_and_an_arrow() {
+    if has_viewers() {
+        let (dump, warnings) = traced("workloads hold 30");
+        assert_eq!((count_states(&dump, "wait"), dump.rows("Link").len(), &*warnings), (30, 30, ""));
+        // The waiter's own holds cost nobody anything, so only its first few are drawn.
+        assert_eq!(count_states(&dump, "hold"), 30 + 8);
+    }
+}
+
+#[test]
+fn uncontended_locking_adds_next_to_nothing() {
+    if has_viewers() {
+        assert_eq!(traced("workloads solo").0.rows("State").len(), 8);
+    }
+}
+
+#[test]
+fn a_killed_program_leaves_its_trace() {
+    if has_viewers() {
+        assert_eq!(count_states(&traced("blame read_twice").0, "wait"), 2);
+    }
+}
+
+#[test]
+fn holds_that_end_out_of_order_keep_their_own_spans() {
+    let folder = scratch();
+    let mut command = locks(&format!("--trace {}", folder.path().display()), &scenario("blame inversion"));
+    run(&mut command).ok();
+    // Two of the three pairs are unlocked outer first, which breaks off the inner span.
+    let events = run(&mut tracekit("dump", folder.path())).ok();
+    assert_eq!(events.lines().filter(|line| line.contains("caller")).count(), 6 + 2, "{events}");
+    run(&mut command).exits(1).says("holds a trace already");
+}
