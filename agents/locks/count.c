@@ -122,7 +122,8 @@ int settled(int result, const struct attempt *attempt, tk_lock *row)
         tk_lock_released(process.locks, row, TK_LOCKS_UNTIMED);
     if (self.hold_count == MAX_HOLDS)
         forget_hold(0, 0);
-    note_acquisition(begin_hold(attempt->address, attempt->access, row, attempt->caller), attempt->kind, attempt->access);
+    uint32_t news = begin_hold(self.hold_count, attempt->address, attempt->access, row, attempt->caller);
+    note_acquisition(news, attempt->kind, attempt->access);
     return result;
 }
 

@@ -65,13 +65,14 @@ INLINE struct recent_row *recent_row(const void *address)
     return &self.recent_rows[(uint32_t)(uintptr_t)address * 0x9e3779b1u / (UINT32_MAX / RECENT_ROWS + 1)];
 }
 
-/* There must be room for one more hold. Returns what tk_lock_acquired does. */
-INLINE uint32_t begin_hold(void *address, uint32_t access, tk_lock *row, const void *caller)
+/* `position` is the thread's count of holds, and must leave room. Returns what tk_lock_acquired does. */
+INLINE uint32_t begin_hold(size_t position, void *address, uint32_t access, tk_lock *row, const void *caller)
 {
     /* Steps of the golden ratio spread evenly, and fall in with no loop of the program's. */
     self.sampler += 0x9e3779b9u;
     bool is_shared = access == TK_SHARED, is_timed = is_shared || self.sampler <= process.last_timed;
-    self.holds[self.hold_count++] = (struct hold){address, row, caller, is_timed, is_shared, false};
+    self.hold_count = position + 1;
+    self.holds[position] = (struct hold){address, row, caller, is_timed, is_shared, false};
     uint64_t now = is_timed ? ticks() : TK_LOCKS_UNTIMED;
     return tk_lock_acquired(row, (uintptr_t)address, access, self.id, (uintptr_t)caller, now);
 }

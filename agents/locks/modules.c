@@ -104,7 +104,7 @@ static ssize_t copy_mapped_path(const struct loaded *loaded, char *to)
     return -1;
 }
 
-static __attribute__((noinline)) uint64_t id_of(const struct loaded *loaded)
+static NOINLINE uint64_t id_of(const struct loaded *loaded)
 {
     uint64_t key[3 + (MAX_BUILD_ID + MAX_PATH) / 8] = {KEY_MODULE};
     size_t build_id_len = copy_build_id(loaded, (char *)(key + 3));

@@ -51,7 +51,7 @@ static int lock_with(const struct real *block, void *mutex, const struct deadlin
     return take(try, block, &(struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)}, deadline);
 }
 
-static __attribute__((noinline)) int lock(void *mutex, const void *caller)
+static NOINLINE int lock(void *mutex, const void *caller)
 {
     return lock_with(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, caller);
 }
@@ -61,7 +61,7 @@ static int try_lock(void *mutex, const void *caller)
     return try_to_take(&real_pthread_mutex_trylock, &(struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)});
 }
 
-static __attribute__((noinline)) int finish_locking(void *mutex, int tried, const void *caller)
+static NOINLINE int finish_locking(void *mutex, int tried, const void *caller)
 {
     struct attempt attempt = {mutex, caller, TK_MUTEX, TK_EXCLUSIVE};
     return finish_taking(tried, &real_pthread_mutex_lock, &attempt, row_of(mutex, TK_MUTEX, caller), &NO_DEADLINE);
@@ -69,32 +69,45 @@ static __attribute__((noinline)) int finish_locking(void *mutex, int tried, cons
 
 INLINE bool is_quick(void) { return self.quick_epoch == atomic_load_explicit(process.epoch, memory_order_relaxed); }
 
-/* Nearly all calls are these two, so they have a short way for a plain mutex that the thread has used lately. */
+/* Nearly all calls are these two, so they have a short way for a plain mutex that the thread has used lately.
+ * Its first hold has a copy of that way in which every address is a constant, so that no load waits for another. */
 
-EXPORT(pthread_mutex_lock, void *mutex)
+INLINE int lock_quickly(size_t position, void *mutex, const void *caller)
 {
     const struct recent_row *recent = recent_row(mutex);
-    if (UNLIKELY(!is_quick() || recent->address != mutex || self.hold_count == MAX_HOLDS ||
+    if (UNLIKELY(!is_quick() || recent->address != mutex || position == MAX_HOLDS ||
                  kind_bits(mutex) & (ROBUST | PTHREAD_MUTEX_RECURSIVE)))
-        return lock(mutex, CALLER);
+        return lock(mutex, caller);
     tk_lock *row = recent->row;
     int tried = CALL(real_pthread_mutex_trylock, mutex);
     if (UNLIKELY(tried != 0))
-        return finish_locking(mutex, tried, CALLER);
-    uint32_t news = begin_hold(mutex, TK_EXCLUSIVE, row, CALLER);
+        return finish_locking(mutex, tried, caller);
+    uint32_t news = begin_hold(position, mutex, TK_EXCLUSIVE, row, caller);
     return LIKELY(news == 0) ? 0 : note_acquisition(news, TK_MUTEX, TK_EXCLUSIVE);
+}
+
+INLINE int unlock_quickly(size_t position, void *mutex, const void *caller)
+{
+    if (UNLIKELY(!is_quick() || position >= MAX_HOLDS || self.holds[position].address != mutex))
+        return release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, caller);
+    uint32_t news = end_hold(&self.holds[position]);
+    if (UNLIKELY(news != 0))
+        return finish_release(&real_pthread_mutex_unlock, news, caller);
+    self.hold_count = position;
+    return CALL(real_pthread_mutex_unlock, mutex);
+}
+
+static NOINLINE int lock_nested(void *mutex, const void *caller) { return lock_quickly(self.hold_count, mutex, caller); }
+static NOINLINE int unlock_nested(void *mutex, const void *caller) { return unlock_quickly(self.hold_count - 1, mutex, caller); }
+
+EXPORT(pthread_mutex_lock, void *mutex)
+{
+    return LIKELY(self.hold_count == 0) ? lock_quickly(0, mutex, CALLER) : lock_nested(mutex, CALLER);
 }
 
 EXPORT(pthread_mutex_unlock, void *mutex)
 {
-    size_t newest = self.hold_count - 1;
-    if (UNLIKELY(!is_quick() || newest >= MAX_HOLDS || self.holds[newest].address != mutex))
-        return release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER);
-    uint32_t news = end_hold(&self.holds[newest]);
-    if (UNLIKELY(news != 0))
-        return finish_release(&real_pthread_mutex_unlock, news, CALLER);
-    self.hold_count = newest;
-    return CALL(real_pthread_mutex_unlock, mutex);
+    return LIKELY(self.hold_count == 1) ? unlock_quickly(0, mutex, CALLER) : unlock_nested(mutex, CALLER);
 }
 
 HOOK(pthread_mutex_init, void *mutex, const void *attributes)

@@ -58,7 +58,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *stat
     return ++walk->count < walk->question.depth ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static __attribute__((noinline)) uint64_t id_of(const struct walk *walk)
+static NOINLINE uint64_t id_of(const struct walk *walk)
 {
     uint64_t key[1 + MAX_FRAMES] = {KEY_STACK};
     struct module recent = {0};
@@ -78,7 +78,7 @@ static uint64_t answer(struct walk *walk, const struct question *question)
     return walk->id = id_of(walk);
 }
 
-static __attribute__((noinline)) uint64_t answer_alone(const struct question *question)
+static NOINLINE uint64_t answer_alone(const struct question *question)
 {
     struct walk walk;
     return answer(&walk, question);
@@ -105,7 +105,7 @@ static uint64_t answer_from(struct set *set, const struct question *question)
     return answer(&set->walks[set->next++ % WAYS], question);
 }
 
-__attribute__((noinline)) uint64_t stack_from(const void *caller, size_t depth)
+NOINLINE uint64_t stack_from(const void *caller, size_t depth)
 {
     if (self.is_busy)
         return 0;

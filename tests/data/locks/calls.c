@@ -98,9 +98,9 @@ static void types(void)
     OK(pthread_mutexattr_init(&attributes) || pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT));
     OK(pthread_mutex_init(&inheriting, &attributes) || pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE));
     use(&plain, 1), use(&recursive, 2), use(&checked, 3), use(&adaptive, 4), use(&inheriting, 5), use(&cache.lock, 6);
-    OK(pthread_mutex_destroy(&plain) || pthread_spin_lock(&spinlock) || pthread_spin_unlock(&spinlock));
+    OK(pthread_spin_lock(&spinlock) || pthread_spin_unlock(&spinlock));
     OK(pthread_rwlock_rdlock(&rwlock) || pthread_rwlock_unlock(&rwlock));
-    OK(pthread_rwlock_wrlock(&fair) || pthread_rwlock_unlock(&fair));
+    OK(pthread_rwlock_wrlock(&fair) || pthread_rwlock_unlock(&fair) || pthread_mutex_destroy(&plain));
 }
 
 static void recursion(void)

@@ -10,7 +10,7 @@ fn traced(words: &str) -> (Dump, String) {
 }
 
 fn count_states(dump: &Dump, name: &str) -> usize {
-    dump.rows("State").iter().filter(|cells| cells[7] == name).count()
+    dump.rows("State").iter().filter(|cells| cells[6] == name).count()
 }
 
 #[test]

@@ -28,6 +28,9 @@ const COUNTING: &str = "What is counted";
     tracekit locks ./server --port 8080\n  tracekit locks --lock-order --format json -o locks.json make check"
 )]
 pub struct Arguments {
+    // First, since reading the others takes their positions away.
+    #[command(flatten)]
+    before_all: BeforeAll,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required_unless_present = "report", trailing_var_arg = true)]
     pub program: Vec<OsString>,
@@ -98,8 +101,6 @@ pub struct Arguments {
     /// Sort condition variables by this [default: n-wait-contended]
     #[arg(long, value_name = "KEY", value_parser = PossibleValuesParser::new(CondvarStats::keys()), help_heading = FILTERS)]
     cond_order: Option<String>,
-    #[command(flatten)]
-    before_all: BeforeAll,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
