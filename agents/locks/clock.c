@@ -1,16 +1,19 @@
 /* The time stamp counter where the kernel trusts it, at half the cost of CLOCK_MONOTONIC; otherwise that. */
-#include "agent.h"
+#include "hooks.h"
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 bool has_counter;
 
+/* Past any library that was preloaded to fake the time, since that may take a lock to do so. */
+REAL(clock_gettime);
+
 uint64_t monotonic_ns(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
+    struct native_time time;
+    ((int (*)(clockid_t, struct native_time *))real_clock_gettime.function)(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.seconds * 1000000000u + (uint64_t)time.nanoseconds;
 }
 
 #if defined(__x86_64__)
@@ -47,7 +50,7 @@ static uint64_t choose_clock(void)
     enum { SPAN_NS = 100000 }; /* for an error of about a part in 10,000 */
     has_counter = kernel_uses_counter();
     struct moment first = read_both(), last = first;
-    /* The bound is for a program whose clock has been stopped, as by libfaketime. */
+    /* The bound is for a clock that stands still, as under a debugger that replays. */
     for (int i = 0; has_counter && i < 10000 && last.ns - first.ns < SPAN_NS; i++)
         last = read_both();
     has_counter = last.ns - first.ns >= SPAN_NS;

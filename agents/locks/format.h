@@ -33,7 +33,9 @@ struct waiter {
     _Atomic uint64_t thread; /* 0 if this place is free */
     _Atomic uint64_t serial; /* odd while the rest is valid */
     uint64_t since_ns, has_deadline, hold_count;
-    uint64_t holder, holder_stack; /* when it blocked; the thread is UINT64_MAX for readers */
+    /* When it blocked: a thread, or UINT64_MAX for readers, and a bare return address. Another thread's
+     * address cannot safely be looked up, as its library may be unloaded at any moment. */
+    uint64_t holder, holder_address;
     char name[16];
     struct use wanted, holds[MAX_HOLDS];
 };
@@ -56,6 +58,7 @@ enum key {
     KEY_MISUSE,     /* a site and a stack */
     KEY_PAIR,       /* the lifetime and is_shared of a lock held, and of one asked for meanwhile */
     KEY_ORDER,      /* the first such case: both as a struct use */
+    KEY_LOADED,     /* a module, and a start, end and bias that it had in memory */
 };
 
 /* A place is an address in no module, or this bit, a module, and an address as the module's file has it. */

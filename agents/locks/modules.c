@@ -127,6 +127,7 @@ uint64_t place_of(uintptr_t address, struct module *recent)
         if (!find_loaded(&loaded))
             return address & ~PLACE_IN_MODULE;
         *recent = (struct module){loaded.start, loaded.end, loaded.bias, id_of(&loaded)};
+        tally(WORDS(KEY_LOADED, recent->id, loaded.start, loaded.end, loaded.bias), 0, NULL);
     }
     uint64_t in_file = address - recent->bias;
     if (recent->id == 0 || in_file >> PLACE_MODULE_SHIFT != 0)

@@ -64,8 +64,7 @@ static struct waiter *announce(struct use wanted, const tk_lock *row, bool has_d
     memcpy(waiter->name, self.name, sizeof waiter->name);
     waiter->wanted = wanted, waiter->has_deadline = has_deadline;
     tk_lock_state state = state_of(row);
-    waiter->holder = state.holder;
-    waiter->holder_stack = state.taken_at ? stack_from((const void *)(uintptr_t)state.taken_at, 1) : 0;
+    waiter->holder = state.holder, waiter->holder_address = state.taken_at;
     struct use *use = waiter->holds;
     for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
         if (describe(hold, use))

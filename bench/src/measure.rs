@@ -39,6 +39,11 @@ impl Row<'_> {
                 assert_eq!(ours, theirs, "{}: {} gave other answers", self.work, self.peer);
             }
         }
+        self.print(our_ns, their_ns);
+    }
+
+    /// For sides that time themselves.
+    pub fn print(&self, our_ns: f64, their_ns: f64) {
         let ratio = their_ns / our_ns;
         let verdict = self.target.map_or(String::new(), |target| {
             format!("{target}x {}", if ratio >= target { "met" } else { "MISSED" })

@@ -8,6 +8,7 @@ use crate::report::explain;
 use anyhow::{Context, bail, ensure};
 use memmap2::{Mmap, MmapOptions};
 use std::fs::File;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 use tracekit_core::locks::{LockTable, Tally, Word};
 
@@ -68,7 +69,7 @@ pub struct Waiter {
     pub has_deadline: bool,
     /// When it blocked. `None` for readers.
     pub holder: Option<u64>,
-    pub holder_stack: u64,
+    pub holder_address: u64,
     pub wanted: Use,
     pub holds: Vec<Use>,
 }
@@ -78,6 +79,13 @@ pub struct Waiter {
 pub struct Place {
     pub module: Option<u64>,
     pub address: u64,
+}
+
+/// Where a module was in memory.
+pub struct Loaded {
+    pub module: u64,
+    pub range: Range<u64>,
+    pub bias: u64,
 }
 
 /// What a tally is of. Modules, stacks and sites are the ids of other tallies.
@@ -91,6 +99,7 @@ pub enum Key {
     Holder { site: u64, taken: u64, released: u64 },
     Misuse { site: u64, stack: u64 },
     Order { held: Use, wanted: Use },
+    Loaded(Loaded),
 }
 
 pub struct Image {
@@ -188,7 +197,7 @@ impl Image {
 }
 
 fn read_waiter(place: &[AtomicU64]) -> Option<Waiter> {
-    let words @ [thread, serial, since_ns, deadline, hold_count, holder, holder_stack, ..] =
+    let words @ [thread, serial, since_ns, deadline, hold_count, holder, holder_address, ..] =
         copy::<WAITER_WORDS>(place)?;
     let mut uses = uses_in(&words[9..]);
     let (wanted, holds) = (uses.next()?, uses.take(hold_count as usize).collect());
@@ -200,7 +209,7 @@ fn read_waiter(place: &[AtomicU64]) -> Option<Waiter> {
         since_ns,
         has_deadline: deadline != 0,
         holder: (holder != u64::MAX).then_some(holder),
-        holder_stack,
+        holder_address,
         wanted,
         holds,
     })
@@ -235,6 +244,7 @@ impl Key {
                 let mut uses = uses_in(both);
                 Self::Order { held: uses.next()?, wanted: uses.next()? }
             }
+            [11, module, start, end, bias] => Self::Loaded(Loaded { module, range: start..end, bias }),
             _ => return None,
         })
     }

@@ -235,7 +235,7 @@ fn find_deadlocks(
         holds: held.map(|held| tallies.describe(&held)),
         wants: tallies.describe(&waiter.wanted),
         holder: waiter.holder,
-        holder_stack: tallies.stack(waiter.holder_stack),
+        holder_stack: tallies.call_at(waiter.holder_address),
     };
     let cycles = cycles::find(&steps).into_iter();
     let deadlocks: Vec<Vec<_>> =

@@ -208,9 +208,12 @@ fn write_blame(
         facts.extend((count > 0).then(|| counted(count, noun)));
     }
     if all_ns - caused_ns >= all_ns / 10 {
-        facts.push(format!("free for {} of the waiting, while waiters woke", percent(all_ns - caused_ns)));
+        facts.push(format!("{} of the waiting fell between holds", percent(all_ns - caused_ns)));
     }
     writeln!(out, "\n{}: {}", lock.name, facts.join(", "))?;
+    if is_ample {
+        write_stack(out, "  first seen in  ", &lock.origin, true)?;
+    }
     for (heading, charges, count) in
         [("held by", &lock.holders, holders), ("waited in", &lock.waiters, waiters)]
     {

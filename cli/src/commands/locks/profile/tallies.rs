@@ -2,7 +2,7 @@
 
 use super::Use;
 use crate::commands::locks::cycles::Step;
-use crate::commands::locks::image::{self, Key, Place};
+use crate::commands::locks::image::{self, Key, Loaded, Place};
 use crate::commands::locks::names::{Frame, ModuleKey, Names, Stack, file_name};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -33,10 +33,19 @@ impl Label {
     }
 }
 
+/// Unless that is all there is.
+fn without_plumbing(mut stack: Stack) -> Stack {
+    if !stack.iter().all(|frame| frame.is_plumbing) {
+        stack.retain(|frame| !frame.is_plumbing);
+    }
+    stack
+}
+
 pub struct Tallies<'a> {
     pub table: LockTable<'a>,
     names: &'a mut Names,
     modules: HashMap<u64, ModuleKey>,
+    loaded: Vec<Loaded>,
     stacks: HashMap<u64, Vec<Place>>,
     variables: HashMap<u64, Place>,
     creators: HashMap<u64, u64>,
@@ -48,11 +57,13 @@ pub struct Tallies<'a> {
 
 impl<'a> Tallies<'a> {
     pub fn read(table: &LockTable<'a>, names: &'a mut Names) -> Self {
-        let (modules, stacks, variables, creators, origins, charges, buckets, orders) = Default::default();
+        let (modules, loaded, stacks, variables, creators, origins, charges, buckets, orders) =
+            Default::default();
         let mut all = Self {
             table: *table,
             names,
             modules,
+            loaded,
             stacks,
             variables,
             creators,
@@ -77,6 +88,7 @@ impl<'a> Tallies<'a> {
                 Some(Key::Order { held, wanted }) => {
                     all.orders.push(Step { held, wanted, blocks_only_readers: false })
                 }
+                Some(Key::Loaded(loaded)) => all.loaded.push(loaded),
                 None => {}
             }
         }
@@ -86,36 +98,42 @@ impl<'a> Tallies<'a> {
         all
     }
 
-    /// Without the C++ library's frames, or those with which the C library starts a thread.
-    fn own_frames(&mut self, id: u64) -> Stack {
-        let mut stack = self.all_frames(id);
-        stack.retain(|frame| !frame.is_plumbing);
-        let is_start = |frame: &Frame| {
-            frame.function.as_deref() == Some("_start")
-                || frame.module.as_deref().is_some_and(|path| file_name(path).starts_with("libc.so"))
-        };
-        stack.truncate(stack.iter().rposition(|frame| !is_start(frame)).map_or(1, |last| last + 1));
-        stack
+    fn frames(&mut self, places: &[Place]) -> Stack {
+        let module = |place: &Place| place.module.and_then(|id| self.modules.get(&id));
+        places.iter().flat_map(|place| self.names.frames(module(place), place.address)).collect()
     }
 
-    fn all_frames(&mut self, id: u64) -> Stack {
-        let places = self.stacks.get(&id).into_iter().flatten();
+    /// Without the frames with which the C library starts a thread, and `_start` beyond those.
+    fn places(&self, stack: u64) -> Vec<Place> {
+        let is_libc = |place: &Place| {
+            let module = place.module.and_then(|id| self.modules.get(&id));
+            module.is_some_and(|(path, _)| file_name(&String::from_utf8_lossy(path)).starts_with("libc.so"))
+        };
+        let mut places = self.stacks.get(&stack).cloned().unwrap_or_default();
+        if matches!(&places[..], [_, .., before, _] if is_libc(before)) {
+            places.pop();
+        }
+        places.truncate(places.iter().rposition(|place| !is_libc(place)).map_or(1, |last| last + 1));
         places
-            .flat_map(|place| {
-                self.names.frames(place.module.and_then(|id| self.modules.get(&id)), place.address)
-            })
-            .collect()
     }
 
     pub fn stack(&mut self, id: u64) -> Stack {
-        Some(self.own_frames(id)).filter(|stack| !stack.is_empty()).unwrap_or_else(|| self.all_frames(id))
+        without_plumbing(self.frames(&self.places(id)))
+    }
+
+    /// For a bare return address, in the module that was there last.
+    pub fn call_at(&mut self, address: u64) -> Stack {
+        let loaded = self.loaded.iter().rfind(|loaded| loaded.range.contains(&address));
+        let (module, bias) = (loaded.map(|loaded| loaded.module), loaded.map_or(0, |loaded| loaded.bias));
+        let place = (address != 0).then_some(Place { module, address: address.wrapping_sub(bias) });
+        without_plumbing(self.frames(place.as_slice()))
     }
 
     /// The call that took the lock, and its callers as the unlock's stack shows them. That stack alone may
     /// lack the holder, since a function that ends with an unlock has often left its frame by then.
     pub fn holder_stack(&mut self, taken: u64, released: u64) -> Stack {
-        let (taking, releasing) = (self.own_frames(taken), self.stack(released));
-        let Some(taker) = taking.last() else { return releasing };
+        let (taking, releasing) = (self.stack(taken), self.stack(released));
+        let Some(taker) = taking.last().filter(|frame| !frame.is_plumbing) else { return releasing };
         let is_taker = |frame: &Rc<Frame>| frame.function == taker.function && frame.module == taker.module;
         let is_unlocker = |frame: &&Rc<Frame>| frame.title().to_lowercase().contains("unlock");
         let callers = match releasing.iter().position(is_taker) {
