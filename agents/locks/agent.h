@@ -19,7 +19,8 @@
 /* settings.c */
 
 struct settings {
-    uint64_t capacity, sample, frames, features;
+    uint64_t capacity, sample, features;
+    size_t frames;
     bool traps;
     char folder[1024], trace[1024], command[128];
 };
@@ -133,7 +134,7 @@ void forget_stacks(void);
 enum span { LOCK_WAIT, CONDITION_WAIT, HOLD };
 
 /* Not for hooks of locks, since these two allocate. */
-void start_trace(void);
+bool start_trace(void); /* false if it failed */
 void trace_modules(void);
 void begin_span(enum span span, const void *address, const void *caller);
 void end_span(enum span span, const void *address);

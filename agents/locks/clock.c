@@ -54,7 +54,9 @@ static uint64_t choose_clock(void)
     for (int i = 0; has_counter && i < 10000 && last.ns - first.ns < SPAN_NS; i++)
         last = read_both();
     has_counter = last.ns - first.ns >= SPAN_NS;
-    return has_counter ? (uint64_t)((double)(last.ticks - first.ticks) * 1e9 / (double)(last.ns - first.ns)) : 1000000000;
+    if (!has_counter)
+        return 1000000000;
+    return (uint64_t)((double)(last.ticks - first.ticks) * 1e9 / (double)(last.ns - first.ns));
 }
 #else
 static uint64_t choose_clock(void) { return 1000000000; }

@@ -29,7 +29,8 @@ static void begin_wait(struct wait *wait)
     begin_span(CONDITION_WAIT, wait->condvar, caller);
     wait->began = ticks();
     wait->is_counted = row != NULL;
-    if (row && tk_locks_wait_began(process.locks, (uintptr_t)wait->condvar, (uintptr_t)mutex, wait->began) == TK_INCONSISTENT)
+    uint64_t condvar = (uintptr_t)wait->condvar;
+    if (row && tk_locks_wait_began(process.locks, condvar, (uintptr_t)mutex, wait->began) == TK_INCONSISTENT)
         note_misuse(row, caller);
 }
 
@@ -51,10 +52,12 @@ static int call_wait(const struct real *real, void *condvar, void *mutex, const 
         return CALL_WITH(*real, condvar, mutex);
     if (deadline->form == ON_OWN_CLOCK)
         return ((int (*)(void *, void *, const void *))real->function)(condvar, mutex, deadline->time);
-    return ((int (*)(void *, void *, clockid_t, const void *))real->function)(condvar, mutex, deadline->clock, deadline->time);
+    typedef int clocked_fn(void *, void *, clockid_t, const void *);
+    return ((clocked_fn *)real->function)(condvar, mutex, deadline->clock, deadline->time);
 }
 
-static int wait_on(const struct real *real, void *condvar, void *mutex, const struct deadline *deadline, const void *caller)
+static int wait_on(const struct real *real, void *condvar, void *mutex, const struct deadline *deadline,
+                   const void *caller)
 {
     /* These fail before the mutex is unlocked. */
     if (!is_counting() || !deadline->is_valid || is_anothers(mutex))
@@ -89,21 +92,21 @@ static int wake_all(const struct real *real, void *condvar, const void *caller)
 }
 
 /* `hook` declares pthread_cond_NAME as one version of glibc has it, and its real function as `abi##NAME`. */
-#define HOOKS(hook, abi)                                                                                       \
-    hook(init, void *condvar, const void *attributes) { return init(&abi##init, condvar, attributes, CALLER); } \
-    hook(destroy, void *condvar) { return destroy(&abi##destroy, condvar); }                                   \
-    hook(signal, void *condvar) { return wake_one(&abi##signal, condvar, CALLER); }                            \
-    hook(broadcast, void *condvar) { return wake_all(&abi##broadcast, condvar, CALLER); }                      \
+#define HOOKS(hook, abi)                                                                                         \
+    hook(init, void *condvar, const void *attributes) { return init(&abi##init, condvar, attributes, CALLER); }  \
+    hook(destroy, void *condvar) { return destroy(&abi##destroy, condvar); }                                     \
+    hook(signal, void *condvar) { return wake_one(&abi##signal, condvar, CALLER); }                              \
+    hook(broadcast, void *condvar) { return wake_all(&abi##broadcast, condvar, CALLER); }                        \
     hook(wait, void *condvar, void *mutex) { return wait_on(&abi##wait, condvar, mutex, &NO_DEADLINE, CALLER); } \
-    hook(timedwait, void *condvar, void *mutex, const struct native_time *time)                                \
-    {                                                                                                          \
-        return wait_on(&abi##timedwait, condvar, mutex, &BY(time), CALLER);                                    \
+    hook(timedwait, void *condvar, void *mutex, const struct native_time *time)                                  \
+    {                                                                                                            \
+        return wait_on(&abi##timedwait, condvar, mutex, &BY(time), CALLER);                                      \
     }
 
 #if defined(__x86_64__)
 /* Here glibc has two sets of these, for objects of different sizes. Each caller must reach its own. */
-#define VERSIONED(abi, name, at, version, ...)                           \
-    REAL_VERSION(abi##name, "pthread_cond_" #name, version);             \
+#define VERSIONED(abi, name, at, version, ...)                                   \
+    REAL_VERSION(abi##name, "pthread_cond_" #name, version);                     \
     __asm__(".symver versioned_" #abi #name ", pthread_cond_" #name at version); \
     EXPORT(versioned_##abi##name, __VA_ARGS__)
 #define CURRENT(name, ...) VERSIONED(real_pthread_cond_, name, "@@", "GLIBC_2.3.2", __VA_ARGS__)
@@ -121,14 +124,14 @@ HOOK(__pthread_cond_timedwait64, void *condvar, void *mutex, const struct wide_t
 }
 #endif
 
-#define TIMED_HOOKS(before, after, time_type)                                                                       \
-    HOOK(before##pthread_cond_clockwait##after, void *condvar, void *mutex, clockid_t clock, const time_type *time) \
-    {                                                                                                               \
+#define TIMED_HOOKS(before, after, time_type)                                                                          \
+    HOOK(before##pthread_cond_clockwait##after, void *condvar, void *mutex, clockid_t clock, const time_type *time)    \
+    {                                                                                                                  \
         return wait_on(&real_##before##pthread_cond_clockwait##after, condvar, mutex, &BY_CLOCK(clock, time), CALLER); \
-    }                                                                                                               \
-    EXPORT(before##cnd_timedwait##after, void *condvar, void *mutex, const time_type *time)                         \
-    {                                                                                                               \
-        return as_c11(wait_on(&real_##before##pthread_cond_timedwait##after, condvar, mutex, &BY(time), CALLER));   \
+    }                                                                                                                  \
+    EXPORT(before##cnd_timedwait##after, void *condvar, void *mutex, const time_type *time)                            \
+    {                                                                                                                  \
+        return as_c11(wait_on(&real_##before##pthread_cond_timedwait##after, condvar, mutex, &BY(time), CALLER));      \
     }
 
 FOR_EACH_TIME(TIMED_HOOKS)

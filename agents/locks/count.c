@@ -88,7 +88,7 @@ void note_real_time(tk_lock *row)
 
 void note_misuse(tk_lock *row, const void *caller)
 {
-    uint64_t site = state_of(row).site, stack = stack_from(caller, (size_t)settings.frames);
+    uint64_t site = state_of(row).site, stack = stack_from(caller, settings.frames);
     tally(WORDS(KEY_MISUSE, site, stack), 0, NULL);
     if (settings.traps)
         raise(SIGTRAP);
@@ -164,7 +164,7 @@ void charge(const struct debt *debt, const void *caller)
 {
     if (debt->waiting == 0)
         return;
-    uint64_t taken = stack_from(debt->taken_by, 1), released = stack_from(caller, (size_t)settings.frames);
+    uint64_t taken = stack_from(debt->taken_by, 1), released = stack_from(caller, settings.frames);
     tally(WORDS(KEY_HOLDER, debt->site, taken, released), debt->waiting, NULL);
 }
 

@@ -19,7 +19,8 @@ struct header {
     uint64_t failure;               /* why there is no table, as an errno */
     _Atomic uint64_t has_table;     /* there is none until a lock is used */
     _Atomic uint64_t waiters_used, dropped_waiters, dropped_orders;
-    uint64_t unused[13];
+    uint64_t lacks_trace; /* one was asked for, and could not be started */
+    uint64_t unused[12];
     char program[64];
 };
 

@@ -21,7 +21,7 @@ struct real {
 
 /* The C name differs from the symbol, so that libc's headers can neither redirect it nor promise that its
  * arguments are not NULL. */
-#define EXPORT(name, ...)                                                             \
+#define EXPORT(name, ...)                                                               \
     __attribute__((visibility("default"))) int hook_##name(__VA_ARGS__) __asm__(#name); \
     int hook_##name(__VA_ARGS__)
 #define HOOK(name, ...) \

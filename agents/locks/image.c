@@ -36,8 +36,8 @@ static size_t choose_size(void)
     for (uint64_t rows = settings.capacity; rows > 0; rows /= 2) {
         /* Small tables still get room for stacks, and ids must fit in a place. */
         uint64_t detail_rows = rows < 1 << 13 ? 1 << 13 : rows < 1 << 19 ? rows : 1 << 19;
-        options = (tk_locks_options){
-            .size = sizeof options, .capacity = (size_t)rows, .detail_bytes = (size_t)detail_rows * 128, .is_zeroed = 1};
+        options = (tk_locks_options){.size = sizeof options, .capacity = (size_t)rows, .is_zeroed = 1};
+        options.detail_bytes = (size_t)detail_rows * 128;
         size_t table_size = tk_locks_size(&options);
         if (table_size != 0 && table_size < room && sizeof *image <= room - table_size)
             return sizeof *image + table_size;
@@ -78,7 +78,8 @@ static bool send_to_command(int file)
 
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof file)] = {0};
     struct iovec text = {password + 1, strlen(password + 1)};
-    struct msghdr message = {.msg_iov = &text, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+    struct msghdr message = {
+        .msg_iov = &text, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
     struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
     *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &file, sizeof file);
@@ -153,7 +154,7 @@ tk_locks *start_table(void)
     options.ticks_per_second = ticks_per_second();
     if (settings.command[0] == '\0')
         image->header.failure = (uint64_t)reserve();
-    if (image->header.failure == 0 && tk_locks_init(image->table, image_size - sizeof *image, &options, &locks) == TK_OK)
-        image->header.has_table = 1;
+    if (image->header.failure == 0)
+        image->header.has_table = tk_locks_init(image->table, image_size - sizeof *image, &options, &locks) == TK_OK;
     return locks;
 }

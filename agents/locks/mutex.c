@@ -97,8 +97,15 @@ INLINE int unlock_quickly(size_t position, void *mutex, const void *caller)
     return CALL(real_pthread_mutex_unlock, mutex);
 }
 
-static NOINLINE int lock_nested(void *mutex, const void *caller) { return lock_quickly(self.hold_count, mutex, caller); }
-static NOINLINE int unlock_nested(void *mutex, const void *caller) { return unlock_quickly(self.hold_count - 1, mutex, caller); }
+static NOINLINE int lock_nested(void *mutex, const void *caller)
+{
+    return lock_quickly(self.hold_count, mutex, caller);
+}
+
+static NOINLINE int unlock_nested(void *mutex, const void *caller)
+{
+    return unlock_quickly(self.hold_count - 1, mutex, caller);
+}
 
 EXPORT(pthread_mutex_lock, void *mutex)
 {
@@ -132,18 +139,18 @@ EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, CALLER)); }
 EXPORT(mtx_trylock, void *mutex) { return as_c11(try_lock(mutex, CALLER)); }
 EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER)); }
 
-#define TIMED_HOOKS(before, after, time_type)                                                                \
-    HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                         \
-    {                                                                                                        \
-        return lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER);       \
-    }                                                                                                        \
-    HOOK(before##pthread_mutex_clocklock##after, void *mutex, clockid_t clock, const time_type *time)        \
-    {                                                                                                        \
+#define TIMED_HOOKS(before, after, time_type)                                                                    \
+    HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                             \
+    {                                                                                                            \
+        return lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER);              \
+    }                                                                                                            \
+    HOOK(before##pthread_mutex_clocklock##after, void *mutex, clockid_t clock, const time_type *time)            \
+    {                                                                                                            \
         return lock_with(&real_##before##pthread_mutex_clocklock##after, mutex, &BY_CLOCK(clock, time), CALLER); \
-    }                                                                                                        \
-    EXPORT(before##mtx_timedlock##after, void *mutex, const time_type *time)                                 \
-    {                                                                                                        \
-        return as_c11(lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER)); \
+    }                                                                                                            \
+    EXPORT(before##mtx_timedlock##after, void *mutex, const time_type *time)                                     \
+    {                                                                                                            \
+        return as_c11(lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER));      \
     }
 
 FOR_EACH_TIME(TIMED_HOOKS)

@@ -134,7 +134,8 @@ __attribute__((constructor)) static void at_start(void)
     start(false);
     if (since_fork)
         pthread_atfork(NULL, NULL, after_fork);
-    start_trace();
+    if (!start_trace() && process.image)
+        process.image->header.lacks_trace = 1;
 }
 
 /* Counting goes on, for the destructors that run later. */

@@ -15,14 +15,11 @@ uint64_t rwlock_marks(const void *rwlock)
     }
 }
 
-static int read_lock(const struct real *block, void *rwlock, const struct deadline *deadline, const void *caller)
+static int take_as(uint32_t access, const struct real *block, void *rwlock, const struct deadline *deadline,
+                   const void *caller)
 {
-    return take(&real_pthread_rwlock_tryrdlock, block, &(struct attempt){rwlock, caller, TK_RWLOCK, TK_SHARED}, deadline);
-}
-
-static int write_lock(const struct real *block, void *rwlock, const struct deadline *deadline, const void *caller)
-{
-    return take(&real_pthread_rwlock_trywrlock, block, &(struct attempt){rwlock, caller, TK_RWLOCK, TK_EXCLUSIVE}, deadline);
+    const struct real *try = access == TK_SHARED ? &real_pthread_rwlock_tryrdlock : &real_pthread_rwlock_trywrlock;
+    return take(try, block, &(struct attempt){rwlock, caller, TK_RWLOCK, access}, deadline);
 }
 
 HOOK(pthread_rwlock_init, void *rwlock, const void *attributes)
@@ -33,8 +30,17 @@ HOOK(pthread_rwlock_init, void *rwlock, const void *attributes)
 }
 
 HOOK(pthread_rwlock_destroy, void *rwlock) { return destroy(&real_pthread_rwlock_destroy, rwlock); }
-HOOK(pthread_rwlock_rdlock, void *rwlock) { return read_lock(&real_pthread_rwlock_rdlock, rwlock, &NO_DEADLINE, CALLER); }
-HOOK(pthread_rwlock_wrlock, void *rwlock) { return write_lock(&real_pthread_rwlock_wrlock, rwlock, &NO_DEADLINE, CALLER); }
+
+HOOK(pthread_rwlock_rdlock, void *rwlock)
+{
+    return take_as(TK_SHARED, &real_pthread_rwlock_rdlock, rwlock, &NO_DEADLINE, CALLER);
+}
+
+HOOK(pthread_rwlock_wrlock, void *rwlock)
+{
+    return take_as(TK_EXCLUSIVE, &real_pthread_rwlock_wrlock, rwlock, &NO_DEADLINE, CALLER);
+}
+
 HOOK(pthread_rwlock_unlock, void *rwlock) { return release(&real_pthread_rwlock_unlock, rwlock, TK_RWLOCK, CALLER); }
 
 EXPORT(pthread_rwlock_tryrdlock, void *rwlock)
@@ -47,18 +53,20 @@ EXPORT(pthread_rwlock_trywrlock, void *rwlock)
     return try_to_take(&real_pthread_rwlock_trywrlock, &(struct attempt){rwlock, CALLER, TK_RWLOCK, TK_EXCLUSIVE});
 }
 
-#define TIMED_PAIR(timed, clocked, lock, time_type)                         \
-    HOOK(timed, void *rwlock, const time_type *time)                        \
-    {                                                                       \
-        return lock(&real_##timed, rwlock, &BY(time), CALLER);               \
-    }                                                                       \
-    HOOK(clocked, void *rwlock, clockid_t clock, const time_type *time)     \
-    {                                                                       \
-        return lock(&real_##clocked, rwlock, &BY_CLOCK(clock, time), CALLER); \
+#define TIMED_PAIR(access, timed, clocked, time_type)                                    \
+    HOOK(timed, void *rwlock, const time_type *time)                                     \
+    {                                                                                    \
+        return take_as(access, &real_##timed, rwlock, &BY(time), CALLER);                \
+    }                                                                                    \
+    HOOK(clocked, void *rwlock, clockid_t clock, const time_type *time)                  \
+    {                                                                                    \
+        return take_as(access, &real_##clocked, rwlock, &BY_CLOCK(clock, time), CALLER); \
     }
-#define TIMED_HOOKS(before, after, time_type)                                                                       \
-    TIMED_PAIR(before##pthread_rwlock_timedrdlock##after, before##pthread_rwlock_clockrdlock##after, read_lock, time_type) \
-    TIMED_PAIR(before##pthread_rwlock_timedwrlock##after, before##pthread_rwlock_clockwrlock##after, write_lock, time_type)
+#define TIMED_HOOKS(before, after, time_type)                           \
+    TIMED_PAIR(TK_SHARED, before##pthread_rwlock_timedrdlock##after,    \
+               before##pthread_rwlock_clockrdlock##after, time_type)    \
+    TIMED_PAIR(TK_EXCLUSIVE, before##pthread_rwlock_timedwrlock##after, \
+               before##pthread_rwlock_clockwrlock##after, time_type)
 
 FOR_EACH_TIME(TIMED_HOOKS)
 

@@ -45,7 +45,7 @@ bool read_settings(void)
     uint64_t usual = has_command ? 1 << 18 : 1 << 16, buckets = number("MUTRACE_HASH_SIZE", 0, 1 << 24);
     settings.capacity = number("TRACEKIT_LOCKS_CAPACITY", buckets > usual ? buckets : usual, 1 << 30);
     settings.sample = number("TRACEKIT_LOCKS_SAMPLE", 1, UINT32_MAX);
-    settings.frames = number("MUTRACE_FRAMES", 16, MAX_FRAMES);
+    settings.frames = (size_t)number("MUTRACE_FRAMES", 16, MAX_FRAMES);
     copy_path("TRACEKIT_LOCKS_TRACE", settings.trace, sizeof settings.trace);
     settings.traps = secure_getenv("MUTRACE_TRAP") != NULL;
     settings.features |= secure_getenv("MUTRACE_TRACK_RT") ? TRACKS_REAL_TIME : 0;

@@ -130,12 +130,14 @@ uint64_t site_of(const void *address, const void *caller)
     self.is_busy = true;
     uint64_t key[] = {KEY_VARIABLE, place_of((uintptr_t)address, &(struct module){0})};
     self.is_busy = false;
-    if (!(key[1] & PLACE_IN_MODULE))
-        key[0] = KEY_CREATOR, key[1] = stack_from(caller, settings.frames < SITE_FRAMES ? (size_t)settings.frames : SITE_FRAMES);
+    if (!(key[1] & PLACE_IN_MODULE)) {
+        key[0] = KEY_CREATOR;
+        key[1] = stack_from(caller, settings.frames < SITE_FRAMES ? settings.frames : SITE_FRAMES);
+    }
     bool is_first;
     uint64_t site = tally(key, COUNT_OF(key), 0, &is_first);
     if (is_first) {
-        uint64_t stack = stack_from(caller, (size_t)settings.frames);
+        uint64_t stack = stack_from(caller, settings.frames);
         tally(WORDS(KEY_ORIGIN, site, stack), 0, NULL);
     }
     return site != 0 ? site : SITE_UNKNOWN;

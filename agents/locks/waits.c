@@ -45,7 +45,10 @@ static struct waiter *claim_place(void)
     return NULL;
 }
 
-static void step_serial(struct waiter *waiter) { atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release); }
+static void step_serial(struct waiter *waiter)
+{
+    atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release);
+}
 
 /* Shows the command what this thread wants and what it has, in case it never wakes. */
 static struct waiter *announce(struct use wanted, const tk_lock *row, bool has_deadline)
@@ -82,12 +85,13 @@ static void withdraw(struct waiter *waiter)
     atomic_store_explicit(&waiter->thread, 0, memory_order_release);
 }
 
-static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock *row, const struct deadline *deadline)
+static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock *row,
+                    const struct deadline *deadline)
 {
     uint64_t began = ticks(), address = (uintptr_t)attempt->address;
     tk_lock_set_waiting(row, true, began);
     struct use wanted = use_of(attempt, row);
-    wanted.stack = stack_from(attempt->caller, (size_t)settings.frames);
+    wanted.stack = stack_from(attempt->caller, settings.frames);
     struct waiter *waiter = announce(wanted, row, deadline->form != NEVER);
     begin_span(LOCK_WAIT, attempt->address, attempt->caller);
 
@@ -129,7 +133,7 @@ static void note_pair(const struct hold *hold, struct use held, struct use wante
     if (!is_first)
         return;
     pairs++;
-    held.stack = stack_from(hold->caller, 1), wanted.stack = stack_from(caller, (size_t)settings.frames);
+    held.stack = stack_from(hold->caller, 1), wanted.stack = stack_from(caller, settings.frames);
     uint64_t key[1 + 2 * sizeof(struct use) / sizeof(uint64_t)] = {KEY_ORDER};
     memcpy(key + 1, (struct use[]){held, wanted}, sizeof key - sizeof *key);
     tally(key, COUNT_OF(key), 0, NULL);

@@ -203,5 +203,6 @@ static void no_inversion(void)
     backwards();
 }
 
-MAIN(SCENARIO(culprit), SCENARIO(readers), SCENARIO(hold_until_wait), SCENARIO(wrapper), SCENARIO(ages), SCENARIO(plugins),
-     SCENARIO(deadlock), SCENARIO(read_twice), SCENARIO(no_cycle), SCENARIO(inversion), SCENARIO(no_inversion))
+MAIN(SCENARIO(culprit), SCENARIO(readers), SCENARIO(hold_until_wait), SCENARIO(wrapper), SCENARIO(ages),
+     SCENARIO(plugins), SCENARIO(deadlock), SCENARIO(read_twice), SCENARIO(no_cycle), SCENARIO(inversion),
+     SCENARIO(no_inversion))

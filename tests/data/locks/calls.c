@@ -213,7 +213,10 @@ static void heap(void)
 }
 
 /* Two variables made by one call, and one of them made again by a thread that then hands it back. */
-static void *remake(void *mutex) { return pthread_mutex_destroy(mutex) || pthread_mutex_init(mutex, NULL) ? mutex : NULL; }
+static void *remake(void *mutex)
+{
+    return pthread_mutex_destroy(mutex) || pthread_mutex_init(mutex, NULL) ? mutex : NULL;
+}
 
 static void reuse(void)
 {

@@ -97,13 +97,13 @@ struct scenario {
 };
 
 #define SCENARIO(name) {#name, name}
-#define MAIN(...)                                                                  \
-    int main(int count, char **words)                                              \
-    {                                                                              \
-        static const struct scenario all[] = {__VA_ARGS__, {NULL, NULL}};          \
-        arguments = words;                                                         \
-        for (const struct scenario *one = all; count > 1 && one->name; one++)      \
-            if (strcmp(words[1], one->name) == 0)                                  \
-                return one->act(), 0;                                              \
-        return 98;                                                                 \
+#define MAIN(...)                                                             \
+    int main(int count, char **words)                                         \
+    {                                                                         \
+        static const struct scenario all[] = {__VA_ARGS__, {NULL, NULL}};     \
+        arguments = words;                                                    \
+        for (const struct scenario *one = all; count > 1 && one->name; one++) \
+            if (strcmp(words[1], one->name) == 0)                             \
+                return one->act(), 0;                                         \
+        return 98;                                                            \
     }

@@ -55,7 +55,7 @@ fn damaged_files_are_named_and_the_rest_is_reported() {
     let later =
         [&(u64::from_ne_bytes(whole[..8].try_into().unwrap()) + 1).to_ne_bytes(), &whole[8..]].concat();
     for (name, bytes) in
-        [("cut", &whole[..whole.len() / 2]), ("empty", &[]), ("later", &later), ("text", &[b'x'; 999])]
+        [("cut", &whole[..whole.len() / 2]), ("empty", &[0; 999]), ("later", &later), ("text", &[b'x'; 999])]
     {
         fs::write(folder.path().join(format!("{name}.locks")), bytes).unwrap();
     }

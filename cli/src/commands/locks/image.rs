@@ -9,6 +9,7 @@ use anyhow::{Context, bail, ensure};
 use memmap2::{Mmap, MmapOptions};
 use std::fs::File;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 use tracekit_core::locks::{LockTable, Tally, Word};
 
@@ -42,12 +43,14 @@ pub struct Header {
 }
 
 /// What does.
+#[derive(Clone, Copy)]
 pub struct Progress {
     pub exited_ns: Option<u64>,
     /// Why there is no table, as an errno.
     pub failure: Option<i32>,
     pub dropped_waiters: u64,
     pub has_dropped_orders: bool,
+    pub lacks_trace: bool,
 }
 
 /// A lock, and where and how a thread took it or asked for it.
@@ -141,7 +144,12 @@ fn uses_in(words: &[u64]) -> impl Iterator<Item = Use> {
 
 impl Image {
     pub fn open(file: &File) -> anyhow::Result<Self> {
-        ensure!(file.metadata()?.len() > 0, "the file is empty; its disk may have been full");
+        // On a full tmpfs, even reading a page of the mapping that was never written raises SIGBUS.
+        let mut magic = [0; 8];
+        ensure!(
+            file.read_at(&mut magic, 0)? > 0 && magic != [0; 8],
+            "the file is empty; its disk may have been full"
+        );
         // SAFETY: it is read only as atomic words, and the agent shortens it only while it has no table.
         let mapping =
             unsafe { MmapOptions::new().map_copy_read_only(file) }.context("cannot map the file")?;
@@ -163,13 +171,14 @@ impl Image {
     }
 
     pub fn progress(&self) -> Progress {
-        let [_, _, _, _, _, exited_ns, failure, _, _, dropped_waiters, dropped_orders, ..] =
+        let [_, _, _, _, _, exited_ns, failure, _, _, dropped_waiters, dropped_orders, lacks_trace, ..] =
             self.header_words();
         Progress {
             exited_ns: (exited_ns != 0).then_some(exited_ns),
             failure: (failure != 0).then_some(failure as i32),
             dropped_waiters,
             has_dropped_orders: dropped_orders != 0,
+            lacks_trace: lacks_trace != 0,
         }
     }
 

@@ -39,6 +39,15 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// The innermost frames, up to the first that is not named like a wrapper of locks.
+pub fn through_wrappers(stack: &[Rc<Frame>]) -> &[Rc<Frame>] {
+    let is_wrapper = |frame: &&Rc<Frame>| {
+        let title = frame.title().to_lowercase();
+        ["lock", "mutex", "mtx", "monitor"].iter().any(|word| title.contains(word))
+    };
+    &stack[..stack.len().min(stack.iter().take_while(is_wrapper).count() + 1)]
+}
+
 impl Frame {
     /// Without parameters. For a frame with no symbol, the module and address.
     pub fn title(&self) -> String {

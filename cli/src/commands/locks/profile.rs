@@ -6,7 +6,7 @@ mod tallies;
 pub use groups::{Charge, Group, Spread};
 
 use super::cycles;
-use super::image::{self, Header, Image, mark};
+use super::image::{self, Header, Image, Progress, mark};
 use super::names::{Names, Stack};
 use super::units::{counted, hex};
 use crate::report::explain;
@@ -79,7 +79,7 @@ pub struct Profile {
     pub elapsed_ns: Option<u64>,
     pub dropped: Dropped,
     pub found: Rc<Findings>,
-    failure: Option<i32>,
+    progress: Progress,
 }
 
 /// Puts them in the order that they started in, and counts each pid's.
@@ -115,7 +115,7 @@ impl Profile {
                 lock_orders: progress.has_dropped_orders,
             },
             found: found.unwrap_or_default().into(),
-            failure: progress.failure,
+            progress,
             header,
         })
     }
@@ -123,6 +123,10 @@ impl Profile {
     pub fn title(&self) -> String {
         let image = if self.image == 0 { String::new() } else { format!(", image {}", self.image) };
         format!("{} (pid {}{image})", self.header.program, self.header.pid)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.progress.failure.is_some()
     }
 
     pub fn has_locks(&self) -> bool {
@@ -137,9 +141,10 @@ impl Profile {
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let Dropped { calls, details, waiters, lock_orders, .. } = self.dropped;
         let lacks = [
-            self.failure.map(|number| {
+            self.progress.failure.map(|number| {
                 format!("not profiled: no room for its table: {}", io::Error::from_raw_os_error(number))
             }),
+            self.progress.lacks_trace.then(|| "cannot write to the folder for its trace".into()),
             (calls > 0).then(|| {
                 format!("the table was full, so {} went uncounted; raise --capacity", counted(calls, "call"))
             }),

@@ -5,6 +5,7 @@ pub mod problems;
 
 use super::image::mark;
 use super::json::kind_name;
+use super::names::through_wrappers;
 use super::options::View;
 use super::profile::{Charge, Group, Profile, Spread};
 use super::units::{counted, duration};
@@ -51,6 +52,7 @@ pub fn write(out: &mut impl Write, profiles: &[Profile], view: &View) -> io::Res
     let mut notes = Vec::new();
     match (profiles, users.len()) {
         ([], _) => {}
+        (_, 0) if profiles.iter().any(Profile::has_failed) => {}
         ([only], 0) => notes.push(format!("{} used no locks.", only.title())),
         (_, 0) => notes.push(format!("None of the {} programs run used a lock.", profiles.len())),
         (_, all) if all > shown => notes
@@ -171,17 +173,19 @@ fn condvar_row(condvar: &Group<CondvarStats>) -> [String; 8] {
     ]
 }
 
-/// Sums the stacks that differ only further out, and keeps what they share.
+/// Sums the stacks that differ only beyond the call and its caller, or any wrappers, and keeps what they share.
 fn by_innermost_calls(charges: &[Charge]) -> Vec<Charge> {
     let (mut sums, mut positions) = (Vec::<Charge>::new(), BTreeMap::new());
     for charge in charges {
-        let position = *positions.entry(&charge.stack[..charge.stack.len().min(2)]).or_insert(sums.len());
+        let calls = charge.stack.iter().take(through_wrappers(&charge.stack).len().max(2));
+        let position =
+            *positions.entry(calls.map(ToString::to_string).collect::<Vec<_>>()).or_insert(sums.len());
         match sums.get_mut(position) {
             Some(sum) => {
                 sum.add(charge);
-                sum.stack.truncate(
-                    sum.stack.iter().zip(&charge.stack).take_while(|(own, other)| own == other).count(),
-                );
+                let pairs = sum.stack.iter().zip(&charge.stack);
+                sum.stack
+                    .truncate(pairs.take_while(|(own, other)| own.to_string() == other.to_string()).count());
             }
             None => sums.push(charge.clone()),
         }

@@ -1,11 +1,10 @@
 //! The rows of a report: a variable, or all the locks that one place made.
 
 use super::tallies::{Label, Role, Tallies};
-use crate::commands::locks::names::{Frame, Stack};
+use crate::commands::locks::names::Stack;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::rc::Rc;
 use tracekit_core::locks::{CondvarStats, Histogram, LockStats, Measure, Row};
 
 /// What one stack waited, or made others wait.
@@ -41,6 +40,7 @@ pub struct Group<R> {
 
 /// What locks and condition variables have in common.
 pub struct Facts {
+    address: u64,
     site: u64,
     kind: u32,
     marks: u64,
@@ -52,21 +52,34 @@ impl From<&LockStats> for Facts {
     fn from(lock: &LockStats) -> Self {
         let (wait_max_ns, hold_max_ns) =
             (lock.wait_max_ns.max(lock.read_wait_max_ns), lock.hold_max_ns.max(lock.read_hold_max_ns));
-        Self { site: lock.site, kind: lock.kind, marks: lock.marks, wait_max_ns, hold_max_ns }
+        Self {
+            address: lock.address,
+            site: lock.site,
+            kind: lock.kind,
+            marks: lock.marks,
+            wait_max_ns,
+            hold_max_ns,
+        }
     }
 }
 
 impl From<&CondvarStats> for Facts {
     fn from(condvar: &CondvarStats) -> Self {
-        Self { site: condvar.site, kind: condvar.kind, marks: condvar.marks, wait_max_ns: 0, hold_max_ns: 0 }
+        Self {
+            address: condvar.address,
+            site: condvar.site,
+            kind: condvar.kind,
+            marks: condvar.marks,
+            wait_max_ns: 0,
+            hold_max_ns: 0,
+        }
     }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Identity {
-    Site(u64),
-    /// One wrapper may make all of a program's locks, so those that cost something are told apart by its caller.
-    Place(Rc<Frame>, Option<Rc<Frame>>),
+    Variable { site: u64 },
+    Calls(Stack),
 }
 
 struct Members<R> {
@@ -89,29 +102,35 @@ where
         let label = tallies.label(site);
         let name = label.name();
         let identity = match label {
-            Label::Creator(call, caller) => {
-                Identity::Place(call, caller.filter(|_| tallies.charges.contains_key(&site)))
-            }
-            Label::Variable(_) | Label::Unknown => Identity::Site(site),
+            Label::Variable(_) => Identity::Variable { site },
+            // One wrapper may make all of a program's locks, so those that cost something are kept apart.
+            Label::Creator(calls) if tallies.charges.contains_key(&site) => Identity::Calls(calls),
+            Label::Creator(calls) => Identity::Calls(calls.into_iter().take(1).collect()),
         };
         let members = groups.entry((identity, kind)).and_modify(|members| members.stats.add(&stats));
         members.or_insert(Members { name, stats, sites: Vec::new() }).sites.push(site);
     }
+    let mut groups: Vec<_> = groups.into_iter().map(|((identity, _), members)| (identity, members)).collect();
+    extend_repeated_names(&mut groups, |identity, _| match identity {
+        Identity::Calls(calls) => calls.iter().skip(1).next_back().map(|caller| format!(" <- {caller}")),
+        Identity::Variable { .. } => None,
+    });
+    extend_repeated_names(&mut groups, |identity, stats| {
+        matches!(identity, Identity::Calls(_)).then(|| format!(" at {:#x}", Facts::from(stats).address))
+    });
+    groups.into_iter().map(|(_, members)| describe(members, tallies)).collect()
+}
+
+fn extend_repeated_names<R>(
+    groups: &mut [(Identity, Members<R>)],
+    ending: impl Fn(&Identity, &R) -> Option<String>,
+) {
     let mut seen = HashSet::new();
-    let repeated: HashSet<_> = groups
-        .values()
-        .map(|members| members.name.clone())
-        .filter(|name| !seen.insert(name.clone()))
-        .collect();
-    let finish = |((identity, _), mut members): ((Identity, u32), Members<R>)| {
-        if let Identity::Place(_, Some(caller)) = identity
-            && repeated.contains(&members.name)
-        {
-            members.name += &format!(" <- {caller}");
-        }
-        describe(members, tallies)
-    };
-    groups.into_iter().map(finish).collect()
+    let names = groups.iter().map(|(_, members)| &members.name);
+    let repeated: HashSet<String> = names.filter(|&name| !seen.insert(name)).cloned().collect();
+    for (identity, members) in groups.iter_mut().filter(|(_, members)| repeated.contains(&members.name)) {
+        members.name += &ending(identity, &members.stats).unwrap_or_default();
+    }
 }
 
 fn describe<R>(Members { name, stats, sites }: Members<R>, tallies: &mut Tallies<'_>) -> Group<R>

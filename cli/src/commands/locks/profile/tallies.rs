@@ -3,7 +3,7 @@
 use super::Use;
 use crate::commands::locks::cycles::Step;
 use crate::commands::locks::image::{self, Key, Loaded, Place};
-use crate::commands::locks::names::{Frame, ModuleKey, Names, Stack, file_name};
+use crate::commands::locks::names::{Frame, ModuleKey, Names, Stack, file_name, through_wrappers};
 use std::collections::HashMap;
 use std::rc::Rc;
 use tracekit_core::locks::{LockTable, Measure, Tally};
@@ -18,17 +18,15 @@ pub enum Role {
 /// What the locks of one site are called.
 pub enum Label {
     Variable(String),
-    /// The call that made them, and its caller.
-    Creator(Rc<Frame>, Option<Rc<Frame>>),
-    Unknown,
+    /// The call that made them and, if that is in a wrapper, its callers. Empty if there was no room for it.
+    Creator(Stack),
 }
 
 impl Label {
     pub fn name(&self) -> String {
         match self {
             Self::Variable(name) => name.clone(),
-            Self::Creator(call, _) => call.to_string(),
-            Self::Unknown => "(unknown)".into(),
+            Self::Creator(calls) => calls.first().map_or("(unknown)".into(), ToString::to_string),
         }
     }
 }
@@ -153,9 +151,8 @@ impl<'a> Tallies<'a> {
         {
             return Label::Variable(self.names.variable(module, address));
         }
-        let mut calls =
-            self.creators.get(&site).copied().map(|stack| self.stack(stack)).unwrap_or_default().into_iter();
-        calls.next().map_or(Label::Unknown, |call| Label::Creator(call, calls.next()))
+        let stack = self.creators.get(&site).copied().map(|stack| self.stack(stack)).unwrap_or_default();
+        Label::Creator(through_wrappers(&stack).into())
     }
 
     pub fn describe(&mut self, lock: &image::Use) -> Use {
