@@ -7,9 +7,10 @@
 
 use super::vocabulary::TIME;
 use super::word::{Word, get_wide, set_wide, split};
-use super::{Catalog, Draft, record};
+use super::{Catalog, Writable, record};
 use crate::Cause;
-use crate::rastro::{Encoder, Origin, wire};
+use crate::io::ReadAt;
+use crate::rastro::{ByteOrder, Encoder, Origin, wire};
 use crate::text::TextBuilder;
 use crate::ticks::NANOSECONDS_PER_SECOND;
 
@@ -86,7 +87,7 @@ impl<'a> Tail<'a> {
 
     /// Adds an event.
     #[inline(always)]
-    pub fn put(&self, draft: &Draft<'_>, now_ns: u64) {
+    pub fn put(&self, draft: &impl Writable, now_ns: u64) {
         let (at, len) = (self.len(), draft.words());
         if let Some(places) = self.words.get(at..at + len) {
             draft.write(now_ns.saturating_sub(self.base_ns), places);
@@ -126,25 +127,19 @@ impl<'a> Tail<'a> {
     }
 }
 
-/// Reads the file at `path` from `offset` and, past its end, what its buffer file still holds.
-#[cfg(feature = "alloc")]
-pub fn read_with_tail(
-    files: &mut impl crate::symbols::Files,
-    (path, heap): (&[u8], crate::memory::Heap),
+/// Reads a rastro file from `offset` and, past its end, what its buffer file still holds, if it has one.
+pub fn read_with_tail<F: ReadAt>(
+    mut file: F,
+    open_tail: impl FnOnce() -> Option<F>,
     offset: u64,
     buffer: &mut [u8],
 ) -> Result<usize, Cause> {
-    use crate::io::ReadAt;
-    use crate::rastro::ByteOrder;
-    let mut file = files.open(path)?;
     let count = file.read_at(offset, buffer)?;
     if count > 0 {
         return Ok(count);
     }
-    let mut tail_path = crate::memory::List::new(heap);
-    tail_path.extend(path).and_then(|()| tail_path.extend(TAIL_ENDING))?;
-    let Ok(mut tail) = files.open(&tail_path) else { return file.read_at(offset, buffer) };
-    let extent = |tail: &mut dyn ReadAt| {
+    let Some(mut tail) = open_tail() else { return file.read_at(offset, buffer) };
+    let extent = |tail: &mut F| {
         let mut header = [0; 4 * HEADER_WORDS];
         tail.read_at(0, &mut header)?;
         let order = if header.starts_with(b"tkta") { ByteOrder::Big } else { ByteOrder::Little };

@@ -6,7 +6,7 @@ use crate::status::{Status, TK_TOO_SMALL, TK_UNSUPPORTED, status_of, tk_status};
 use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_void};
 use tracekit_core::Cause;
-use tracekit_core::recorder::{Catalog, Draft, Drain, Ring, RingOptions, Word};
+use tracekit_core::recorder::{Catalog, Drain, Ring, RingOptions, Word, Writable};
 
 /// In `tk_recorder_options.flags`: in a full ring the oldest events give way, rather than the new.
 pub const TK_OVERWRITE: u32 = 1;
@@ -54,6 +54,8 @@ pub struct tk_recorder_options {
     pub kind_version: u32,
 }
 
+/// What every event needs comes first, within reach of Thumb's short offsets.
+#[repr(C)]
 pub(super) struct RingRecorder {
     pub ring: Ring<'static>,
     clock: unsafe extern "C" fn(*mut c_void) -> u64,
@@ -89,7 +91,7 @@ impl RingRecorder {
     }
 
     #[inline(always)]
-    pub fn record(&self, draft: &Draft<'_>) -> bool {
+    pub fn record(&self, draft: &impl Writable) -> bool {
         // SAFETY: the header's contract for callbacks.
         let now = || (self.read_clock(), self.core.map_or(0, |core| unsafe { core(self.user) }));
         self.critical(

@@ -7,7 +7,7 @@ use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
 use crate::recorder::Declared;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT};
-use tracekit_core::recorder::{Draft, Loss, Row};
+use tracekit_core::recorder::{Draft, Loss, Row, Writable};
 
 /// Kept free for the count of what is lost, and for the end of the file.
 const RESERVED_WORDS: usize = 48;
@@ -81,7 +81,13 @@ impl Writer {
 
     /// False if it takes more than a few stores.
     #[inline(always)]
-    pub fn record_quickly(&self, folder: &Folder, stream: &Stream, draft: &Draft<'_>, number: u16) -> bool {
+    pub fn record_quickly(
+        &self,
+        folder: &Folder,
+        stream: &Stream,
+        draft: &impl Writable,
+        number: u16,
+    ) -> bool {
         let State { epoch, segment, limit, file: Some(file), .. } = &self.state else { return false };
         let Some(now_ns) = segment.ns_at(folder.clock.read()) else { return false };
         let is_ready = file.tail.len() + draft.words() <= *limit
@@ -172,6 +178,7 @@ impl Writer {
         outcome.map(drop)
     }
 
+    #[inline(never)]
     pub fn put(&self, draft: &Draft<'_>, now_ns: u64) {
         self.state.file.as_ref().inspect(|file| file.tail.put(draft, now_ns));
     }
@@ -213,7 +220,7 @@ impl Writer {
             (Some(file), None) => {
                 file.tail.keep_time(now_ns);
                 *gap_at = Some(file.tail.len());
-                file.tail.put(&LOST_LAYOUT.draft(&[count, loss as u64], &mut []), now_ns);
+                self.put(&LOST_LAYOUT.draft(&[count, loss as u64], &mut []), now_ns);
             }
         }
     }
