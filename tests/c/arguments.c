@@ -155,7 +155,7 @@ static void locks(void *x)
     BAD(tk_locks_created(x, 1, TK_MUTEX, 0));
     BAD(tk_locks_created(l, 1, 0, 0));
     BAD(tk_locks_destroyed(x, 1));
-    BAD(tk_locks_contended(l, 1, 2, 0));
+    BAD(tk_locks_contended(l, 1, 3, 0));
     BAD(tk_locks_acquired(x, 1, TK_SHARED, 1, 0));
     BAD(tk_locks_released(x, 1, 0));
     BAD(tk_locks_failed(x, 1));
