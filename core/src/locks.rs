@@ -123,9 +123,10 @@ impl LockTable<'_> {
     /// The caller is about to give up the lock, however it holds it.
     #[inline(always)]
     pub fn released(&self, address: u64, now: u64) -> Result<(), Cause> {
-        match self.find(address, Tag::live(false)) {
-            Some(entry) => Lock(entry).release(self, now).map(drop),
-            None => self.release_unknown(address, now),
+        let lock = self.find(address, Tag::live(false)).map(Lock);
+        match lock.and_then(|lock| lock.release_quickly(|| Some(*self), now)) {
+            Some(_) => Ok(()),
+            None => self.release_slowly(lock, address, now),
         }
     }
 
@@ -196,12 +197,12 @@ impl LockTable<'_> {
     }
 
     #[cold]
-    fn release_unknown(&self, address: u64, now: u64) -> Result<(), Cause> {
-        // Its acquisition may be one of those that were dropped.
-        if self.header.has_overflowed.get() != 0 {
+    fn release_slowly(self, lock: Option<Lock<'_>>, address: u64, now: u64) -> Result<(), Cause> {
+        // Without a row, its acquisition may be one of those that were dropped.
+        if lock.is_none() && self.header.has_overflowed.get() != 0 {
             return Err(self.drop_event());
         }
-        Lock(self.entry(address, false)?).release(self, now).map(drop)
+        lock.map_or_else(|| self.entry(address, false).map(Lock), Ok)?.release(&self, now).map(drop)
     }
 
     fn end_once_drained(&self, entry: &Entry) {

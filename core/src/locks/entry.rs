@@ -42,7 +42,7 @@ pub(super) struct Entry {
     /// threads inside a wait.
     depth: Word,
     /// When the hold began; for a condition variable, when a second waiter last came.
-    pub since: Word,
+    since: Word,
     pub holds: Timed,
 
     pub queue: Queue,
@@ -170,20 +170,22 @@ impl Entry {
         self.depth.get() == 1
     }
 
-    /// Ends a hold of one exclusive level. Returns its length, if both ends were timed.
+    /// The length of the current hold, if both its ends are timed.
     #[inline(always)]
-    pub fn release_last(&self, now: u64) -> Option<u64> {
+    pub fn held_until(&self, now: u64) -> Option<u64> {
+        length(self.since.get(), now)
+    }
+
+    /// Ends a hold of one exclusive level.
+    #[inline(always)]
+    pub fn release_last(&self, held: Option<u64>) {
         self.depth.set(0);
-        let Some(held) = length(self.since.get(), now) else {
-            self.untimed_holds.add_alone(1);
-            return None;
-        };
+        let Some(held) = held else { return self.untimed_holds.add_alone(1) };
         self.timed_holds.add_alone(1);
         self.holds.total.add_alone(held);
         if held > self.holds.longest.get() {
             self.holds.longest.set(held);
         }
-        Some(held)
     }
 
     /// Gives up an inner level or a share. For the last reader, returns when the first one came.

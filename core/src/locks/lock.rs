@@ -80,10 +80,11 @@ impl Lock<'_> {
     }
 
     /// As [`LockTable::released`].
-    #[inline(always)]
     pub fn release(self, table: &LockTable<'_>, now: u64) -> Result<Outcome, Cause> {
         if self.0.is_held_once() {
-            if let Some(held) = self.0.release_last(now) {
+            let held = self.0.held_until(now);
+            self.0.release_last(held);
+            if let Some(held) = held {
                 table.note_hold(self.0, held, Access::Exclusive);
             }
             return Ok(self.outcome(true));
@@ -106,10 +107,14 @@ impl Lock<'_> {
         if !self.0.is_held_once() {
             return None;
         }
-        if let Some(held) = length(self.0.since.get(), now) {
-            table()?.own_bucket(self.0, held)?.add_alone(1);
+        let held = self.0.held_until(now);
+        if let Some(held) = held
+            && let table = table()?
+            && !table.details.is_empty()
+        {
+            table.own_bucket(self.0, held)?.add_alone(1);
         }
-        self.0.release_last(now);
+        self.0.release_last(held);
         Some(self.outcome(true))
     }
 
