@@ -8,6 +8,7 @@ mod firmware;
 mod java;
 mod library;
 mod linkers;
+mod locks;
 mod maps;
 mod monogrind;
 mod mpi;
