@@ -14,6 +14,9 @@ run "Name addresses from a firmware's linker map (c-examples/lookup.c)" \
     build/examples/lookup tests/data/maps/gnu-2.40-cortex-m.map 80013e8 8001210 80013a0
 run "Sample its own stacks (c-examples/sampler.c)" build/examples/sampler
 run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/data/rastro/g2-tiny
+rm -rf build/demo/trace
+run "Record three threads (c-examples/record.c)" build/examples/record build/demo/trace
+run "Draw them" build/bin/tracekit convert build/demo/trace --symbols build/examples/record -o build/demo/record.paje
 run "Count locks (c-examples/locks.c)" build/examples/locks
 run "Find who made whom wait in an unmodified program (c-examples/shop.c)" \
     build/bin/tracekit locks -o - build/examples/shop
@@ -21,4 +24,4 @@ run "Write a Paje timeline (c-examples/timeline.c)" build/examples/timeline buil
 run "Convert a Java trace (c-examples/convert.c)" \
     build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery
 
-printf '\nWrote build/demo/timeline.paje and build/demo/bakery.paje. Open them with vite or pj_dump.\n'
+printf '\nWrote record.paje, timeline.paje and bakery.paje in build/demo. Open them with vite or pj_dump.\n'

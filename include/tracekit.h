@@ -130,6 +130,11 @@
 #define TK_ANY_ID 2
 #endif
 
+#if defined(TK_HOSTED)
+// Likewise: only the user may read the files, whatever the umask.
+#define TK_PRIVATE 4
+#endif
+
 // Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
 #define TK_I8 20
 
@@ -517,7 +522,7 @@ typedef struct tk_folder_options {
   uint64_t max_bytes;
   // The files' first id, such as a rank. By default, and after a fork, the process id.
   uint64_t id;
-  // Any of TK_SYSTEM_CLOCK and TK_ANY_ID.
+  // Any of TK_SYSTEM_CLOCK, TK_ANY_ID and TK_PRIVATE.
   uint32_t flags;
   uint32_t kind_version;
 } tk_folder_options;

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <tracekit/trace.h>
 #include <unistd.h>
@@ -313,7 +314,7 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
     CHECK(mkdtemp(folder));
     watched_heap heap = {0};
     tk_allocator allocator = {watched_resize, &heap};
-    tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192, .flags = TK_ANY_ID};
+    tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192, .flags = TK_ANY_ID | TK_PRIVATE};
     OK(tk_recorder_open_folder(folder, &options, &recorder, NULL));
     declare_counted();
     size_t requests = heap.requests;
@@ -337,7 +338,8 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
 
     int files = 0;
     DIR *listing = opendir(folder);
-    CHECK(faccessat(dirfd(listing), "rastro-0-77.rst", F_OK, 0) == 0);
+    struct stat file;
+    CHECK(fstatat(dirfd(listing), "rastro-0-77.rst", &file, 0) == 0 && (file.st_mode & 0777) == 0600);
     for (struct dirent *entry; (entry = readdir(listing));)
         files += unlinkat(dirfd(listing), entry->d_name, 0) == 0;
     CHECK(files == 4 && !closedir(listing) && !rmdir(folder));

@@ -95,12 +95,16 @@ pub struct Descriptor(pub(super) c_int);
 impl Descriptor {
     fn open(path: &Path, flags: c_int) -> Result<Self, i32> {
         // SAFETY: the path ends in a NUL.
-        unsafe { Self::open_raw(path.as_ptr(), flags) }
+        unsafe { Self::open_raw(path.as_ptr(), flags, 0o666) }
     }
 
-    pub(super) unsafe fn open_raw(path: *const c_char, flags: c_int) -> Result<Self, i32> {
+    pub(super) unsafe fn open_raw(
+        path: *const c_char,
+        flags: c_int,
+        mode: libc::mode_t,
+    ) -> Result<Self, i32> {
         // SAFETY: the caller's promise that the path ends in a NUL.
-        let opened = retry(|| unsafe { libc::open64(path, flags | libc::O_CLOEXEC, 0o666) } as isize);
+        let opened = retry(|| unsafe { libc::open64(path, flags | libc::O_CLOEXEC, mode) } as isize);
         opened.map(|number| Self(number as c_int))
     }
 

@@ -34,6 +34,7 @@ pub struct FolderOptions<'a> {
     pub buffer_bytes: usize,
     pub max_bytes: u64,
     pub id: Option<u64>,
+    pub is_private: bool,
     pub uses_system_clock: bool,
 }
 

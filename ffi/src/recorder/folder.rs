@@ -11,6 +11,8 @@ use core::ffi::c_char;
 pub const TK_SYSTEM_CLOCK: u32 = 1;
 /// Likewise: use `id` even if it is 0, as a rank may be.
 pub const TK_ANY_ID: u32 = 2;
+/// Likewise: only the user may read the files, whatever the umask.
+pub const TK_PRIVATE: u32 = 4;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -27,7 +29,7 @@ pub struct tk_folder_options {
     pub max_bytes: u64,
     /// The files' first id, such as a rank. By default, and after a fork, the process id.
     pub id: u64,
-    /// Any of TK_SYSTEM_CLOCK and TK_ANY_ID.
+    /// Any of TK_SYSTEM_CLOCK, TK_ANY_ID and TK_PRIVATE.
     pub flags: u32,
     pub kind_version: u32,
 }
@@ -47,7 +49,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
         reported(error, || {
             let (path, options, handle) =
                 (arguments::text(path)?, arguments::options(options)?, output(recorder)?);
-            if options.flags & !(TK_SYSTEM_CLOCK | TK_ANY_ID) != 0 {
+            if options.flags & !(TK_SYSTEM_CLOCK | TK_ANY_ID | TK_PRIVATE) != 0 {
                 return Err(Status(TK_UNSUPPORTED).into());
             }
             let heap = heap_from(options.allocator)?;
@@ -56,6 +58,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
                 buffer_bytes: options.buffer_bytes,
                 max_bytes: options.max_bytes,
                 id: Some(options.id).filter(|&id| id != 0 || options.flags & TK_ANY_ID != 0),
+                is_private: options.flags & TK_PRIVATE != 0,
                 uses_system_clock: options.flags & TK_SYSTEM_CLOCK != 0,
             };
             let named = |cause| Failure::named(cause, path);

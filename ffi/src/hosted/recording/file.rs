@@ -32,6 +32,7 @@ struct Family {
 pub struct Disk {
     folder: Path,
     pub buffer_bytes: usize,
+    mode: libc::mode_t,
     has_cap: bool,
     family: Mapping,
     first_error: AtomicI32,
@@ -40,7 +41,7 @@ pub struct Disk {
 impl Disk {
     pub fn new(
         folder: Path,
-        &FolderOptions { buffer_bytes, max_bytes, .. }: &FolderOptions<'_>,
+        &FolderOptions { buffer_bytes, max_bytes, is_private, .. }: &FolderOptions<'_>,
     ) -> Result<Self, Cause> {
         let mut buffer_bytes = if buffer_bytes == 0 { DEFAULT_BUFFER_BYTES } else { buffer_bytes };
         if !(SMALLEST_BUFFER_BYTES..=LARGEST_BUFFER_BYTES).contains(&buffer_bytes)
@@ -59,7 +60,14 @@ impl Disk {
         }
         let (buffer_bytes, family) =
             (buffer_bytes & !(UNIT_BYTES - 1), Mapping::shared(size_of::<Family>(), -1)?);
-        let disk = Self { folder, buffer_bytes, has_cap: max_bytes > 0, family, first_error: 0.into() };
+        let disk = Self {
+            folder,
+            buffer_bytes,
+            mode: if is_private { 0o600 } else { 0o666 },
+            has_cap: max_bytes > 0,
+            family,
+            first_error: 0.into(),
+        };
         disk.family()
             .units_left
             .store(usize::try_from(max_bytes / UNIT_BYTES as u64).unwrap_or(usize::MAX), Relaxed);
@@ -149,7 +157,7 @@ impl File {
         (copy, buffer_bytes): (u64, usize),
         now_ns: u64,
     ) -> Result<Self, Cause> {
-        const NEW: i32 = libc::O_RDWR | libc::O_CREAT | libc::O_EXCL;
+        let as_new = (libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, disk.mode);
         let mut name = TextBuilder::new(path);
         name.text(disk.path()).text("/rastro-").decimal(origin.id1).text("-").decimal(origin.id2);
         if copy > 0 {
@@ -161,7 +169,7 @@ impl File {
         if unsafe { libc::access(with_ending(path, path_len, b""), libc::F_OK) } == 0 {
             return Err(Cause::Write(libc::EEXIST));
         }
-        let buffer_file = open(path, path_len, TAIL_ENDING, NEW)?;
+        let buffer_file = open(path, path_len, TAIL_ENDING, as_new)?;
         let mut finish = || {
             // Without its blocks, a store to the mapping would kill the program once the disk is full.
             // SAFETY: it takes only numbers.
@@ -172,7 +180,7 @@ impl File {
             let memory = Mapping::shared(buffer_bytes, buffer_file.0)?;
             // SAFETY: the mapping is kept beside the tail.
             let tail = Tail::begin(unsafe { memory.words() }, origin, now_ns)?;
-            open(path, path_len, b"", NEW)?;
+            open(path, path_len, b"", as_new)?;
             Ok(Self { tail, buffer_bytes, path_len, _memory: memory })
         };
         finish().inspect_err(|_| remove_buffer(path, path_len))
@@ -204,7 +212,7 @@ impl File {
         let (words, offset) = self.tail.pending();
         let (mut done, len) = (0, size_of_val(words));
         check_size_limit(offset + len as u64)?;
-        let file = open(path, self.path_len, b"", libc::O_WRONLY)?;
+        let file = open(path, self.path_len, b"", (libc::O_WRONLY, 0))?;
         while done < len {
             // SAFETY: it reads within the words.
             let count = unsafe {
@@ -234,9 +242,14 @@ fn with_ending(path: &mut PathRoom, len: usize, ending: &[u8]) -> *const core::f
     path.as_ptr().cast()
 }
 
-fn open(path: &mut PathRoom, len: usize, ending: &[u8], flags: i32) -> Result<Descriptor, Cause> {
+fn open(
+    path: &mut PathRoom,
+    len: usize,
+    ending: &[u8],
+    (flags, mode): (i32, libc::mode_t),
+) -> Result<Descriptor, Cause> {
     // SAFETY: the path ends in a NUL.
-    unsafe { Descriptor::open_raw(with_ending(path, len, ending), flags) }.map_err(Cause::Write)
+    unsafe { Descriptor::open_raw(with_ending(path, len, ending), flags, mode) }.map_err(Cause::Write)
 }
 
 fn remove_buffer(path: &mut PathRoom, len: usize) {
