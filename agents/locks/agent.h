@@ -54,6 +54,8 @@ uint64_t ticks_per_second(void);
 struct image *publish_image(void);
 /* Makes the table in the file last published. NULL on failure, which the file then tells of. */
 tk_locks *start_table(void);
+/* The file's place in memory; 0 bytes if there is none. */
+size_t image_extent(uintptr_t *start);
 
 /* process.c */
 
@@ -62,6 +64,7 @@ struct hold {
     tk_lock *row; /* NULL if the acquisition was not counted in this table */
     const void *caller;
     bool is_timed, is_shared, is_drawn;
+    uint32_t stack; /* of the call that took it, or 0 if only `caller` is known */
 };
 
 enum { RECENT_ROWS = 16 };
@@ -76,6 +79,10 @@ struct thread {
         tk_lock *row;
     } recent_rows[RECENT_ROWS];
     struct hold holds[MAX_HOLDS]; /* oldest first */
+    /* A lock with which this thread has made others wait, and how many more acquisitions get a whole stack. */
+    const void *suspect;
+    uint64_t suspect_turns;
+    uint32_t asking_stack; /* for the hold that is about to begin */
     uint64_t named_ns;
     char name[16];
     uint32_t waiter_place;

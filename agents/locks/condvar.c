@@ -7,6 +7,7 @@ struct wait {
     void *condvar;
     struct attempt retaking;
     uint64_t began;
+    struct waiter *waiter;
     bool is_counted;
     int result;
 };
@@ -26,6 +27,9 @@ static void begin_wait(struct wait *wait)
     /* There is no moment between the unlock and the sleep, so here a stack is taken under the mutex. */
     struct debt debt = begin_release(mutex, TK_MUTEX, caller);
     charge(&debt, caller);
+    /* With other locks held, it can be part of a deadlock. */
+    if (self.hold_count > 0 && !is_holding(mutex))
+        wait->waiter = announce(&wait->retaking, row_of(mutex, TK_MUTEX, caller), stack_from(caller, 1), ONCE_WOKEN);
     begin_span(CONDITION_WAIT, wait->condvar, caller);
     wait->began = ticks();
     wait->is_counted = row != NULL;
@@ -39,6 +43,7 @@ static void end_wait(void *state)
 {
     const struct wait *wait = state;
     uint64_t now = ticks(), waited = now > wait->began ? now - wait->began : 0;
+    withdraw(wait->waiter);
     end_span(CONDITION_WAIT, wait->condvar);
     if (wait->is_counted)
         tk_locks_wait_ended(process.locks, (uintptr_t)wait->condvar, waited, wait->result == ETIMEDOUT);

@@ -20,6 +20,8 @@ static size_t find_hold(const void *address)
     return MAX_HOLDS;
 }
 
+bool is_holding(const void *address) { return find_hold(address) < MAX_HOLDS; }
+
 static void forget_hold(size_t position, uint64_t waiting)
 {
     struct hold hold = self.holds[position];
@@ -71,7 +73,7 @@ tk_lock *row_of(void *address, uint32_t kind, const void *caller)
         row = tk_locks_find(process.locks, (uintptr_t)address, kind, site_of(address, caller));
         tk_lock_mark(row, marks_of(address, kind));
     }
-    if (row && kind == TK_MUTEX)
+    if (row && kind == TK_MUTEX && address != self.suspect)
         *recent_row(address) = (struct recent_row){address, row};
     return row;
 }
@@ -113,6 +115,8 @@ int note_acquisition(uint32_t news, uint32_t kind, uint32_t access)
 
 int settled(int result, const struct attempt *attempt, tk_lock *row)
 {
+    uint32_t stack = self.asking_stack;
+    self.asking_stack = 0;
     if (result == EBUSY && row)
         tk_locks_failed(process.locks, (uintptr_t)attempt->address);
     if (result != 0 && result != EOWNERDEAD)
@@ -123,6 +127,7 @@ int settled(int result, const struct attempt *attempt, tk_lock *row)
     if (self.hold_count == MAX_HOLDS)
         forget_hold(0, 0);
     uint32_t news = begin_hold(self.hold_count, attempt->address, attempt->access, row, attempt->caller);
+    self.holds[self.hold_count - 1].stack = stack;
     note_acquisition(news, attempt->kind, attempt->access);
     return result;
 }
@@ -132,7 +137,8 @@ static struct debt debt_for(uint32_t news, struct hold hold, size_t position, co
 {
     struct debt debt = {0};
     if (news == TK_LOCK_AWAITED)
-        debt = (struct debt){state_of(hold.row).site, tk_lock_take_waiting(hold.row, ticks()), hold.caller};
+        debt = (struct debt){state_of(hold.row).site, tk_lock_take_waiting(hold.row, ticks()), hold.caller,
+                             hold.address, hold.stack};
     if (position < MAX_HOLDS)
         forget_hold(position, debt.waiting);
     if (news == TK_LOCK_INCONSISTENT)
@@ -160,11 +166,29 @@ struct debt begin_release(void *address, uint32_t kind, const void *caller)
     return debt_for(end_hold(&hold), hold, position, caller);
 }
 
+/* The unlock's stack may not show who held the lock: wrappers hide that, and so does unlocking elsewhere. So
+ * the next acquisitions get stacks of their own, for a small part of the time that this one cost others. */
+static void suspect(const struct debt *debt)
+{
+#if defined(__x86_64__)
+    enum { TICKS_PER_STACK = 4096 };
+#else
+    enum { TICKS_PER_STACK = 65536 };
+#endif
+    uint64_t turns = debt->waiting / TICKS_PER_STACK;
+    if (turns <= self.suspect_turns || settings.frames == 1)
+        return;
+    self.suspect = debt->address, self.suspect_turns = turns;
+    recent_row(debt->address)->address = NULL;
+}
+
 void charge(const struct debt *debt, const void *caller)
 {
     if (debt->waiting == 0)
         return;
-    uint64_t taken = stack_from(debt->taken_by, 1), released = stack_from(caller, settings.frames);
+    suspect(debt);
+    uint64_t taken = debt->stack ? debt->stack : stack_from(debt->taken_by, 1);
+    uint64_t released = debt->stack ? debt->stack : stack_from(caller, settings.frames);
     tally(WORDS(KEY_HOLDER, debt->site, taken, released), debt->waiting, NULL);
 }
 

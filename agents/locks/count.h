@@ -27,6 +27,7 @@ tk_lock_state state_of(const tk_lock *row);
 tk_lock *row_of(void *address, uint32_t kind, const void *caller);
 int created(int result, void *address, uint32_t kind, const void *caller);
 int destroy(const struct real *real, void *address);
+bool is_holding(const void *address);
 void note_real_time(tk_lock *row);
 void note_misuse(tk_lock *row, const void *caller);
 /* For what tk_lock_acquired said of the thread's newest hold. Returns 0. */
@@ -37,7 +38,8 @@ int settled(int result, const struct attempt *attempt, tk_lock *row);
 /* What a hold that is ending has cost others. */
 struct debt {
     uint64_t site, waiting;
-    const void *taken_by;
+    const void *taken_by, *address;
+    uint32_t stack;
 };
 
 /* Before the real unlock, since after it the lock may be gone. */
@@ -57,6 +59,10 @@ int finish_taking(int tried, const struct real *block, const struct attempt *att
                   const struct deadline *deadline);
 int try_to_take(const struct real *try, const struct attempt *attempt);
 
+/* Shows the command what this thread wants and what it has, in case it never wakes. */
+struct waiter *announce(const struct attempt *attempt, const tk_lock *row, uint64_t stack, enum patience patience);
+void withdraw(struct waiter *waiter);
+
 /* A `tried` for when a try would not be harmless, and the lock is not known to be taken. */
 enum { NOT_TRIED = -1 };
 
@@ -72,7 +78,7 @@ INLINE uint32_t begin_hold(size_t position, void *address, uint32_t access, tk_l
     self.sampler += 0x9e3779b9u;
     bool is_shared = access == TK_SHARED, is_timed = is_shared || self.sampler <= process.last_timed;
     self.hold_count = position + 1;
-    self.holds[position] = (struct hold){address, row, caller, is_timed, is_shared, false};
+    self.holds[position] = (struct hold){address, row, caller, is_timed, is_shared, false, 0};
     uint64_t now = is_timed ? ticks() : TK_LOCKS_UNTIMED;
     return tk_lock_acquired(row, (uintptr_t)address, access, self.id, (uintptr_t)caller, now);
 }

@@ -20,7 +20,8 @@ struct header {
     _Atomic uint64_t has_table;     /* there is none until a lock is used */
     _Atomic uint64_t waiters_used, dropped_waiters, dropped_orders;
     uint64_t lacks_trace; /* one was asked for, and could not be started */
-    uint64_t unused[12];
+    _Atomic uint64_t unseen_forks; /* that could make no file of their own */
+    uint64_t unused[11];
     char program[64];
 };
 
@@ -29,11 +30,14 @@ struct use {
     uint64_t lifetime, site, address, is_shared, stack;
 };
 
+/* The last is a thread in a condition wait, which cannot go on without its mutex. */
+enum patience { FOR_EVER, UNTIL_DEADLINE, ONCE_WOKEN };
+
 /* A thread that is blocked on a lock. Only such threads can be part of a deadlock. */
 struct waiter {
     _Atomic uint64_t thread; /* 0 if this place is free */
     _Atomic uint64_t serial; /* odd while the rest is valid */
-    uint64_t since_ns, has_deadline, hold_count;
+    uint64_t since_ns, patience, hold_count;
     /* When it blocked: a thread, or UINT64_MAX for readers, and a bare return address. Another thread's
      * address cannot safely be looked up, as its library may be unloaded at any moment. */
     uint64_t holder, holder_address;
@@ -55,7 +59,8 @@ enum key {
     KEY_CREATOR,    /* a site: a short stack that created locks, or first used them */
     KEY_ORIGIN,     /* a site, and the whole stack of its first lock */
     KEY_WAITER,     /* a site and a stack; times are waits */
-    KEY_HOLDER,     /* a site, a stack of just the lock call, and the unlock's; times are waiting caused */
+    KEY_HOLDER,     /* a site, a stack of just the lock call, and the unlock's, or the lock call's whole stack
+                       twice; times are waiting caused */
     KEY_MISUSE,     /* a site and a stack */
     KEY_PAIR,       /* the lifetime and is_shared of a lock held, and of one asked for meanwhile */
     KEY_ORDER,      /* the first such case: both as a struct use */

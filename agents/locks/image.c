@@ -117,6 +117,9 @@ struct image *publish_image(void)
 {
     bool has_command = settings.command[0] != '\0';
     int file = has_command ? memfd_create("tracekit-locks", MFD_CLOEXEC) : create_in_folder();
+    /* If there is an image already, it is the parent's. */
+    if (file < 0 && image)
+        image->header.unseen_forks++;
     if (file < 0)
         return NULL;
     struct header header = {.magic = IMAGE_MAGIC,
@@ -131,6 +134,12 @@ struct image *publish_image(void)
     bool is_published = is_written && (!has_command || send_to_command(file));
     close(file);
     return is_published && header.failure == 0 ? image : NULL;
+}
+
+size_t image_extent(uintptr_t *start)
+{
+    *start = (uintptr_t)image;
+    return image_size;
 }
 
 /* Makes sure that no store into the file can find the disk full. */

@@ -1,6 +1,7 @@
 /* Calls that have to wait, and the order in which locks are asked for. */
 #include "count.h"
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -50,8 +51,7 @@ static void step_serial(struct waiter *waiter)
     atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release);
 }
 
-/* Shows the command what this thread wants and what it has, in case it never wakes. */
-static struct waiter *announce(struct use wanted, const tk_lock *row, bool has_deadline)
+struct waiter *announce(const struct attempt *attempt, const tk_lock *row, uint64_t stack, enum patience patience)
 {
     enum { NAME_LASTS_NS = 10000000 };
     struct waiter *waiter = claim_place();
@@ -65,7 +65,8 @@ static struct waiter *announce(struct use wanted, const tk_lock *row, bool has_d
         self.named_ns = waiter->since_ns;
     }
     memcpy(waiter->name, self.name, sizeof waiter->name);
-    waiter->wanted = wanted, waiter->has_deadline = has_deadline;
+    waiter->wanted = use_of(attempt, row);
+    waiter->wanted.stack = stack, waiter->patience = patience;
     tk_lock_state state = state_of(row);
     waiter->holder = state.holder, waiter->holder_address = state.taken_at;
     struct use *use = waiter->holds;
@@ -77,7 +78,7 @@ static struct waiter *announce(struct use wanted, const tk_lock *row, bool has_d
     return waiter;
 }
 
-static void withdraw(struct waiter *waiter)
+void withdraw(struct waiter *waiter)
 {
     if (!waiter)
         return;
@@ -85,29 +86,48 @@ static void withdraw(struct waiter *waiter)
     atomic_store_explicit(&waiter->thread, 0, memory_order_release);
 }
 
+struct blocking {
+    struct waiter *waiter;
+    tk_lock *row;
+    const void *address;
+    uint64_t ended;
+};
+
+/* Also runs when the thread is cancelled asynchronously. */
+static void stop_blocking(void *state)
+{
+    struct blocking *blocking = state;
+    blocking->ended = ticks();
+    withdraw(blocking->waiter);
+    end_span(LOCK_WAIT, blocking->address);
+    tk_lock_set_waiting(blocking->row, false, blocking->ended);
+}
+
 static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock *row,
                     const struct deadline *deadline)
 {
-    uint64_t began = ticks(), address = (uintptr_t)attempt->address;
+    uint64_t began = ticks(), address = (uintptr_t)attempt->address, site = state_of(row).site;
     tk_lock_set_waiting(row, true, began);
-    struct use wanted = use_of(attempt, row);
-    wanted.stack = stack_from(attempt->caller, settings.frames);
-    struct waiter *waiter = announce(wanted, row, deadline->form != NEVER);
+    uint64_t stack = self.asking_stack ? self.asking_stack : stack_from(attempt->caller, settings.frames);
+    struct waiter *waiter = announce(attempt, row, stack, deadline->form == NEVER ? FOR_EVER : UNTIL_DEADLINE);
+    struct blocking blocking = {waiter, row, attempt->address, 0};
     begin_span(LOCK_WAIT, attempt->address, attempt->caller);
 
-    int result = call_blocking(block, attempt->address, deadline);
+    int result;
+    self.asking_stack = 0;
+    pthread_cleanup_push(stop_blocking, &blocking);
+    result = call_blocking(block, attempt->address, deadline);
+    pthread_cleanup_pop(true);
+    self.asking_stack = (uint32_t)stack;
 
-    uint64_t ended = ticks(), waited = ended > began ? ended - began : 0;
-    withdraw(waiter);
-    end_span(LOCK_WAIT, attempt->address);
-    tk_lock_set_waiting(row, false, ended);
+    uint64_t waited = blocking.ended > began ? blocking.ended - began : 0;
     if (result == ETIMEDOUT)
         tk_locks_timed_out(process.locks, address, waited);
     else if (result == 0 || result == EOWNERDEAD)
         tk_locks_contended(process.locks, address, attempt->access, waited);
     else
         return result;
-    tally(WORDS(KEY_WAITER, wanted.site, wanted.stack), waited, NULL);
+    tally(WORDS(KEY_WAITER, site, stack), waited, NULL);
     return result;
 }
 
@@ -151,13 +171,24 @@ static void note_order(const struct attempt *attempt, tk_lock *row)
             note_pair(hold, held, wanted, attempt->caller);
 }
 
+/* What comes before any try. */
+static tk_lock *prepare(const struct attempt *attempt)
+{
+    tk_lock *row = row_of(attempt->address, attempt->kind, attempt->caller);
+    note_real_time(row);
+    if (attempt->address == self.suspect) {
+        self.asking_stack = (uint32_t)stack_from(attempt->caller, settings.frames);
+        self.suspect = --self.suspect_turns > 0 ? self.suspect : NULL;
+    }
+    return row;
+}
+
 int take(const struct real *try, const struct real *block, const struct attempt *attempt,
          const struct deadline *deadline)
 {
     if (!is_counting())
         return call_blocking(block, attempt->address, deadline);
-    tk_lock *row = row_of(attempt->address, attempt->kind, attempt->caller);
-    note_real_time(row);
+    tk_lock *row = prepare(attempt);
     if (settings.features & TRACKS_ORDER && deadline->form == NEVER && row)
         note_order(attempt, row);
     /* A bad deadline can be an error even if the lock is free. */
@@ -168,7 +199,6 @@ int try_to_take(const struct real *try, const struct attempt *attempt)
 {
     if (!is_counting())
         return CALL(*try, attempt->address);
-    tk_lock *row = row_of(attempt->address, attempt->kind, attempt->caller);
-    note_real_time(row);
+    tk_lock *row = prepare(attempt);
     return settled(CALL(*try, attempt->address), attempt, row);
 }

@@ -1,9 +1,11 @@
 //! Stands in for a child process: signals go to it, and its end becomes ours.
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::libc::SI_KERNEL;
+use nix::libc::{self, SI_KERNEL};
 use nix::sys::resource::{Resource, setrlimit};
-use nix::sys::signal::Signal::{self, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use nix::sys::signal::Signal::{
+    self, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+};
 use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, kill, signal};
 use nix::sys::signalfd::SignalFd;
 use nix::unistd::Pid;
@@ -11,6 +13,27 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Child, Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+// Rust's runtime ignores SIGPIPE and opens any closed standard descriptor. A child gets them as we did.
+static IGNORED_SIGPIPE: AtomicBool = AtomicBool::new(false);
+static WAS_CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
+
+#[allow(unsafe_code, reason = "it has to run before main")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_INHERITANCE: extern "C" fn() = {
+    extern "C" fn note() {
+        // SAFETY: the action is no handler, and the runtime is about to set it anyway. The rest only asks.
+        unsafe {
+            IGNORED_SIGPIPE.store(libc::signal(libc::SIGPIPE, libc::SIG_IGN) == libc::SIG_IGN, Relaxed);
+            for (descriptor, was_closed) in (0..).zip(&WAS_CLOSED) {
+                was_closed.store(libc::fcntl(descriptor, libc::F_GETFD) < 0, Relaxed);
+            }
+        }
+    }
+    note
+};
 
 /// Leaves a descriptor open in children, and gives its number.
 pub fn inherited(descriptor: &impl AsFd) -> io::Result<RawFd> {
@@ -28,13 +51,24 @@ impl Running {
     /// To be called before any thread starts, so that all have the signals blocked.
     #[allow(unsafe_code, reason = "no signal may be lost while the child starts, nor stay blocked in it")]
     pub fn start(command: &mut Command) -> io::Result<Self> {
-        let caught = SigSet::from_iter([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]);
+        let caught =
+            SigSet::from_iter([SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]);
         let old_mask = caught.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
-        // SAFETY: neither action is a handler, and both calls are safe between fork and exec.
+        // SAFETY: no action is a handler, and all these calls are safe between fork and exec.
         unsafe {
             // Ignored, it would take the child's status with it.
             let old_action = signal(SIGCHLD, SigHandler::SigDfl)?;
-            command.pre_exec(move || Ok(signal(SIGCHLD, old_action).and(old_mask.thread_set_mask())?));
+            command.pre_exec(move || {
+                if IGNORED_SIGPIPE.load(Relaxed) {
+                    signal(SIGPIPE, SigHandler::SigIgn)?;
+                }
+                for (descriptor, _) in
+                    (0..).zip(&WAS_CLOSED).filter(|(_, was_closed)| was_closed.load(Relaxed))
+                {
+                    libc::close(descriptor);
+                }
+                Ok(signal(SIGCHLD, old_action).and(old_mask.thread_set_mask())?)
+            });
         }
         Ok(Self { signals: SignalFd::new(&caught)?, child: command.spawn()? })
     }

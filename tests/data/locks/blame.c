@@ -91,6 +91,60 @@ static NOINLINE void hold_until_wait(void)
 
 static void readers(void) { and_join(long_read); }
 
+static NOINLINE void enter(void) { OK(pthread_mutex_lock(&first)); }
+static NOINLINE void leave(void) { OK(pthread_mutex_unlock(&first)); }
+static NOINLINE void begin_slowly(void) { enter(), keep_waiting(&first, 20), errno = 1; }
+static NOINLINE void innocent(void) { leave(), errno = 2; }
+
+/* The unlock's stack has nothing of the function that held the lock. */
+static void hidden_holder(void)
+{
+    for (int i = 0; i < 5; i++) {
+        begin_slowly(), innocent();
+        OK(pthread_join(waiter, NULL));
+        use(&first, 50);
+    }
+}
+
+static void *wait_to_be_cancelled(void *unused)
+{
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    pthread_mutex_lock(&first);
+    return unused;
+}
+
+static void cancelled_waiter(void)
+{
+    OK(pthread_mutex_lock(&first));
+    waiter = start(wait_to_be_cancelled, NULL);
+    await_waiter(&first);
+    OK(pthread_cancel(waiter) || pthread_join(waiter, NULL) || pthread_mutex_unlock(&first));
+    harmless();
+}
+
+static void *sleep_holding_first(void *unused)
+{
+    OK(pthread_mutex_lock(&first) || pthread_mutex_lock(&second));
+    writer = gettid();
+    pthread_cond_wait(&never, &second);
+    return unused;
+}
+
+static void *kill_when_wanted(void *mutex) { return await_waiter(mutex), kill(getpid(), SIGKILL), NULL; }
+
+static void asleep(void)
+{
+    start(sleep_holding_first, NULL);
+    await_sleep(&writer, &never, sizeof never);
+}
+
+static void deadlock_in_wait(void)
+{
+    asleep();
+    start(kill_when_wanted, &first);
+    OK(pthread_mutex_lock(&second) || pthread_mutex_lock(&first));
+}
+
 static NOINLINE pthread_mutex_t *new_lock(void)
 {
     pthread_mutex_t *mutex = malloc(sizeof *mutex);
@@ -205,4 +259,5 @@ static void no_inversion(void)
 
 MAIN(SCENARIO(culprit), SCENARIO(readers), SCENARIO(hold_until_wait), SCENARIO(wrapper), SCENARIO(ages),
      SCENARIO(plugins), SCENARIO(deadlock), SCENARIO(read_twice), SCENARIO(no_cycle), SCENARIO(inversion),
-     SCENARIO(no_inversion))
+     SCENARIO(no_inversion), SCENARIO(hidden_holder), SCENARIO(cancelled_waiter), SCENARIO(asleep),
+     SCENARIO(deadlock_in_wait))

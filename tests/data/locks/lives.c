@@ -1,5 +1,7 @@
 /* The ways that a process begins and ends, and what daemons do in between. */
 #include "scenario.h"
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -121,5 +123,30 @@ static void small_stack(void)
     OK(pthread_create(&thread, &attributes, use_new_lock, NULL) || pthread_join(thread, NULL));
 }
 
-MAIN(SCENARIO(once), SCENARIO(ending), SCENARIO(daemon_like), SCENARIO(forks), SCENARIO(bare_forks), SCENARIO(serve),
+static void locked_memory(void)
+{
+    static char own[1 << 16];
+    unsigned char is_resident;
+    OK(mlockall(MCL_CURRENT | MCL_FUTURE));
+    OK(mincore((void *)((unsigned long)(own + sizeof own / 2) & -(unsigned long)getpagesize()), 1, &is_resident));
+    once();
+    unsigned long kilobytes = 0;
+    char line[256];
+    for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, sizeof line, status);)
+        sscanf(line, "VmLck: %lu", &kilobytes);
+    EXPECT(1, is_resident & 1 && kilobytes > 1000 && kilobytes < 8000);
+}
+
+static void no_descriptors(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}));
+        once();
+        _exit(0);
+    }
+    await_child(child);
+}
+
+MAIN(SCENARIO(locked_memory), SCENARIO(no_descriptors), SCENARIO(once), SCENARIO(ending), SCENARIO(daemon_like), SCENARIO(forks), SCENARIO(bare_forks), SCENARIO(serve),
      SCENARIO(handlers), SCENARIO(small_stack))

@@ -59,6 +59,32 @@ fn a_hold_that_ends_in_a_condition_wait_is_charged() {
 }
 
 #[test]
+fn a_holder_is_named_though_another_function_unlocks() {
+    let report = profile("", "blame hidden_holder");
+    let holders = list(&report["first"]["holders"]).iter();
+    let named =
+        holders.filter(|holder| functions(&holder["stack"]) == "enter begin_slowly hidden_holder main");
+    assert_eq!(named.map(|holder| number(&holder["count"])).sum::<u64>(), 4, "{}", report.0);
+}
+
+#[test]
+fn a_cancelled_waiter_waits_no_longer() {
+    let report = profile("", "blame cancelled_waiter");
+    assert_eq!(
+        (list(&report.processes()[0]["blocked"]).len(), list(&report["first"]["holders"]).len()),
+        (0, 1)
+    );
+}
+
+#[test]
+fn a_condition_wait_can_be_part_of_a_deadlock_but_is_not_blocked_by_itself() {
+    let process = |words| profile_command("", &scenario(words)).1.processes()[0].clone();
+    let (stuck, asleep) = (process("blame deadlock_in_wait"), process("blame asleep"));
+    assert_eq!(list(&stuck["deadlocks"][0]["threads"]).len(), 2);
+    assert_eq!(["deadlocks", "blocked"].map(|member| list(&asleep[member]).len()), [0, 0]);
+}
+
+#[test]
 fn one_frame_needs_no_unwinding() {
     assert_eq!(
         functions(&profile("--frames 1", "blame readers")["table"]["holders"][0]["stack"]),

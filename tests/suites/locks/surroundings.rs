@@ -40,6 +40,31 @@ fn a_service_may_give_up_its_rights_before_its_first_lock() {
 }
 
 #[test]
+fn locking_all_memory_leaves_the_table_out() {
+    assert!(profile_unnoticed(&mut scenario("lives locked_memory")).0.status == 0);
+}
+
+#[test]
+fn a_fork_that_can_open_no_file_is_reported() {
+    run(&mut locks("", &scenario("lives no_descriptors"))).exits(0).says("1 fork could open no file");
+}
+
+#[test]
+fn a_program_built_with_address_sanitizer_starts() {
+    let mut command = Command::new(build("lives.c", "sanitized", &["-fsanitize=address"]));
+    let (ran, report) = profile_command("", command.arg("once").env("ASAN_OPTIONS", "detect_leaks=0"));
+    assert!(ran.exits(0).stderr.is_empty() && report.total("acquired") > 0);
+}
+
+#[test]
+fn the_program_inherits_an_ignored_sigpipe_and_closed_descriptors() {
+    let script =
+        "trap '' PIPE; exec \"$@\" sh -c 'grep SigIgn /proc/self/status; test -e /proc/$$/fd/0; echo $?' <&-";
+    let output = |prefix: &[&Path]| run(Command::new("sh").args(["-c", script, "sh"]).args(prefix)).ok();
+    assert_eq!(output(&[&built("bin/tracekit"), Path::new("locks")]), output(&[]));
+}
+
+#[test]
 fn without_a_usable_folder_the_program_runs_unprofiled() {
     for folder in ["", "/nonexistent/tables"] {
         assert_eq!(run(&mut by_hand(Path::new(folder), scenario("calls successes"))).exits(0).stderr, "");

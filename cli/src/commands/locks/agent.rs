@@ -54,7 +54,10 @@ impl Agent {
             preloaded.push(":");
         }
         preloaded.push(&self.path);
-        command.env("LD_PRELOAD", preloaded);
+        // AddressSanitizer refuses to start behind a preloaded library. Later settings win.
+        let mut asan = std::ffi::OsString::from("verify_asan_link_order=0:");
+        asan.extend(env::var_os("ASAN_OPTIONS"));
+        command.env("LD_PRELOAD", preloaded).env("ASAN_OPTIONS", asan);
     }
 }
 

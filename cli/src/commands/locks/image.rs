@@ -51,6 +51,7 @@ pub struct Progress {
     pub dropped_waiters: u64,
     pub has_dropped_orders: bool,
     pub lacks_trace: bool,
+    pub unseen_forks: u64,
 }
 
 /// A lock, and where and how a thread took it or asked for it.
@@ -70,6 +71,8 @@ pub struct Waiter {
     pub name: String,
     pub since_ns: u64,
     pub has_deadline: bool,
+    /// In a condition wait, and so not blocked on the lock until it is woken.
+    pub is_asleep: bool,
     /// When it blocked. `None` for readers.
     pub holder: Option<u64>,
     pub holder_address: u64,
@@ -171,14 +174,29 @@ impl Image {
     }
 
     pub fn progress(&self) -> Progress {
-        let [_, _, _, _, _, exited_ns, failure, _, _, dropped_waiters, dropped_orders, lacks_trace, ..] =
-            self.header_words();
+        let [
+            _,
+            _,
+            _,
+            _,
+            _,
+            exited_ns,
+            failure,
+            _,
+            _,
+            dropped_waiters,
+            dropped_orders,
+            lacks_trace,
+            unseen_forks,
+            ..,
+        ] = self.header_words();
         Progress {
             exited_ns: (exited_ns != 0).then_some(exited_ns),
             failure: (failure != 0).then_some(failure as i32),
             dropped_waiters,
             has_dropped_orders: dropped_orders != 0,
             lacks_trace: lacks_trace != 0,
+            unseen_forks,
         }
     }
 
@@ -206,7 +224,7 @@ impl Image {
 }
 
 fn read_waiter(place: &[AtomicU64]) -> Option<Waiter> {
-    let words @ [thread, serial, since_ns, deadline, hold_count, holder, holder_address, ..] =
+    let words @ [thread, serial, since_ns, patience, hold_count, holder, holder_address, ..] =
         copy::<WAITER_WORDS>(place)?;
     let mut uses = uses_in(&words[9..]);
     let (wanted, holds) = (uses.next()?, uses.take(hold_count as usize).collect());
@@ -216,7 +234,8 @@ fn read_waiter(place: &[AtomicU64]) -> Option<Waiter> {
         thread,
         name,
         since_ns,
-        has_deadline: deadline != 0,
+        has_deadline: patience == 1,
+        is_asleep: patience == 2,
         holder: (holder != u64::MAX).then_some(holder),
         holder_address,
         wanted,

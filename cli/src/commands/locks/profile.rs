@@ -145,6 +145,12 @@ impl Profile {
                 format!("not profiled: no room for its table: {}", io::Error::from_raw_os_error(number))
             }),
             self.progress.lacks_trace.then(|| "cannot write to the folder for its trace".into()),
+            (self.progress.unseen_forks > 0).then(|| {
+                format!(
+                    "{} could open no file, and went unprofiled",
+                    counted(self.progress.unseen_forks, "fork")
+                )
+            }),
             (calls > 0).then(|| {
                 format!("the table was full, so {} went uncounted; raise --capacity", counted(calls, "call"))
             }),
@@ -245,7 +251,7 @@ fn find_deadlocks(
     let cycles = cycles::find(&steps).into_iter();
     let deadlocks: Vec<Vec<_>> =
         cycles.map(|cycle| cycle.into_iter().map(|step| describe(takers[step])).collect()).collect();
-    let mut others: Vec<_> = waiters.iter().collect();
+    let mut others: Vec<_> = waiters.iter().filter(|waiter| !waiter.is_asleep).collect();
     others.retain(|waiter| deadlocks.iter().flatten().all(|member| member.thread != waiter.thread));
     others.sort_by_key(|waiter| waiter.since_ns);
     (deadlocks, others.into_iter().map(|waiter| describe((waiter, None))).collect())

@@ -129,7 +129,11 @@ impl<'a> Tallies<'a> {
 
     /// The call that took the lock, and its callers as the unlock's stack shows them. That stack alone may
     /// lack the holder, since a function that ends with an unlock has often left its frame by then.
+    /// The two are the same if the lock call's whole stack is known.
     pub fn holder_stack(&mut self, taken: u64, released: u64) -> Stack {
+        if taken == released {
+            return self.stack(taken);
+        }
         let (taking, releasing) = (self.stack(taken), self.stack(released));
         let Some(taker) = taking.last().filter(|frame| !frame.is_plumbing) else { return releasing };
         let is_taker = |frame: &Rc<Frame>| frame.function == taker.function && frame.module == taker.module;
