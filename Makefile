@@ -100,7 +100,7 @@ demo: all examples
 header:
 	$(CARGO) run --locked -q -p tracekit-tests --bin write-header
 
-test-build: all examples build/obj/core-no-panic.o build/obj/hosted-no-panic.o
+test-build: all examples
 
 # The tests build these as they need them; this does it ahead, side by side under make -j.
 test-targets: $(patsubst %,build/%/libtracekit.a,thumbv6m-none-eabi thumbv7em-none-eabihf $(LINUX_TARGETS))
@@ -108,7 +108,7 @@ test-targets: $(patsubst %,build/%/libtracekit.a,thumbv6m-none-eabi thumbv7em-no
 test: test-build
 	$(CARGO) test --locked --workspace
 
-test-full: test
+test-full: test build/obj/core-no-panic.o build/obj/hosted-no-panic.o
 	PROPTEST_CASES=20000 $(CARGO) test --locked --profile long-test -p tracekit-core --test api
 	$(CARGO) test --locked --workspace -- --ignored
 

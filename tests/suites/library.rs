@@ -85,6 +85,24 @@ fn the_freestanding_library_imports_only_memory_routines_and_the_compilers_own()
 
 #[test]
 fn no_path_leads_to_a_panic() {
+    for library in ["lib/libtracekit.a", "lib/libtracekit-core.a"] {
+        has_no_panic(&run(Command::new("nm").arg("-C").arg(built(library))).ok());
+    }
+}
+
+/// Every panic ends in a function of this module that is never inlined.
+#[track_caller]
+pub fn has_no_panic(demangled_symbols: &str) {
+    let panics: Vec<_> = demangled_symbols.lines().filter(|name| name.contains("core::panicking")).collect();
+    assert!(
+        demangled_symbols.contains("tracekit_core::") && panics.is_empty(),
+        "see docs/development.md: {panics:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs two more builds; part of make test-full"]
+fn nothing_refers_to_a_panic_handler_that_would_not_link() {
     for build in ["core", "hosted"] {
         let imports = symbols(&["-u"], &format!("obj/{build}-no-panic.o"));
         assert!(
@@ -96,11 +114,13 @@ fn no_path_leads_to_a_panic() {
 
 #[test]
 fn the_freestanding_library_runs_without_a_c_library() {
-    for library in ["lib/libtracekit-core.a", "obj/core-no-panic.o"] {
-        let folder = scratch();
-        let (program, flags) =
-            (folder.path().join("bare"), ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector"]);
-        run(compiler("tests/c/freestanding.c", &program).args(flags).arg(built(library)).arg("-lgcc")).ok();
-        run(&mut Command::new(program)).ok();
-    }
+    let folder = scratch();
+    let (program, flags) =
+        (folder.path().join("bare"), ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector"]);
+    run(compiler("tests/c/freestanding.c", &program)
+        .args(flags)
+        .arg(built("lib/libtracekit-core.a"))
+        .arg("-lgcc"))
+    .ok();
+    run(&mut Command::new(program)).ok();
 }

@@ -1,7 +1,7 @@
 //! The library on other machines: Linux under qemu-user, and Cortex-M boards under qemu-system-arm.
 
 use crate::c_programs::SELF_CHECKING;
-use crate::library::declared_functions;
+use crate::library::{declared_functions, has_no_panic};
 use crate::support::*;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -35,11 +35,7 @@ fn is_a_good_guest(archive: &Path, prefix: &str, compiler: &mut Command) {
     };
     let exports: BTreeSet<_> = symbols(&["-g", "--defined-only"]).lines().map(String::from).collect();
     assert_eq!(exports, declared_functions(compiler));
-
-    // Every panic ends in a function of this module that is never inlined.
-    let all = symbols(&["-C"]);
-    let panics: Vec<_> = all.lines().filter(|name| name.contains("core::panicking")).collect();
-    assert!(all.contains("tracekit_core::") && panics.is_empty(), "see docs/targets.md: {panics:?}");
+    has_no_panic(&symbols(&["-C"]));
 }
 
 struct Linux {
