@@ -12,9 +12,18 @@ pub use tracekit_tests::repository;
 pub fn built(name: &str) -> PathBuf {
     static MAKE: Once = Once::new();
     MAKE.call_once(|| {
+        heed_ctrl_c();
         _ = run(Command::new("make").arg("test-build").env_remove("MAKEFLAGS").current_dir(repository())).ok()
     });
     repository().join("build").join(name)
+}
+
+/// A shell's background jobs ignore SIGINT, and so would the programs that some tests stop with it.
+#[allow(unsafe_code)]
+fn heed_ctrl_c() {
+    use nix::sys::signal::{SIGINT, SigHandler, signal};
+    // SAFETY: the action is no handler.
+    unsafe { signal(SIGINT, SigHandler::SigDfl) }.unwrap();
 }
 
 pub fn data(name: &str) -> PathBuf {
