@@ -327,7 +327,7 @@ fn boards_with_the_same_id_keep_their_own_rows() {
     let folder = scratch();
     std::fs::copy(packets(folder.path(), "rtos"), folder.path().join("copy")).unwrap();
     let paje = run(tracekit("convert", "rtos").args(["copy", "-o", "-"]).current_dir(&folder)).exits(0);
-    assert_eq!((paje.stdout.matches(" net\n").count(), paje.stderr.as_str()), (2, ""));
+    assert_eq!((paje.stdout.matches("net").count(), paje.stderr.as_str()), (2, ""));
 }
 
 #[test]
