@@ -11,6 +11,11 @@
 #include <sys/wait.h>
 #include <tracekit/trace.h>
 #include <unistd.h>
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#else
+#define VALGRIND_MAKE_MEM_DEFINED(bytes, len) 0
+#endif
 
 enum { NUMBER = 40, LOST = 16376, CORE = 16375, RING_BYTES = 1024 };
 
@@ -93,6 +98,8 @@ static tally tally_of(tk_reader *reader)
 
 static tk_reader *reader_of(const void *bytes, size_t len)
 {
+    /* A dump has the padding of the recorder's own structs. */
+    (void)VALGRIND_MAKE_MEM_DEFINED(memory, sizeof memory);
     tk_reader *reader;
     OK(tk_reader_open(NULL, &reader));
     OK(tk_reader_add_bytes(reader, "ring", bytes, len));

@@ -88,6 +88,7 @@ struct Board {
     ticks: u64,
     written: Vec<Seen>,
     sent: Vec<u8>,
+    largest_bytes: usize,
 }
 
 impl Drop for Board {
@@ -135,6 +136,7 @@ impl Board {
             ticks: 0,
             written: Vec::new(),
             sent: Vec::new(),
+            largest_bytes: 0,
         }
     }
 
@@ -154,6 +156,7 @@ impl Board {
         ));
         let numbers: Vec<u64> = values.iter().map(|value| value.0).collect();
         let mut texts: Vec<&[u8]> = layout.text_positions().map(|at| values[at].1.as_bytes()).collect();
+        self.largest_bytes = self.largest_bytes.max(4 + 4 * layout.draft(&numbers, &mut texts).words());
         let now = || (self.ticks & self.clock_mask, *core);
         let half = |at: usize| u32::from_ne_bytes(numbers[at / 2].to_ne_bytes().as_chunks().0[at % 2]);
         match layout.plain_words() {
@@ -300,8 +303,8 @@ proptest! {
         prop_assert_eq!((events(&seen).count() + lost_of(&seen) as usize, cause), (calls.len(), None));
         prop_assert_eq!(board.drain.lost(&board.ring), lost_of(&seen));
         assert_all_were_written(&seen, &board.written);
-        // An event too large for a whole overwriting ring is counted a little later.
-        if !overwrites || refused == 0 {
+        // Where one event takes nearly the whole ring, a drop can be counted an event or more late.
+        if board.largest_bytes + 28 <= buffer_bytes / 8 * 8 || refused == 0 {
             accounted(&seen, &board.written);
         }
     }
