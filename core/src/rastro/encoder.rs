@@ -101,18 +101,23 @@ fn survey<'a>(fields: impl Iterator<Item = Value<'a>>) -> Result<(usize, u32), C
     const LARGEST_FIELD_OVERHEAD: usize = 9;
     let (mut count, mut kinds, mut size_bound) = (0, 0, LARGEST_HEAD);
     for value in fields {
-        let text = if let Value::Text(text) = value { text } else { &[] };
-        size_bound += LARGEST_FIELD_OVERHEAD + text.len();
+        size_bound += LARGEST_FIELD_OVERHEAD;
+        if let Value::Text(text) = value {
+            size_bound += checked_len(text)?;
+        }
         if size_bound > wire::EVENT_LIMIT {
             return Err(Cause::EventTooLarge);
-        }
-        if text.contains(&0) {
-            return Err(Cause::NulInText);
         }
         count += 1;
         kinds |= 1 << kind_of(value);
     }
     Ok((count, kinds))
+}
+
+/// Inlined, it is begun on numbers' unset bytes too, which Valgrind reports in the user's program.
+#[inline(never)]
+fn checked_len(text: &[u8]) -> Result<usize, Cause> {
+    if text.len() <= wire::EVENT_LIMIT && text.contains(&0) { Err(Cause::NulInText) } else { Ok(text.len()) }
 }
 
 struct Output<'a, S> {
