@@ -3,6 +3,8 @@
 CARGO ?= cargo
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
+# `quick` builds a slower command in a fraction of the time. The libraries are the same.
+CLI_PROFILE ?= release
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
@@ -19,8 +21,8 @@ EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c
 all: build/bin/tracekit build/bin/monogrind $(LIBRARIES)
 
 build/bin/tracekit: $(CLI_SOURCES)
-	$(CARGO) build --locked --release -p tracekit-cli
-	install -D $(TARGET_DIR)/release/tracekit $@
+	$(CARGO) build --locked --profile $(CLI_PROFILE) -p tracekit-cli
+	install -D $(TARGET_DIR)/$(CLI_PROFILE)/tracekit $@
 
 build/bin/monogrind: | build/bin/tracekit
 	ln -sf tracekit $@
