@@ -23,6 +23,14 @@ done
 if ! command -v micromamba >/dev/null && command -v rustup >/dev/null; then
     rustup component add rust-src || echo "Without rust-src, only targets that rustup has added are tested." >&2
 fi
+
+# The JVM agent is tested on these JDKs, wherever the system has them or else from conda-forge.
+jdks=${XDG_CACHE_HOME:-$HOME/.cache}/tracekit/jdks
+for version in 17 25; do
+    grep -qs "^JAVA_VERSION=\"$version[.\"]" /usr/lib/jvm/*/release "$jdks"/*/lib/jvm/release && continue
+    micromamba create -y -q -p "$jdks/$version" -c conda-forge "openjdk=$version" ||
+        echo "Install JDK $version under /usr/lib/jvm, or its tests are skipped." >&2
+done
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

@@ -1,6 +1,7 @@
 //! `make bench [ONLY="lookup paje"]`: each job through the C interface, beside a peer or floor.
 
 mod decode;
+mod java;
 mod locks;
 mod lookup;
 mod maps;
@@ -9,7 +10,7 @@ mod paje;
 mod peers;
 mod record;
 
-const GROUPS: [(&str, fn()); 7] = [
+const GROUPS: &[(&str, fn())] = &[
     ("lookup", lookup::run),
     ("maps", maps::run),
     ("record", record::run),
@@ -17,12 +18,16 @@ const GROUPS: [(&str, fn()); 7] = [
     ("convert", decode::run_conversion),
     ("paje", paje::run),
     ("locks", locks::run),
+    ("java", java::run),
 ];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     if let Some(unknown) = wanted.iter().find(|name| GROUPS.iter().all(|group| group.0 != *name)) {
-        eprintln!("no group {unknown}; there are {:?}", GROUPS.map(|group| group.0));
+        eprintln!(
+            "no group {unknown}; there are {:?}",
+            GROUPS.iter().map(|group| group.0).collect::<Vec<_>>()
+        );
         std::process::exit(2);
     }
     measure::print_heading();

@@ -48,7 +48,7 @@ impl Row<'_> {
         let verdict = self.target.map_or(String::new(), |target| {
             let outcome = if ratio >= target { "met" } else { "MISSED" };
             match target < 1.0 {
-                true => format!("{:.2}x its time, against {:.1}x {outcome}", 1.0 / ratio, 1.0 / target),
+                true => format!("{:.2}x its time, against {}x {outcome}", 1.0 / ratio, (1.0 / target) as f32),
                 false => format!("{target}x {outcome}"),
             }
         });

@@ -1,5 +1,6 @@
 //! Stands in for a child process: signals go to it, and its end becomes ours.
 
+use crate::report::say;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc::{self, SI_KERNEL};
 use nix::sys::resource::{Resource, setrlimit};
@@ -71,6 +72,14 @@ impl Running {
             });
         }
         Ok(Self { signals: SignalFd::new(&caught)?, child: command.spawn()? })
+    }
+
+    /// If it cannot start, this process ends as a shell would.
+    pub fn start_or_exit(command: &mut Command) -> Self {
+        Self::start(command).unwrap_or_else(|error| {
+            say(format_args!("{}: {error}", command.get_program().display()));
+            process::exit(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
+        })
     }
 
     /// Waits for a signal, and returns it if it is `kept`. Others are passed on.

@@ -1,11 +1,13 @@
 //! The `tracekit` command. Results go to standard output and messages to standard error.
 
+mod agent;
 mod annotate;
 mod child;
 mod code_names;
 mod commands {
     pub mod convert;
     pub mod dump;
+    pub mod java;
     pub mod locks;
     pub mod monogrind;
     pub mod symbolize;
@@ -19,12 +21,12 @@ mod report;
 mod traces;
 
 use clap::{Parser, Subcommand};
-use commands::{convert, dump, locks, monogrind, symbolize};
+use commands::{convert, dump, java, locks, monogrind, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Names for addresses, rastro traces as text or timelines, a lock profiler, and Valgrind on Mono.
+/// Names for addresses, rastro traces as text or timelines, a lock profiler, a Java recorder, and Valgrind on Mono.
 #[derive(Parser)]
 #[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
 struct Arguments {
@@ -38,6 +40,7 @@ enum Command {
     Dump(dump::Arguments),
     Convert(convert::Arguments),
     Locks(Box<locks::Arguments>),
+    Java(java::Arguments),
     Monogrind(monogrind::Arguments),
 }
 
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
+        Command::Java(arguments) => java::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
     })
 }

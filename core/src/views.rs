@@ -31,11 +31,11 @@ use crate::{Cause, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum View {
-    /// JRastro: a row per thread and per contended monitor.
+    /// Java: a row per thread and per contended monitor.
     Threads,
-    /// JRastro: a row per object.
+    /// Java: a row per object.
     Objects,
-    /// JRastro: a row per object, grouped by class.
+    /// Java: a row per object, grouped by class.
     Classes,
     /// akypuera: a row per MPI rank, and an arrow per message.
     Mpi,
@@ -108,10 +108,10 @@ pub fn convert_naming<S: Source, T: Timeline>(
 /// Applications own every type number, so a kind of trace needs most files to begin as its own do.
 fn recognise<S: Source>(merge: &Merge<'_, S>) -> View {
     let is_most = |count: usize| count * 2 > merge.upcoming().count();
-    if is_most(merge.upcoming().filter(|(_, event)| is_hello(event)).count()) {
-        View::Named
-    } else if is_most(merge.upcoming().filter(|(origin, event)| java::begins_a_file(origin, event)).count()) {
+    if is_most(merge.upcoming().filter(|(origin, event)| java::begins_a_file(origin, event)).count()) {
         View::Threads
+    } else if is_most(merge.upcoming().filter(|(_, event)| is_hello(event)).count()) {
+        View::Named
     } else if is_most(merge.upcoming().filter(|(origin, event)| mpi::begins_a_file(origin, event)).count()) {
         View::Mpi
     } else {

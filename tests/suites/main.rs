@@ -6,6 +6,7 @@ mod dump;
 mod elf;
 mod firmware;
 mod java;
+mod jvm;
 mod library;
 mod linkers;
 mod locks;

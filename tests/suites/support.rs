@@ -53,11 +53,12 @@ pub fn has(tools: &[&str]) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let missing =
         tools.iter().find(|tool| !std::env::split_paths(&path).any(|folder| folder.join(tool).is_file()));
-    if let Some(tool) = missing {
-        assert!(std::env::var("STRICT").as_deref() != Ok("1"), "{tool} is missing; run `make deps`");
-        skip(&format!("{tool} is missing; run `make deps`"));
-    }
-    missing.is_none()
+    missing.inspect(|tool| report_missing(tool)).is_none()
+}
+
+pub fn report_missing(tool: &str) {
+    assert!(std::env::var("STRICT").as_deref() != Ok("1"), "{tool} is missing; run `make deps`");
+    skip(&format!("{tool} is missing; run `make deps`"));
 }
 
 #[derive(Debug)]

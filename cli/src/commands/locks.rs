@@ -3,7 +3,6 @@
 //! The agent (agents/locks) counts in a file that it shares with this command. `image` reads such a file,
 //! `profile` names and groups what is in it, and a module for each format writes that out.
 
-mod agent;
 mod cycles;
 mod folded;
 mod folder;
@@ -20,6 +19,7 @@ mod unseen;
 
 pub use options::Arguments;
 
+use crate::agent::{self, Agent};
 use crate::child::{Running, exit_like};
 use crate::input::name_of;
 use crate::output::Output;
@@ -60,13 +60,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let (program, program_arguments) = arguments.program.split_first().context("no program given")?;
     let mut command = Command::new(program);
     let mut inbox = Inbox::open().context("cannot listen for the agent")?;
-    let agent = agent::Agent::provide()?;
+    let agent = Agent::provide(&agent::LOCKS)?;
     agent.preload(&mut command);
     command.args(program_arguments).envs(arguments.for_agent()?).env(inbox::VARIABLE, inbox.directions());
-    let mut running = Running::start(&mut command).unwrap_or_else(|error| {
-        say(format_args!("{}: {error}", program.display()));
-        process::exit(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
-    });
+    let mut running = Running::start_or_exit(&mut command);
 
     let mut names = Names::default();
     let status =

@@ -1,22 +1,24 @@
-//! JRastro's traces. What all three views share is here: JVMs, their definitions, memory and garbage
+//! Java traces, from JRastro's agent or ours. What all three views share is here: JVMs, their definitions, memory and garbage
 //! collection, and a stack of open calls and waits for each thread. [`Rows`] draws the rest.
 
 mod events;
 mod machines;
 mod marks;
 mod objects;
+mod open_calls;
 mod text;
 mod threads;
 
 use super::Interpreter;
 use crate::Cause;
-use crate::memory::List;
-use crate::rastro::{Merged, Origin};
+use crate::memory::{List, Map};
+use crate::rastro::Merged;
 use crate::timeline::{Timeline, TimelineWriter, TypeId};
-use events::{Call, JavaEvent, ThreadStart, Wait};
+use events::{Call, JavaEvent, Rare, ThreadStart, Wait};
 pub(super) use events::{begins_a_file, tie_rank};
 use machines::{Jvm, Machines, Method};
 use objects::ObjectRows;
+use open_calls::Seat;
 use threads::ThreadRows;
 
 /// What a view may use while it handles one event.
@@ -25,6 +27,22 @@ struct Scene<'a, T> {
     machines: &'a mut Machines,
     time: u64,
     jvm: Jvm,
+}
+
+/// The object of a wait or a throw, with what our agent adds.
+#[derive(Clone, Copy, Default)]
+struct Involved {
+    object: u32,
+    /// A number in the table of names.
+    class_name: Option<u32>,
+    /// 0 for none.
+    stack: u32,
+}
+
+impl Involved {
+    fn only(object: u32) -> Self {
+        Self { object, ..Self::default() }
+    }
 }
 
 /// The part that differs between views.
@@ -64,14 +82,14 @@ trait Rows {
         scene: &mut Scene<'_, T>,
         thread: &Self::Thread,
         call: Option<Self::CallRow>,
-        thrown: Option<u32>,
+        thrown: Option<Involved>,
     ) -> Result<(), Cause>;
     fn begin_wait<T: Timeline>(
         &mut self,
         scene: &mut Scene<'_, T>,
         thread: &mut Self::Thread,
         wait: Wait,
-        object: u32,
+        object: Involved,
     ) -> Result<Self::WaitRow, Cause>;
     /// A wait whose end was not recorded is only closed.
     fn end_wait<T: Timeline>(
@@ -81,6 +99,14 @@ trait Rows {
         row: Self::WaitRow,
         was_recorded: bool,
     ) -> Result<(), Cause>;
+    fn rename<T: Timeline>(
+        &mut self,
+        _: &mut Scene<'_, T>,
+        _: &Self::Thread,
+        _name: &[u8],
+    ) -> Result<(), Cause> {
+        Ok(())
+    }
     fn allocate<T: Timeline>(
         &mut self,
         scene: &mut Scene<'_, T>,
@@ -90,25 +116,22 @@ trait Rows {
     fn free<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, object: u32) -> Result<(), Cause>;
 }
 
-struct Thread<R: Rows> {
-    row: R::Thread,
-    /// Such a thread normally ends with the JVM, wherever it is.
-    is_daemon: bool,
-    calls: List<R::CallRow>,
-    /// A thread that waits makes no calls, so these are always above all of `calls`.
-    waits: heapless::Vec<(Wait, R::WaitRow), 2>,
-}
-
 /// What is known of one input.
 struct Stream<R: Rows> {
     jvm: Option<Jvm>,
-    thread: Option<Thread<R>>,
+    own: Seat<R>,
+    /// The one whose events these are, or 0.
+    virtual_thread: u32,
+    /// For the next wait or throw.
+    detail: Involved,
 }
 
 struct JavaView<R: Rows> {
     rows: R,
     machines: Machines,
     streams: List<Stream<R>>,
+    /// Each has a row of its own, whichever streams it passes through.
+    virtual_threads: Map<u64, Seat<R>>,
 }
 
 pub(super) fn thread_view<T: Timeline>(
@@ -141,9 +164,77 @@ impl<R: Rows> JavaView<R> {
         timeline: &TimelineWriter<T>,
     ) -> Result<Self, Cause> {
         let mut streams = List::new(timeline.heap());
-        (0..inputs).try_for_each(|_| streams.push(Stream { jvm: None, thread: None }))?;
-        Ok(Self { rows, machines, streams })
+        (0..inputs).try_for_each(|_| streams.push(Stream::unread()))?;
+        Ok(Self { rows, machines, streams, virtual_threads: Map::new(timeline.heap()) })
     }
+
+    #[inline(never)]
+    fn rare_event<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        (time, jvm): (u64, Jvm),
+        merged: &Merged<'_>,
+        event: Rare<'_>,
+    ) -> Result<(), Cause> {
+        let stream = self.streams.get_mut(merged.input).ok_or(Cause::UnknownHandle)?;
+        let (rows, scene) =
+            (&mut self.rows, &mut Scene { timeline, machines: &mut self.machines, time, jvm });
+        match event {
+            Rare::JvmStart { pid, program } => scene.start_jvm(pid, program)?,
+            Rare::JvmEnd => {
+                let of_jvm = self.streams.iter_mut().filter(|stream| stream.jvm == Some(jvm));
+                of_jvm.for_each(|stream| *stream = Stream::unread());
+                scene.end_jvm()?;
+            }
+            Rare::Renamed(name) => {
+                let thread =
+                    stream.seat(&mut self.virtual_threads, jvm)?.thread(rows, scene, merged.origin)?;
+                rows.rename(scene, &thread.row, name)?;
+            }
+            Rare::Switch(number) => stream.virtual_thread = number,
+            Rare::Detail { stack, class } => {
+                stream.detail =
+                    Involved { object: 0, class_name: Some(scene.machines.intern_class(class)?), stack };
+            }
+            Rare::Frame { stack, line, method } => scene.add_frame(stack, method, line)?,
+            Rare::Lost { count, cause } => {
+                // Nothing is known of what is still open.
+                if let Seat(Some(thread)) = stream.seat(&mut self.virtual_threads, jvm)? {
+                    thread.close_all(rows, scene)?;
+                }
+                stream.detail = Involved::default();
+                scene.mark_loss(count, cause)?;
+            }
+            Rare::Remark => {}
+        }
+        Ok(())
+    }
+}
+
+impl<R: Rows> Stream<R> {
+    fn unread() -> Self {
+        Self { jvm: None, own: Seat(None), virtual_thread: 0, detail: Involved::default() }
+    }
+
+    #[inline(always)]
+    fn seat<'a>(
+        &'a mut self,
+        virtual_threads: &'a mut Map<u64, Seat<R>>,
+        jvm: Jvm,
+    ) -> Result<&'a mut Seat<R>, Cause> {
+        match self.virtual_thread {
+            0 => Ok(&mut self.own),
+            number => virtual_seat(virtual_threads, jvm.key(number)),
+        }
+    }
+}
+
+#[inline(never)]
+fn virtual_seat<R: Rows>(seats: &mut Map<u64, Seat<R>>, key: u64) -> Result<&mut Seat<R>, Cause> {
+    if seats.get(key).is_none() {
+        seats.set(key, Seat(None))?;
+    }
+    seats.get_mut(key).ok_or(Cause::UnknownHandle)
 }
 
 impl<R: Rows> Interpreter for JavaView<R> {
@@ -158,32 +249,61 @@ impl<R: Rows> Interpreter for JavaView<R> {
         time: u64,
         merged: Merged<'_>,
     ) -> Result<(), Cause> {
-        let Merged { event, input, origin, .. } = merged;
-        let (Some(event), Some(stream)) = (JavaEvent::from(event), self.streams.get_mut(input)) else {
+        let (Some(event), Some(stream)) =
+            (JavaEvent::from(merged.event.clone()), self.streams.get_mut(merged.input))
+        else {
             timeline.warnings_mut().skipped_events += 1;
             return Ok(());
         };
-        let jvm = match stream.jvm {
-            Some(jvm) => jvm,
-            None => *stream.jvm.insert(self.machines.jvm_of(origin)?),
+        let origin = merged.origin;
+        if stream.jvm.is_none() {
+            stream.jvm = self.machines.running_jvm(origin)?;
+        }
+        let Some(jvm) = stream.jvm else {
+            let warnings = timeline.warnings_mut();
+            match event {
+                JavaEvent::Rare(Rare::Lost { count, .. }) => {
+                    warnings.lost_events = warnings.lost_events.saturating_add(count)
+                }
+                JavaEvent::Rare(Rare::Remark) => {}
+                _ => warnings.skipped_events += 1,
+            }
+            return Ok(());
         };
         let (rows, scene) =
             (&mut self.rows, &mut Scene { timeline, machines: &mut self.machines, time, jvm });
+        let seats = &mut self.virtual_threads;
         match event {
-            JavaEvent::Enter(call) => stream.thread(rows, scene, origin)?.enter(rows, scene, &call),
+            JavaEvent::Enter(call) => {
+                stream.seat(seats, jvm)?.thread(rows, scene, origin)?.enter(rows, scene, &call)
+            }
             JavaEvent::Exit { by_exception } => {
-                stream.thread(rows, scene, origin)?.exit(rows, scene, by_exception)
+                stream.seat(seats, jvm)?.thread(rows, scene, origin)?.exit(rows, scene, by_exception)
             }
             JavaEvent::Throw { object } => {
-                let thread = stream.thread(rows, scene, origin)?;
-                rows.exception(scene, &thread.row, thread.calls.last().copied(), Some(object))
+                let thrown = Involved { object, ..core::mem::take(&mut stream.detail) };
+                let thread = stream.seat(seats, jvm)?.thread(rows, scene, origin)?;
+                rows.exception(scene, &thread.row, thread.calls.last().copied(), Some(thrown))
             }
             JavaEvent::BeginWait { wait, object } => {
-                stream.thread(rows, scene, origin)?.begin_wait(rows, scene, wait, object)
+                let awaited = Involved { object, ..core::mem::take(&mut stream.detail) };
+                stream.seat(seats, jvm)?.thread(rows, scene, origin)?.begin_wait(rows, scene, wait, awaited)
             }
-            JavaEvent::EndWait(wait) => stream.thread(rows, scene, origin)?.end_wait(rows, scene, wait),
-            JavaEvent::ThreadStart(start) => stream.start_thread(rows, scene, &start),
-            JavaEvent::ThreadEnd => stream.end_thread(rows, scene),
+            JavaEvent::EndWait(wait) => {
+                stream.seat(seats, jvm)?.thread(rows, scene, origin)?.end_wait(rows, scene, wait)
+            }
+            JavaEvent::ThreadStart(mut start) => {
+                if stream.virtual_thread != 0 && start.name.is_empty() {
+                    start.name = b"virtual";
+                }
+                stream.seat(seats, jvm)?.start_thread(rows, scene, &start)
+            }
+            JavaEvent::ThreadEnd => {
+                stream.seat(seats, jvm)?.end_thread(rows, scene)?;
+                seats.remove(jvm.key(stream.virtual_thread));
+                Ok(())
+            }
+            JavaEvent::Rare(event) => self.rare_event(timeline, (time, jvm), &merged, event),
             JavaEvent::Class { class, name } => scene.machines.define_class(jvm, class, name),
             JavaEvent::Method(definition) => scene.define_method(rows.method_type(), &definition),
             JavaEvent::Allocate { object, bytes, class } => {
@@ -199,145 +319,8 @@ impl<R: Rows> Interpreter for JavaView<R> {
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
-        let unfinished = self
-            .streams
-            .iter()
-            .filter_map(|stream| stream.thread.as_ref())
-            .filter(|thread| !thread.is_daemon);
-        timeline.warnings_mut().unbalanced +=
-            unfinished.map(|thread| (thread.calls.len() + thread.waits.len()) as u64).sum::<u64>();
+        let threads = self.streams.iter().filter_map(|stream| stream.own.0.as_ref());
+        timeline.warnings_mut().unbalanced += threads.map(|thread| thread.unfinished()).sum::<u64>();
         self.machines.finish(timeline, time)
-    }
-}
-
-impl<R: Rows> Stream<R> {
-    #[inline(always)]
-    fn thread<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        origin: &Origin,
-    ) -> Result<&mut Thread<R>, Cause> {
-        if self.thread.is_none() {
-            self.start_unannounced_thread(rows, scene, origin)?;
-        }
-        self.thread.as_mut().ok_or(Cause::UnknownHandle)
-    }
-
-    #[cold]
-    fn start_unannounced_thread<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        origin: &Origin,
-    ) -> Result<(), Cause> {
-        scene.timeline.warnings_mut().undefined_names += 1;
-        let mut buffer = [0; 32];
-        let mut name = crate::text::TextBuilder::new(&mut buffer);
-        let name = name.text("thread ").decimal(origin.id2).bytes();
-        self.start_thread(rows, scene, &ThreadStart { name, priority: 0, is_daemon: 0 })
-    }
-
-    fn start_thread<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        start: &ThreadStart<'_>,
-    ) -> Result<(), Cause> {
-        self.end_thread(rows, scene)?;
-        let number = scene.machines.next_thread_number();
-        let row = rows.start_thread(scene, number, start)?;
-        self.thread = Some(Thread {
-            row,
-            is_daemon: start.is_daemon != 0,
-            calls: List::new(scene.timeline.heap()),
-            waits: heapless::Vec::new(),
-        });
-        Ok(())
-    }
-
-    fn end_thread<T: Timeline>(&mut self, rows: &mut R, scene: &mut Scene<'_, T>) -> Result<(), Cause> {
-        let Some(mut thread) = self.thread.take() else { return Ok(()) };
-        thread.abandon_waits(rows, scene, 0)?;
-        while let Some(call) = thread.calls.pop() {
-            scene.timeline.warnings_mut().unbalanced += 1;
-            rows.leave(scene, call)?;
-        }
-        rows.end_thread(scene, thread.row)
-    }
-}
-
-impl<R: Rows> Thread<R> {
-    #[inline(always)]
-    fn enter<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        call: &Call<'_>,
-    ) -> Result<(), Cause> {
-        self.abandon_waits(rows, scene, 0)?;
-        let method = scene.method(rows.method_type(), call.method)?;
-        self.calls.push(rows.enter(scene, &mut self.row, call, method)?)?;
-        call.new_receiver().map_or(Ok(()), |(object, bytes)| scene.add_memory(object, bytes))
-    }
-
-    #[inline(always)]
-    fn exit<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        by_exception: bool,
-    ) -> Result<(), Cause> {
-        self.abandon_waits(rows, scene, 0)?;
-        let call = self.calls.pop();
-        match call {
-            Some(call) => rows.leave(scene, call)?,
-            None => scene.timeline.warnings_mut().unbalanced += 1,
-        }
-        if by_exception { rows.exception(scene, &self.row, call, None) } else { Ok(()) }
-    }
-
-    /// A thread that is woken can block on its monitor before its wait has ended. Nothing else nests.
-    fn begin_wait<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        wait: Wait,
-        object: u32,
-    ) -> Result<(), Cause> {
-        let is_woken = wait == Wait::ToEnter && matches!(self.waits.first(), Some((Wait::ForNotify, _)));
-        self.abandon_waits(rows, scene, usize::from(is_woken))?;
-        let row = rows.begin_wait(scene, &mut self.row, wait, object)?;
-        self.waits.push((wait, row)).map_err(|_| Cause::TooManyItems)
-    }
-
-    fn end_wait<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        wait: Wait,
-    ) -> Result<(), Cause> {
-        let Some(position) = self.waits.iter().position(|open| open.0 == wait) else {
-            scene.timeline.warnings_mut().unbalanced += 1;
-            return Ok(());
-        };
-        self.abandon_waits(rows, scene, position + 1)?;
-        self.waits.pop().map_or(Ok(()), |(wait, row)| rows.end_wait(scene, wait, row, true))
-    }
-
-    /// Closes all but the oldest `kept` waits, whose ends were evidently lost.
-    #[inline(always)]
-    fn abandon_waits<T: Timeline>(
-        &mut self,
-        rows: &mut R,
-        scene: &mut Scene<'_, T>,
-        kept: usize,
-    ) -> Result<(), Cause> {
-        while self.waits.len() > kept {
-            let Some((wait, row)) = self.waits.pop() else { break };
-            scene.timeline.warnings_mut().unbalanced += 1;
-            rows.end_wait(scene, wait, row, false)?;
-        }
-        Ok(())
     }
 }

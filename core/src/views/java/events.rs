@@ -1,8 +1,11 @@
-//! JRastro's event types and their fields.
+//! JRastro's event types and their fields, and those that tracekit's agent adds.
 
-use crate::rastro::Origin;
+use crate::dictionary::is_hello;
+use crate::rastro::{Generation, Origin};
+use crate::recorder::Loss;
+use crate::recorder::vocabulary::{FIRST_RESERVED, LOST};
 use crate::views::Picked;
-use crate::{Event, rastro::Generation};
+use crate::{Event, Value};
 
 const ENTER: u16 = 65;
 const EXIT: u16 = 66;
@@ -22,6 +25,20 @@ const UNWIND: u16 = 996;
 const ENTER_STATIC: u16 = 997;
 const THREAD_END: u16 = 998;
 const THREAD_START: u16 = 999;
+const JVM_START: u16 = 1000;
+const JVM_END: u16 = 1001;
+const THREAD_NAME: u16 = 1002;
+const SWITCH: u16 = 1003;
+const DETAIL: u16 = 1004;
+const FRAME: u16 = 1005;
+const PARK: u16 = 1006;
+const UNPARK: u16 = 1007;
+const SAMPLE: u16 = 1008;
+const LEFT_ALONE: u16 = 1009;
+const NOTE: u16 = 1010;
+
+/// The kind of trace that tracekit's agent names at the start of each file.
+const KIND: &[u8] = b"java";
 
 const COLLECTOR_STREAM: u64 = 4321;
 const ARRAY_STREAM: u64 = 5678;
@@ -42,6 +59,35 @@ pub(super) enum JavaEvent<'a> {
     Collection { starts: bool },
     BeginWait { wait: Wait, object: u32 },
     EndWait(Wait),
+    Rare(Rare<'a>),
+}
+
+/// What only tracekit's agent records, waits and samples aside.
+pub(super) enum Rare<'a> {
+    JvmStart {
+        pid: u32,
+        program: &'a [u8],
+    },
+    JvmEnd,
+    Renamed(&'a [u8]),
+    /// The stream's events are now those of this virtual thread or, for 0, its own.
+    Switch(u32),
+    /// Of the stream's next wait or throw.
+    Detail {
+        stack: u32,
+        class: &'a [u8],
+    },
+    Frame {
+        stack: u32,
+        line: u32,
+        method: &'a [u8],
+    },
+    Lost {
+        count: u64,
+        cause: Option<Loss>,
+    },
+    /// It is for `dump`, or for the recorder's own readers.
+    Remark,
 }
 
 pub(super) struct ThreadStart<'a> {
@@ -79,6 +125,21 @@ pub(super) enum Wait {
     ToEnter,
     /// In `Object.wait`.
     ForNotify,
+    /// Parked on a lock of `java.util.concurrent`.
+    ToLock,
+    /// Parked on anything else, such as a condition or a future.
+    Parked,
+}
+
+impl Wait {
+    pub fn is_contention(self) -> bool {
+        matches!(self, Self::ToEnter | Self::ToLock)
+    }
+
+    /// Both kinds of park have one kind of end.
+    pub fn is_ended_by(self, end: Self) -> bool {
+        self == end || (self, end) == (Self::ToLock, Self::Parked)
+    }
 }
 
 impl<'a> JavaEvent<'a> {
@@ -88,7 +149,7 @@ impl<'a> JavaEvent<'a> {
         if event.kind == EXIT {
             return Some(Self::Exit { by_exception: false });
         }
-        let picked = Picked::from(event.fields);
+        let picked = Picked::from(event.fields.clone());
         let (int, text) = (|position| picked.int(position), picked.text);
         Some(match event.kind {
             ENTER_STATIC => Self::Enter(Call { method: int(0)?, receiver: None, first_sight: None }),
@@ -109,23 +170,59 @@ impl<'a> JavaEvent<'a> {
                 flags: int(2)?,
                 name: text?,
             }),
-            ALLOC => Self::Allocate { object: int(0)?, bytes: picked.long?, class: text? },
+            // A sample's first number is the memory that it stands for.
+            ALLOC | SAMPLE => Self::Allocate { object: int(0)?, bytes: picked.long?, class: text? },
             FREE => Self::Free { object: int(0)? },
             GC_START | GC_END => Self::Collection { starts: event.kind == GC_START },
             BLOCK => Self::BeginWait { wait: Wait::ToEnter, object: int(0)? },
             WAIT => Self::BeginWait { wait: Wait::ForNotify, object: int(0)? },
             UNBLOCK => Self::EndWait(Wait::ToEnter),
             WAITED => Self::EndWait(Wait::ForNotify),
+            PARK => Self::BeginWait {
+                wait: if int(1)? == 0 { Wait::Parked } else { Wait::ToLock },
+                object: int(0)?,
+            },
+            UNPARK => Self::EndWait(Wait::Parked),
+            _ => Self::Rare(Rare::from(&event)?),
+        })
+    }
+}
+
+impl<'a> Rare<'a> {
+    #[inline(never)]
+    fn from(event: &Event<'a>) -> Option<Self> {
+        let picked = Picked::from(event.fields.clone());
+        let (int, text) = (|position| picked.int(position), picked.text);
+        Some(match event.kind {
+            JVM_START => Self::JvmStart { pid: int(0)?, program: text? },
+            JVM_END => Self::JvmEnd,
+            THREAD_NAME => Self::Renamed(text?),
+            SWITCH => Self::Switch(int(0)?),
+            DETAIL => Self::Detail { stack: int(0)?, class: text? },
+            FRAME => Self::Frame { stack: int(0)?, line: int(1)?, method: text? },
+            LOST => {
+                let byte = |value| if let Value::U8(byte) = value { Some(byte.into()) } else { None };
+                Self::Lost {
+                    count: picked.long?,
+                    cause: event.fields.clone().find_map(byte).and_then(Loss::from_number),
+                }
+            }
+            LEFT_ALONE | NOTE | FIRST_RESERVED.. => Self::Remark,
             _ => return None,
         })
     }
 }
 
 pub(super) fn is_definition(kind: u16) -> bool {
-    matches!(kind, CLASS | METHOD)
+    matches!(kind, CLASS | METHOD | FIRST_RESERVED..)
 }
 
-/// Whether a JRastro file may have this as its first event.
+fn is_agents_hello(event: &Event<'_>) -> bool {
+    let mut texts = event.fields.clone().filter(|value| matches!(value, Value::Text(_)));
+    is_hello(event) && texts.nth(1) == Some(Value::Text(KIND))
+}
+
+/// Whether either agent's file may have this as its first event.
 pub(in crate::views) fn begins_a_file(origin: &Origin, event: &Event<'_>) -> bool {
     let is_in_its_stream = match event.kind {
         THREAD_START | CLASS | METHOD => true,
@@ -133,7 +230,7 @@ pub(in crate::views) fn begins_a_file(origin: &Origin, event: &Event<'_>) -> boo
         ALLOC => origin.generation == Generation::G1 && origin.id2 == ARRAY_STREAM,
         _ => false,
     };
-    is_in_its_stream && JavaEvent::from(event.clone()).is_some()
+    is_in_its_stream && JavaEvent::from(event.clone()).is_some() || is_agents_hello(event)
 }
 
 /// Within one microsecond, files go in this order of their first events, so that a thing is defined

@@ -1,4 +1,4 @@
-//! The JVMs of a trace: their classes and methods, their memory and their garbage collections.
+//! The JVMs of a trace: their classes, methods and stacks, their memory and their garbage collections.
 //!
 //! Classes, methods and objects are numbered separately in each JVM, so every key is a pair.
 
@@ -7,6 +7,7 @@ use super::events::{MethodDefinition, UNTAGGED};
 use super::text::{JvmLabel, NAME_BYTES, append_flags, append_java_text};
 use crate::memory::{List, Map, Names};
 use crate::rastro::Origin;
+use crate::recorder::Loss;
 use crate::text::TextBuilder;
 use crate::timeline::{
     ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, VariableChange,
@@ -34,11 +35,15 @@ pub(super) struct Method {
 /// The class of a method that was never defined.
 pub(super) const NO_CLASS: u32 = u32::MAX;
 
+/// A stack's further frames are left out, so that it fits a Paje line beside a class name.
+const STACK_BYTES: usize = 2048;
+
 struct Machine {
     label: JvmLabel,
     /// Made by the JVM's first event that is not a definition.
     container: Option<ContainerId>,
     is_collecting: bool,
+    has_ended: bool,
 }
 
 pub(super) struct Machines {
@@ -48,6 +53,8 @@ pub(super) struct Machines {
     memory_type: TypeId,
     executing: ValueId,
     collecting: ValueId,
+    loss: ValueId,
+    loss_fields: FieldsId,
     /// The extra fields of a method without flags, and with them.
     method_fields: [FieldsId; 2],
     machines: List<Machine>,
@@ -57,6 +64,7 @@ pub(super) struct Machines {
     pub names: Names,
     class_names: Map<u64, u32>,
     methods: Map<u64, Method>,
+    stacks: Map<u64, List<u8>>,
     object_sizes: Map<u64, u64>,
     thread_count: u64,
 }
@@ -67,7 +75,11 @@ impl Machines {
         let program_type = timeline.define_type(TypeId::ROOT, TypeKind::Container, b"Java Program")?;
         let jvm_type = timeline.define_type(program_type, TypeKind::Container, b"Java Virtual Machine")?;
         let state_type = timeline.define_type(jvm_type, TypeKind::State, b"JVM State")?;
+        let notice_type = timeline.define_type(jvm_type, TypeKind::Event, b"Notice")?;
         Ok(Self {
+            loss: timeline.define_value(notice_type, b"lost events", None, Extras::NONE)?,
+            loss_fields: timeline.define_fields(&[b"count", b"cause"])?,
+            stacks: Map::new(heap),
             jvm_type,
             state_type,
             memory_type: timeline.define_type(
@@ -112,17 +124,20 @@ impl Machines {
         self.jvm_type
     }
 
+    /// `None` once it has ended.
     #[cold]
-    pub fn jvm_of(&mut self, origin: &Origin) -> Result<Jvm, Cause> {
-        self.jvms.get_or_try((self.names.intern(origin.host())?, origin.id1), || {
+    pub fn running_jvm(&mut self, origin: &Origin) -> Result<Option<Jvm>, Cause> {
+        let jvm = self.jvms.get_or_try((self.names.intern(origin.host())?, origin.id1), || {
             let jvm = Jvm(self.machines.next_index()?);
             self.machines.push(Machine {
                 label: JvmLabel::new(origin.id1),
                 container: None,
                 is_collecting: false,
+                has_ended: false,
             })?;
             Ok(jvm)
-        })
+        })?;
+        Ok(self.machines.get(jvm.0 as usize).is_some_and(|machine| !machine.has_ended).then_some(jvm))
     }
 
     pub fn next_thread_number(&mut self) -> u64 {
@@ -151,6 +166,11 @@ impl Machines {
         self.class_names.get(jvm.key(class)).copied()
     }
 
+    /// Its frames as text, the innermost first.
+    pub fn stack(&self, jvm: Jvm, stack: u32) -> &[u8] {
+        self.stacks.get(jvm.key(stack)).map_or(&[], |text| text)
+    }
+
     pub fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
         timeline.warnings_mut().unbalanced +=
             self.machines.iter().filter(|machine| machine.is_collecting).count() as u64;
@@ -169,14 +189,62 @@ impl<T: Timeline> Scene<'_, T> {
         Ok(self.machine()?.label)
     }
 
+    /// It goes by its pid, unless another JVM of the trace does.
+    pub(super) fn start_jvm(&mut self, pid: u32, program: &[u8]) -> Result<(), Cause> {
+        let label = JvmLabel::new(pid.into());
+        let is_free = self.machines.machines.iter().all(|other| other.label.bytes() != label.bytes());
+        if is_free && self.machine()?.container.is_none() {
+            self.machine()?.label = label;
+        }
+        self.container_for(program).map(drop)
+    }
+
+    pub(super) fn end_jvm(&mut self) -> Result<(), Cause> {
+        let (container, machine) = (self.jvm_container()?, self.machine()?);
+        (machine.has_ended, machine.is_collecting) = (true, false);
+        self.timeline.destroy_container(self.time, container)
+    }
+
+    pub(super) fn mark_loss(&mut self, count: u64, cause: Option<Loss>) -> Result<(), Cause> {
+        let lost = &mut self.timeline.warnings_mut().lost_events;
+        *lost = lost.saturating_add(count);
+        let values = [Value::U64(count), Value::Text(cause.map_or("unknown", Loss::message).as_bytes())];
+        let (container, extras) =
+            (self.jvm_container()?, Extras { fields: self.machines.loss_fields, values: &values });
+        self.timeline.event(self.time, container, self.machines.loss, extras)
+    }
+
+    pub(super) fn add_frame(&mut self, stack: u32, method: &[u8], line: u32) -> Result<(), Cause> {
+        let key = self.jvm.key(stack);
+        let mut frames = self.machines.stacks.remove(key).unwrap_or(List::new(self.timeline.heap()));
+        let mut buffer = [0; STACK_BYTES];
+        let mut frame = TextBuilder::new(&mut buffer);
+        frame.text(if frames.is_empty() { "" } else { " <- " }).text(method);
+        if line > 0 {
+            frame.text(":").decimal(line.into());
+        }
+        if frames.len() < STACK_BYTES {
+            frames.extend(frame.bytes())?;
+        }
+        self.machines.stacks.set(key, frames)
+    }
+
     pub(super) fn jvm_container(&mut self) -> Result<ContainerId, Cause> {
+        self.container_for(b"")
+    }
+
+    #[inline(never)]
+    fn container_for(&mut self, program_name: &[u8]) -> Result<ContainerId, Cause> {
         if let Some(container) = self.machine()?.container {
             return Ok(container);
         }
         let Machines { program, jvm_type, memory_type, executing, .. } = *self.machines;
-        let mut buffer = [0; 24];
+        let mut buffer = [0; NAME_BYTES];
         let mut name = TextBuilder::new(&mut buffer);
         name.text("JVM-").text(self.label()?.bytes());
+        if !program_name.is_empty() {
+            name.text(" (").text(program_name).text(")");
+        }
         let container =
             self.timeline.create_container(self.time, program, jvm_type, name.bytes(), Extras::NONE)?;
         self.machine()?.container = Some(container);

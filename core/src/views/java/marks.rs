@@ -1,6 +1,6 @@
 //! The types that every Java view puts on its rows: exceptions, and threads waiting for a monitor.
 
-use super::Scene;
+use super::{Involved, Scene};
 use crate::timeline::{
     Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
 };
@@ -8,22 +8,52 @@ use crate::{Cause, Value};
 
 pub(super) const BLOCKED_COLOR: Option<Color> = Some([0xe4, 0x57, 0x56]);
 
-/// An event whose one extra field refers to an object.
-pub(super) fn mark_with_object<T: Timeline>(
-    scene: &mut Scene<'_, T>,
-    row: ContainerId,
-    value: ValueId,
-    (fields, object): (FieldsId, u32),
-) -> Result<(), Cause> {
-    let mut buffer = [0; 32];
-    let values = [Value::Text(scene.label()?.reference(b'o', object, &mut buffer))];
-    scene.timeline.event(scene.time, row, value, Extras { fields, values: &values })
+/// The extra fields that tell of an object: its reference, and as far as known its class and a stack.
+pub(super) struct ObjectFields([FieldsId; 3]);
+
+impl ObjectFields {
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, role: &[u8]) -> Result<Self, Cause> {
+        let names = [role, b"Class", b"Stack"];
+        let mut define = |count| timeline.define_fields(names.get(..count).unwrap_or_default());
+        Ok(Self([define(1)?, define(2)?, define(3)?]))
+    }
+
+    /// Lends them out, with the timeline.
+    #[inline(always)]
+    pub fn with<T: Timeline>(
+        &self,
+        scene: &mut Scene<'_, T>,
+        involved: Involved,
+        write: impl FnOnce(&mut TimelineWriter<T>, Extras<'_>) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
+        let mut buffer = [0; 32];
+        let reference = scene.label()?.reference(b'o', involved.object, &mut buffer);
+        let [bare, with_class, with_stack] = self.0;
+        let Some(class) = involved.class_name else {
+            return write(scene.timeline, Extras { fields: bare, values: &[Value::Text(reference)] });
+        };
+        let stack = scene.machines.stack(scene.jvm, involved.stack);
+        let values = [reference, scene.machines.names.get(class), stack].map(Value::Text);
+        let (fields, values) =
+            if stack.is_empty() { (with_class, &values[..2]) } else { (with_stack, &values[..]) };
+        write(scene.timeline, Extras { fields, values })
+    }
+
+    pub fn mark<T: Timeline>(
+        &self,
+        scene: &mut Scene<'_, T>,
+        (row, value): (ContainerId, ValueId),
+        involved: Involved,
+    ) -> Result<(), Cause> {
+        let time = scene.time;
+        self.with(scene, involved, |timeline, extras| timeline.event(time, row, value, extras))
+    }
 }
 
 pub(super) struct Exceptions {
     thrown: ValueId,
     unwound: ValueId,
-    fields: FieldsId,
+    fields: ObjectFields,
 }
 
 impl Exceptions {
@@ -32,7 +62,7 @@ impl Exceptions {
         Ok(Self {
             thrown: timeline.define_value(event_type, b"Start Exception", None, Extras::NONE)?,
             unwound: timeline.define_value(event_type, b"Frame pop by Exception", None, Extras::NONE)?,
-            fields: timeline.define_fields(&[b"Exception"])?,
+            fields: ObjectFields::new(timeline, b"Exception")?,
         })
     }
 
@@ -40,10 +70,10 @@ impl Exceptions {
         &self,
         scene: &mut Scene<'_, T>,
         row: ContainerId,
-        thrown: Option<u32>,
+        thrown: Option<Involved>,
     ) -> Result<(), Cause> {
         match thrown {
-            Some(object) => mark_with_object(scene, row, self.thrown, (self.fields, object)),
+            Some(thrown) => self.fields.mark(scene, (row, self.thrown), thrown),
             None => scene.timeline.event(scene.time, row, self.unwound, Extras::NONE),
         }
     }

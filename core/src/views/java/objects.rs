@@ -7,7 +7,7 @@ use super::events::{Call, ThreadStart, UNTAGGED, Wait};
 use super::machines::{Jvm, Method, NO_CLASS};
 use super::marks::{Exceptions, Waiters, unless_freed};
 use super::text::NAME_BYTES;
-use super::{Rows, Scene};
+use super::{Involved, Rows, Scene};
 use crate::Cause;
 use crate::memory::{List, Map};
 use crate::text::TextBuilder;
@@ -158,7 +158,7 @@ impl ObjectRows {
     }
 }
 
-/// The agent gives arrays of primitives an empty class name.
+/// JRastro's agent gives arrays of primitives an empty class name.
 fn intern_class<T>(scene: &mut Scene<'_, T>, name: &[u8]) -> Result<Option<u32>, Cause> {
     (!name.is_empty()).then(|| scene.machines.intern_class(name)).transpose()
 }
@@ -167,7 +167,8 @@ impl Rows for ObjectRows {
     /// Its number.
     type Thread = u64;
     type CallRow = CallRow;
-    type WaitRow = ContainerId;
+    /// An idle thread is not drawn.
+    type WaitRow = Option<ContainerId>;
 
     fn method_type(&self) -> TypeId {
         self.method_type
@@ -237,7 +238,7 @@ impl Rows for ObjectRows {
         scene: &mut Scene<'_, T>,
         _: &u64,
         call: Option<CallRow>,
-        thrown: Option<u32>,
+        thrown: Option<Involved>,
     ) -> Result<(), Cause> {
         let marked = call.map_or(Ok(()), |call| self.exceptions.mark(scene, call.row, thrown));
         unless_freed(scene, marked).map(drop)
@@ -247,22 +248,26 @@ impl Rows for ObjectRows {
         &mut self,
         scene: &mut Scene<'_, T>,
         &mut thread: &mut u64,
-        _: Wait,
-        object: u32,
-    ) -> Result<ContainerId, Cause> {
-        let row = self.object(scene, Subject::of_object(object, thread), |_| Ok(None))?.row;
+        wait: Wait,
+        awaited: Involved,
+    ) -> Result<Option<ContainerId>, Cause> {
+        if wait == Wait::Parked {
+            return Ok(None);
+        }
+        let row =
+            self.object(scene, Subject::of_object(awaited.object, thread), |_| Ok(awaited.class_name))?.row;
         self.waiters.add(scene, row)?;
-        Ok(row)
+        Ok(Some(row))
     }
 
     fn end_wait<T: Timeline>(
         &mut self,
         scene: &mut Scene<'_, T>,
         _: Wait,
-        row: ContainerId,
+        row: Option<ContainerId>,
         _: bool,
     ) -> Result<(), Cause> {
-        self.waiters.remove(scene, row).map(drop)
+        row.map_or(Ok(()), |row| self.waiters.remove(scene, row).map(drop))
     }
 
     fn allocate<T: Timeline>(

@@ -2,8 +2,8 @@
 
 use super::events::{Call, ThreadStart, UNTAGGED, Wait};
 use super::machines::{Method, NO_CLASS};
-use super::marks::{BLOCKED_COLOR, Exceptions, Waiters, mark_with_object};
-use super::{Rows, Scene};
+use super::marks::{BLOCKED_COLOR, Exceptions, ObjectFields, Waiters};
+use super::{Involved, Rows, Scene};
 use crate::memory::Map;
 use crate::text::TextBuilder;
 use crate::timeline::{ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId};
@@ -14,13 +14,16 @@ pub(super) struct ThreadRows {
     monitor_type: TypeId,
     method_type: TypeId,
     locked: ValueId,
-    /// The events at the start and end of a wait to enter, and of a wait for a notification.
-    wait_events: [[ValueId; 2]; 2],
+    parked: ValueId,
+    renamed: ValueId,
+    /// The events at the start and end of each kind of wait.
+    wait_events: [[ValueId; 2]; 4],
     blocked_link: ValueId,
     unblocked_link: ValueId,
     thread_fields: FieldsId,
     call_fields: FieldsId,
-    monitor_fields: FieldsId,
+    name_fields: FieldsId,
+    monitor_fields: ObjectFields,
     exceptions: Exceptions,
     waiters: Waiters,
     monitors: Map<u64, ContainerId>,
@@ -50,7 +53,10 @@ impl ThreadRows {
         let wait_events = [
             [event(b"Monitor enter")?, event(b"Monitor entered")?],
             [event(b"Monitor wait")?, event(b"Monitor waited")?],
+            [event(b"Lock park")?, event(b"Lock unpark")?],
+            [event(b"Park")?, event(b"Unpark")?],
         ];
+        let notice_type = timeline.define_type(thread_type, TypeKind::Event, b"Thread Event")?;
         let mut link = |from, to, name: &[u8]| {
             let link_type = timeline.define_type(jvm_type, TypeKind::Link { from, to }, name)?;
             timeline.define_value(link_type, name, None, Extras::NONE)
@@ -63,9 +69,17 @@ impl ThreadRows {
             blocked_link: link(thread_type, monitor_type, b"Thread blocked")?,
             unblocked_link: link(monitor_type, thread_type, b"Thread unblocked")?,
             locked: timeline.define_value(method_type, b"Thread locked", BLOCKED_COLOR, Extras::NONE)?,
+            parked: timeline.define_value(
+                method_type,
+                b"Thread parked",
+                Some([0xba, 0xb0, 0xac]),
+                Extras::NONE,
+            )?,
+            renamed: timeline.define_value(notice_type, b"Thread renamed", None, Extras::NONE)?,
+            name_fields: timeline.define_fields(&[b"NewName"])?,
             thread_fields: timeline.define_fields(&[b"Priority", b"IsDaemon"])?,
             call_fields: timeline.define_fields(&[b"Object"])?,
-            monitor_fields: timeline.define_fields(&[b"Monitor"])?,
+            monitor_fields: ObjectFields::new(timeline, b"Monitor")?,
             exceptions: Exceptions::new(timeline, thread_type)?,
             waiters: Waiters::new(timeline, monitor_type)?,
             monitors: Map::new(timeline.heap()),
@@ -76,7 +90,7 @@ impl ThreadRows {
         &mut self,
         scene: &mut Scene<'_, T>,
         thread: &mut ThreadRow,
-        object: u32,
+        Involved { object, class_name, .. }: Involved,
     ) -> Result<ContainerId, Cause> {
         let key = scene.jvm.key(object);
         let known =
@@ -84,12 +98,15 @@ impl ThreadRows {
         if let Some(monitor) = known {
             return Ok(monitor);
         }
-        let mut buffer = [0; 64];
+        let mut buffer = [0; super::text::NAME_BYTES];
         let mut name = TextBuilder::new(&mut buffer);
         match object {
             UNTAGGED => name.text("Untagged monitors of thread ").decimal(thread.number),
             _ => name.text("Monitor-").text(scene.label()?.bytes()).text(".").hex(object),
         };
+        if let Some(class_name) = class_name.filter(|_| object != UNTAGGED) {
+            name.text(" (").text(scene.machines.names.get(class_name)).text(")");
+        }
         let jvm = scene.jvm_container()?;
         let monitor = scene.timeline.create_container(
             scene.time,
@@ -106,8 +123,13 @@ impl ThreadRows {
     }
 
     fn events_of(&self, wait: Wait) -> [ValueId; 2] {
-        let [to_enter, for_notify] = self.wait_events;
-        if wait == Wait::ToEnter { to_enter } else { for_notify }
+        let [to_enter, for_notify, to_lock, parked] = self.wait_events;
+        match wait {
+            Wait::ToEnter => to_enter,
+            Wait::ForNotify => for_notify,
+            Wait::ToLock => to_lock,
+            Wait::Parked => parked,
+        }
     }
 }
 
@@ -181,7 +203,7 @@ impl Rows for ThreadRows {
         scene: &mut Scene<'_, T>,
         thread: &ThreadRow,
         _: Option<ContainerId>,
-        thrown: Option<u32>,
+        thrown: Option<Involved>,
     ) -> Result<(), Cause> {
         self.exceptions.mark(scene, thread.container, thrown)
     }
@@ -191,12 +213,20 @@ impl Rows for ThreadRows {
         scene: &mut Scene<'_, T>,
         thread: &mut ThreadRow,
         wait: Wait,
-        object: u32,
+        awaited: Involved,
     ) -> Result<WaitRow, Cause> {
-        let monitor = if wait == Wait::ToEnter { Some(self.monitor(scene, thread, object)?) } else { None };
+        let monitor = if wait.is_contention() { Some(self.monitor(scene, thread, awaited)?) } else { None };
         let [begun, _] = self.events_of(wait);
-        mark_with_object(scene, thread.container, begun, (self.monitor_fields, object))?;
-        scene.timeline.push_state(scene.time, thread.container, self.locked, Extras::NONE)?;
+        let (time, object) = (scene.time, awaited.object);
+        self.monitor_fields.mark(scene, (thread.container, begun), Involved::only(object))?;
+        let state = if wait == Wait::Parked { self.parked } else { self.locked };
+        let push = |timeline: &mut TimelineWriter<T>, extras: Extras<'_>| {
+            timeline.push_state(time, thread.container, state, extras)
+        };
+        match awaited.class_name {
+            Some(_) => self.monitor_fields.with(scene, awaited, push)?,
+            None => push(scene.timeline, Extras::NONE)?,
+        }
         if let Some(monitor) = monitor {
             self.waiters.add(scene, monitor)?;
             draw_arrow(scene, self.blocked_link, thread.container, monitor)?;
@@ -213,7 +243,7 @@ impl Rows for ThreadRows {
     ) -> Result<(), Cause> {
         if was_recorded {
             let [_, ended] = self.events_of(wait);
-            mark_with_object(scene, row.thread, ended, (self.monitor_fields, row.object))?;
+            self.monitor_fields.mark(scene, (row.thread, ended), Involved::only(row.object))?;
         }
         self.leave(scene, row.thread)?;
         match row.monitor {
@@ -222,6 +252,16 @@ impl Rows for ThreadRows {
             }
             _ => Ok(()),
         }
+    }
+
+    fn rename<T: Timeline>(
+        &mut self,
+        scene: &mut Scene<'_, T>,
+        thread: &ThreadRow,
+        name: &[u8],
+    ) -> Result<(), Cause> {
+        let extras = Extras { fields: self.name_fields, values: &[Value::Text(name)] };
+        scene.timeline.event(scene.time, thread.container, self.renamed, extras)
     }
 
     fn allocate<T: Timeline>(&mut self, _: &mut Scene<'_, T>, _: u32, _: &[u8]) -> Result<(), Cause> {

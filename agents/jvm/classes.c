@@ -1,0 +1,183 @@
+/* Hands classes to the rewriter, as they are loaded or afterwards, and reports those that it leaves alone. */
+#include "agent.h"
+#include "events.h"
+#include <string.h>
+
+enum { MOST_WARNINGS = 10 };
+static atomic_uint left_alone_count;
+static jclass hooks_class;
+static bool has_hooks;
+
+#define HOOK(name, descriptor, function) {name, descriptor, __extension__(void *) function}
+
+/* The JVM warns, on standard output, if a class of java.base is bound with no frame of the JDK's on the stack.
+ * Here there is one: that of `Class.forName`. */
+void JNICALL on_class_prepare(jvmtiEnv *env, JNIEnv *jni, jthread handle, jclass type)
+{
+    static const JNINativeMethod hooks[] = {
+        HOOK("enterStatic", "(I)V", hook_enter_static),
+        HOOK("enter", "(Ljava/lang/Object;II)V", hook_enter),
+        HOOK("enterUntagged", "(I)V", hook_enter_untagged),
+        HOOK("delegate", "(II)V", hook_delegate),
+        HOOK("resume", "(I)V", hook_resume),
+        HOOK("exit", "(I)V", hook_exit),
+        HOOK("unwind", "(I)V", hook_unwind),
+        HOOK("park", "(Ljava/lang/Object;)V", hook_park),
+        HOOK("unpark", "()V", hook_unpark),
+    };
+    if (JNI(IsSameObject, type, hooks_class)) {
+        JNI(RegisterNatives, type, hooks, sizeof hooks / sizeof *hooks);
+        has_hooks = !has_failed(jni);
+    }
+}
+
+static void initialise(JNIEnv *jni, const char *class_name)
+{
+    jclass owner = find_class(jni, "java/lang/Class");
+    jmethodID for_name = owner ? JNI(GetStaticMethodID, owner, "forName",
+                                     "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;") : NULL;
+    jstring name = has_failed(jni) || !for_name ? NULL : JNI(NewStringUTF, class_name);
+    if (name)
+        JNI(CallStaticObjectMethod, owner, for_name, name, JNI_TRUE, NULL);
+    has_failed(jni);
+}
+
+static bool define_hooks(void *user, const uint8_t *bytes, size_t len)
+{
+    JNIEnv *jni = user;
+    jthread self;
+    jclass defined = JNI(DefineClass, NULL, NULL, (const jbyte *)bytes, (jsize)len);
+    if (has_failed(jni) || JVMTI(GetCurrentThread, &self) != JVMTI_ERROR_NONE)
+        return false;
+    hooks_class = JNI(NewGlobalRef, defined);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, self);
+    initialise(jni, "java.lang.TracekitHooks");
+    JVMTI(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, self);
+    return has_hooks;
+}
+
+struct new_class {
+    jint *len;
+    unsigned char **bytes;
+};
+
+static bool take_class(void *user, const uint8_t *bytes, size_t len)
+{
+    const struct new_class *new = user;
+    unsigned char *copy;
+    if (len > INT32_MAX || JVMTI(Allocate, (jlong)len, &copy) != JVMTI_ERROR_NONE)
+        return false;
+    *new->bytes = memcpy(copy, bytes, len);
+    *new->len = (jint)len;
+    return true;
+}
+
+static void define_class(uint32_t number, const char *name)
+{
+    RECORD(CLASS, number, TEXT(name));
+}
+
+static void define_method(uint32_t number, uint32_t class_number, uint32_t flags, const char *name)
+{
+    RECORD(METHOD, number, class_number, flags, TEXT(name));
+}
+
+static void leave_alone(const char *name, const char *reason)
+{
+    RECORD(LEFT_ALONE, TEXT(reason), TEXT(name));
+    if (++left_alone_count <= MOST_WARNINGS)
+        warn("%s is left alone: %s", name, reason);
+}
+
+void JNICALL on_class_file(jvmtiEnv *env, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
+                           jobject domain, jint len, const unsigned char *bytes, jint *new_len,
+                           unsigned char **new_bytes)
+{
+    static const struct listener listener = {take_class, define_class, define_method, leave_alone};
+    if (is_recording)
+        plan_rewrite(plan, name, bytes, (size_t)len, &listener, &(struct new_class){new_len, new_bytes});
+}
+
+/* The JVM takes all of a batch or none. */
+static void retransform(jclass *classes, jint count)
+{
+    if (!count || JVMTI(RetransformClasses, count, classes) == JVMTI_ERROR_NONE)
+        return;
+    if (count > 1) {
+        retransform(classes, count / 2);
+        retransform(classes + count / 2, count - count / 2);
+        return;
+    }
+    struct name name;
+    leave_alone(name_class(*classes, NULL, &name), "the JVM would not change it after loading it");
+}
+
+static bool is_wanted(jclass type)
+{
+    char *signature = NULL;
+    jint status = 0;
+    JVMTI(GetClassSignature, type, &signature, NULL);
+    JVMTI(GetClassStatus, type, &status);
+    /* A dot marks a hidden class, such as a lambda's. The lambda's code is in the class that declares it. */
+    bool is_plain = signature && signature[0] == 'L' && !strchr(signature, '.') && !(status & JVMTI_CLASS_STATUS_ERROR);
+    bool wanted = is_plain && plan_wants(plan, signature);
+    release(signature);
+    return wanted;
+}
+
+static void retransform_loaded_classes(JNIEnv *jni)
+{
+    jclass *classes;
+    jint count, kept = 0;
+    if (JVMTI(GetLoadedClasses, &count, &classes) != JVMTI_ERROR_NONE)
+        return;
+    for (jint i = 0; i < count; i++)
+        if (is_wanted(classes[i]))
+            classes[kept++] = classes[i];
+    retransform(classes, kept);
+    release(classes);
+    /* For -Xcheck:jni, which would warn of so many references. */
+    JNI(EnsureLocalCapacity, count + 32);
+    has_failed(jni);
+}
+
+static void watch_classes(jvmtiEventMode mode)
+{
+    JVMTI(SetEventNotificationMode, mode, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
+}
+
+void start_rewriting(JNIEnv *jni)
+{
+    if (!plan->settings.waits && !plan->settings.calls)
+        return;
+    if (!with_hooks_class(define_hooks, jni)) {
+        warn("cannot define the hooks, perhaps because another copy of the agent has; calls and parks are not recorded");
+        return;
+    }
+    find_class(jni, "java/util/concurrent/locks/LockSupport");
+    watch_classes(JVMTI_ENABLE);
+    retransform_loaded_classes(jni);
+    /* While it is on, the JVM must fetch the class file even of a class in its shared archive. */
+    if (!plan->settings.calls)
+        watch_classes(JVMTI_DISABLE);
+}
+
+void stop_rewriting(JNIEnv *jni)
+{
+    watch_classes(JVMTI_DISABLE);
+    if (has_hooks)
+        retransform_loaded_classes(jni);
+}
+
+static void warn_of_unused(const char *pattern)
+{
+    warn("`%s` selected no method of any class that was loaded", pattern);
+}
+
+void report_rewriting(void)
+{
+    if (left_alone_count > MOST_WARNINGS)
+        warn("in all, %u classes and methods were left alone; `tracekit dump` lists them", left_alone_count);
+    if (has_hooks && plan->settings.calls)
+        plan_list_unused(plan, warn_of_unused);
+}

@@ -1,0 +1,30 @@
+/* The trace's events, and the recorder that takes them. docs/java.md has their numbers and fields. */
+#ifndef TRACEKIT_JVM_EVENTS_H
+#define TRACEKIT_JVM_EVENTS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <tracekit.h>
+
+enum event {
+    ENTER, EXIT, GC_START, GC_END, FREE, ALLOC, CLASS, METHOD, WAITED, WAIT, ENTER_NEW, THROW, UNBLOCK, BLOCK,
+    UNWIND, ENTER_STATIC, THREAD_END, THREAD_START,
+    /* JRastro has none of these. */
+    JVM_START, JVM_END, THREAD_NAME, SWITCH, DETAIL, FRAME, PARK, UNPARK, SAMPLE, LEFT_ALONE, NOTE,
+    EVENT_COUNT
+};
+
+extern atomic_bool is_recording;
+
+bool open_trace(const char *folder, uint64_t limit_bytes, const char *program);
+/* Other threads may be recording. Later events are ignored. */
+void close_trace(void);
+/* Returns whether the event was kept. */
+bool record(enum event event, const uint64_t *values, size_t count);
+
+#define RECORD(event, ...) \
+    record(event, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+#define MARK(event) record(event, NULL, 0)
+#define TEXT(text) ((uintptr_t)(text))
+
+#endif

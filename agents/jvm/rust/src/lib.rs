@@ -1,0 +1,12 @@
+//! The parts of the JVM agent that read untrusted bytes: class files and options.
+//! The agent's C calls `exports`; the command uses [`Options`] to find mistakes before a JVM starts.
+
+mod class;
+mod exports;
+mod names;
+mod numbers;
+mod options;
+mod probes;
+mod selection;
+
+pub use options::{Options, escape};

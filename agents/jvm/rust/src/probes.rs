@@ -1,0 +1,228 @@
+//! Puts calls of the agent's hooks into a class.
+//!
+//! The hooks are native methods of one class. It is in `java.lang`, so that every class loader and every
+//! module can see it, and it has no Java code, so that tracing the JDK itself cannot recurse.
+
+#[cfg(test)]
+mod tests;
+
+use crate::class::{self, Class, Code, Construction, Method, Outcome, Pool, Put, Refusal, Wrapper, opcode};
+use crate::names::decode;
+use crate::numbers::{MethodName, Numbers};
+use crate::options::Options;
+
+const HOOKS: &str = "java/lang/TracekitHooks";
+const LOCK_SUPPORT: &str = "java/util/concurrent/locks/LockSupport";
+const THREAD_SWITCHERS: [&str; 2] = ["java/lang/VirtualThread", "jdk/internal/vm/Continuation"];
+
+/// A name and a descriptor. classes.c binds each to its function.
+type Hook = (&'static str, &'static str);
+const ENTER_STATIC: Hook = ("enterStatic", "(I)V");
+/// The receiver, its identity hash, and the method.
+const ENTER: Hook = ("enter", "(Ljava/lang/Object;II)V");
+const ENTER_UNTAGGED: Hook = ("enterUntagged", "(I)V");
+/// A constructor, and the one that it is about to call.
+const DELEGATE: Hook = ("delegate", "(II)V");
+const RESUME: Hook = ("resume", "(I)V");
+const EXIT: Hook = ("exit", "(I)V");
+const UNWIND: Hook = ("unwind", "(I)V");
+const PARK: Hook = ("park", "(Ljava/lang/Object;)V");
+const UNPARK: Hook = ("unpark", "()V");
+
+/// The class file of the hooks.
+pub fn hooks_class() -> Outcome<Vec<u8>> {
+    const JAVA_8: u32 = 52;
+    const PUBLIC_FINAL_SYNTHETIC: u16 = 0x1031;
+    const PUBLIC_STATIC_NATIVE: u16 = 0x109;
+    let hooks = [ENTER_STATIC, ENTER, ENTER_UNTAGGED, DELEGATE, RESUME, EXIT, UNWIND, PARK, UNPARK];
+    let (mut pool, mut body, mut out) = (Pool::empty(), Vec::new(), Vec::new());
+    body.u16(PUBLIC_FINAL_SYNTHETIC).u16(pool.add_class(HOOKS)?).u16(pool.add_class("java/lang/Object")?);
+    // No interfaces and no fields; and below, no attributes.
+    body.u32(0).u16(hooks.len() as u16);
+    for (name, descriptor) in hooks {
+        body.u16(PUBLIC_STATIC_NATIVE).u16(pool.add_text(name)?).u16(pool.add_text(descriptor)?).u16(0);
+    }
+    pool.write(out.u32(class::MAGIC).u32(JAVA_8));
+    out.bytes(&body).u16(0);
+    Ok(out)
+}
+
+pub struct Traced {
+    pub number: u32,
+    pub flags: u16,
+    pub name: String,
+}
+
+#[derive(Default)]
+pub struct Rewritten {
+    pub class: String,
+    /// `None` if nothing in it was changed.
+    pub bytes: Option<Vec<u8>>,
+    pub traced: Vec<Traced>,
+    /// Each class or `class.method` that was selected, but could not be rewritten.
+    pub left_alone: Vec<(String, Refusal)>,
+}
+
+pub struct Rewriter {
+    pub options: Options,
+    pub numbers: Numbers,
+}
+
+impl Rewriter {
+    fn has_parks(&self, class: &str) -> bool {
+        self.options.settings.waits && class == LOCK_SUPPORT
+    }
+
+    /// Whether a class of this name may need rewriting.
+    pub fn wants(&self, class: &str) -> bool {
+        let may_have_calls = || class != HOOKS && self.options.selection.in_class(class).may_have_any();
+        self.has_parks(class) || self.options.settings.calls && may_have_calls()
+    }
+
+    /// A loader need not give the class's `name`.
+    pub fn rewrite(&self, name: Option<&str>, bytes: &[u8]) -> Rewritten {
+        let refused =
+            |name: &str, why| Rewritten { left_alone: vec![(name.into(), why)], ..Rewritten::default() };
+        if name.is_some_and(|name| !self.wants(name)) {
+            return Rewritten::default();
+        }
+        let mut class = match Class::parse(bytes) {
+            Ok(class) => class,
+            Err(why) => return name.map_or_else(Rewritten::default, |name| refused(name, why)),
+        };
+        let name = decode(class.name);
+        if !self.wants(&name) {
+            return Rewritten::default();
+        }
+        if THREAD_SWITCHERS.contains(&&*name) {
+            return refused(&name, Refusal::SwitchesThreads);
+        }
+
+        let (selected, mut result, mut has_changed) =
+            (self.options.selection.in_class(&name), Rewritten::default(), false);
+        let mut editor =
+            Editor { pool: &mut class.pool, class: class.name, has_stack_maps: class.has_stack_maps };
+        for method in class.methods.iter_mut().filter(|method| method.code().is_some()) {
+            let method_name = decode(method.name);
+            let mut probe = || {
+                if self.has_parks(&name) && method_name.starts_with("park") {
+                    editor.wrap(method, |editor, method, _| editor.park(method).map(Some))?;
+                    has_changed = true;
+                }
+                // A bridge only calls the method of its name, which would be counted twice.
+                if self.options.settings.calls
+                    && selected.has(&method_name)
+                    && method.flags & class::BRIDGE == 0
+                {
+                    let number = self.numbers.method([editor.class, method.name, method.descriptor]);
+                    if editor.wrap(method, |editor, method, code| editor.call(self, number, method, code))? {
+                        result.traced.push(Traced {
+                            number,
+                            flags: method.flags,
+                            name: method_name.to_string(),
+                        });
+                        has_changed = true;
+                    }
+                }
+                Ok(())
+            };
+            if let Err(why) = probe() {
+                result.left_alone.push((format!("{name}.{method_name}"), why));
+            }
+        }
+        Rewritten { class: name.into(), bytes: has_changed.then(|| class.to_bytes()), ..result }
+    }
+}
+
+/// Makes the code for one class.
+struct Editor<'p, 'a> {
+    pool: &'p mut Pool<'a>,
+    class: &'a [u8],
+    has_stack_maps: bool,
+}
+
+impl Editor<'_, '_> {
+    /// Returns whether there was a wrapper to put on.
+    fn wrap(
+        &mut self,
+        method: &mut Method<'_>,
+        make: impl FnOnce(&mut Self, &Method<'_>, &Code<'_>) -> Outcome<Option<Wrapper>>,
+    ) -> Outcome<bool> {
+        let code = Code::parse(method.code().unwrap_or_default(), self.pool, self.has_stack_maps)?;
+        let Some(wrapper) = make(self, method, &code)? else { return Ok(false) };
+        let body = code.wrapped(&wrapper, self.pool)?;
+        method.set_code(body);
+        Ok(true)
+    }
+
+    /// Code that pushes the numbers, and calls the hook.
+    fn hook(&mut self, (name, descriptor): Hook, numbers: &[u32]) -> Outcome<Vec<u8>> {
+        let mut code = Vec::new();
+        for &number in numbers {
+            match i16::try_from(number) {
+                Ok(_) => code.u8(opcode::SIPUSH).u16(number as u16),
+                Err(_) => code.u8(opcode::LDC_W).u16(self.pool.add_integer(number)?),
+            };
+        }
+        code.u8(opcode::INVOKESTATIC).u16(self.pool.add_method(HOOKS, name, descriptor)?);
+        Ok(code)
+    }
+
+    fn park(&mut self, method: &Method<'_>) -> Outcome<Wrapper> {
+        let has_blocker =
+            method.flags & class::STATIC != 0 && method.descriptor.starts_with(b"(Ljava/lang/Object;");
+        let mut entry = vec![if has_blocker { opcode::ALOAD_0 } else { opcode::ACONST_NULL }];
+        entry.bytes(&self.hook(PARK, &[])?);
+        let exit = self.hook(UNPARK, &[])?;
+        Ok(Wrapper { entry, unwind: exit.clone(), exit, ..Wrapper::default() })
+    }
+
+    fn call(
+        &mut self,
+        rewriter: &Rewriter,
+        number: u32,
+        method: &Method<'_>,
+        code: &Code<'_>,
+    ) -> Outcome<Option<Wrapper>> {
+        let is_constructor = method.name == b"<init>";
+        // The JVM treats these two specially. With code in `finalize`, every instance would be finalised.
+        if is_root([self.class, method.name, method.descriptor])
+            || method.name == b"finalize" && code.only_returns()
+        {
+            return Ok(None);
+        }
+        let entry = if is_constructor || method.name == b"<clinit>" || method.flags & class::STATIC != 0 {
+            self.hook(ENTER_STATIC, &[number])?
+        } else if rewriter.options.settings.receivers {
+            let hash =
+                self.pool.add_method("java/lang/System", "identityHashCode", "(Ljava/lang/Object;)I")?;
+            let mut entry = vec![opcode::ALOAD_0, opcode::DUP, opcode::INVOKESTATIC];
+            entry.u16(hash).bytes(&self.hook(ENTER, &[number])?);
+            entry
+        } else {
+            self.hook(ENTER_UNTAGGED, &[number])?
+        };
+        // The older verifier lets one handler cover a whole constructor.
+        let Construction { phases, targets } = match is_constructor && self.has_stack_maps {
+            true => Construction::follow(code, method.descriptor, self.pool)?,
+            false => Construction::default(),
+        };
+        let mut around_delegations = Vec::new();
+        for target in targets {
+            around_delegations.push(match is_root(target) {
+                true => Default::default(),
+                false => [
+                    self.hook(DELEGATE, &[number, rewriter.numbers.method(target)])?,
+                    self.hook(RESUME, &[number])?,
+                ],
+            });
+        }
+        let (exit, unwind) = (self.hook(EXIT, &[number])?, self.hook(UNWIND, &[number])?);
+        Ok(Some(Wrapper { entry, exit, unwind, phases, around_delegations }))
+    }
+}
+
+/// `Object`'s constructor, which does nothing and cannot fail.
+fn is_root([class, name, _]: MethodName<'_>) -> bool {
+    class == b"java/lang/Object" && name == b"<init>"
+}

@@ -1,0 +1,66 @@
+/* The stacks of threads that wait. Each is recorded once, and then goes by its number. */
+#include "agent.h"
+#include "events.h"
+#include "memo.h"
+#include <string.h>
+
+/* More than the frames between a lock's caller and the hook. */
+enum { PLUMBING_FRAMES = 8 };
+
+static uint32_t line_of(jvmtiFrameInfo frame)
+{
+    jint count;
+    jvmtiLineNumberEntry *lines, best = {.start_location = -1};
+    if (JVMTI(GetLineNumberTable, frame.method, &count, &lines) != JVMTI_ERROR_NONE)
+        return 0;
+    for (jint i = 0; i < count; i++)
+        if (lines[i].start_location <= frame.location && lines[i].start_location > best.start_location)
+            best = lines[i];
+    release(lines);
+    return (uint32_t)best.line_number;
+}
+
+static bool is_plumbing(const char *class_signature)
+{
+    static const char locks[] = "Ljava/util/concurrent/locks/";
+    return !strncmp(class_signature, locks, sizeof locks - 1) || !strcmp(class_signature, "Ljava/lang/TracekitHooks;");
+}
+
+static void record_frames(JNIEnv *jni, uint32_t stack, const jvmtiFrameInfo *frames, jint count)
+{
+    uint32_t recorded = 0;
+    for (jint i = 0; i < count && recorded < plan->settings.stack_frames; i++) {
+        struct method_names names;
+        struct name name;
+        if (!get_method_names(jni, frames[i].method, &names))
+            continue;
+        if (recorded || !is_plumbing(names.class_signature)) {
+            name_from_signature(&name, names.class_signature, names.name);
+            RECORD(FRAME, stack, line_of(frames[i]), TEXT(name.text));
+            recorded++;
+        }
+        release_method_names(&names);
+    }
+}
+
+uint32_t stack_number(JNIEnv *jni)
+{
+    static struct memo memo;
+    static atomic_uint stack_count;
+    jvmtiFrameInfo frames[MAX_STACK_FRAMES + PLUMBING_FRAMES];
+    jint count, wanted = (jint)plan->settings.stack_frames;
+    if (!wanted || JVMTI(GetStackTrace, NULL, 0, wanted + PLUMBING_FRAMES, frames, &count) != JVMTI_ERROR_NONE)
+        return 0;
+    uint64_t hash = 0;
+    for (jint i = 0; i < count; i++)
+        hash = mix(mix(hash ^ (uintptr_t)frames[i].method) ^ (uint64_t)frames[i].location);
+    _Atomic uint32_t *place = memo_place(&memo, hash | 1);
+    uint32_t stack = place ? *place : 0;
+    if (!stack) {
+        /* Another thread may use the number only once its frames are in the trace. */
+        record_frames(jni, stack = ++stack_count, frames, count);
+        if (place)
+            *place = stack;
+    }
+    return stack;
+}

@@ -1,0 +1,143 @@
+//! `tracekit java`
+
+use crate::agent::{self, Agent};
+use crate::child::{Running, exit_like};
+use crate::report::{Done, say, warn};
+use anyhow::{Context, ensure};
+use clap::Args;
+use nix::unistd::{AccessFlags, access};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{self, Path, PathBuf};
+use std::process::{self, Command};
+use std::{env, fs, io};
+use tracekit_jvm::{Options, escape};
+
+const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+
+/// Run a JVM and record its threads, locks and collections, and on request its calls
+#[derive(Args)]
+#[command(
+    after_help = "The exit status is the program's. A program other than `java`, such as a script, has \
+    every JVM that it starts recorded.\n\nExamples:\n  tracekit java -o trace -- java -jar app.jar\n  \
+    tracekit java -o trace --select 'com.shop.*' --exceptions -- java -jar app.jar\n  \
+    tracekit java --events events.txt --methods methods.txt -- java Bakery"
+)]
+pub struct Arguments {
+    /// `java` and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    program: Vec<OsString>,
+    /// The folder for the trace [default: a new one, java-trace-N]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Record the calls of these classes or methods, such as 'com.shop.*' or com.shop.Cart.add
+    #[arg(long, value_name = "PATTERN")]
+    select: Vec<OsString>,
+    /// Leave these out of what is selected
+    #[arg(long, value_name = "PATTERN")]
+    skip: Vec<OsString>,
+    /// JRastro's file of methods to select
+    #[arg(long, value_name = "FILE")]
+    methods: Vec<PathBuf>,
+    /// JRastro's file of events to record
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Record thrown exceptions
+    #[arg(long)]
+    exceptions: bool,
+    /// Record allocations and frees: sampled, exact, or the bytes between samples, such as 64K
+    #[arg(long, value_name = "HOW")]
+    allocations: Option<OsString>,
+    /// Make calls cheaper by not saying which object they are on
+    #[arg(long)]
+    no_receivers: bool,
+    /// Frames in a waiter's stack, up to 64 [default: 16]
+    #[arg(long, value_name = "FRAMES")]
+    stack: Option<OsString>,
+    /// Stop recording once a JVM's files have this size, such as 500M
+    #[arg(long, value_name = "BYTES")]
+    limit: Option<OsString>,
+}
+
+impl Arguments {
+    /// Paths are made absolute, for a JVM that is started in another folder.
+    fn agent_options(&self, folder: &Path) -> io::Result<Vec<u8>> {
+        let mut items = Vec::new();
+        let mut add = |name: &str, value: &OsStr| {
+            items.push([name.as_bytes(), b"=", &escape(value.as_bytes())].concat())
+        };
+        add("dir", path::absolute(folder)?.as_os_str());
+        for (name, paths) in [("methods", &self.methods[..]), ("events", self.events.as_slice())] {
+            paths.iter().try_for_each(|path| path::absolute(path).map(|path| add(name, path.as_os_str())))?;
+        }
+        for (name, values) in [
+            ("select", &self.select[..]),
+            ("skip", &self.skip),
+            ("allocations", self.allocations.as_slice()),
+            ("stack", self.stack.as_slice()),
+            ("limit", self.limit.as_slice()),
+        ] {
+            values.iter().for_each(|value| add(name, value));
+        }
+        items.extend(self.exceptions.then(|| b"exceptions".to_vec()));
+        items.extend(self.no_receivers.then(|| b"receivers=no".to_vec()));
+        Ok(items.join(&b','))
+    }
+}
+
+/// It returns only on failure; otherwise this process ends as the program did.
+pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
+    let folder = arguments.output.clone().unwrap_or_else(unused_folder_name);
+    let options = arguments.agent_options(&folder)?;
+    if let Err(message) = Options::parse(&options) {
+        say(message);
+        process::exit(2);
+    }
+    let (program, program_arguments) = arguments.program.split_first().context("no program given")?;
+    ensure!(
+        !program.as_bytes().starts_with(b"-"),
+        "`{}` is no program; after -- comes the whole command, such as `java -jar app.jar`",
+        program.display()
+    );
+    let agent = Agent::provide(&agent::JVM)?;
+    let writable = |()| Ok(access(&folder, AccessFlags::W_OK | AccessFlags::X_OK)?);
+    fs::create_dir_all(&folder).and_then(writable).with_context(|| folder.display().to_string())?;
+    let old_files = count_files(&folder);
+    if old_files > 0 {
+        warn(format_args!("{} has a trace already; the two will be read as one", folder.display()));
+    }
+
+    let flag = [b"-agentpath:", agent.path.as_os_str().as_bytes(), b"=", &options].concat();
+    let mut command = Command::new(program);
+    if Path::new(program).ends_with("java") {
+        command.arg(OsString::from_vec(flag));
+    } else {
+        let others = env::var_os(TOOL_OPTIONS).unwrap_or_default();
+        let words = [others.as_bytes(), &quoted(&flag)].join(&b' ');
+        command.env(TOOL_OPTIONS, OsStr::from_bytes(words.trim_ascii_start()));
+    }
+    let mut running = Running::start_or_exit(command.args(program_arguments));
+    let status = running.forward_until_exit().context("cannot wait for the program")?;
+    if count_files(&folder) > old_files {
+        say(format_args!("recorded in {0}; next: tracekit convert {0} -o run.paje", folder.display()));
+    } else {
+        warn("no JVM was recorded");
+    }
+    exit_like(status)
+}
+
+fn unused_folder_name() -> PathBuf {
+    let mut names = (1..).map(|number: u32| PathBuf::from(format!("java-trace-{number}")));
+    names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
+}
+
+fn count_files(folder: &Path) -> usize {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().as_bytes().ends_with(b".rst")).count()
+}
+
+/// The JVM splits that variable at spaces outside quotes, and knows no escapes.
+fn quoted(word: &[u8]) -> Vec<u8> {
+    let pieces: Vec<_> = word.split(|&byte| byte == b'"').collect();
+    [b"\"", &pieces.join(&b"\"'\"'\""[..])[..], b"\""].concat()
+}

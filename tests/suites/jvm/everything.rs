@@ -1,0 +1,84 @@
+//! The rewriter on the JDK's own classes.
+
+use super::*;
+use std::collections::HashSet;
+
+/// The trace is too large to hold, so `grep` picks from it.
+fn picked(folder: &Path, kinds: &str) -> String {
+    let script =
+        format!("set -o pipefail; \"$0\" dump --format tsv \"$1\" | cut -f5- | grep -E '^({kinds})\\s'");
+    run(Command::new("bash").args(["-c", &script]).arg(built("bin/tracekit")).arg(folder)).ok()
+}
+
+#[track_caller]
+fn converts_cleanly(folder: &Path) {
+    let warnings = run(tracekit("convert", folder).args(["-o", "/dev/null"])).exits(0).stderr;
+    assert!(!warnings.contains("warning"), "{warnings}");
+}
+
+#[test]
+fn nearly_all_of_java_base_is_rewritten_and_verifies() {
+    for jdk in jdks() {
+        let (folder, log) = (scratch(), scratch());
+        let logging = format!("-Xlog:verification=info:file={}/log::filecount=0", log.path().display());
+        // The harness itself is left out, which only keeps the trace small.
+        let options = agent(folder.path(), "select=*,skip=LinkBase,receivers=no");
+        let ran =
+            run(jdk.java().args(["-Xshare:off", "-Xverify:all", &logging, &options, "LinkBase"])).exits(0);
+        let (lines, log) = (picked(folder.path(), "554|1009"), read(log.path().join("log")));
+        let names =
+            |kind| table(&lines).into_iter().filter(move |row| row[0] == kind).map(|row| &row[2][2..]);
+        let (rewritten, left): (HashSet<_>, HashSet<_>) = (names("554").collect(), names("1009").collect());
+        let verified: HashSet<_> = log
+            .lines()
+            .filter_map(|line| Some(line.split_once("End class verification for: ")?.1.replace('.', "/")))
+            .collect();
+
+        let with_code: Vec<_> = ran.stdout.lines().collect();
+        let missed: Vec<_> = with_code.iter().filter(|name| !rewritten.contains(*name)).collect();
+        eprintln!("JDK {}: {} of {} left alone: {missed:?}", jdk.version, missed.len(), with_code.len());
+        assert!(with_code.len() > 5000 && missed.len() * 100 < with_code.len());
+        let is_reported = |name: &&&str| left.iter().any(|own| own.split('.').next() == Some(name));
+        assert!(missed.iter().all(is_reported), "{missed:?}\n{left:?}");
+        assert!(
+            with_code.iter().filter(|&&name| verified.contains(name)).count() * 100 > with_code.len() * 99
+        );
+    }
+}
+
+#[test]
+fn javac_writes_the_same_classes_with_all_its_methods_traced() {
+    for jdk in jdks() {
+        let [trace, plain, traced] = [(); 3].map(|()| scratch());
+        let compile = |out: &Path, flags: &[&str]| {
+            run(jdk
+                .tool("javac")
+                .args(flags)
+                .args(["-proc:none", "-d"])
+                .arg(out)
+                .arg(data("jvm/Awkward.java")))
+            .exits(0)
+        };
+        compile(plain.path(), &[]);
+        let ran = compile(
+            traced.path(),
+            &["-J-Xcheck:jni", &format!("-J{}", agent(trace.path(), "select=com.sun.tools.javac.*"))],
+        );
+        assert_eq!(ran.stdout + &ran.stderr, "");
+        let files = |folder: &Path| {
+            entries(folder, 2, |_| true).iter().map(|path| std::fs::read(path).unwrap()).collect::<Vec<_>>()
+        };
+        assert_eq!(files(plain.path()), files(traced.path()));
+        assert!(picked(trace.path(), "555").lines().count() > 10_000);
+        converts_cleanly(trace.path());
+    }
+}
+
+#[test]
+fn everything_can_be_selected_at_once() {
+    for jdk in jdks() {
+        for program in ["Known", "Virtual"].into_iter().take(if jdk.version >= 21 { 2 } else { 1 }) {
+            converts_cleanly(jdk.record("select=*,exceptions,allocations=exact", &[program]).0.path());
+        }
+    }
+}
