@@ -108,7 +108,7 @@ static void set_events(jvmtiEventMode mode)
 
 static void begin(JNIEnv *jni, bool is_attaching)
 {
-    threads_init(jni, has_virtual_threads);
+    threads_init(jni, has_virtual_threads, is_attaching);
     objects_init(jni);
     waits_init(jni);
     start_rewriting(jni);

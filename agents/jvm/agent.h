@@ -48,7 +48,7 @@ struct thread {
     } last_throw;
 };
 
-void threads_init(JNIEnv *jni, bool has_virtual_threads);
+void threads_init(JNIEnv *jni, bool has_virtual_threads, bool is_attaching);
 /* The calling thread, whose events may be recorded next. NULL if nothing is to be recorded for it. */
 struct thread *current_thread(JNIEnv *jni);
 /* Records the thread's name, if it has changed. */

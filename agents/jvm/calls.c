@@ -7,6 +7,9 @@
 /* An exception this far down may be a stack overflow. */
 enum { DEEP = 256 };
 
+/* As one function, a hook finds its thread-local variables only once. */
+#define OFTEN __attribute__((flatten))
+
 static struct thread *calling_thread(JNIEnv *jni)
 {
     struct thread *thread = current_thread(jni);
@@ -83,19 +86,19 @@ static inline struct call *surface(struct thread *thread, jint method, bool is_d
     return NULL;
 }
 
-void JNICALL hook_enter_static(JNIEnv *jni, jclass hooks, jint method)
+OFTEN void JNICALL hook_enter_static(JNIEnv *jni, jclass hooks, jint method)
 {
     if (open_call(jni, method))
         RECORD(ENTER_STATIC, (uint32_t)method);
 }
 
-void JNICALL hook_enter(JNIEnv *jni, jclass hooks, jobject receiver, jint hash, jint method)
+OFTEN void JNICALL hook_enter(JNIEnv *jni, jclass hooks, jobject receiver, jint hash, jint method)
 {
     if (open_call(jni, method))
         record_call_on(jni, receiver, (uint32_t)hash, (uint32_t)method);
 }
 
-void JNICALL hook_enter_untagged(JNIEnv *jni, jclass hooks, jint method)
+OFTEN void JNICALL hook_enter_untagged(JNIEnv *jni, jclass hooks, jint method)
 {
     if (open_call(jni, method))
         RECORD(ENTER, 0, (uint32_t)method);
@@ -115,7 +118,7 @@ void JNICALL hook_resume(JNIEnv *jni, jclass hooks, jint method)
         call->delegate = 0;
 }
 
-void JNICALL hook_exit(JNIEnv *jni, jclass hooks, jint method)
+OFTEN void JNICALL hook_exit(JNIEnv *jni, jclass hooks, jint method)
 {
     struct thread *thread = calling_thread(jni);
     if (surface(thread, method, false)) {

@@ -9,9 +9,13 @@ static jfieldID name_field;
 static struct thread ended;
 /* The virtual thread that this stream's last event was of, or 0. */
 static _Thread_local uint32_t speaker;
+/* Until there may be a virtual thread, the system's thread is the JVM's, which saves asking. */
+static atomic_bool may_be_virtual;
+static _Thread_local struct thread *platform_thread;
 
-void threads_init(JNIEnv *jni, bool has_virtual_threads)
+void threads_init(JNIEnv *jni, bool has_virtual_threads, bool is_attaching)
 {
+    may_be_virtual = has_virtual_threads && is_attaching;
     if (has_virtual_threads)
         virtual_class = find_class(jni, "java/lang/BaseVirtualThread");
     jclass thread_class = find_class(jni, "java/lang/Thread");
@@ -67,23 +71,32 @@ static __attribute__((noinline)) struct thread *introduce(JNIEnv *jni)
         return JNI(DeleteWeakGlobalRef, thread->name), free(thread), NULL;
     uint32_t number = ++thread_count;
     thread->virtual_number = virtual_class && JNI(IsInstanceOf, handle, virtual_class) ? number : 0;
+    if (thread->virtual_number)
+        may_be_virtual = true;
+    else
+        platform_thread = thread;
     speak_for(thread);
     RECORD(THREAD_START, number, (uint64_t)info.priority, info.is_daemon, 0, TEXT(name.text));
     return thread;
 }
 
-struct thread *current_thread(JNIEnv *jni)
+static __attribute__((noinline)) struct thread *ask_for_thread(JNIEnv *jni)
 {
     void *thread;
-    if (!atomic_load_explicit(&is_recording, memory_order_relaxed) ||
-        JVMTI(GetThreadLocalStorage, NULL, &thread) != JVMTI_ERROR_NONE || thread == &ended)
+    if (!is_recording || JVMTI(GetThreadLocalStorage, NULL, &thread) != JVMTI_ERROR_NONE || thread == &ended)
         return NULL;
     return thread ? speak_for(thread) : introduce(jni);
 }
 
+struct thread *current_thread(JNIEnv *jni)
+{
+    struct thread *known = platform_thread;
+    return known && !may_be_virtual && is_recording ? known : ask_for_thread(jni);
+}
+
 void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread handle)
 {
-    current_thread(jni);
+    ask_for_thread(jni);
 }
 
 void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread handle)
@@ -94,8 +107,10 @@ void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread handle)
     unwind_to(thread, 0);
     check_name(jni, thread, handle);
     MARK(THREAD_END);
-    if (!thread->virtual_number)
+    if (!thread->virtual_number) {
+        platform_thread = NULL;
         forget_receivers(jni);
+    }
     JNI(DeleteWeakGlobalRef, thread->name);
     free(thread->calls);
     free(thread);

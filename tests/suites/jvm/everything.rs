@@ -21,10 +21,14 @@ fn nearly_all_of_java_base_is_rewritten_and_verifies() {
     for jdk in jdks() {
         let (folder, log) = (scratch(), scratch());
         let logging = format!("-Xlog:verification=info:file={}/log::filecount=0", log.path().display());
-        // The harness itself is left out, which only keeps the trace small.
-        let options = agent(folder.path(), "select=*,skip=LinkBase,receivers=no");
-        let ran =
-            run(jdk.java().args(["-Xshare:off", "-Xverify:all", &logging, &options, "LinkBase"])).exits(0);
+        let (list, listed) = (log.path().join("list"), run(jdk.tool("java").arg("LinkBase")).ok());
+        std::fs::write(&list, &listed).unwrap();
+        let options = agent(folder.path(), "select=*");
+        assert_eq!(
+            run(jdk.java().args(["-Xshare:off", "-Xverify:all", &logging, &options, "LinkBase"]).arg(list))
+                .ok(),
+            ""
+        );
         let (lines, log) = (picked(folder.path(), "554|1009"), read(log.path().join("log")));
         let names =
             |kind| table(&lines).into_iter().filter(move |row| row[0] == kind).map(|row| &row[2][2..]);
@@ -34,15 +38,18 @@ fn nearly_all_of_java_base_is_rewritten_and_verifies() {
             .filter_map(|line| Some(line.split_once("End class verification for: ")?.1.replace('.', "/")))
             .collect();
 
-        let with_code: Vec<_> = ran.stdout.lines().collect();
+        let with_code: Vec<_> = listed.lines().collect();
         let missed: Vec<_> = with_code.iter().filter(|name| !rewritten.contains(*name)).collect();
         eprintln!("JDK {}: {} of {} left alone: {missed:?}", jdk.version, missed.len(), with_code.len());
         assert!(with_code.len() > 5000 && missed.len() * 100 < with_code.len());
         let is_reported = |name: &&&str| left.iter().any(|own| own.split('.').next() == Some(name));
         assert!(missed.iter().all(is_reported), "{missed:?}\n{left:?}");
-        assert!(
-            with_code.iter().filter(|&&name| verified.contains(name)).count() * 100 > with_code.len() * 99
-        );
+        // The JVM never verifies these.
+        let is_exempt = |name: &str| {
+            matches!(name.strip_prefix("java/lang/"), Some("Object" | "Class" | "String" | "Throwable"))
+                || name.starts_with("jdk/internal/reflect/")
+        };
+        assert_eq!(with_code.iter().find(|&&name| !verified.contains(name) && !is_exempt(name)), None);
     }
 }
 
@@ -54,9 +61,9 @@ fn javac_writes_the_same_classes_with_all_its_methods_traced() {
             run(jdk
                 .tool("javac")
                 .args(flags)
-                .args(["-proc:none", "-d"])
+                .args(["-proc:none", "-encoding", "UTF-8", "-d"])
                 .arg(out)
-                .arg(data("jvm/Awkward.java")))
+                .arg(data("jvm/Known.java")))
             .exits(0)
         };
         compile(plain.path(), &[]);
@@ -66,10 +73,10 @@ fn javac_writes_the_same_classes_with_all_its_methods_traced() {
         );
         assert_eq!(ran.stdout + &ran.stderr, "");
         let files = |folder: &Path| {
-            entries(folder, 2, |_| true).iter().map(|path| std::fs::read(path).unwrap()).collect::<Vec<_>>()
+            entries(folder, 11, |_| true).iter().map(|path| std::fs::read(path).unwrap()).collect::<Vec<_>>()
         };
         assert_eq!(files(plain.path()), files(traced.path()));
-        assert!(picked(trace.path(), "555").lines().count() > 10_000);
+        assert!(picked(trace.path(), "555").lines().count() > 5000);
         converts_cleanly(trace.path());
     }
 }

@@ -10,6 +10,7 @@ use crate::class::{self, Class, Code, Construction, Method, Outcome, Pool, Put, 
 use crate::names::decode;
 use crate::numbers::{MethodName, Numbers};
 use crate::options::Options;
+use std::collections::HashSet;
 
 const HOOKS: &str = "java/lang/TracekitHooks";
 const LOCK_SUPPORT: &str = "java/util/concurrent/locks/LockSupport";
@@ -100,34 +101,41 @@ impl Rewriter {
 
         let (selected, mut result, mut has_changed) =
             (self.options.selection.in_class(&name), Rewritten::default(), false);
-        let mut editor =
-            Editor { pool: &mut class.pool, class: class.name, has_stack_maps: class.has_stack_maps };
+        let is_bridge = |method: &Method<'_>| method.flags & class::BRIDGE != 0;
+        let unbridged: HashSet<_> = class
+            .methods
+            .iter()
+            .filter(|method| !is_bridge(method) && method.code().is_some())
+            .map(|method| method.name)
+            .collect();
+        let mut editor = Editor {
+            rewriter: self,
+            pool: &mut class.pool,
+            class: class.name,
+            has_stack_maps: class.has_stack_maps,
+        };
         for method in class.methods.iter_mut().filter(|method| method.code().is_some()) {
             let method_name = decode(method.name);
-            let mut probe = || {
-                if self.has_parks(&name) && method_name.starts_with("park") {
-                    editor.wrap(method, |editor, method, _| editor.park(method).map(Some))?;
+            let parks = self.has_parks(&name) && method_name.starts_with("park");
+            // It only calls its namesake, which would be counted twice.
+            let is_double = is_bridge(method) && unbridged.contains(method.name);
+            let is_traced = self.options.settings.calls && selected.has(&method_name) && !is_double;
+            if !parks && !is_traced {
+                continue;
+            }
+            let number = is_traced.then(|| self.numbers.method([class.name, method.name, method.descriptor]));
+            match editor.rewrite(method, number, parks) {
+                Ok(None) => {}
+                Ok(Some(body)) => {
+                    method.set_code(body);
                     has_changed = true;
+                    result.traced.extend(number.map(|number| Traced {
+                        number,
+                        flags: method.flags,
+                        name: method_name.into(),
+                    }));
                 }
-                // A bridge only calls the method of its name, which would be counted twice.
-                if self.options.settings.calls
-                    && selected.has(&method_name)
-                    && method.flags & class::BRIDGE == 0
-                {
-                    let number = self.numbers.method([editor.class, method.name, method.descriptor]);
-                    if editor.wrap(method, |editor, method, code| editor.call(self, number, method, code))? {
-                        result.traced.push(Traced {
-                            number,
-                            flags: method.flags,
-                            name: method_name.to_string(),
-                        });
-                        has_changed = true;
-                    }
-                }
-                Ok(())
-            };
-            if let Err(why) = probe() {
-                result.left_alone.push((format!("{name}.{method_name}"), why));
+                Err(why) => result.left_alone.push((format!("{name}.{method_name}"), why)),
             }
         }
         Rewritten { class: name.into(), bytes: has_changed.then(|| class.to_bytes()), ..result }
@@ -136,23 +144,27 @@ impl Rewriter {
 
 /// Makes the code for one class.
 struct Editor<'p, 'a> {
+    rewriter: &'p Rewriter,
     pool: &'p mut Pool<'a>,
     class: &'a [u8],
     has_stack_maps: bool,
 }
 
 impl Editor<'_, '_> {
-    /// Returns whether there was a wrapper to put on.
-    fn wrap(
-        &mut self,
-        method: &mut Method<'_>,
-        make: impl FnOnce(&mut Self, &Method<'_>, &Code<'_>) -> Outcome<Option<Wrapper>>,
-    ) -> Outcome<bool> {
+    /// The new code of a method that is traced under a `number`, or that `parks`, or both.
+    fn rewrite(&mut self, method: &Method<'_>, number: Option<u32>, parks: bool) -> Outcome<Option<Vec<u8>>> {
         let code = Code::parse(method.code().unwrap_or_default(), self.pool, self.has_stack_maps)?;
-        let Some(wrapper) = make(self, method, &code)? else { return Ok(false) };
-        let body = code.wrapped(&wrapper, self.pool)?;
-        method.set_code(body);
-        Ok(true)
+        // The JVM treats these two specially. With code in `finalize`, every instance would be finalised.
+        if is_root([self.class, method.name, method.descriptor])
+            || method.name == b"finalize" && code.only_returns()
+        {
+            return Ok(None);
+        }
+        let mut wrapper = number.map_or(Ok(Wrapper::default()), |number| self.call(number, method, &code))?;
+        if parks {
+            self.add_park(method, &mut wrapper)?;
+        }
+        code.wrapped(&wrapper, self.pool).map(Some)
     }
 
     /// Code that pushes the numbers, and calls the hook.
@@ -168,29 +180,20 @@ impl Editor<'_, '_> {
         Ok(code)
     }
 
-    fn park(&mut self, method: &Method<'_>) -> Outcome<Wrapper> {
+    /// Inside whatever the wrapper has already.
+    fn add_park(&mut self, method: &Method<'_>, wrapper: &mut Wrapper) -> Outcome<()> {
         let has_blocker =
             method.flags & class::STATIC != 0 && method.descriptor.starts_with(b"(Ljava/lang/Object;");
-        let mut entry = vec![if has_blocker { opcode::ALOAD_0 } else { opcode::ACONST_NULL }];
-        entry.bytes(&self.hook(PARK, &[])?);
-        let exit = self.hook(UNPARK, &[])?;
-        Ok(Wrapper { entry, unwind: exit.clone(), exit, ..Wrapper::default() })
+        let blocker = if has_blocker { opcode::ALOAD_0 } else { opcode::ACONST_NULL };
+        wrapper.entry.u8(blocker).bytes(&self.hook(PARK, &[])?);
+        for end in [&mut wrapper.exit, &mut wrapper.unwind] {
+            end.splice(..0, self.hook(UNPARK, &[])?);
+        }
+        Ok(())
     }
 
-    fn call(
-        &mut self,
-        rewriter: &Rewriter,
-        number: u32,
-        method: &Method<'_>,
-        code: &Code<'_>,
-    ) -> Outcome<Option<Wrapper>> {
-        let is_constructor = method.name == b"<init>";
-        // The JVM treats these two specially. With code in `finalize`, every instance would be finalised.
-        if is_root([self.class, method.name, method.descriptor])
-            || method.name == b"finalize" && code.only_returns()
-        {
-            return Ok(None);
-        }
+    fn call(&mut self, number: u32, method: &Method<'_>, code: &Code<'_>) -> Outcome<Wrapper> {
+        let (rewriter, is_constructor) = (self.rewriter, method.name == b"<init>");
         let entry = if is_constructor || method.name == b"<clinit>" || method.flags & class::STATIC != 0 {
             self.hook(ENTER_STATIC, &[number])?
         } else if rewriter.options.settings.receivers {
@@ -218,7 +221,7 @@ impl Editor<'_, '_> {
             });
         }
         let (exit, unwind) = (self.hook(EXIT, &[number])?, self.hook(UNWIND, &[number])?);
-        Ok(Some(Wrapper { entry, exit, unwind, phases, around_delegations }))
+        Ok(Wrapper { entry, exit, unwind, phases, around_delegations })
     }
 }
 
