@@ -2,11 +2,14 @@
 
 mod annotate;
 mod child;
+mod closing;
 mod code_names;
 mod commands {
+    pub mod completions;
     pub mod convert;
     pub mod dump;
     pub mod locks;
+    pub mod man;
     pub mod monogrind;
     pub mod symbolize;
 }
@@ -18,15 +21,18 @@ mod output;
 mod report;
 mod traces;
 
-use clap::{Parser, Subcommand};
-use commands::{convert, dump, locks, monogrind, symbolize};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{completions, convert, dump, locks, man, monogrind, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
+    tracekit convert traces/ -o run.paje\n  tracekit locks -o locks.html ./server";
+
 /// Names for addresses, rastro traces as text or timelines, a lock profiler, and Valgrind on Mono.
 #[derive(Parser)]
-#[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
+#[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", report::EXIT_STATUS_HELP))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -39,6 +45,8 @@ enum Command {
     Convert(convert::Arguments),
     Locks(Box<locks::Arguments>),
     Monogrind(monogrind::Arguments),
+    Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -56,5 +64,7 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
+        Command::Man(arguments) => man::run(&arguments, Arguments::command()),
     })
 }

@@ -16,10 +16,11 @@ pub enum Done {
     DespiteDamage,
 }
 
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
 pub fn exit_code(outcome: anyhow::Result<Done>) -> ExitCode {
-    let is_closed_pipe = |error: &anyhow::Error| {
-        error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    };
     match outcome {
         Ok(Done::Whole) => ExitCode::SUCCESS,
         Ok(Done::DespiteDamage) => ExitCode::from(3),

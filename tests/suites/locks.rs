@@ -4,7 +4,9 @@
 mod blame;
 mod calls;
 mod lives;
+mod manners;
 mod mutrace;
+mod page;
 mod real_programs;
 mod surroundings;
 mod trace;
@@ -133,11 +135,13 @@ fn functions(stack: &Value) -> String {
     list(stack).iter().map(|frame| frame["function"].as_str().unwrap_or("?")).collect::<Vec<_>>().join(" ")
 }
 
+/// Without the closing lines.
 fn profile_command(options: &str, command: &Command) -> (Ran, Report) {
     let folder = scratch();
     let path = folder.path().join("report");
-    let ran = run(&mut locks(&format!("--format json -o {} {options}", path.display()), command));
+    let mut ran = run(&mut locks(&format!("--format json -o {} {options}", path.display()), command));
     assert!(path.exists(), "{ran:?}");
+    ran.stderr.truncate(ran.stderr.rfind("tracekit: wrote the lock report").unwrap());
     (ran, Report::parse(&read(path)))
 }
 

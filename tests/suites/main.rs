@@ -1,5 +1,6 @@
 //! Tests of what `make` builds, as its users run it.
 
+mod browser;
 mod c_programs;
 mod command;
 mod dump;
@@ -9,6 +10,7 @@ mod java;
 mod library;
 mod linkers;
 mod locks;
+mod manuals;
 mod maps;
 mod monogrind;
 mod mpi;

@@ -67,7 +67,8 @@ fn the_program_keeps_its_arguments_streams_and_status_and_no_file_is_left() {
         output,
         format!("[{}]\ndisable_omit_fp,explicit-null-checks,casts\ntyped\n", arguments.join("]\n["))
     );
-    assert_eq!(ran.stderr, "==1==    at 0x1: ???\n");
+    let closing = format!("tracekit: wrote Valgrind's report to log.{pid}; read it with: less log.{pid}");
+    assert_eq!(ran.stderr, format!("==1==    at 0x1: ???\n{closing}\n"));
     assert!(read(folder.path().join(format!("log.{pid}"))).contains("Command: mono --jitmap Manners.exe"));
     entries(folder.path(), 3, |_| true);
     assert!(!Path::new(&format!("/tmp/perf-{pid}.map")).exists());
@@ -90,6 +91,16 @@ fn names_come_while_the_program_runs_and_a_signal_still_gives_the_summary() {
         assert_eq!(report.filter(|line| line.contains("ERROR SUMMARY")).count(), 1);
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
     }
+}
+
+#[test]
+fn a_closed_pipe_loses_only_the_report() {
+    let Some(folder) = build("Manners") else { return };
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"exec "$0" --tool=none --log-fd=3 Manners.exe go 3>&1 >/dev/null"#]);
+    command.arg(built("bin/monogrind")).current_dir(&folder).env("HOME", folder.path());
+    let output = command.stdout(closed_pipe()).output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(42), &b"==1==    at 0x1: ???\n"[..]));
 }
 
 #[test]

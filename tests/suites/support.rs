@@ -120,6 +120,11 @@ pub fn tracekit(subcommand: &str, path: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// For a standard stream whose reader has gone.
+pub fn closed_pipe() -> std::io::PipeWriter {
+    std::io::pipe().unwrap().1
+}
+
 pub fn scratch() -> TempDir {
     TempDir::new().unwrap()
 }

@@ -2,11 +2,15 @@
 //!
 //! The agent (agents/locks) counts in a file that it shares with this command. `image` reads such a file,
 //! `profile` names and groups what is in it, and a module for each format writes that out.
+//! The two for people, `text` and `html`, share `columns` and `digest`.
 
 mod agent;
+mod columns;
 mod cycles;
+mod digest;
 mod folded;
 mod folder;
+mod html;
 mod image;
 mod inbox;
 mod json;
@@ -14,6 +18,7 @@ mod mutrace;
 mod names;
 mod options;
 mod profile;
+mod reporter;
 mod text;
 mod units;
 mod unseen;
@@ -21,26 +26,25 @@ mod unseen;
 pub use options::Arguments;
 
 use crate::child::{Running, exit_like};
+use crate::closing::shell_word;
 use crate::input::name_of;
-use crate::output::Output;
-use crate::report::{Done, explain, say, warn};
+use crate::report::{Done, say, warn};
 use anyhow::Context;
 use clap::{Args, FromArgMatches};
 use inbox::Inbox;
 use names::Names;
 use nix::sys::signal::Signal::SIGUSR1;
-use options::{Format, View};
 use profile::Profile;
+use reporter::Reporter;
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io;
 use std::process::{self, Command, ExitStatus};
-use tracekit_core::io::Sink;
 
 /// mutrace has its own format and filters, and exits with 1 on wrong usage.
 pub fn run_as_mutrace(words: Vec<OsString>) -> anyhow::Result<Done> {
     let parser = Arguments::augment_args(clap::Command::new("mutrace").version(env!("CARGO_PKG_VERSION")));
-    let parser = parser.mut_arg("format", |format| format.default_value("mutrace"));
+    let parser =
+        parser.mut_arg("format", |format| format.default_value("mutrace").help("The kind of report"));
     match parser.try_get_matches_from(words).and_then(|matches| Arguments::from_arg_matches(&matches)) {
         Ok(arguments) => run(&arguments),
         Err(error) => {
@@ -75,10 +79,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     if !profiles.iter().any(|profile| profile.header.pid == running.child.id()) {
         warn(format_args!("{} was not profiled: {}", program.display(), unseen::reason(program)));
     }
+    let has_trace = profiles.iter().any(Profile::has_trace);
     match reporter.write(profiles) {
         Err(error) if status.success() => return Err(error),
         Err(error) => say(format_args!("{error:#}")),
         Ok(()) => {}
+    }
+    if let Some(folder) = arguments.trace.as_deref().filter(|_| has_trace) {
+        let advice = format!("draw it with: tracekit convert {} -o locks.pftrace", shell_word(folder));
+        say(format_args!("wrote a trace in {}; {advice}", folder.display()));
     }
     exit_like(status)
 }
@@ -99,43 +108,5 @@ fn watch(
         {
             warn(format_args!("{error:#}"));
         }
-    }
-}
-
-struct Reporter<'a> {
-    view: View,
-    path: Option<&'a Path>,
-    /// Opened before the program runs, so that a bad path costs no run.
-    first_output: Option<Output>,
-}
-
-impl<'a> Reporter<'a> {
-    fn new(arguments: &'a Arguments) -> anyhow::Result<Self> {
-        let path = arguments.output.as_deref();
-        Ok(Self { view: arguments.view()?, path, first_output: path.map(Self::open).transpose()? })
-    }
-
-    fn open(path: &Path) -> anyhow::Result<Output> {
-        Output::create(path).with_context(|| path.display().to_string())
-    }
-
-    fn write(&mut self, mut profiles: Vec<Profile>) -> anyhow::Result<()> {
-        profile::number_images(&mut profiles);
-        profiles.iter().flat_map(Profile::warnings).for_each(warn);
-        let mut report = Vec::new();
-        match self.view.format {
-            Format::Text => text::write(&mut report, &profiles, &self.view),
-            Format::Json => json::write(&mut report, &profiles, &self.view),
-            Format::Folded => folded::write(&mut report, &profiles, &self.view),
-            Format::Mutrace => mutrace::write(&mut report, &profiles, &self.view),
-        }?;
-        let Some(path) = self.path else {
-            // A closed standard error is no reason to change the program's status.
-            _ = io::stderr().write_all(&report);
-            return Ok(());
-        };
-        let mut output = self.first_output.take().map_or_else(|| Self::open(path), Ok)?;
-        let written = output.write(&report).map_err(explain).and_then(|()| Ok(output.commit()?));
-        written.with_context(|| path.display().to_string())
     }
 }

@@ -5,10 +5,11 @@ mod options;
 
 use crate::annotate::annotate;
 use crate::child::{Running, exit_like, inherited};
+use crate::closing::{say_written, shell_word};
 use crate::report::{Done, warn};
 use anyhow::{Context, bail};
-use clap::Args;
 use clap::error::ErrorKind;
+use clap::{Args, ValueHint};
 use jit_map::JitMap;
 use options::Options;
 use std::ffi::OsString;
@@ -30,6 +31,7 @@ const USAGE: &str = "tracekit monogrind [VALGRIND OPTIONS] PROGRAM.exe [ARGS...]
 pub struct Arguments {
     /// Valgrind's options, the program, and its arguments
     #[arg(value_name = "PROGRAM.exe", required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(value_hint = ValueHint::FilePath)]
     words: Vec<OsString>,
 }
 
@@ -55,11 +57,13 @@ pub fn run(Arguments { words }: &Arguments) -> anyhow::Result<Done> {
 
     let mut running = Running::start(&mut command).context("cannot run valgrind")?;
     let (pid, child) = (running.child.id(), &mut running.child);
-    let log = log.open(pid).inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
+    let (log, path) = log.open(pid).inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
     let copier = thread::spawn(move || copy_report(&report, log, map, pid));
     let status = running.forward_until_exit().context("cannot wait for valgrind")?;
     valgrinds_end.shutdown(Shutdown::Write)?;
-    _ = copier.join();
+    if let (Ok(true), Some(path)) = (copier.join(), path) {
+        say_written("Valgrind's report", &path, format_args!("read it with: less {}", shell_word(&path)));
+    }
     exit_like(status)
 }
 
@@ -86,14 +90,15 @@ fn mono_debug() -> OsString {
     settings
 }
 
-fn copy_report(mut report: &UnixStream, log: impl Write, mut map: JitMap, pid: u32) {
+/// Returns whether all of it was written.
+fn copy_report(mut report: &UnixStream, log: impl Write, mut map: JitMap, pid: u32) -> bool {
     // With --trace-children, other processes report here too, and their addresses are not Mono's.
     let name_of = |reporter, address| (reporter == Some(pid)).then(|| map.name_of(address))?;
-    if let Err(error) = annotate(report, log, name_of) {
-        if error.kind() != io::ErrorKind::BrokenPipe {
-            warn(format_args!("cannot write the report: {error}"));
-        }
-        // The program runs on undisturbed.
-        _ = io::copy(&mut report, &mut io::sink());
+    let Err(error) = annotate(report, log, name_of) else { return true };
+    if error.kind() != io::ErrorKind::BrokenPipe {
+        warn(format_args!("cannot write the report: {error}"));
     }
+    // The program runs on undisturbed.
+    _ = io::copy(&mut report, &mut io::sink());
+    false
 }

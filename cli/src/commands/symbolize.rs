@@ -10,7 +10,7 @@ use crate::input::{Input, SystemFiles, is_standard_stream, name_of, open_stream}
 use crate::output::{standard_output, write_failure};
 use crate::report::{Done, explain, say, warn};
 use anyhow::{Context, bail};
-use clap::Args;
+use clap::{Args, ValueHint};
 use printer::{Format, Printer};
 use std::cell::RefCell;
 use std::io::{self, BufWriter, Read, Write};
@@ -55,11 +55,12 @@ pub struct Arguments {
     #[arg(long)]
     offsets: bool,
     /// Where separate debug files are [default: /usr/lib/debug]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     debug_dir: Option<PathBuf>,
     /// Keep names as the source spells them
     #[arg(long)]
     raw: bool,
+    /// How each answer is printed
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 }

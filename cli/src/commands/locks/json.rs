@@ -1,6 +1,5 @@
 //! The report for programs. Members are only ever added; docs/lock-reports.md lists them.
 
-use super::image::mark;
 use super::options::View;
 use super::profile::{Group, Profile};
 use serde_json::{Value, json};
@@ -73,7 +72,7 @@ fn lock(group: &Group<LockStats>) -> Value {
         "failed_tries": stats.failed_tries,
         "timeouts": stats.timeouts,
         "inconsistent": stats.inconsistent,
-        "real_time": group.marks & mark::REAL_TIME != 0,
+        "real_time": group.is_real_time(),
         "wait_ns": stats.wait_ns,
         "hold_ns": stats.hold_ns,
         "timeout_ns": stats.timeout_ns,
@@ -103,7 +102,7 @@ fn condvar(group: &Group<CondvarStats>) -> Value {
         "unheard_signals": stats.unheard_signals,
         "contended_waits": stats.contended_waits,
         "inconsistent": stats.inconsistent,
-        "real_time": group.marks & mark::REAL_TIME != 0,
+        "real_time": group.is_real_time(),
         "wait_ns": stats.wait_ns,
         "wait_max_ns": stats.wait_max_ns,
         "inconsistencies": group.misuses,

@@ -76,7 +76,10 @@ fn without_parameters(function: &str) -> &str {
         depth += i32::from(byte == b')') - i32::from(byte == b'(');
         depth == 0
     });
-    opening.filter(|&at| at > 0 && bare.ends_with(')')).map_or(bare, |at| &bare[..at])
+    // DWARF calls a lambda `operator()`, with no parameters.
+    let is_list =
+        |&at: &usize| at > 0 && bare.ends_with(')') && bare[..at].rsplit("::").next() != Some("operator");
+    opening.filter(is_list).map_or(bare, |at| &bare[..at])
 }
 
 fn readable(symbol: &[u8]) -> String {
@@ -183,5 +186,17 @@ impl Module {
             .iter()
             .map(|call| frame(Some(&call.function[..]).filter(|name| !name.is_empty()), &call.place));
         inlined.chain([frame(name, &outermost.place)]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_title_loses_its_parameters_but_not_the_call_operators_brackets() {
+        let names = ["f(int (*)()) const", "operator()", "A::operator()(int)", "new_operator()", "main"];
+        assert_eq!(
+            names.map(super::without_parameters),
+            ["f", "operator()", "A::operator()", "new_operator", "main"]
+        );
     }
 }

@@ -1,15 +1,15 @@
 //! The options, and the variables of mutrace's that stand in for them.
 
-use super::image::mark;
+use super::columns::Tabled;
 use super::profile::Group;
 use crate::report::{explain, warn};
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum, ValueHint, value_parser};
 use nix::unistd::{AccessFlags, access};
 use std::cmp::Reverse;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -25,7 +25,9 @@ const COUNTING: &str = "What is counted";
     args_override_self = true,
     after_help = "The report goes to standard error \
     when the program ends, and on SIGUSR1 to this command. The exit status is the program's.\n\nExamples:\n  \
-    tracekit locks ./server --port 8080\n  tracekit locks --lock-order --format json -o locks.json make check"
+    tracekit locks ./server --port 8080\n  tracekit locks -o locks.html ./server\n  \
+    tracekit locks --lock-order -o locks.json make check\n  tracekit locks --trace trace ./server\n  \
+    tracekit locks --report /var/tmp/locks --all"
 )]
 pub struct Arguments {
     // First, since reading the others takes their positions away.
@@ -33,14 +35,17 @@ pub struct Arguments {
     before_all: BeforeAll,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required_unless_present = "report", trailing_var_arg = true)]
+    #[arg(value_hint = ValueHint::CommandWithArguments)]
     pub program: Vec<OsString>,
     /// Write the report to this file; - is standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// The kind of report [default: html, json or folded if FILE ends so, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Run nothing, and report on the tables that the agent left in this folder
     #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
+    #[arg(value_hint = ValueHint::DirPath)]
     pub report: Option<PathBuf>,
     /// In mutrace's format, give frames as file and line
     #[arg(short, long)]
@@ -53,8 +58,8 @@ pub struct Arguments {
     #[arg(long, help_heading = COUNTING)]
     lock_order: bool,
     /// Record waits, contended holds and hand-offs in this folder, for `tracekit convert`
-    #[arg(long, value_name = "DIR", help_heading = COUNTING)]
-    trace: Option<PathBuf>,
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = COUNTING)]
+    pub trace: Option<PathBuf>,
     /// Room for this many locks at once in each process [default: 262144]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 30), help_heading = COUNTING)]
     capacity: Option<u32>,
@@ -106,6 +111,7 @@ pub struct Arguments {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     Text,
+    Html,
     Json,
     Folded,
     Mutrace,
@@ -176,8 +182,7 @@ impl<R: Row> Choice<R> {
 
     /// In order. No filter hides what a real-time thread used.
     pub fn pick<'a>(&self, groups: &'a [Group<R>]) -> Vec<&'a Group<R>> {
-        let is_shown =
-            |group: &&Group<R>| group.marks & mark::REAL_TIME != 0 || self.selection.admits(&group.stats);
+        let is_shown = |group: &&Group<R>| group.is_real_time() || self.selection.admits(&group.stats);
         let mut picked: Vec<_> = groups.iter().filter(is_shown).collect();
         picked.sort_by_cached_key(|group| Reverse(self.selection.rank(&group.stats)));
         picked
@@ -202,8 +207,18 @@ impl Arguments {
         given.or(by_all).or_else(|| variable(&format!("MUTRACE_{}", id.to_uppercase()), parse_number))
     }
 
+    fn format(&self) -> Format {
+        let ending = self.output.as_deref().and_then(Path::extension).map(OsStr::to_ascii_lowercase);
+        self.format.unwrap_or(match ending.as_deref().and_then(OsStr::to_str) {
+            Some("html" | "htm") => Format::Html,
+            Some("json") => Format::Json,
+            Some("folded") => Format::Folded,
+            _ => Format::Text,
+        })
+    }
+
     pub fn view(&self) -> anyhow::Result<View> {
-        let is_mutrace = self.format == Format::Mutrace;
+        let is_mutrace = self.format() == Format::Mutrace;
         let minimum = |key: &'static str, id, given, in_mutrace| {
             (key.as_bytes(), self.number(id, given).unwrap_or(if is_mutrace { in_mutrace } else { 0 }).into())
         };
@@ -216,9 +231,9 @@ impl Arguments {
         ];
         let of_condvars = [minimum("n-wait", "wait_min", self.wait_min, 1)];
         let (lock_order, condvar_order) = (self.mutex_order.as_deref(), self.cond_order.as_deref());
-        let usual_order = if is_mutrace { "n-contended" } else { "nsec-blocked-total" };
+        let usual_order = if is_mutrace { "n-contended" } else { LockStats::WAITED_KEY };
         Ok(View {
-            format: self.format,
+            format: self.format(),
             locks: Choice::new(lock_order, "MUTRACE_SUMMARY_MUTEX_ORDER", usual_order, &of_locks)?,
             condvars: Choice::new(
                 condvar_order,

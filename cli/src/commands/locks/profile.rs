@@ -22,11 +22,18 @@ use tracekit_core::locks::{CondvarStats, LockStats, LockTable, Query, Row};
 pub struct Use {
     pub name: String,
     #[serde(skip)]
-    pub is_variable: bool,
+    is_variable: bool,
     #[serde(serialize_with = "hex")]
     pub address: u64,
     pub read: bool,
     pub stack: Stack,
+}
+
+impl Use {
+    /// Many locks may have the name of the call that made them.
+    pub fn title(&self) -> String {
+        if self.is_variable { self.name.clone() } else { format!("{:#x} of {}", self.address, self.name) }
+    }
 }
 
 /// A thread that is blocked on a lock.
@@ -131,6 +138,11 @@ impl Profile {
 
     pub fn has_locks(&self) -> bool {
         !(self.found.locks.is_empty() && self.found.condvars.is_empty())
+    }
+
+    /// Given that one was asked for.
+    pub fn has_trace(&self) -> bool {
+        self.has_locks() && !self.progress.lacks_trace
     }
 
     pub fn blocked_ns(&self) -> u64 {

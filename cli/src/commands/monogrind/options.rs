@@ -63,13 +63,14 @@ pub enum Log<'a> {
 }
 
 impl Log<'_> {
-    pub fn open(self, pid: u32) -> anyhow::Result<Box<dyn Write + Send>> {
+    /// With its path, if it has one.
+    pub fn open(self, pid: u32) -> anyhow::Result<(Box<dyn Write + Send>, Option<PathBuf>)> {
         match self {
-            Self::Open(stream) => Ok(stream),
+            Self::Open(stream) => Ok((stream, None)),
             Self::File { pattern } => {
                 let context = || format!("--log-file={}", Printable(pattern));
                 let path = expand(pattern, pid).with_context(context)?;
-                Ok(Box::new(File::create(path).with_context(context)?))
+                Ok((Box::new(File::create(&path).with_context(context)?), Some(path)))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Arguments;
 use super::printer::spell;
+use crate::closing::say_written;
 use crate::input::{is_standard_stream, name_of};
 use crate::output::Output;
 use crate::report::explain;
@@ -49,7 +50,13 @@ pub fn emit(symbols: &Symbols, form: Option<Form>, arguments: &Arguments) -> any
         .map_err(explain)?;
         anyhow::Ok(output.commit()?)
     };
-    write().context(name)
+    write().context(name)?;
+    let advice = match form {
+        Form::Binary => "load it, and pass its bytes to tk_name_table_lookup",
+        Form::C => "link it, and pass tk_name_table to tk_name_table_lookup",
+    };
+    say_written(format_args!("a name table of {} bytes", table.len()), path, advice);
+    Ok(())
 }
 
 /// Only numbers are written, so that no name can be read as C, and no string passes a compiler's limit.

@@ -1,8 +1,10 @@
 //! The rows of a report: a variable, or all the locks that one place made.
 
 use super::tallies::{Label, Role, Tallies};
+use crate::commands::locks::image::mark;
 use crate::commands::locks::names::Stack;
 use serde::Serialize;
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use tracekit_core::locks::{CondvarStats, Histogram, LockStats, Measure, Row};
@@ -16,11 +18,14 @@ pub struct Charge {
     pub stack: Stack,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Spread {
     pub median_ns: u64,
     pub p99_ns: u64,
     pub max_ns: u64,
+    /// Lengths in nanoseconds, each within a sixteenth, and how many there were of each.
+    #[serde(skip)]
+    pub lengths: Vec<(u64, u64)>,
 }
 
 #[derive(Clone)]
@@ -36,6 +41,12 @@ pub struct Group<R> {
     pub holders: Vec<Charge>,
     pub waiters: Vec<Charge>,
     pub misuses: Vec<Charge>,
+}
+
+impl<R> Group<R> {
+    pub fn is_real_time(&self) -> bool {
+        self.marks & mark::REAL_TIME != 0
+    }
 }
 
 /// What locks and condition variables have in common.
@@ -168,13 +179,16 @@ where
     }
 }
 
-fn spread(sites: &[u64], measure: Measure, max_ns: u64, tallies: &Tallies<'_>) -> Option<Spread> {
+fn spread(sites: &[u64], measure: Measure, max_ns: u64, tallies: &mut Tallies<'_>) -> Option<Spread> {
+    let buckets: Vec<_> =
+        sites.iter().flat_map(|&site| tallies.buckets.get(&(site, measure))).flatten().copied().collect();
     let mut histogram = Histogram::default();
-    for &(bucket, count) in sites.iter().flat_map(|&site| tallies.buckets.get(&(site, measure))).flatten() {
-        histogram.add(bucket, count);
-    }
+    buckets.iter().for_each(|&(bucket, count)| histogram.add(bucket, count));
     let percentile = |percent| Some(histogram.percentile_ns(percent, &tallies.table)?.min(max_ns));
-    Some(Spread { median_ns: percentile(50)?, p99_ns: percentile(99)?, max_ns })
+    let (median_ns, p99_ns) = (percentile(50)?, percentile(99)?);
+    let lengths = buckets.into_iter().filter(|&(_, count)| count > 0);
+    let lengths = lengths.filter_map(|(bucket, count)| Some((tallies.length_ns(bucket)?.min(max_ns), count)));
+    Some(Spread { median_ns, p99_ns, max_ns, lengths: lengths.collect() })
 }
 
 impl Charge {
@@ -186,14 +200,14 @@ impl Charge {
     }
 
     /// By function first, so that one with many callers is not outranked by each of them being small.
-    pub fn worst_first(mut charges: Vec<Self>) -> Vec<Self> {
+    pub fn worst_first<C: Borrow<Self>>(mut charges: Vec<C>) -> Vec<C> {
         let function = |charge: &Self| charge.stack.first().map(|frame| frame.title());
         let mut totals = HashMap::<_, u128>::new();
-        charges
-            .iter()
-            .for_each(|charge| *totals.entry(function(charge)).or_default() += u128::from(charge.wait_ns));
-        charges
-            .sort_by_cached_key(|charge| Reverse((totals[&function(charge)], charge.wait_ns, charge.count)));
+        for charge in charges.iter().map(C::borrow) {
+            *totals.entry(function(charge)).or_default() += u128::from(charge.wait_ns);
+        }
+        let rank = |charge: &Self| Reverse((totals[&function(charge)], charge.wait_ns, charge.count));
+        charges.sort_by_cached_key(|charge| rank(charge.borrow()));
         charges
     }
 }

@@ -6,7 +6,7 @@ use crate::commands::locks::image::{self, Key, Loaded, Place};
 use crate::commands::locks::names::{Frame, ModuleKey, Names, Stack, file_name, through_wrappers};
 use std::collections::HashMap;
 use std::rc::Rc;
-use tracekit_core::locks::{LockTable, Measure, Tally};
+use tracekit_core::locks::{Histogram, LockTable, Measure, Tally};
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -51,6 +51,7 @@ pub struct Tallies<'a> {
     pub charges: HashMap<u64, Vec<(Role, Tally<'a>)>>,
     pub buckets: HashMap<(u64, Measure), Vec<(usize, u64)>>,
     pub orders: Vec<Step>,
+    bucket_lengths: HashMap<usize, Option<u64>>,
 }
 
 impl<'a> Tallies<'a> {
@@ -69,6 +70,7 @@ impl<'a> Tallies<'a> {
             charges,
             buckets,
             orders,
+            bucket_lengths: HashMap::new(),
         };
         let mut tallies: Vec<_> = table.tallies().collect();
         tallies.sort_by_key(|tally| tally.id);
@@ -94,6 +96,15 @@ impl<'a> Tallies<'a> {
             all.buckets.entry((site, measure)).or_default().push((bucket, count))
         });
         all
+    }
+
+    /// The length that a bucket stands for, which is the median of a histogram with nothing else.
+    pub fn length_ns(&mut self, bucket: usize) -> Option<u64> {
+        *self.bucket_lengths.entry(bucket).or_insert_with(|| {
+            let mut alone = Histogram::default();
+            alone.add(bucket, 1);
+            alone.percentile_ns(50, &self.table)
+        })
     }
 
     fn frames(&mut self, places: &[Place]) -> Stack {

@@ -25,23 +25,23 @@ fn shortened(text: &str, width: usize) -> String {
 }
 
 /// After a blank line, unless there are no rows. The first column holds names, and the rest numbers.
-pub fn write_table<const N: usize>(
+pub fn write_table(
     out: &mut impl Write,
-    headings: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
+    headings: Vec<String>,
+    rows: impl Iterator<Item = Vec<String>>,
 ) -> io::Result<()> {
-    let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
+    let rows: Vec<_> = [headings].into_iter().chain(rows).collect();
     if rows.len() == 1 {
         return Ok(());
     }
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| width_of(&row[column])).fold(0, usize::max));
+    let widest = |column: usize| rows.iter().map(|row| width_of(&row[column])).fold(0, usize::max);
+    let widths: Vec<_> = (0..rows[0].len()).map(widest).collect();
     let numbers_width: usize = widths[1..].iter().map(|width| width + 2).sum();
     let name_width = widths[0].min(WIDTH.saturating_sub(numbers_width).max(32));
     writeln!(out)?;
     for row in rows {
         write!(out, "{:name_width$}", shortened(&row[0], name_width))?;
-        row.iter().zip(widths).skip(1).try_for_each(|(cell, width)| write!(out, "  {cell:>width$}"))?;
+        row.iter().zip(&widths).skip(1).try_for_each(|(cell, width)| write!(out, "  {cell:>width$}"))?;
         writeln!(out)?;
     }
     Ok(())

@@ -1,46 +1,24 @@
 //! What is wrong, and not merely slow: deadlocks, stuck threads, inversions and inconsistent uses.
 
 use super::layout::write_stack;
-use crate::commands::locks::profile::{Blocked, Charge, Group, Profile, Use};
+use crate::commands::locks::digest::ORDER_IS_SOUND;
+use crate::commands::locks::profile::{Blocked, Profile, Use};
 use crate::commands::locks::units::{counted, duration};
 use std::io::{self, Write};
 
 /// Of each kind, unless all are asked for.
 const USUAL_COUNT: usize = 2;
-/// A thread that is caught in a shorter wait is just busy.
-const STUCK_NS: u64 = 100_000_000;
-
-fn stuck_threads(profile: &Profile) -> impl Iterator<Item = &Blocked> {
-    profile.found.blocked.iter().filter(|thread| thread.wait_ns.is_none_or(|ns| ns >= STUCK_NS))
-}
-
-fn misuses(profile: &Profile) -> impl Iterator<Item = (&str, &Charge)> {
-    fn of<R>(groups: &[Group<R>]) -> impl Iterator<Item = (&str, &Charge)> {
-        groups.iter().flat_map(|group| group.misuses.iter().map(|misuse| (&*group.name, misuse)))
-    }
-    of(&profile.found.locks).chain(of(&profile.found.condvars))
-}
-
-pub fn is_stuck(profile: &Profile) -> bool {
-    !profile.found.deadlocks.is_empty() || stuck_threads(profile).next().is_some()
-}
-
-/// 0 if nothing is wrong.
-pub fn gravity(profile: &Profile) -> u8 {
-    let is_suspect = !profile.found.inversions.is_empty() || misuses(profile).next().is_some();
-    u8::from(is_stuck(profile)) * 2 + u8::from(is_suspect)
-}
 
 pub fn write_all(out: &mut impl Write, profile: &Profile, is_ample: bool) -> io::Result<()> {
     write_cycles(out, profile, is_ample)?;
-    write_some(out, stuck_threads(profile), "blocked thread", is_ample, |out, thread| {
+    write_some(out, profile.stuck_threads(), "blocked thread", is_ample, |out, thread| {
         writeln!(out, "\nStill blocked: {}", thread_title(thread))?;
         write_use(out, "wants", &thread.wants, is_ample)?;
         let holder =
             thread.holder.map_or("was last taken".into(), |holder| format!("thread {holder} had taken"));
         write_stack(out, &format!("    which {holder} at "), &thread.holder_stack, is_ample)
     })?;
-    write_some(out, misuses(profile), "inconsistent use", is_ample, |out, (name, misuse)| {
+    write_some(out, profile.misuses(), "inconsistent use", is_ample, |out, (name, misuse)| {
         writeln!(out, "\nInconsistent use of {name}, {}:", counted(misuse.count, "time"))?;
         write_stack(out, "  at ", &misuse.stack, is_ample)
     })
@@ -55,8 +33,8 @@ pub fn write_cycles(out: &mut impl Write, profile: &Profile, is_ample: bool) -> 
             write_use(out, "wants", &thread.wants, is_ample)
         })
     })?;
-    if profile.header.tracks_order && profile.found.inversions.is_empty() && !profile.dropped.lock_orders {
-        writeln!(out, "No locks were taken in opposite orders.")?;
+    if profile.has_sound_order() {
+        writeln!(out, "{ORDER_IS_SOUND}")?;
     }
     write_some(out, profile.found.inversions.iter(), "inversion", is_ample, |out, steps| {
         writeln!(out, "\nLock-order inversion, which can deadlock if these run at once:")?;
@@ -91,11 +69,9 @@ fn thread_title(thread: &Blocked) -> String {
 }
 
 fn write_use(out: &mut impl Write, verb: &str, lock: &Use, is_ample: bool) -> io::Result<()> {
-    let name =
-        if lock.is_variable { lock.name.clone() } else { format!("{:#x} of {}", lock.address, lock.name) };
     write_stack(
         out,
-        &format!("    {verb} {name}{} at ", if lock.read { " to read" } else { "" }),
+        &format!("    {verb} {}{} at ", lock.title(), if lock.read { " to read" } else { "" }),
         &lock.stack,
         is_ample,
     )

@@ -1,0 +1,75 @@
+//! Writes each report where it was asked for, in its format.
+
+use super::options::{Arguments, Format, View};
+use super::profile::{self, Profile};
+use super::{folded, html, json, mutrace, text};
+use crate::closing::{say_written, shell_word};
+use crate::input::is_standard_stream;
+use crate::output::Output;
+use crate::report::{explain, is_closed_pipe, warn};
+use anyhow::{Context, ensure};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use tracekit_core::io::Sink;
+
+pub struct Reporter<'a> {
+    view: View,
+    path: Option<&'a Path>,
+    /// Opened before the program runs, so that a bad path costs no run.
+    first_output: Option<Output>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(arguments: &'a Arguments) -> anyhow::Result<Self> {
+        let (view, path) = (arguments.view()?, arguments.output.as_deref());
+        ensure!(
+            !(view.format == Format::Html && path.is_none() && io::stderr().is_terminal()),
+            "a page is not for a terminal; give -o FILE"
+        );
+        Ok(Self { view, path, first_output: path.map(open).transpose()? })
+    }
+
+    /// A reader that has gone is no failure, and so does not change the exit status.
+    pub fn write(&mut self, mut profiles: Vec<Profile>) -> anyhow::Result<()> {
+        profile::number_images(&mut profiles);
+        profiles.iter().flat_map(Profile::warnings).for_each(warn);
+        let mut report = Vec::new();
+        match self.view.format {
+            Format::Text => text::write(&mut report, &profiles, &self.view),
+            Format::Html => html::write(&mut report, &profiles, &self.view),
+            Format::Json => json::write(&mut report, &profiles, &self.view),
+            Format::Folded => folded::write(&mut report, &profiles, &self.view),
+            Format::Mutrace => mutrace::write(&mut report, &profiles, &self.view),
+        }?;
+        let Some(path) = self.path else {
+            _ = io::stderr().write_all(&report);
+            return Ok(());
+        };
+        let mut output = self.first_output.take().map_or_else(|| open(path), Ok)?;
+        match output.write(&report).map_err(explain).and_then(|()| Ok(output.commit()?)) {
+            Ok(()) => say_how_to_open(self.view.format, path),
+            Err(error) if is_closed_pipe(&error) => {}
+            Err(error) => return Err(error.context(name_of_output(path))),
+        }
+        Ok(())
+    }
+}
+
+fn name_of_output(path: &Path) -> String {
+    if is_standard_stream(path) { "standard output".into() } else { path.display().to_string() }
+}
+
+fn open(path: &Path) -> anyhow::Result<Output> {
+    Output::create(path).with_context(|| name_of_output(path))
+}
+
+fn say_how_to_open(format: Format, path: &Path) {
+    let word = shell_word(path);
+    let (what, advice) = match format {
+        Format::Text | Format::Mutrace => ("the lock report", format!("read it with: less {word}")),
+        Format::Html => ("the lock report", format!("open it in a browser: xdg-open {word}")),
+        Format::Json => ("the lock report", format!("read it with: jq . {word}")),
+        Format::Folded => ("folded stacks", format!("draw them with: flamegraph.pl {word} > locks.svg")),
+    };
+    say_written(what, path, advice);
+}
