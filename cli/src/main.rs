@@ -3,12 +3,15 @@
 mod agent;
 mod annotate;
 mod child;
+mod closing;
 mod code_names;
 mod commands {
+    pub mod completions;
     pub mod convert;
     pub mod dump;
     pub mod java;
     pub mod locks;
+    pub mod man;
     pub mod monogrind;
     pub mod symbolize;
 }
@@ -20,15 +23,18 @@ mod output;
 mod report;
 mod traces;
 
-use clap::{Parser, Subcommand};
-use commands::{convert, dump, java, locks, monogrind, symbolize};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{completions, convert, dump, java, locks, man, monogrind, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
+    tracekit convert traces/ -o run.paje\n  tracekit locks -o locks.html ./server";
+
 /// Names for addresses, rastro traces as text or timelines, a lock profiler, a Java recorder, and Valgrind on Mono.
 #[derive(Parser)]
-#[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
+#[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", report::EXIT_STATUS_HELP))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -42,6 +48,8 @@ enum Command {
     Locks(Box<locks::Arguments>),
     Java(java::Arguments),
     Monogrind(monogrind::Arguments),
+    Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -60,5 +68,7 @@ fn main() -> ExitCode {
         Command::Locks(arguments) => locks::run(&arguments),
         Command::Java(arguments) => java::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
+        Command::Man(arguments) => man::run(&arguments, Arguments::command()),
     })
 }

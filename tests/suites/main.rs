@@ -1,5 +1,6 @@
 //! Tests of what `make` builds, as its users run it.
 
+mod browser;
 mod c_programs;
 mod command;
 mod dump;
@@ -10,6 +11,7 @@ mod jvm;
 mod library;
 mod linkers;
 mod locks;
+mod manuals;
 mod maps;
 mod monogrind;
 mod mpi;

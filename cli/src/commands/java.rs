@@ -2,6 +2,7 @@
 
 use crate::agent::{self, Agent};
 use crate::child::{Running, exit_like};
+use crate::closing::shell_word;
 use crate::report::{Done, say, warn};
 use anyhow::{Context, ensure};
 use clap::Args;
@@ -119,7 +120,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut running = Running::start_or_exit(command.args(program_arguments));
     let status = running.forward_until_exit().context("cannot wait for the program")?;
     if count_files(&folder) > old_files {
-        say(format_args!("recorded in {0}; next: tracekit convert {0} -o run.paje", folder.display()));
+        let word = shell_word(&folder);
+        say(format_args!(
+            "recorded in {word}; see it with `tracekit summary {word}` or `tracekit convert {word} -o run.pftrace`"
+        ));
     } else {
         warn("no JVM was recorded");
     }
