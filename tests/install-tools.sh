@@ -10,7 +10,7 @@ for pair in cc:gcc c++:g++ objcopy:binutils ld.gold:binutils ld.lld:lld ld.mold:
     aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu powerpc-linux-gnu-gcc:gcc-powerpc-linux-gnu \
     redis-server:redis-server redis-benchmark:redis-tools memcached:memcached xz:xz-utils python3:python3 \
     chromium:chromium tsc:node-typescript eslint:eslint zsh:zsh fish:fish mandoc:mandoc script:bsdutils \
-    javac:default-jdk-headless; do
+    cmake:cmake pkg-config:pkgconf javac:default-jdk-headless; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 

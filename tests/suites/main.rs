@@ -6,6 +6,7 @@ mod command;
 mod dump;
 mod elf;
 mod firmware;
+mod install;
 mod java;
 mod jvm;
 mod library;

@@ -1,0 +1,49 @@
+#!/bin/sh
+# install.sh VERSION PREFIX LIBDIR copies what `make` has built; with --remove for VERSION, it takes that away again.
+set -eu
+version=$1 prefix=$2 libdir=$3
+
+# put MODE FOLDER FILE...: a link stays a link, and a file that is in use is replaced, not written over.
+put() {
+    mode=$1 folder=$2
+    shift 2
+    for file; do
+        [ -e "$file" ] || continue
+        if [ "$version" = --remove ]; then
+            rm -f "$folder/${file##*/}"
+        elif [ -L "$file" ]; then
+            install -d "$folder" && ln -sfn "$(readlink "$file")" "$folder/${file##*/}"
+        else
+            install -D -m "$mode" -t "$folder" "$file"
+        fi
+    done
+}
+
+filled=$(mktemp -d)
+trap 'rm -rf "$filled"' EXIT
+up=$(realpath -ms --relative-to="$libdir" "$prefix")
+for template in packaging/*.in; do
+    name=${template##*/}
+    sed -e "s|@VERSION@|$version|" -e "s|@LIBDIR_TO_PREFIX@|$up|" -e "s|@POINTER_BYTES@|$(($(getconf LONG_BIT) / 8))|" \
+        "$template" > "$filled/${name%.in}"
+done
+
+put 755 "$prefix/bin" build/bin/*
+put 644 "$prefix/include" include/*.h
+put 644 "$prefix/include/tracekit" include/tracekit/*.h
+put 644 "$libdir" build/lib/*.a
+put 755 "$libdir" build/lib/*.so build/lib/*.so.*
+put 644 "$libdir/pkgconfig" "$filled"/*.pc
+put 644 "$libdir/cmake/tracekit" "$filled"/*.cmake
+for folder in bash-completion/completions zsh/site-functions fish/vendor_completions.d man/man1; do
+    put 644 "$prefix/share/$folder" build/share/"$folder"/*
+done
+documents=$prefix/share/doc/tracekit
+put 644 "$documents" README.md LICENSE-*
+put 644 "$documents/docs" docs/*.md
+put 644 "$documents/docs/images" docs/images/*
+
+if [ "$version" = --remove ]; then
+    rmdir "$documents/docs/images" "$documents/docs" "$documents" "$prefix/include/tracekit" "$libdir/cmake/tracekit" \
+        2>/dev/null || true
+fi

@@ -1,0 +1,76 @@
+//! `make install` and `make dist`, as a project outside the checkout meets them.
+
+use crate::support::*;
+use std::path::Path;
+use std::process::Command;
+
+const PROGRAM: &str = "#include <tracekit.h>\nint main(void) { return *tk_status_message(TK_OK) != 's'; }\n";
+const PROJECT: &str = "cmake_minimum_required(VERSION 3.16)
+project(app C)
+find_package(tracekit 0.1 REQUIRED)
+foreach(kind tracekit static core)
+  add_executable(${kind} app.c)
+  target_link_libraries(${kind} tracekit::${kind})
+endforeach()";
+
+fn make(words: &[&str]) {
+    built("");
+    run(Command::new("make").args(words).env_remove("MAKEFLAGS").current_dir(repository())).ok();
+}
+
+fn files_under(folder: &Path) -> String {
+    run(Command::new("find").arg(folder).args(["-not", "-type", "d", "-printf", "%P\n"])).ok()
+}
+
+fn check_prefix(prefix: &Path, libdir: &Path) {
+    let project = scratch();
+    std::fs::write(project.path().join("app.c"), PROGRAM).unwrap();
+    std::fs::write(project.path().join("CMakeLists.txt"), PROJECT).unwrap();
+    let shell = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).arg(prefix).arg(libdir).env("PKG_CONFIG_PATH", libdir.join("pkgconfig"));
+        run(shell.current_dir(&project)).exits(0)
+    };
+    if has(&["pkg-config"]) {
+        shell(r#"eval "cc app.c $(pkg-config --cflags --libs tracekit)"; LD_LIBRARY_PATH="$1" ./a.out"#);
+        shell(r#"eval "cc -static app.c $(pkg-config --static --cflags --libs tracekit)"; ./a.out"#);
+        shell(r#"eval "cc app.c $(pkg-config --cflags --libs tracekit-core)"; ./a.out"#);
+    }
+    if has(&["cmake"]) {
+        shell(
+            r#"cmake -B b -Dtracekit_DIR="$1/cmake/tracekit"; cmake --build b; b/tracekit; b/static; b/core"#,
+        );
+    }
+    shell(r#""$0/bin/mutrace" true"#).says("mutrace");
+    assert!(read(prefix.join("share/man/man1/tracekit-convert.1")).contains(".TH"));
+}
+
+#[test]
+fn a_staged_installation_serves_other_projects_and_can_be_removed() {
+    let stage = scratch();
+    let destination = format!("DESTDIR={}", stage.path().display());
+    let places = [&destination, "PREFIX=/opt/tk", "LIBDIR=/opt/tk/lib/x86_64-linux-gnu"];
+    make(&[&["install"], &places[..]].concat());
+    let prefix = stage.path().join("opt/tk");
+    check_prefix(&prefix, &prefix.join("lib/x86_64-linux-gnu"));
+    let files = files_under(&prefix);
+    for file in
+        ["include/tracekit/trace.h", "/libtracekit-locks.so", "/libtracekit.so.1", "completions/tracekit"]
+    {
+        assert!(files.contains(file), "{file}\n{files}");
+    }
+    make(&[&["uninstall"], &places[..]].concat());
+    assert_eq!(files_under(stage.path()), "");
+}
+
+#[test]
+fn the_archive_works_wherever_it_is_unpacked() {
+    let folder = scratch();
+    let place = folder.path().join("a folder");
+    std::fs::create_dir(&place).unwrap();
+    make(&["dist"]);
+    let archive = entries(&built("dist"), 1, |name| name.contains(env!("CARGO_PKG_VERSION")));
+    run(Command::new("tar").args(["--strip-components=1", "-xf"]).args(archive).current_dir(&place)).ok();
+    check_prefix(&place, &place.join("lib"));
+    assert!(read(place.join("share/doc/tracekit/THIRD-PARTY-NOTICES")).contains("==== hashbrown"));
+}
