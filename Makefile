@@ -136,4 +136,4 @@ deps:
 clean:
 	rm -rf build $(TARGET_DIR) bench/target
 
-include $(wildcard agents/*.mk cli/*.mk packaging/*.mk c-examples/*/*.mk)
+include $(wildcard agents/*.mk cli/*.mk packaging/*.mk tests/*.mk c-examples/*/*.mk)

@@ -19,6 +19,8 @@ mod mpi;
 mod name_tables;
 mod paje;
 mod recording;
+mod sanitizers;
+mod stored;
 mod support;
 mod targets;
 mod viewers;

@@ -142,8 +142,9 @@ fn compiled_code_and_older_class_files_give_the_same_counts() {
 fn jrastros_option_files_work_in_the_current_folder() {
     for jdk in jdks() {
         let folder = scratch();
-        std::fs::write(folder.path().join("events"), "# what\nMethod\nMemoryAllocation").unwrap();
-        std::fs::write(folder.path().join("methods"), "C Known$Work M allocate\n  M fail").unwrap();
+        for name in ["events", "methods"] {
+            std::fs::copy(data(&format!("jvm/{name}.conf")), folder.path().join(name)).unwrap();
+        }
         let flag = format!("-agentpath:{}=events,methods", built("lib/libtracekit-jvm.so").display());
         assert_eq!(run(jdk.java().args([&flag, "Known"]).current_dir(&folder)).exits(0).stderr, "");
         let trace = Trace::of(&folder);

@@ -3,6 +3,8 @@
 
 mod class;
 mod exports;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod names;
 mod numbers;
 mod options;

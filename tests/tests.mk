@@ -1,0 +1,15 @@
+# What only the tests need.
+
+# The library with a sanitizer's checks: build/sanitized/address.o or thread.o.
+build/sanitized/%.o: $(FFI_SOURCES)
+	RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Zsanitizer=$* -Cunsafe-allow-abi-mismatch=sanitizer' CARGO_PROFILE_CLIB_OPT_LEVEL=1 \
+		$(CARGO) rustc --locked -p tracekit-ffi --profile clib --features $(FEATURES_hosted) --crate-type staticlib \
+		--target $(HOST) --target-dir $(TARGET_DIR)/$*
+	$(call extract-object,$(TARGET_DIR)/$*/$(HOST)/clib/libtracekit.a,$(AR),$(OBJCOPY))
+HOST = $(shell rustc --print host-tuple)
+
+FUZZ_SECONDS ?= 300
+
+.PHONY: fuzz
+fuzz: test-build
+	fuzz/run.sh $(FUZZ_SECONDS) $(ONLY)
