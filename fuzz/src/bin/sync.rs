@@ -6,8 +6,6 @@ use tracekit_core::rastro::{ClockSync, Encoder, Generation, Merge, Origin};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(sync) = ClockSync::read(&mut &*bytes, Heap::GLOBAL) else { return };
-    let mut merge = Merge::new(None, Heap::GLOBAL);
-    merge.set_sync(sync);
     let hosts = bytes.split(u8::is_ascii_whitespace).take(8);
     let file_of = |origin: Origin| {
         let mut file = Vec::new();
@@ -19,6 +17,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     let files: Vec<_> =
         hosts.filter_map(|host| Origin::new(Generation::G2, 1, 1, host).ok()).map(file_of).collect();
+    let mut merge = Merge::new(None, Heap::GLOBAL);
+    merge.set_sync(sync);
     files.iter().for_each(|file| merge.add_source(&file[..]).unwrap());
     while !matches!(merge.next_event(), Ok(None)) {}
 });
