@@ -71,7 +71,7 @@ static void obtain_capabilities(struct settings *settings, bool is_attaching)
     if (settings->collections)
         obtain((jvmtiCapabilities){.can_generate_garbage_collection_events = 1}, "garbage collections");
     if (settings->exceptions)
-        obtain((jvmtiCapabilities){.can_generate_exception_events = 1},
+        obtain((jvmtiCapabilities){.can_generate_exception_events = 1, .can_get_bytecodes = 1},
                is_attaching ? "thrown exceptions to an agent that is attached late; calls that they end are still recorded"
                             : "thrown exceptions");
     if (settings->allocations && obtain((jvmtiCapabilities){.can_generate_sampled_object_alloc_events = 1},

@@ -15,7 +15,8 @@ extern struct plan *plan;
 
 /* On standard error, and in the trace if there is one. */
 __attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
-/* Clears a pending exception, and returns whether there was one. */
+/* Clears a pending exception, and returns whether there was one. Asking also delivers a `Thread.stop`, so on the
+ * program's threads it is only for after a failure. */
 bool has_failed(JNIEnv *jni);
 /* A global reference, or NULL. */
 jclass find_class(JNIEnv *jni, const char *name);
@@ -32,6 +33,14 @@ struct call {
     uint32_t delegate; /* while a constructor is in `super(...)` or `this(...)`, the one that it has called */
 };
 
+struct catch {
+    jmethodID method;
+    jlocation location;
+    uint32_t object;
+};
+
+enum { KEPT_CATCHES = 16 };
+
 /* A platform thread or a virtual one. Only that thread uses it. */
 struct thread {
     struct call *calls;
@@ -41,11 +50,7 @@ struct thread {
     bool has_doubtful_calls, is_rethrowing, is_blocked, is_waiting;
     uint32_t blocked_on, waiting_on, parked_on;
     jweak name;
-    struct {
-        uint32_t object;
-        jmethodID thrower, catcher;
-        jlocation thrown_at, caught_at;
-    } last_throw;
+    struct catch catches[KEPT_CATCHES]; /* the latest first */
 };
 
 void threads_init(JNIEnv *jni, bool has_virtual_threads, bool is_attaching);

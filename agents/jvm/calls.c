@@ -22,9 +22,29 @@ void unwind_to(struct thread *thread, uint32_t depth)
         MARK(UNWIND);
 }
 
+/* The usual answer for a constructor that is called back, without going through the whole stack. */
+static bool is_newest_call_nearby(JNIEnv *jni, const struct thread *thread, jint skipped)
+{
+    uint32_t newest = thread->calls[thread->depth - 1].method;
+    for (uint32_t depth = 0; depth < thread->depth - 1; depth++)
+        if (thread->calls[depth].method == newest)
+            return false;
+    jvmtiFrameInfo frames[32];
+    jint count = 0;
+    for (jint wanted = 4; wanted <= 32; wanted *= 8) {
+        JVMTI(GetStackTrace, NULL, skipped, wanted, frames, &count);
+        for (jint i = 0; i < count; i++)
+            if (method_number(jni, frames[i].method) == newest)
+                return true;
+    }
+    return false;
+}
+
 /* Keeps the open calls that the JVM's stack still has, less its newest `skipped` frames. */
 static __attribute__((noinline)) void compare_with_stack(JNIEnv *jni, struct thread *thread, jint skipped)
 {
+    if (!thread->has_doubtful_calls && is_newest_call_nearby(jni, thread, skipped))
+        return;
     jint count = 0;
     JVMTI(GetFrameCount, NULL, &count);
     jvmtiFrameInfo *frames = malloc(((size_t)count + 1) * sizeof *frames);

@@ -8,6 +8,7 @@ static atomic_uint left_alone_count;
 static jclass hooks_class;
 static bool has_hooks;
 
+#define HOOKS "java.lang.TracekitHooks"
 #define HOOK(name, descriptor, function) {name, descriptor, __extension__(void *) function}
 
 /* The JVM warns, on standard output, if a class of java.base is bound with no frame of the JDK's on the stack.
@@ -31,15 +32,29 @@ void JNICALL on_class_prepare(jvmtiEnv *env, JNIEnv *jni, jthread handle, jclass
     }
 }
 
-static void initialise(JNIEnv *jni, const char *class_name)
+/* `Class.forName`, which also initialises it. */
+static bool can_load(JNIEnv *jni, jobject loader, const char *class_name)
 {
-    jclass owner = find_class(jni, "java/lang/Class");
-    jmethodID for_name = owner ? JNI(GetStaticMethodID, owner, "forName",
-                                     "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;") : NULL;
-    jstring name = has_failed(jni) || !for_name ? NULL : JNI(NewStringUTF, class_name);
+    jclass owner = JNI(GetObjectClass, hooks_class);
+    jmethodID for_name = JNI(GetStaticMethodID, owner, "forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
+    jstring name = for_name ? JNI(NewStringUTF, class_name) : NULL;
     if (name)
-        JNI(CallStaticObjectMethod, owner, for_name, name, JNI_TRUE, NULL);
-    has_failed(jni);
+        JNI(CallStaticObjectMethod, owner, for_name, name, JNI_TRUE, loader);
+    return !has_failed(jni);
+}
+
+/* A sandbox's loader may hide what rewritten code calls. Asking it can load further classes. */
+static bool sees_hooks(JNIEnv *jni, jobject loader)
+{
+    static const char builtin[] = "jdk/internal/loader/";
+    static _Thread_local bool is_asking;
+    struct name name;
+    if (!loader || is_asking || !strncmp(class_name_of(jni, loader, &name), builtin, sizeof builtin - 1))
+        return true;
+    is_asking = true;
+    bool sees_them = can_load(jni, loader, HOOKS) && can_load(jni, loader, "java.lang.System");
+    is_asking = false;
+    return sees_them;
 }
 
 static bool define_hooks(void *user, const uint8_t *bytes, size_t len)
@@ -49,14 +64,25 @@ static bool define_hooks(void *user, const uint8_t *bytes, size_t len)
     jclass defined = JNI(DefineClass, NULL, NULL, (const jbyte *)bytes, (jsize)len);
     if (has_failed(jni) || JVMTI(GetCurrentThread, &self) != JVMTI_ERROR_NONE)
         return false;
-    hooks_class = JNI(NewGlobalRef, defined);
+    if (!(hooks_class = JNI(NewGlobalRef, defined)))
+        return false;
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, self);
-    initialise(jni, "java.lang.TracekitHooks");
+    can_load(jni, NULL, HOOKS);
     JVMTI(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, self);
     return has_hooks;
 }
 
+static void leave_alone(const char *name, const char *reason)
+{
+    RECORD(LEFT_ALONE, TEXT(reason), TEXT(name));
+    if (is_recording && ++left_alone_count <= MOST_WARNINGS)
+        warn("%s is left alone: %s", name, reason);
+}
+
 struct new_class {
+    JNIEnv *jni;
+    jobject loader;
+    const char *name;
     jint *len;
     unsigned char **bytes;
 };
@@ -64,6 +90,10 @@ struct new_class {
 static bool take_class(void *user, const uint8_t *bytes, size_t len)
 {
     const struct new_class *new = user;
+    if (!sees_hooks(new->jni, new->loader)) {
+        leave_alone(name_from_text(&(struct name){0}, new->name ? new->name : "a class"), "its class loader hides " HOOKS " or java.lang.System");
+        return false;
+    }
     unsigned char *copy;
     if (len > INT32_MAX || JVMTI(Allocate, (jlong)len, &copy) != JVMTI_ERROR_NONE)
         return false;
@@ -82,20 +112,13 @@ static void define_method(uint32_t number, uint32_t class_number, uint32_t flags
     RECORD(METHOD, number, class_number, flags, TEXT(name));
 }
 
-static void leave_alone(const char *name, const char *reason)
-{
-    RECORD(LEFT_ALONE, TEXT(reason), TEXT(name));
-    if (++left_alone_count <= MOST_WARNINGS)
-        warn("%s is left alone: %s", name, reason);
-}
-
 void JNICALL on_class_file(jvmtiEnv *env, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                            jobject domain, jint len, const unsigned char *bytes, jint *new_len,
                            unsigned char **new_bytes)
 {
     static const struct listener listener = {take_class, define_class, define_method, leave_alone};
     if (is_recording)
-        plan_rewrite(plan, name, bytes, (size_t)len, &listener, &(struct new_class){new_len, new_bytes});
+        plan_rewrite(plan, name, bytes, (size_t)len, &listener, &(struct new_class){jni, loader, name, new_len, new_bytes});
 }
 
 /* The JVM takes all of a batch or none. */
@@ -131,14 +154,19 @@ static void retransform_loaded_classes(JNIEnv *jni)
     jint count, kept = 0;
     if (JVMTI(GetLoadedClasses, &count, &classes) != JVMTI_ERROR_NONE)
         return;
-    for (jint i = 0; i < count; i++)
-        if (is_wanted(classes[i]))
-            classes[kept++] = classes[i];
-    retransform(classes, kept);
-    release(classes);
-    /* For -Xcheck:jni, which would warn of so many references. */
+    /* For -Xcheck:jni, which would warn of so many local references, here and in the callbacks. */
     JNI(EnsureLocalCapacity, count + 32);
     has_failed(jni);
+    for (jint i = 0; i < count; i++) {
+        jclass local = classes[i];
+        if (is_wanted(local) && (classes[kept] = JNI(NewGlobalRef, local)))
+            kept++;
+        JNI(DeleteLocalRef, local);
+    }
+    retransform(classes, kept);
+    while (kept > 0)
+        JNI(DeleteGlobalRef, classes[--kept]);
+    release(classes);
 }
 
 static void watch_classes(jvmtiEventMode mode)

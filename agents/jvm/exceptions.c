@@ -1,13 +1,49 @@
 /* Thrown exceptions. The JVM reports one again each time that a handler passes it on, which is left out. */
 #include "agent.h"
 #include "events.h"
+#include <string.h>
 
-/* As `finally`, `synchronized` and `try` with resources do. A loop may throw one object many times, though. */
-static bool is_passed_on(const struct thread *thread, uint32_t object, jmethodID thrower, jlocation thrown_at)
+enum { ALOAD = 25, ALOAD_0 = 42, ASTORE = 58, ASTORE_0 = 75, POP = 87, WIDE = 196 };
+
+/* Whether the throw at `thrown_at` is of the variable in which the handler at `caught_at` keeps what it caught. */
+static bool throws_what_it_caught(const unsigned char *code, jint len, jlocation caught_at, jlocation thrown_at)
 {
-    bool is_same_place = thrower == thread->last_throw.thrower && thrown_at == thread->last_throw.thrown_at;
-    return object && object == thread->last_throw.object && thrower == thread->last_throw.catcher &&
-           thrown_at >= thread->last_throw.caught_at && !is_same_place;
+    if (caught_at < 0 || caught_at + 1 >= len || thrown_at < 1 || thrown_at >= len || code[caught_at] == POP)
+        return false;
+    const unsigned char *store = code + caught_at, *throw = code + thrown_at;
+    if (*store >= ASTORE_0 && *store < ASTORE_0 + 4)
+        return throw[-1] == *store - ASTORE_0 + ALOAD_0;
+    if (*store == ASTORE)
+        return thrown_at >= 2 && throw[-2] == ALOAD && throw[-1] == store[1];
+    if (*store == WIDE)
+        return thrown_at >= 4 && caught_at + 4 <= len && throw[-3] == ALOAD && !memcmp(throw - 2, store + 2, 2);
+    return true; /* it keeps it on the stack */
+}
+
+/* As `finally`, `synchronized` and `try` with resources do. */
+static bool is_passed_on(const struct catch *latest, jmethodID thrower, jlocation thrown_at)
+{
+    jint len;
+    unsigned char *code;
+    if (thrower != latest->method || JVMTI(GetBytecodes, thrower, &len, &code) != JVMTI_ERROR_NONE)
+        return false;
+    bool is_same = throws_what_it_caught(code, len, latest->location, thrown_at);
+    release(code);
+    return is_same;
+}
+
+/* Returns the object's last catch, and puts the new one first. A handler's cleanup may throw and catch others. */
+static struct catch note_catch(struct thread *thread, struct catch new)
+{
+    struct catch *catches = thread->catches, old = {0};
+    size_t at = 0;
+    while (at < KEPT_CATCHES - 1 && catches[at].object != new.object)
+        at++;
+    if (catches[at].object == new.object)
+        old = catches[at];
+    memmove(catches + 1, catches, at * sizeof *catches);
+    catches[0] = new;
+    return old;
 }
 
 void JNICALL on_exception(jvmtiEnv *env, JNIEnv *jni, jthread handle, jmethodID thrower, jlocation thrown_at,
@@ -16,16 +52,17 @@ void JNICALL on_exception(jvmtiEnv *env, JNIEnv *jni, jthread handle, jmethodID 
     struct thread *thread = current_thread(jni);
     if (!thread || thread->parks)
         return;
-    bool is_wanted = plan->settings.exceptions == EVERYWHERE || is_selected(jni, thrower);
-    uint32_t object = is_wanted ? object_number(exception) : 0;
-    if (is_wanted && !thread->is_rethrowing && !is_passed_on(thread, object, thrower, thrown_at)) {
+    bool is_everywhere = plan->settings.exceptions == EVERYWHERE, is_from_hook = thread->is_rethrowing;
+    bool is_wanted = is_everywhere || is_selected(jni, thrower);
+    thread->is_rethrowing = false;
+    if (!is_wanted && !is_selected(jni, catcher))
+        return;
+    uint32_t object = object_number(exception);
+    struct catch latest = note_catch(thread, (struct catch){catcher, caught_at, object});
+    if (is_wanted && !is_from_hook && !is_passed_on(&latest, thrower, thrown_at)) {
         struct name name;
         settle_calls(jni, thread);
         RECORD(DETAIL, 0, TEXT(class_name_of(jni, exception, &name)));
         RECORD(THROW, object);
     }
-    thread->is_rethrowing = false;
-    thread->last_throw.object = object;
-    thread->last_throw.thrower = thrower, thread->last_throw.thrown_at = thrown_at;
-    thread->last_throw.catcher = catcher, thread->last_throw.caught_at = caught_at;
 }

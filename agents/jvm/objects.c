@@ -91,7 +91,8 @@ static __attribute__((noinline)) void record_call_on_stranger(JNIEnv *jni, jobje
     if (known->missed_hash == hash) {
         JNI(DeleteWeakGlobalRef, known->object);
         *known = (struct receiver){.object = JNI(NewWeakGlobalRef, receiver), .hash = hash, .number = number};
-        has_failed(jni);
+        if (!known->object)
+            has_failed(jni);
     } else {
         known->missed_hash = hash;
     }

@@ -38,7 +38,7 @@ static jstring changed_name(JNIEnv *jni, struct thread *thread, jthread handle)
         return NULL;
     JNI(DeleteWeakGlobalRef, thread->name);
     thread->name = JNI(NewWeakGlobalRef, name);
-    return has_failed(jni) ? NULL : name;
+    return !thread->name && has_failed(jni) ? NULL : name;
 }
 
 void check_name(JNIEnv *jni, struct thread *thread, jthread handle)

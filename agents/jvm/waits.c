@@ -59,7 +59,8 @@ void JNICALL on_contended_entered(jvmtiEnv *env, JNIEnv *jni, jthread handle, jo
 static bool will_wait(JNIEnv *jni, jobject monitor, jlong timeout)
 {
     bool is_owner = !holds_lock || JNI(CallStaticBooleanMethod, thread_class, holds_lock, monitor);
-    return (has_failed(jni) || is_owner) && timeout >= 0;
+    /* An exception here is a `Thread.stop`, or a full stack. It stays pending, and ends the wait at once. */
+    return !(*jni)->ExceptionCheck(jni) && is_owner && timeout >= 0;
 }
 
 void JNICALL on_wait(jvmtiEnv *env, JNIEnv *jni, jthread handle, jobject monitor, jlong timeout)

@@ -12,7 +12,21 @@ public class Compute {
         return Arrays.hashCode(numbers) + counts.hashCode();
     }
 
-    public static void main(String[] arguments) {
+    static void startThreads(int count) throws InterruptedException {
+        long start = System.nanoTime();
+        for (int i = 0; i < count; i++) {
+            Thread thread = new Thread();
+            thread.start();
+            thread.join();
+        }
+        System.out.println(count + " " + (System.nanoTime() - start) / count);
+    }
+
+    public static void main(String[] arguments) throws InterruptedException {
+        if (arguments[0].equals("threads")) {
+            startThreads(2000);
+            return;
+        }
         long best = Long.MAX_VALUE, sum = 0;
         for (int i = Integer.parseInt(arguments[0]); i > 0; i--) {
             long start = System.nanoTime();

@@ -26,7 +26,8 @@ pub fn run() {
 
     let jfr = vec!["-XX:StartFlightRecording=filename=run.jfr".into(), "-Xlog:jfr+startup=off".into()];
     let sides = [ours(""), Vec::new(), jfr];
-    let [working, starting] = ["8", "0"].map(|rounds| best_of(classes.path(), &sides, ["Compute", rounds]));
+    let [working, starting, threads] =
+        ["8", "0", "threads"].map(|rounds| best_of(classes.path(), &sides, ["Compute", rounds]));
     for (work, times, target) in [
         (
             "a CPU-bound Java program, by default",
@@ -34,6 +35,7 @@ pub fn run() {
             Some(1.0 / 1.02),
         ),
         ("the same, from start to exit", working.iter().map(|time| time.whole).collect(), Some(1.0 / 1.02)),
+        ("start and join a platform thread", threads.iter().map(|time| time.reported).collect(), None),
         ("a JVM that does nothing", starting.iter().map(|time| time.whole).collect(), None),
     ] {
         row(work, "no agent", target).print(times[0], times[1]);

@@ -161,7 +161,10 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
             start = Some(merged.time);
         }
         if let Some(start) = start {
-            timeline.warnings_mut().moved_times += u64::from(merged.time < latest);
+            // A recorder dates a module from when it may first have been there.
+            if merged.time < latest && I::starts_the_clock(merged.event.kind) {
+                timeline.warnings_mut().moved_times += 1;
+            }
             latest = latest.max(merged.time);
             time = origin.saturating_add(rescale(latest - start, from_rate, to_rate));
         }

@@ -105,6 +105,13 @@ fn calls_throws_and_waits_are_counted_exactly_in_every_view() {
 }
 
 #[test]
+fn a_throw_is_told_from_a_handler_that_passes_it_on() {
+    for (jdk, options) in jdks().iter().zip(["exceptions", "exceptions,select=Awkward*"]) {
+        assert_eq!(Trace::of(jdk.record(options, &["Awkward", "throw"]).0).about(993, "Cached").len(), 200);
+    }
+}
+
+#[test]
 fn by_default_there_are_waits_and_no_calls() {
     for jdk in jdks() {
         let (folder, messages) = jdk.record("", &["Known"]);

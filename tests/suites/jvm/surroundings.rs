@@ -84,6 +84,21 @@ fn stack_overflows_and_an_exit_in_mid_call_leave_a_sound_trace() {
 }
 
 #[test]
+fn sandboxes_and_security_managers_are_left_alone_and_a_stop_is_not_lost() {
+    for jdk in jdks() {
+        let (_, messages) = jdk.record("select=Awkward*", &["Awkward", "sandbox"]);
+        assert!(messages.contains("Awkward$Work is left alone: its class loader hides"), "{messages}");
+        // Later JDKs have neither.
+        if jdk.version == 17 {
+            let (_, messages) =
+                jdk.record("select=Awkward*", &["-Djava.security.manager=Awkward$Guard", "Awkward", "serve"]);
+            assert!(messages.contains("Awkward$Guard is left alone"), "{messages}");
+            run(jdk.java().arg(agent(scratch().path(), "")).args(["Awkward", "stop"])).ok();
+        }
+    }
+}
+
+#[test]
 fn whatever_is_wrong_the_program_runs() {
     let Some(jdk) = jdks().pop() else { return };
     for (options, message) in [
@@ -98,7 +113,9 @@ fn whatever_is_wrong_the_program_runs() {
     let (folder, messages) =
         jdk.record("select=Awkward$Work,limit=200k", &["-Xss256k", "Awkward", "overflow"]);
     let lost = messages.strip_prefix("tracekit: ").unwrap().split(' ').next().unwrap();
-    run(tracekit("convert", folder.path()).args(["-o", "/dev/null"])).exits(0).says(lost);
+    let warnings =
+        run(tracekit("convert", folder.path()).args(["-o", "/dev/null"])).exits(0).says(lost).stderr;
+    assert!(!warnings.contains("out-of-order"), "{warnings}");
 }
 
 #[test]

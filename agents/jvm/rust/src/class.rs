@@ -29,7 +29,9 @@ pub enum Refusal {
     TooLarge,
     FarJump,
     OddConstructor,
+    NoStackMaps,
     SwitchesThreads,
+    ChecksAccess,
 }
 
 impl Refusal {
@@ -40,6 +42,8 @@ impl Refusal {
             Self::TooLarge => "it would pass the class file's limits on code",
             Self::FarJump => "a jump in it would pass 32 KB",
             Self::OddConstructor => "its way to the superclass's constructor cannot be followed",
+            Self::NoStackMaps => "it needs stack maps, and the class has none",
+            Self::ChecksAccess => "as a security manager, it would be asked about its own hooks without end",
             Self::SwitchesThreads => "its methods begin on one thread and end on another",
         }
     }

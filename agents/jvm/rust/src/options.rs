@@ -193,6 +193,10 @@ impl Options {
             let (events, settings) = (files::events(path, &mut self.warnings)?, &mut self.settings);
             (settings.records, settings.waits) = (!events.no_traces, events.monitors);
             (settings.calls, settings.collections) = (events.methods || has_patterns, events.memory);
+            if !settings.calls && !events.no_traces && !files.methods.is_empty() {
+                self.warnings
+                    .push(format!("{}: without the word Method, no calls are recorded", path.display()));
+            }
             if events.methods && settings.exceptions == Scope::Nowhere {
                 settings.exceptions = Scope::InSelectedMethods;
             }

@@ -16,6 +16,9 @@ const HOOKS: &str = "java/lang/TracekitHooks";
 const LOCK_SUPPORT: &str = "java/util/concurrent/locks/LockSupport";
 const THREAD_SWITCHERS: [&str; 2] = ["java/lang/VirtualThread", "jdk/internal/vm/Continuation"];
 
+/// The JVM calls this when a class first uses the hooks.
+const ACCESS_CHECK: (&[u8], &[u8]) = (b"checkPackageAccess", b"(Ljava/lang/String;)V");
+
 /// A name and a descriptor. classes.c binds each to its function.
 type Hook = (&'static str, &'static str);
 const ENTER_STATIC: Hook = ("enterStatic", "(I)V");
@@ -97,6 +100,13 @@ impl Rewriter {
         }
         if THREAD_SWITCHERS.contains(&&*name) {
             return refused(&name, Refusal::SwitchesThreads);
+        }
+
+        let checks_access = |method: &Method<'_>| {
+            (method.name, method.descriptor) == ACCESS_CHECK && method.flags & class::STATIC == 0
+        };
+        if !name.starts_with("java/") && class.methods.iter().any(checks_access) {
+            return refused(&name, Refusal::ChecksAccess);
         }
 
         let (selected, mut result, mut has_changed) =

@@ -9,9 +9,10 @@ use super::frames::{Frame, Locals, Type};
 use super::instructions::{Instruction, opcode};
 use super::{Code, Outcome, Pool, Refusal};
 use crate::numbers::MethodName;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::iter::repeat_n;
 
+const MOST_OPEN_JUMPS: usize = 64;
 const ODD: Refusal = Refusal::OddConstructor;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +33,7 @@ pub struct Construction<'a> {
 }
 
 /// Where `this` is, until it is initialised.
+#[derive(Clone)]
 struct Unfinished {
     locals: BTreeSet<usize>,
     stack: Vec<bool>,
@@ -45,6 +47,8 @@ impl<'a> Construction<'a> {
         );
         let (mut found, mut frames) = (Self::default(), code.frames.iter().peekable());
         let (mut state, mut needs_frame) = (Unfinished::of(&locals, &[]), false);
+        // The JVM drops the stack maps of classes that it does not verify. Early jumps then stand in for them.
+        let mut after_jumps = HashMap::new();
         for instruction in &code.instructions {
             if let Some(Frame { locals: change, stack, .. }) =
                 frames.next_if(|frame| frame.offset == instruction.offset)
@@ -58,9 +62,10 @@ impl<'a> Construction<'a> {
                     return Err(Refusal::Unreadable);
                 }
                 state = Unfinished::of(&locals, stack);
+            } else if let Some(jumped) = after_jumps.remove(&instruction.offset) {
+                state = Some(jumped);
             } else if needs_frame && state.is_some() {
-                // The JVM drops the stack maps of classes that it does not verify.
-                return Err(ODD);
+                return Err(Refusal::NoStackMaps);
             }
             needs_frame = instruction.ends_a_path();
             let Some(unfinished) = &mut state else {
@@ -71,6 +76,9 @@ impl<'a> Construction<'a> {
             // The early handler's stack map has `this` there.
             if !unfinished.locals.contains(&0) {
                 return Err(ODD);
+            }
+            if code.frames.is_empty() && after_jumps.len() < MOST_OPEN_JUMPS {
+                after_jumps.extend(instruction.near_target().map(|target| (target, unfinished.clone())));
             }
             found.phases.push(if target.is_some() { Phase::Delegating } else { Phase::Early });
             found.targets.extend(target);

@@ -74,6 +74,13 @@ impl Instruction<'_> {
         matches!(self.opcode, 167 | 169..=RETURN | opcode::ATHROW | 200)
     }
 
+    /// Where an `if` or a `goto` leads.
+    pub fn near_target(&self) -> Option<usize> {
+        let distance =
+            Reader(self.operands).u16().ok().filter(|_| matches!(self.opcode, 153..=167 | 198 | 199))?;
+        self.offset.checked_add_signed(distance.cast_signed().into())
+    }
+
     pub fn len_at(&self, offset: usize) -> usize {
         1 + padding(self.opcode, offset) + self.operands.len()
     }

@@ -55,6 +55,13 @@ fn a_class_with_no_room_or_cut_short_is_left() {
 }
 
 #[test]
+fn a_constructor_that_branches_early_needs_no_stack_maps() {
+    // aload_0, iconst_0, ifeq +7, nop, goto +4, nop
+    let code = [opcode::ALOAD_0, 3, 153, 0, 7, 0, 167, 0, 4, 0, opcode::INVOKESPECIAL, 0, 6, opcode::RETURN];
+    assert_eq!(rewritten(&class_with("<init>", &code, 0)).traced.len(), 2);
+}
+
+#[test]
 fn an_empty_finalizer_stays_empty() {
     assert_eq!(rewritten(&class_with("finalize", &[opcode::RETURN], 0)).traced.len(), 1);
     assert_eq!(rewritten(&class_with("finalize", &[0, opcode::RETURN], 0)).traced.len(), 2);
