@@ -6,6 +6,7 @@ mod code_names;
 mod commands {
     pub mod convert;
     pub mod dump;
+    pub mod instrument;
     pub mod locks;
     pub mod monogrind;
     pub mod symbolize;
@@ -19,7 +20,7 @@ mod report;
 mod traces;
 
 use clap::{Parser, Subcommand};
-use commands::{convert, dump, locks, monogrind, symbolize};
+use commands::{convert, dump, instrument, locks, monogrind, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -39,6 +40,7 @@ enum Command {
     Convert(convert::Arguments),
     Locks(Box<locks::Arguments>),
     Monogrind(monogrind::Arguments),
+    Instrument(instrument::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -56,5 +58,6 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
+        Command::Instrument(arguments) => instrument::run(&arguments),
     })
 }

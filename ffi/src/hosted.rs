@@ -10,6 +10,7 @@ mod shared;
 pub use files::{InputFile, OutputFile, Path, SystemFiles};
 pub use folder::trace_files_in;
 pub use modules::{Module, Space};
+pub use recording::guest::{Guest, Mapping, stay_loaded};
 pub use recording::{Folder, FolderOptions};
 
 use core::ffi::c_void;
@@ -29,12 +30,12 @@ unsafe extern "C" fn resize(_: *mut c_void, block: *mut c_void, _: usize, size: 
     core::ptr::null_mut()
 }
 
-fn errno() -> i32 {
+pub fn errno() -> i32 {
     // SAFETY: it returns the calling thread's variable.
     unsafe { *libc::__errno_location() }
 }
 
-fn up_to_nul(buffer: &[u8]) -> &[u8] {
+pub fn up_to_nul(buffer: &[u8]) -> &[u8] {
     buffer.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 

@@ -41,6 +41,10 @@ pub mod locks;
 pub mod jit;
 
 mod arguments;
+// Its header, tracekit/calls.h, is written by hand.
+/// cbindgen:ignore
+#[cfg(feature = "hosted")]
+mod calls;
 #[cfg(feature = "hosted")]
 mod hosted;
 #[cfg(all(feature = "runtime", panic = "abort"))]

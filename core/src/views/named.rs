@@ -203,18 +203,20 @@ impl Drawing {
     ) -> Result<(), Cause> {
         let mut fields = heapless::Vec::<_, MAX_FIELDS>::new();
         event.fields.iter().for_each(|field| _ = fields.push((field.0, field.2)));
+        let is_nameless = self.dictionary.text(event.name).is_empty();
         let name = match fields.first() {
-            Some(&(_, label)) if !event.is_end && self.dictionary.text(event.name).is_empty() => {
+            Some(&(_, label)) if !event.is_end && is_nameless => {
                 self.dictionary.intern(TextBuilder::new(&mut [0; 1024]).value(label).bytes())?
             }
             _ => event.name,
         };
+        let span = (event.name, if is_nameless { number.wrapping_sub(event.is_end.into()) } else { 0 });
         match event.meaning {
             Meaning::Instant => self.instant(timeline, site, name, &fields),
             Meaning::Counter => self.counter(timeline, site, name, &fields),
             Meaning::Flow => self.flow(timeline, site, event, &fields),
             Meaning::Span if event.is_end => {
-                match self.rows.unwind_to(timeline, &self.dictionary, site, number.wrapping_sub(1))? {
+                match self.rows.unwind_to(timeline, &self.dictionary, site, span)? {
                     Some(row) => {
                         let of = self.rows.span_type;
                         self.with_extras(timeline, &fields, |timeline, extras| {
@@ -226,7 +228,7 @@ impl Drawing {
             }
             Meaning::Span => {
                 let row = self.rows.current(timeline, &self.dictionary, site)?;
-                row.spans.push(number)?;
+                row.spans.push(span)?;
                 let (row, value) = (row.container, self.value(timeline, self.rows.span_type, name)?);
                 self.with_extras(timeline, &fields, |timeline, extras| {
                     timeline.push_state(site.time, row, value, extras)

@@ -5,7 +5,7 @@
 
 mod clock;
 mod file;
-mod guest;
+pub mod guest;
 mod process_file;
 mod streams;
 mod writer;

@@ -1,7 +1,7 @@
 //! The rows of a self-describing trace, and which of them each thread or core is running.
 
 use crate::Cause;
-use crate::dictionary::{Dictionary, Place};
+use crate::dictionary::{Dictionary, Name, Place};
 use crate::memory::{List, Map};
 use crate::rastro::Origin;
 use crate::recorder::Row;
@@ -11,6 +11,9 @@ use crate::views::hosts::Hosts;
 
 /// An end closes at most this many spans whose own ends are missing.
 const DEEPEST_SEARCH: usize = 64;
+
+/// What a span and its end have in common: the declared name or, if that is empty, the type.
+pub(super) type SpanKey = (Name, u16);
 
 /// When and where an event happened.
 #[derive(Clone, Copy)]
@@ -26,8 +29,8 @@ type Key = (u32, Row, u64);
 
 pub(super) struct Drawn {
     pub container: ContainerId,
-    /// The types of those that are open.
-    pub spans: List<u16>,
+    /// Those that are open.
+    pub spans: List<SpanKey>,
     input: usize,
 }
 
@@ -153,16 +156,16 @@ impl Rows {
         self.drawn.get_mut(key).ok_or(Cause::UnknownHandle)
     }
 
-    /// Closes the spans above the newest of this type, and returns its row for the caller to close it.
+    /// Closes the spans above the newest with this key, and returns its row for the caller to close it.
     pub fn unwind_to<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
         site: &Site<'_>,
-        number: u16,
+        span: SpanKey,
     ) -> Result<Option<ContainerId>, Cause> {
         let (of, row) = (self.span_type, self.current(timeline, dictionary, site)?);
-        let above = row.spans.iter().rev().take(DEEPEST_SEARCH).position(|&open| open == number);
+        let above = row.spans.iter().rev().take(DEEPEST_SEARCH).position(|&open| open == span);
         timeline.warnings_mut().unbalanced += above.unwrap_or(1) as u64;
         let Some(above) = above else { return Ok(None) };
         row.spans.truncate(row.spans.len() - above - 1);

@@ -1,0 +1,236 @@
+//! The configuration file, checked, and with the defaults of its rules.
+
+use super::{files, hdf5, library};
+use anyhow::{Context, anyhow, bail};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use toml::Spanned;
+use wildmatch::WildMatch;
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Rules {
+    Hdf5,
+    Library,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+pub enum Wrapping {
+    #[serde(rename = "1.10.6")]
+    Early,
+    /// Agrees with clang-format.
+    #[serde(rename = "1.10.8")]
+    Late,
+}
+
+type Text = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Written {
+    rules: Option<Rules>,
+    headers: Vec<Text>,
+    functions: Vec<Text>,
+    exclude: Vec<Text>,
+    skip: Vec<String>,
+    attributes: Vec<Text>,
+    r#macro: Option<Text>,
+    types: BTreeMap<String, Text>,
+    enums: BTreeMap<Text, Vec<Text>>,
+    handles: BTreeMap<String, Text>,
+    parameters: BTreeMap<Text, Text>,
+    entry: Option<Text>,
+    wrap: Option<Spanned<Wrapping>>,
+    max_parameters: Option<Spanned<usize>>,
+    typed_outputs: Option<Spanned<bool>>,
+    tidy: Option<Spanned<bool>>,
+}
+
+pub struct Config {
+    pub rules: Rules,
+    pub headers: Vec<PathBuf>,
+    pub functions: Vec<WildMatch>,
+    pub exclude: Vec<WildMatch>,
+    skip: Vec<WildMatch>,
+    pub attributes: Vec<String>,
+    pub macro_name: String,
+    pub hdf5: hdf5::Options,
+    pub hints: library::Table,
+}
+
+/// A mistake in the file, and its bytes.
+struct Mistake(Range<usize>, String);
+
+fn checked(text: &Text, is_valid: impl Fn(&str) -> bool, expected: &str) -> Result<String, Mistake> {
+    match text.get_ref() {
+        value if is_valid(value) => Ok(value.clone()),
+        value => Err(Mistake(text.span(), format!("`{value}` is not {expected}"))),
+    }
+}
+
+fn is_name_with(text: &str, others: &str) -> bool {
+    !text.is_empty()
+        && text.chars().all(|own| own.is_ascii_alphanumeric() || own == '_' || others.contains(own))
+}
+
+fn name(text: &Text) -> Result<String, Mistake> {
+    checked(text, |text| is_name_with(text, ""), "a C name")
+}
+
+fn patterns(texts: &[Text]) -> Result<Vec<WildMatch>, Mistake> {
+    let expected = "a name or a pattern such as `mylib_*`, in which `*` is any text and `?` any character";
+    texts
+        .iter()
+        .map(|text| Ok(WildMatch::new(&checked(text, |text| is_name_with(text, "*?"), expected)?)))
+        .collect()
+}
+
+/// Single spaces between the words, then the stars.
+fn type_key(written: &str) -> String {
+    let words = written.split(|own: char| own == '*' || own.is_whitespace());
+    let words: Vec<_> = words.filter(|word| !matches!(*word, "" | "const")).collect();
+    words.join(" ") + &"*".repeat(written.matches('*').count())
+}
+
+impl Config {
+    pub fn load(path: Option<&Path>, headers: &[PathBuf]) -> anyhow::Result<Self> {
+        let bytes =
+            path.map(|path| files::read(path).with_context(|| path.display().to_string())).transpose()?;
+        let (path, bytes) = (path.unwrap_or(Path::new("")), bytes.unwrap_or_default());
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        let read = toml::from_str::<Written>(text)
+            .map_err(|error| Mistake(error.span().unwrap_or_default(), error.message().into()))
+            .and_then(|written| written.into_config(path.parent().unwrap_or(path), headers));
+        let config = read.map_err(|Mistake(place, cause)| {
+            let line = 1 + text.bytes().take(place.start).filter(|&byte| byte == b'\n').count();
+            anyhow!("{}:{line}: {cause}", path.display())
+        })?;
+        match (config.rules, config.headers.is_empty()) {
+            (Rules::Hdf5, false) => bail!("{}: HDF5's rules take no header", path.display()),
+            (Rules::Library, true) if config.functions.is_empty() => {
+                bail!("{}: say what to trace with `headers` or `functions`, or give --header", path.display())
+            }
+            _ => Ok(config),
+        }
+    }
+
+    pub fn skips(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.skip.iter().any(|pattern| pattern.matches(&name))
+    }
+}
+
+pub fn any_matches(patterns: &[WildMatch], name: &str) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(name))
+}
+
+impl Written {
+    fn into_config(self, folder: &Path, more_headers: &[PathBuf]) -> Result<Config, Mistake> {
+        let own_headers = self.headers.iter().map(|header| folder.join(header.get_ref()));
+        let headers: Vec<_> = own_headers.chain(more_headers.iter().cloned()).collect();
+        let chooses_functions = !headers.is_empty() || !self.functions.is_empty();
+        let rules = self.rules.unwrap_or(if chooses_functions { Rules::Library } else { Rules::Hdf5 });
+        self.refuse_keys_of_other_rules(rules)?;
+        let (skipped, attributes, macro_name): (&[&str], &[&str], _) = match rules {
+            Rules::Hdf5 => (&hdf5::SKIPPED_FILES, &hdf5::ATTRIBUTES, hdf5::MACRO),
+            Rules::Library => (&[], &[], library::CALL),
+        };
+        let own_attributes = self.attributes.iter().map(name);
+        Ok(Config {
+            rules,
+            headers,
+            functions: patterns(&self.functions)?,
+            exclude: patterns(&self.exclude)?,
+            skip: self
+                .skip
+                .iter()
+                .map(String::as_str)
+                .chain(skipped.iter().copied())
+                .map(WildMatch::new)
+                .collect(),
+            attributes: own_attributes
+                .chain(attributes.iter().map(|&word| Ok(word.into())))
+                .collect::<Result<_, _>>()?,
+            macro_name: self.r#macro.as_ref().map_or(Ok(macro_name.into()), name)?,
+            hdf5: if rules == Rules::Hdf5 { self.hdf5_options()? } else { hdf5::Options::default() },
+            hints: if rules == Rules::Library { self.hints()? } else { library::Table::default() },
+        })
+    }
+
+    fn refuse_keys_of_other_rules(&self, rules: Rules) -> Result<(), Mistake> {
+        let (keys, needs) = match rules {
+            Rules::Hdf5 => (
+                vec![
+                    ("enums", self.enums.keys().next().map(Spanned::span)),
+                    ("handles", self.handles.values().next().map(Spanned::span)),
+                    ("parameters", self.parameters.keys().next().map(Spanned::span)),
+                ],
+                "is not for HDF5's rules; choose a library's functions with `headers` or `functions`",
+            ),
+            Rules::Library => (
+                vec![
+                    ("entry", self.entry.as_ref().map(Spanned::span)),
+                    ("wrap", self.wrap.as_ref().map(Spanned::span)),
+                    ("max-parameters", self.max_parameters.as_ref().map(Spanned::span)),
+                    ("typed-outputs", self.typed_outputs.as_ref().map(Spanned::span)),
+                    ("tidy", self.tidy.as_ref().map(Spanned::span)),
+                ],
+                "needs `rules = \"hdf5\"`",
+            ),
+        };
+        let stray =
+            keys.into_iter().find_map(|(key, place)| Some(Mistake(place?, format!("`{key}` {needs}"))));
+        stray.map_or(Ok(()), Err)
+    }
+
+    fn hdf5_options(&self) -> Result<hdf5::Options, Mistake> {
+        let mut options = hdf5::Options::default();
+        for (r#type, code) in &self.types {
+            let expected = "a code: one lower-case letter, or a capital and a letter. \
+                For a library other than HDF5, give `headers` or `functions`";
+            options.codes.insert(type_key(r#type), checked(code, hdf5::is_code, expected)?);
+        }
+        Ok(hdf5::Options {
+            entry: self.entry.as_ref().map_or(Ok(options.entry), name)?,
+            wrapping: self.wrap.as_ref().map_or(options.wrapping, |wrap| *wrap.get_ref()),
+            max_parameters: self
+                .max_parameters
+                .as_ref()
+                .map_or(options.max_parameters, |most| *most.get_ref()),
+            has_typed_outputs: self.typed_outputs.as_ref().is_some_and(|typed| *typed.get_ref()),
+            tidies: self.tidy.as_ref().is_none_or(|tidy| *tidy.get_ref()),
+            codes: options.codes,
+        })
+    }
+
+    fn hints(&self) -> Result<library::Table, Mistake> {
+        let mut table = library::Table::default();
+        for (r#type, constants) in self.enums.iter().filter(|(_, constants)| !constants.is_empty()) {
+            let key = type_key(&checked(r#type, |text| is_name_with(text, " "), "a type's name")?);
+            table.enums.insert(key, constants.iter().map(name).collect::<Result<_, _>>()?);
+        }
+        for (r#type, kind) in &self.handles {
+            let kind = checked(kind, |text| is_name_with(text, " -."), "a word for a kind of handle")?;
+            table.types.insert(type_key(r#type), library::Hints::handle(kind));
+        }
+        let parse = |words: &Text| {
+            library::Hints::parse(words.get_ref(), &table.enums).map_err(|cause| Mistake(words.span(), cause))
+        };
+        for (r#type, words) in &self.types {
+            table.types.insert(type_key(r#type), parse(words)?);
+        }
+        for (pattern, words) in &self.parameters {
+            let is_valid = |text: &str| is_name_with(text, "*?.") && text.matches('.').count() == 1;
+            let pattern =
+                checked(pattern, is_valid, "of the form \"function.parameter\" or \"function.return\"")?;
+            table.parameters.push((WildMatch::new(&pattern), parse(words)?));
+        }
+        table.parameters.sort_by_key(|(pattern, _)| {
+            std::cmp::Reverse(pattern.pattern_chars().iter().filter(|&&own| own != '*').count())
+        });
+        Ok(table)
+    }
+}

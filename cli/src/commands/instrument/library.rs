@@ -1,0 +1,189 @@
+//! The rules for any other library: `TK_TRACE_CALL(name, a, b);` at the top of each chosen function.
+
+mod call;
+mod guess;
+mod headers;
+mod hints;
+
+pub use hints::{Hints, Table};
+
+use super::config::{Config, any_matches};
+use super::edits::{Edits, Rewrite};
+use super::head::Head;
+use super::known::{Known, Scope};
+use super::lexer::{Kind, Source, Token, closing, nesting};
+use super::outline::{Definition, Outline};
+use super::removal;
+use call::Call;
+use headers::Headers;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+pub const CALL: &str = "TK_TRACE_CALL";
+pub const ENTER: &str = "TK_TRACE_ENTER";
+pub const RESULT: &str = "TK_TRACE_RESULT";
+/// Ends each directive that is ours.
+pub const MARK: &str = "/* tracekit instrument */";
+const LINE_WIDTH: usize = 100;
+
+pub struct Library<'c> {
+    config: &'c Config,
+    headers: Headers<'c>,
+}
+
+impl<'c> Library<'c> {
+    pub fn new(config: &'c Config) -> anyhow::Result<Self> {
+        Ok(Self { config, headers: Headers::read(config)? })
+    }
+
+    fn is_chosen(&self, head: &Head<'_>) -> bool {
+        let name = head.name.text;
+        (self.headers.declare(name) || any_matches(&self.config.functions, name))
+            && !head.is_static
+            && !any_matches(&self.config.exclude, name)
+    }
+
+    /// Old macros are taken out first, so the outcome depends only on the user's own text.
+    pub fn instrument(&mut self, path: &Path, text: &str) -> Rewrite {
+        let on_disk = Source::new(text);
+        let deletions = removal::library_macros(&on_disk);
+        let bare_text = deletions.apply(text);
+        let source = Source::new(&bare_text);
+        let outline = Outline::of(&source);
+        let scope = self.headers.scope(path, Rc::new(Known::of(&source, &outline, &self.config.attributes)));
+        let (edits, enums) = (Edits::default(), BTreeMap::new());
+        let mut writer =
+            Writer { source: &source, scope: &scope, config: self.config, edits, enums, is_used: false };
+        for definition in &outline.definitions {
+            let readings = definition.heads.iter().filter(|reading| !reading.is_empty());
+            let heads: Vec<_> = readings.map(|reading| Head::parse(reading, &scope)).collect();
+            if let Some(chosen) = heads.iter().flatten().find(|head| self.is_chosen(head)) {
+                writer.function(definition, &chosen.name, &heads);
+            }
+        }
+        writer.add_preamble();
+        writer.edits.place_before(&deletions);
+        writer.edits.finish(&bare_text, &on_disk)
+    }
+}
+
+struct Writer<'s, 'a> {
+    source: &'s Source<'a>,
+    scope: &'s Scope<'s>,
+    config: &'s Config,
+    edits: Edits,
+    /// The constants of the enums that macros have named.
+    enums: BTreeMap<String, Vec<String>>,
+    is_used: bool,
+}
+
+/// `start` and the items between commas, with `separator` wherever a line is full.
+fn wrapped(start: String, margin: usize, items: &[String], separator: &str) -> String {
+    let (mut width, mut text) = (margin + start.len(), start);
+    for (at, item) in items.iter().enumerate() {
+        if at > 0 && width + item.len() + 4 > LINE_WIDTH {
+            text.extend([",", separator]);
+            width = margin + 4;
+        } else if at > 0 {
+            text.push_str(", ");
+            width += 2;
+        }
+        text.push_str(item);
+        width += item.len();
+    }
+    text
+}
+
+impl<'a> Writer<'_, 'a> {
+    fn function(&mut self, definition: &Definition<'a>, name: &Token<'_>, heads: &[Option<Head<'a>>]) {
+        let body = definition.body(self.source);
+        self.edits.functions += 1;
+        if definition.close.is_none() {
+            return self.edits.error(name.start, format!("the body of {} has no closing brace", name.text));
+        }
+        if body.iter().any(Token::is_opt_out) {
+            return;
+        }
+        let call = Call::plan(heads, definition, self.source, self.scope, &self.config.hints);
+        call.shortfalls
+            .iter()
+            .for_each(|cause| self.edits.warn(name.start, format!("{}: {cause}", name.text)));
+        self.enums.extend(call.enums);
+        self.is_used = true;
+        self.add_macro(
+            if call.reenters { &self.config.macro_name } else { ENTER },
+            &call.items,
+            &definition.open,
+            body,
+        );
+        if call.marks_returns {
+            body.iter().filter(|token| token.text == "return").for_each(|keyword| self.mark_return(keyword));
+        }
+    }
+
+    fn add_macro(&mut self, name: &str, items: &[String], brace: &Token<'a>, body: &[Token<'a>]) {
+        let source = self.source;
+        // GCC's local labels must come before any declaration.
+        let mut last = brace;
+        while let Some(label) = source.code_after(last).next().filter(|next| next.text == "__label__")
+            && let Some(end) = source.code_after(label).find(|token| token.text == ";")
+        {
+            last = end;
+        }
+        let (rest, next_line) = source.rest_of_line(last);
+        if rest.iter().any(Token::is_code) {
+            return self.edits.insert(last.end(), format!(" {name}({});", items.join(", ")));
+        }
+        let first_indent = body.iter().find(|token| token.is_code()).and_then(|first| source.indent(first));
+        let (indent, newline) =
+            (first_indent.filter(|indent| !indent.is_empty()).unwrap_or("    "), source.newline(last.end()));
+        let text = wrapped(format!("{name}("), indent.len(), items, &[newline, indent, "    "].concat());
+        self.edits.insert(next_line, [indent, &text, ");", newline].concat());
+    }
+
+    /// One that a directive cuts through is left, and its value will not be shown.
+    fn mark_return(&mut self, keyword: &Token<'a>) {
+        let (rest, mut at) = (&self.source.tokens[keyword.index + 1..], 0);
+        while let Some(token) = rest.get(at).filter(|token| token.text != ";" && nesting(token) >= 0) {
+            at = 1 + if nesting(token) > 0 { closing(rest, at).unwrap_or(rest.len()) } else { at };
+        }
+        let Some(value) = rest.get(at).filter(|end| end.text == ";").map(|_| &rest[..at]) else { return };
+        let mut code = value.iter().filter(|token| token.is_code());
+        if let Some(first) = code.next().filter(|_| value.iter().all(|token| token.kind != Kind::Directive)) {
+            let space = if first.start == keyword.end() { " " } else { "" };
+            self.edits.insert(first.start, format!("{space}{RESULT}({space}"));
+            self.edits.insert(code.next_back().unwrap_or(first).end(), ")");
+        }
+    }
+
+    /// Before any other directive, so that no `#if` hides it, but after the comments at the top.
+    fn add_preamble(&mut self) {
+        let source = self.source;
+        let Some(first) =
+            source.tokens.iter().find(|token| token.kind != Kind::Comment).filter(|_| self.is_used)
+        else {
+            return;
+        };
+        let (offset, newline) = (
+            source.indent(first).map_or(source.start(), |indent| first.start - indent.len()),
+            source.newline(0),
+        );
+        let mut lines = vec!["#include <tracekit/calls.h>".to_string()];
+        if self.config.macro_name != CALL {
+            lines.push(format!("#define {} {CALL}", self.config.macro_name));
+        }
+        for (name, constants) in &self.enums {
+            lines.push(
+                wrapped(
+                    format!("#define TK_ENUM_{name} TK_CONSTANTS("),
+                    0,
+                    constants,
+                    &format!(" \\{newline}    "),
+                ) + ")",
+            );
+        }
+        self.edits
+            .insert(offset, lines.iter().map(|line| format!("{line} {MARK}{newline}")).collect::<String>());
+    }
+}

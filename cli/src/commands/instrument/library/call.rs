@@ -1,0 +1,161 @@
+//! Chooses a function's macro and its arguments.
+
+use super::guess::Guesser;
+use super::hints::{Form, Hints, Table};
+use crate::commands::instrument::head::Head;
+use crate::commands::instrument::known::{Scope, says_noreturn};
+use crate::commands::instrument::lexer::{Source, Token, spelled};
+use crate::commands::instrument::outline::Definition;
+use crate::commands::instrument::parameter::{Parameter, Type, is_basic_type, is_qualifier, is_tag};
+
+/// As many as the macros take.
+const MAX_PARAMETERS: usize = 31;
+/// A body with one of these would notice that it was called by itself.
+const FRAME_BUILTINS: [&str; 3] =
+    ["__builtin_return_address", "__builtin_frame_address", "__builtin_apply_args"];
+
+#[derive(Default)]
+pub struct Call {
+    /// Whether the function can call itself to learn its result.
+    pub reenters: bool,
+    /// If not, whether its `return`s can be made to tell it.
+    pub marks_returns: bool,
+    /// The function or its result's type, then the parameters.
+    pub items: Vec<String>,
+    pub enums: Vec<(String, Vec<String>)>,
+    pub shortfalls: Vec<String>,
+}
+
+fn names<'h>(head: &'h Head<'_>) -> Vec<Option<&'h str>> {
+    head.parameters.iter().map(|parameter| parameter.name.map(|name| name.text)).collect()
+}
+
+/// Whether a macro in it may stand for further parameters.
+fn hides_more(parameter: &Parameter<'_>, scope: &Scope<'_>) -> bool {
+    let has_comma = |token: &Token<'_>| {
+        scope
+            .macros(token.text)
+            .any(|found| [found.body.first(), found.body.last()].contains(&Some(&",".to_string())))
+    };
+    parameter.tokens.iter().any(has_comma)
+}
+
+/// A macro around the name stays if it may make another name of it.
+fn callee(head: &Head<'_>, scope: &Scope<'_>) -> String {
+    let may_rename = |wrapper: &str| {
+        let is_active = |word: &String| word == "#" || scope.takes_arguments(word);
+        !scope.is_macro(wrapper) || scope.macros(wrapper).any(|found| found.body.iter().any(is_active))
+    };
+    match &head.wrapped_name {
+        Some(tokens) if may_rename(tokens[0].text) => spelled(tokens),
+        _ => head.name.text.into(),
+    }
+}
+
+/// The result's type, if there is no doubt which words make it.
+fn result_type(head: &Head<'_>, scope: &Scope<'_>) -> Option<String> {
+    let kept: Vec<_> = head.result.iter().filter(|token| !scope.is_decoration(token.text)).copied().collect();
+    let words: Vec<_> =
+        kept.iter().map(|token| token.text).filter(|word| *word != "*" && !is_qualifier(word)).collect();
+    let is_sure = match words[..] {
+        [] => false,
+        [_] => true,
+        [tag, _] if is_tag(tag) => true,
+        _ => words.iter().all(|word| is_basic_type(word)),
+    };
+    (is_sure && head.has_simple_result).then(|| spelled(&kept))
+}
+
+impl Call {
+    /// `readings` has a head for each way through the `#if`s before the body; `None` if it cannot be read.
+    pub fn plan<'a>(
+        readings: &[Option<Head<'a>>],
+        definition: &Definition<'a>,
+        source: &Source<'a>,
+        scope: &Scope<'_>,
+        table: &Table,
+    ) -> Self {
+        let heads: Vec<_> = readings.iter().flatten().collect();
+        let (Some(&head), mut call) = (heads.first(), Self::default()) else { return Self::default() };
+        let are_all_read = heads.len() == readings.len();
+        let is_in_all = |parameter: &&Parameter<'_>| {
+            are_all_read
+                && parameter
+                    .name
+                    .is_some_and(|name| heads.iter().all(|other| names(other).contains(&Some(name.text))))
+        };
+        let shown: Vec<_> = head.parameters.iter().filter(is_in_all).take(MAX_PARAMETERS).collect();
+        let is_complete = are_all_read
+            && heads.iter().all(|other| names(other) == names(head) && other.parameters.len() == shown.len())
+            && !head.parameters.iter().any(|parameter| hides_more(parameter, scope));
+        if !is_complete {
+            call.shortfalls.push(match head.parameters.len() > MAX_PARAMETERS {
+                true => format!("only the first {MAX_PARAMETERS} parameters are shown"),
+                false => "parameters that depend on an #if or a macro are not shown".into(),
+            });
+        }
+
+        let (function, body) = (callee(head, scope), definition.body(source));
+        let is_callable = is_complete
+            && heads.iter().all(|other| callee(other, scope) == function)
+            && !names(head).contains(&Some(head.name.text));
+        let never_returns =
+            scope.is_noreturn(head.name.text) || definition.heads.iter().flatten().any(says_noreturn);
+        call.reenters = is_callable
+            && !never_returns
+            && !heads.iter().any(|head| head.is_variadic)
+            && !body.iter().any(|token| FRAME_BUILTINS.contains(&token.text));
+        let subject = if call.reenters {
+            Some(function)
+        } else if is_callable {
+            Some(format!(
+                "({function})({})",
+                names(head).into_iter().flatten().collect::<Vec<_>>().join(", ")
+            ))
+        } else {
+            result_type(head, scope).filter(|own| {
+                are_all_read && heads.iter().all(|other| result_type(other, scope).as_ref() == Some(own))
+            })
+        };
+        call.marks_returns = !call.reenters && subject.is_some() && !definition.is_split;
+        if !call.reenters && !call.marks_returns {
+            call.shortfalls
+                .push("its result is not shown; list any macros around its type under `attributes`".into());
+        }
+
+        let result = Type::of(&head.result, false);
+        let has_one_result = heads.iter().all(|other| Type::of(&other.result, false) == result);
+        let result_hints = if has_one_result { table.for_type(&result, scope) } else { Hints::default() };
+        call.add(
+            subject.as_deref().unwrap_or("int"),
+            table.for_parameter(head.name.text, "return").or(result_hints),
+        );
+        let guesser = Guesser { parameters: &shown, source, scope };
+        for (at, (parameter, name)) in
+            shown.iter().filter_map(|parameter| Some((parameter, parameter.name?.text))).enumerate()
+        {
+            // An enum's constants may exist only in the branch that names it.
+            let has_one_type = heads.iter().flat_map(|other| &other.parameters).all(|other| {
+                other.name.is_none_or(|own| own.text != name) || other.r#type == parameter.r#type
+            });
+            let by_type =
+                if has_one_type { table.for_type(&parameter.r#type, scope) } else { Hints::default() };
+            let hints = guesser.complete(at, table.for_parameter(head.name.text, name).or(by_type));
+            let is_known = |length: &&String| {
+                *length == "return" || length.parse::<u32>().is_ok() || names(head).contains(&Some(length))
+            };
+            if let Some(length) = hints.length.as_ref().filter(|length| !is_known(length)) {
+                call.shortfalls.push(format!("the length of {name}, `{length}`, is not a parameter"));
+            }
+            call.add(name, hints);
+        }
+        call
+    }
+
+    fn add(&mut self, subject: &str, hints: Hints) {
+        self.items.push(hints.around(subject));
+        if let Some(Form::Enum { name, constants }) = hints.form {
+            self.enums.push((name, constants));
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Takes out what either set of rules has put in.
+
+use super::config::{Config, Rules};
+use super::edits::{Edits, Rewrite};
+use super::hdf5;
+use super::lexer::{Kind, Source, Token, is_blank};
+use super::library::{CALL, ENTER, MARK, RESULT};
+
+pub fn remove(source: &Source<'_>, config: &Config) -> Rewrite {
+    let mut edits = library_macros(source);
+    if config.rules == Rules::Hdf5 {
+        for token in &source.tokens {
+            if let Some(end) = hdf5::macro_end(source, token, &config.macro_name) {
+                remove_span(source, token, end, &mut edits);
+                edits.functions += 1;
+            }
+        }
+    }
+    edits.finish(source.text, source)
+}
+
+/// Only deletions, which undo the library rules exactly.
+pub fn library_macros(source: &Source<'_>) -> Edits {
+    let (mut edits, mut names) = (Edits::default(), vec![CALL, ENTER]);
+    for token in &source.tokens {
+        if token.kind == Kind::Directive && token.text.trim_ascii_end().ends_with(MARK) {
+            remove_span(source, token, token, &mut edits);
+            if let [_, alias, meaning] = token.directive_parts()[..]
+                && meaning.text == CALL
+            {
+                names.push(alias.text);
+            }
+        } else if names.contains(&token.text)
+            && let Some(end) = source.statement_end(token)
+        {
+            remove_span(source, token, end, &mut edits);
+            edits.functions += 1;
+        } else if token.text == RESULT
+            && let Some((open, close)) = source.code_after(token).next().zip(source.arguments_end(token))
+        {
+            // `return(x);` needed a space before the macro, and has one after its `(` to say so.
+            let had_no_space =
+                source.text[open.end()..].starts_with(' ') && source.text[..token.start].ends_with("return ");
+            edits
+                .replace(token.start - usize::from(had_no_space)..open.end() + usize::from(had_no_space), "");
+            edits.replace(close.start..close.end(), "");
+        }
+    }
+    edits
+}
+
+/// With its lines if it has them to itself, or else with the space before it.
+fn remove_span(source: &Source<'_>, first: &Token<'_>, last: &Token<'_>, edits: &mut Edits) {
+    let line_end = source.line_end(last.end());
+    let span = match source.indent(first) {
+        Some(indent) if is_blank(&source.text[last.end()..line_end.start]) => {
+            first.start - indent.len()..line_end.end
+        }
+        Some(_) => first.start..last.end() + usize::from(source.text[last.end()..].starts_with(' ')),
+        None => first.start - usize::from(source.text[..first.start].ends_with(' '))..last.end(),
+    };
+    edits.replace(span, "");
+}
