@@ -17,6 +17,7 @@ run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/da
 rm -rf build/demo/trace
 run "Record three threads (c-examples/record.c)" build/examples/record build/demo/trace
 run "Draw them" build/bin/tracekit convert build/demo/trace --symbols build/examples/record -o build/demo/record.paje
+run "Print a library's calls (c-examples/calls.c)" env TRACEKIT_CALLS="1 trace" build/examples/calls
 run "Count locks (c-examples/locks.c)" build/examples/locks
 run "Find who made whom wait in an unmodified program (c-examples/shop.c)" \
     build/bin/tracekit locks -o - build/examples/shop

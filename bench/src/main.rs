@@ -1,5 +1,6 @@
 //! `make bench [ONLY="lookup paje"]`: each job through the C interface, beside a peer or floor.
 
+mod calls;
 mod decode;
 mod locks;
 mod lookup;
@@ -9,7 +10,7 @@ mod paje;
 mod peers;
 mod record;
 
-const GROUPS: [(&str, fn()); 7] = [
+const GROUPS: [(&str, fn()); 8] = [
     ("lookup", lookup::run),
     ("maps", maps::run),
     ("record", record::run),
@@ -17,6 +18,7 @@ const GROUPS: [(&str, fn()); 7] = [
     ("convert", decode::run_conversion),
     ("paje", paje::run),
     ("locks", locks::run),
+    ("calls", calls::run),
 ];
 
 fn main() {

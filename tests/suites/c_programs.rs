@@ -52,6 +52,7 @@ fn the_demo_runs_every_example() {
         "0x80013a0  no symbol",
         "type 8  42  \"hi\"",
         "queue       acquired 200",
+        "shelf_add = SHELF_FULL;",
         "x  audit (shop.c:",
         "%  checksum",
         "100%  main",

@@ -14,9 +14,13 @@ fn symbols(options: &[&str], file: &str) -> BTreeSet<String> {
 }
 
 pub fn declared_functions(compiler: &mut Command) -> BTreeSet<String> {
-    let text = run(compiler.arg("-E").arg(tracekit_tests::header_path())).ok();
+    let calls = repository().join("include/tracekit/calls.h");
+    let text = run(compiler.args(["-E", "-include"]).arg(calls).arg(tracekit_tests::header_path())).ok();
     let before_brackets = text.split('(').filter_map(|part| part.rsplit([' ', '*', '\n']).next());
-    before_brackets.filter(|name| name.starts_with("tk_") && !name.ends_with(')')).map(String::from).collect()
+    before_brackets
+        .filter(|name| name.starts_with("tk_") && !name.ends_with([')', '_']))
+        .map(String::from)
+        .collect()
 }
 
 #[test]

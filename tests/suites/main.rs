@@ -5,6 +5,7 @@ mod command;
 mod dump;
 mod elf;
 mod firmware;
+mod instrument;
 mod java;
 mod library;
 mod linkers;

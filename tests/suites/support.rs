@@ -30,7 +30,7 @@ pub fn data(name: &str) -> PathBuf {
     repository().join("tests/data").join(name)
 }
 
-fn skip(reason: &str) {
+pub fn skip(reason: &str) {
     // Written past the harness, which hides the output of a test that passes.
     _ = writeln!(
         std::io::stderr(),
@@ -48,13 +48,17 @@ pub fn corpus(name: &str) -> Option<PathBuf> {
     Some(repository().join(root?).join(name))
 }
 
+pub fn is_strict() -> bool {
+    std::env::var("STRICT").as_deref() == Ok("1")
+}
+
 /// Whether the outside tools are installed. With STRICT=1 they must be.
 pub fn has(tools: &[&str]) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let missing =
         tools.iter().find(|tool| !std::env::split_paths(&path).any(|folder| folder.join(tool).is_file()));
     if let Some(tool) = missing {
-        assert!(std::env::var("STRICT").as_deref() != Ok("1"), "{tool} is missing; run `make deps`");
+        assert!(!is_strict(), "{tool} is missing; run `make deps`");
         skip(&format!("{tool} is missing; run `make deps`"));
     }
     missing.is_none()

@@ -75,6 +75,8 @@ struct Tally {
     errors: usize,
     changed_files: usize,
     functions: usize,
+    has_hdf5_code: bool,
+    has_other_code: bool,
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -110,9 +112,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         Job::Library(_) if tally.functions == 0 && tally.errors == 0 => {
             warn("these files define none of the functions to be traced");
         }
-        Job::Hdf5(_)
-            if tally.functions == 0 && tally.errors == 0 && !paths.iter().any(|path| config.skips(path)) =>
-        {
+        Job::Hdf5(_) if tally.has_other_code && !tally.has_hdf5_code && tally.functions == 0 => {
             warn("no function of HDF5's was found; for another library, give --header");
         }
         _ => {}
@@ -133,7 +133,9 @@ fn process(path: &Path, job: &mut Job<'_>, arguments: &Arguments, tally: &mut Ta
         tally.report(path, &Problem { line: 1, cause, is_error: true });
         return Ok(());
     }
-    let rewrite = job.rewrite(path, &lexer::decode(&old));
+    let text = lexer::decode(&old);
+    *(if text.contains("H5") { &mut tally.has_hdf5_code } else { &mut tally.has_other_code }) = true;
+    let rewrite = job.rewrite(path, &text);
     rewrite.problems.iter().for_each(|problem| tally.report(path, problem));
     tally.functions += rewrite.functions;
     let new = lexer::encode(&rewrite.text);

@@ -123,7 +123,7 @@ impl<'a> Head<'a> {
             wrapped_name: (found.whole_name.len() == 4).then(|| tokens[found.whole_name].to_vec()),
             has_simple_result: !found.is_nested && result.len() == before.len(),
             result: result_or_macro_argument(before, result),
-            is_static: before.iter().any(|token| token.text == "static"),
+            is_static: split(before, "static").count() > 1,
             open: tokens[found.open],
             close: tokens[found.close],
             parameters,

@@ -11,6 +11,7 @@ const MAX_STEPS: usize = 8;
 
 pub struct Macro {
     pub takes_arguments: bool,
+    first_parameter: Option<String>,
     pub body: Vec<String>,
 }
 
@@ -66,7 +67,12 @@ impl Known {
                 let skipped =
                     if takes_arguments { closing(rest, 0).map_or(rest.len(), |at| at + 1) } else { 0 };
                 let body = rest[skipped..].iter().map(|token| token.text.into()).collect();
-                self.macros.entry(name.text.into()).or_default().push(Macro { takes_arguments, body });
+                let first_parameter = rest.get(1).filter(|_| takes_arguments).map(|first| first.text.into());
+                self.macros.entry(name.text.into()).or_default().push(Macro {
+                    takes_arguments,
+                    first_parameter,
+                    body,
+                });
             }
             _ => {}
         }
@@ -135,6 +141,16 @@ impl Scope<'_> {
 
     pub fn takes_arguments(&self, name: &str) -> bool {
         self.macros(name).any(|found| found.takes_arguments)
+    }
+
+    /// The names that `wrapper(name)` makes, if all that it does is paste.
+    pub fn pasted<'s>(&'s self, wrapper: &'s str, name: &'s str) -> impl Iterator<Item = String> {
+        self.macros(wrapper).map(move |found| {
+            let pieces = found.body.iter().filter(|word| *word != "#");
+            pieces
+                .map(|word| if Some(word) == found.first_parameter.as_ref() { name } else { word })
+                .collect()
+        })
     }
 
     pub fn is_noreturn(&self, function: &str) -> bool {

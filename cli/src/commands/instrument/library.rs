@@ -8,7 +8,7 @@ mod hints;
 pub use hints::{Hints, Table};
 
 use super::config::{Config, any_matches};
-use super::edits::{Edits, Rewrite};
+use super::edits::{Edits, Problem, Rewrite};
 use super::head::Head;
 use super::known::{Known, Scope};
 use super::lexer::{Kind, Source, Token, closing, nesting};
@@ -37,11 +37,12 @@ impl<'c> Library<'c> {
         Ok(Self { config, headers: Headers::read(config)? })
     }
 
-    fn is_chosen(&self, head: &Head<'_>) -> bool {
-        let name = head.name.text;
-        (self.headers.declare(name) || any_matches(&self.config.functions, name))
+    fn is_chosen(&self, head: &Head<'_>, scope: &Scope<'_>) -> bool {
+        let pasted = head.wrapped_name.iter().flat_map(|tokens| scope.pasted(tokens[0].text, head.name.text));
+        let names: Vec<_> = pasted.chain([head.name.text.into()]).collect();
+        names.iter().any(|name| self.headers.declare(name) || any_matches(&self.config.functions, name))
             && !head.is_static
-            && !any_matches(&self.config.exclude, name)
+            && !names.iter().any(|name| any_matches(&self.config.exclude, name))
     }
 
     /// Old macros are taken out first, so the outcome depends only on the user's own text.
@@ -58,13 +59,27 @@ impl<'c> Library<'c> {
         for definition in &outline.definitions {
             let readings = definition.heads.iter().filter(|reading| !reading.is_empty());
             let heads: Vec<_> = readings.map(|reading| Head::parse(reading, &scope)).collect();
-            if let Some(chosen) = heads.iter().flatten().find(|head| self.is_chosen(head)) {
+            if let Some(chosen) = heads.iter().flatten().find(|head| self.is_chosen(head, &scope)) {
                 writer.function(definition, &chosen.name, &heads);
             }
         }
         writer.add_preamble();
         writer.edits.place_before(&deletions);
-        writer.edits.finish(&bare_text, &on_disk)
+        let mut rewrite = writer.edits.finish(&bare_text, &on_disk);
+        let undone = removal::library_macros(&Source::new(&rewrite.text)).apply(&rewrite.text);
+        if undone != bare_text {
+            let same =
+                undone.bytes().zip(bare_text.bytes()).take_while(|(undone, bare)| undone == bare).count();
+            let cause =
+                "this is not valid C, and macros here could not be removed again; the file is left as it is";
+            rewrite.problems.insert(Problem {
+                line: source.line_number(same),
+                cause: cause.into(),
+                is_error: true,
+            });
+            rewrite.text = text.into();
+        }
+        rewrite
     }
 }
 

@@ -123,6 +123,7 @@ fn find_name(tokens: &[Token<'_>], scope: &Scope<'_>) -> Option<usize> {
         let word = tokens[at].text;
         !(is_in_capitals(word)
             || word.starts_with("__")
+            || word.ends_with("_t")
             || scope.is_macro(word)
             || scope.typedef(word).is_some())
     };

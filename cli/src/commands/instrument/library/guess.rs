@@ -9,7 +9,8 @@ use crate::commands::instrument::parameter::{Parameter, Type};
 const LENGTH_WORDS: [&str; 5] = ["len", "length", "nbyte", "nbytes", "l"];
 const BYTE_COUNT_WORDS: [&str; 3] = ["size", "sz", "bytes"];
 const COUNT_WORDS: [&str; 4] = ["n", "count", "num", "cnt"];
-const BUFFER_WORDS: [&str; 6] = ["buf", "buffer", "data", "src", "source", "input"];
+const BUFFER_WORDS: [&str; 2] = ["buf", "buffer"];
+const INPUT_WORDS: [&str; 4] = ["data", "src", "source", "input"];
 const OUTPUT_WORDS: [&str; 7] = ["out", "output", "dst", "dest", "result", "buf", "buffer"];
 const TEXT_WORDS: [&str; 14] = [
     "name", "path", "file", "mode", "fmt", "format", "str", "string", "text", "key", "msg", "message",
@@ -103,7 +104,10 @@ impl Guesser<'_, '_> {
     /// The parameter whose name says that it is this one's length.
     fn named_length(&self, at: usize, element: Element) -> Option<usize> {
         let (name, is_const) = (folded(self.name(at)), self.resolved(at).is_const);
-        let is_text = element == Element::Char && is_const && !ends_with_any(&name, &BUFFER_WORDS);
+        let is_text = element == Element::Char
+            && is_const
+            && !ends_with_any(&name, &BUFFER_WORDS)
+            && !ends_with_any(&name, &INPUT_WORDS);
         let counts_bytes = matches!(element, Element::Char | Element::Byte);
         let is_measure = |word: &str| {
             LENGTH_WORDS.contains(&word)
@@ -116,9 +120,12 @@ impl Guesser<'_, '_> {
                 || (name.as_str(), other) == ("argv", "argc")
         };
         let is_next = |other: &str| if is_text { LENGTH_WORDS.contains(&other) } else { is_measure(other) };
-        let others = || (0..self.parameters.len()).filter(|&other| other != at);
+        // With `T **items, int *count` both are handed back, and the count is not that of the pointers.
+        let is_value = |other: usize| self.resolved(other).stars == 0;
+        let could_be_length =
+            |&other: &usize| other != at && (is_value(other) || self.resolved(at).stars == 1);
+        let others = || (0..self.parameters.len()).filter(could_be_length);
         others().find(|&other| is_related(&folded(self.name(other)))).or_else(|| {
-            let is_value = |other| self.resolved(other).stars == 0;
             others().find(|&other| {
                 other == at + 1
                     && element != Element::Pointer
@@ -159,26 +166,21 @@ impl Guesser<'_, '_> {
         let measure = self.named_length(at, element).filter(|_| stated.length.is_none());
         let (length, name) = (measure.map(|other| names[other].to_string()), folded(names[at]));
         let (has_length, output) = (length.is_some() || stated.length.is_some(), Some(Direction::Out));
-        let guessed = match element {
-            _ if r#type.is_const => Hints { length, ..Hints::default() },
-            Element::Char if has_length && stated.direction.is_none_or(|own| own == Direction::Out) => {
-                Hints { direction: output, form: Some(Form::String), length, is_indirect: false }
+        let is_length_handed_back = measure.is_some_and(|other| self.resolved(other).stars == 1);
+        let is_undirected = stated.direction.is_none();
+        let (direction, form) = match element {
+            _ if r#type.is_const => (None, None),
+            _ if has_length && ends_with_any(&name, &INPUT_WORDS) => (Some(Direction::In), None),
+            _ if is_length_handed_back => (output, None),
+            Element::Char if has_length && (is_undirected || stated.direction == output) => {
+                (output, Some(Form::String))
             }
-            Element::Char if !has_length && ends_with_any(&name, &TEXT_WORDS) => {
-                Hints { form: Some(Form::String), ..Hints::default() }
-            }
-            // Only a length that is handed back tells how much of a buffer was filled.
-            Element::Byte if stated.direction.is_none() && stated.length.is_none() => {
-                match measure.filter(|&other| self.resolved(other).stars == 1) {
-                    Some(_) => Hints { direction: output, length, ..Hints::default() },
-                    None => Hints::default(),
-                }
-            }
-            _ => {
-                let is_output = has_length && ends_with_any(&name, &OUTPUT_WORDS) && element != Element::Byte;
-                Hints { direction: output.filter(|_| is_output), length, ..Hints::default() }
-            }
+            Element::Char if !has_length && ends_with_any(&name, &TEXT_WORDS) => (None, Some(Form::String)),
+            // Nothing tells whether such a buffer is read or filled, or how far.
+            Element::Byte if is_undirected && stated.length.is_none() => return stated,
+            _ => (output.filter(|_| has_length && ends_with_any(&name, &OUTPUT_WORDS)), None),
         };
+        let guessed = Hints { direction, form, length, is_indirect: false };
         stated.or(guessed)
     }
 }

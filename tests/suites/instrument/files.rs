@@ -1,0 +1,179 @@
+//! How sources are found and written, and what is said about bad input.
+
+use super::*;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+
+const HEADER: (&str, &str) = ("q.h", "int q_add(int a, int b);\n");
+const SOURCE: &str = "/* Sums. */\nint q_add(int a, int b)\n{\n    return a + b;\n}";
+const TRACED: &str = "/* Sums. */\n#include <tracekit/calls.h> /* tracekit instrument */\nint q_add(int a, int b)\n{\n    \
+    TK_TRACE_CALL(q_add, a, b);\n    return a + b;\n}";
+
+#[test]
+fn modes_and_links_are_kept_and_a_backup_is_left() {
+    let folder = folder_with(&[HEADER, ("real/a.c", SOURCE), ("b.c", SOURCE), ("precious", "mine")]);
+    let path = |name| folder.path().join(name);
+    fs::set_permissions(path("real/a.c"), PermissionsExt::from_mode(0o440)).unwrap();
+    symlink("real/a.c", path("a.c")).unwrap();
+    symlink("precious", path("b.c~")).unwrap();
+    fs::hard_link(path("b.c"), path("twin.c")).unwrap();
+    let said = instrument(&folder, "--header q.h .").ok();
+    assert_eq!(said, "a.c: instrumented 1 API function\nb.c: instrumented 1 API function\n");
+    assert!(path("a.c").is_symlink());
+    assert_eq!(
+        ["real/a.c", "twin.c", "a.c~", "b.c~", "precious"].map(|name| read(path(name))),
+        [TRACED, TRACED, SOURCE, SOURCE, "mine"]
+    );
+    assert_eq!(["real/a.c", "a.c~"].map(|name| path(name).metadata().unwrap().mode() & 0o777), [0o440; 2]);
+}
+
+#[test]
+fn a_file_whose_backup_cannot_be_written_is_not_touched() {
+    let folder = folder_with(&[HEADER, ("a.c", SOURCE), ("a.c~/in-the-way", "")]);
+    instrument(&folder, "--header q.h a.c").exits(1).says("a.c: cannot write its backup");
+    assert_eq!(read(folder.path().join("a.c")), SOURCE);
+}
+
+#[test]
+fn a_folder_means_its_visible_c_files() {
+    let names = ["src/deep/a.c", "src/b.h", "src/c.cpp", "src/.git/d.c", "src/skipped.c"];
+    let config = ("src/t.toml", "\u{feff}headers = ['../q.h']\r\nskip = ['skip*']\r\n");
+    let folder = folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, config]].concat());
+    assert_eq!(
+        instrument(&folder, "--config src/t.toml src").ok(),
+        "src/deep/a.c: instrumented 1 API function\n"
+    );
+}
+
+#[test]
+fn check_and_diff_write_nothing() {
+    let folder = folder_with(&[HEADER, ("my a.c", SOURCE)]);
+    assert_eq!(instrument(&folder, "--header q.h --check .").exits(1).stdout, "my a.c: would change\n");
+    let patch = instrument(&folder, "--header q.h --diff .").ok();
+    entries(folder.path(), 2, |_| true);
+    assert_eq!(read(folder.path().join("my a.c")), SOURCE);
+    if has(&["patch"]) {
+        run_with_input(Command::new("patch").arg("-p0").current_dir(&folder), patch.as_bytes()).ok();
+        assert_eq!(read(folder.path().join("my a.c")), TRACED);
+        assert_eq!(instrument(&folder, "--header q.h --check --diff .").ok(), "");
+    }
+}
+
+#[test]
+fn a_stale_macro_is_replaced_and_lines_are_those_of_the_file() {
+    let stale = TRACED.replace("int b)", "int c)") + "\nint q_add(int a, int (b)) { return 0; }";
+    let folder = folder_with(&[HEADER, ("a.c", &stale)]);
+    instrument(&folder, "--header q.h a.c").exits(0).says("a.c:8: warning: q_add: parameters");
+    assert!(read(folder.path().join("a.c")).starts_with(&TRACED.replace("b)", "c)")));
+}
+
+#[test]
+fn any_line_end_and_encoding_is_kept() {
+    for (mark, newline) in [(&b""[..], "\r\n"), (b"\xef\xbb\xbf", "\n"), (b"/* \xe9\x83\x5c\0 */\r", "\r")] {
+        let saved = |text: &str| [mark, text.replace('\n', newline).as_bytes()].concat();
+        let original = BTreeMap::from([("a.c".to_string(), saved(SOURCE)), ("q.h".into(), saved(HEADER.1))]);
+        let folder = folder_of(&original);
+        instrument(&folder, "--header q.h a.c").ok();
+        assert_eq!(fs::read(folder.path().join("a.c")).unwrap(), saved(TRACED));
+        instrument(&folder, "--remove a.c").ok();
+        assert_holds(&folder, &original);
+    }
+}
+
+#[test]
+fn bad_input_is_named() {
+    let folder = folder_with(&[
+        HEADER,
+        ("cut.c", "\nint q_add(int a, int b) {\n return"),
+        ("empty.h", ""),
+        ("a.c", SOURCE),
+    ]);
+    fs::write(folder.path().join("wide.c"), b"\xff\xfei\0").unwrap();
+    instrument(&folder, "--header q.h cut.c")
+        .exits(1)
+        .says("cut.c:2: the body of q_add has no closing brace");
+    instrument(&folder, "wide.c").exits(1).says("wide.c:1: this is UTF-16");
+    instrument(&folder, "gone.c").exits(1).says("gone.c: No such file");
+    instrument(&folder, "--header gone.h a.c").exits(1).says("gone.h: No such file");
+    instrument(&folder, "--header empty.h a.c").exits(1).says("empty.h: it declares no function");
+    instrument(&folder, "a.c").exits(0).says("for another library, give --header");
+    for (config, message) in [
+        ("\nfunction = []", "t.toml:2: unknown field `function`"),
+        ("functions = ['^q_.*']", "t.toml:1: `^q_.*` is not a name or a pattern"),
+        ("[types]\nq = 'int'", "t.toml:2: `int` is not a code"),
+        ("functions = ['q_*']\n[types]\nq = 'octal'", "t.toml:3: `octal` is not in, out"),
+        ("functions = ['q_*']\nwrap = '1.10.8'", "t.toml:2: `wrap` needs"),
+        ("[enums]\nq = ['A']", "t.toml:2: `enums` is not for HDF5's rules"),
+    ] {
+        fs::write(folder.path().join("t.toml"), config).unwrap();
+        instrument(&folder, "--config t.toml a.c").exits(1).says(message);
+    }
+    assert_eq!(read(folder.path().join("a.c")), SOURCE);
+}
+
+/// Each has some stretches cut out, or replaced by what troubles a lexer.
+fn damaged(source: &str, count: usize) -> BTreeMap<String, Vec<u8>> {
+    const PIECES: [&str; 20] = [
+        "",
+        "",
+        "(",
+        ")",
+        "{",
+        "}",
+        "[",
+        "]",
+        ",",
+        ";",
+        "*",
+        "\"",
+        "'",
+        "/*",
+        "//",
+        "\\\n",
+        "\r",
+        "\n#if 0\n",
+        "\n#else\n",
+        "\n#endif\n",
+    ];
+    let (mut random, original) = (fastrand::Rng::with_seed(7), fs::read(data(source)).unwrap());
+    let damage = |number| {
+        let mut bytes = original.clone();
+        for _ in 0..random.usize(1..40) {
+            let start = random.usize(..bytes.len());
+            bytes.splice(
+                start..bytes.len().min(start + random.usize(..6)),
+                PIECES[random.usize(..PIECES.len())].bytes(),
+            );
+        }
+        (format!("{number}.c"), bytes)
+    };
+    (0..count).map(damage).collect()
+}
+
+fn survives_damage(count: usize) {
+    let originals = damaged("instrument/awkward/odd.c", count);
+    let folder = folder_of(&originals);
+    fs::copy(data("instrument/awkward/odd.h"), folder.path().join("odd.h")).unwrap();
+    let ran = instrument(&folder, "--header odd.h .");
+    assert!(ran.status <= 1 && ran.stdout.lines().count() > count * 3 / 4, "{}", ran.stderr);
+    assert_eq!(instrument(&folder, "--header odd.h --check .").stdout, "");
+    instrument(&folder, "--remove .").ok();
+    assert_holds(&folder, &originals);
+
+    for (source, options) in [("awkward/odd.h", "--config t.toml"), ("H5Q.c", "")] {
+        let folder = folder_of(&damaged(&format!("instrument/{source}"), count));
+        fs::write(folder.path().join("t.toml"), "functions = ['*']").unwrap();
+        let ran = instrument(&folder, &format!("{options} --check ."));
+        assert!((0..=1).contains(&ran.status), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn damaged_sources_are_never_harmed() {
+    survives_damage(100);
+}
+
+#[test]
+#[ignore = "slow; part of make test-full"]
+fn many_damaged_sources_are_never_harmed() {
+    survives_damage(5000);
+}
