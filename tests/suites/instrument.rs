@@ -93,7 +93,7 @@ fn without_addresses(text: &str) -> String {
 
 /// The lines of text that a program prints about its calls.
 #[track_caller]
-fn calls_of(command: &mut Command) -> String {
+pub fn calls_of(command: &mut Command) -> String {
     without_addresses(&run(command).exits(0).stderr)
 }
 

@@ -1,6 +1,7 @@
 //! The library on other machines: Linux under qemu-user, and Cortex-M boards under qemu-system-arm.
 
 use crate::c_programs::SELF_CHECKING;
+use crate::instrument::calls_of;
 use crate::library::{declared_functions, has_no_panic};
 use crate::support::*;
 use std::collections::BTreeSet;
@@ -87,6 +88,16 @@ impl Linux {
         assert!(text.contains("begin work  rounds=600000  function=checksum\n"), "{text}");
     }
 
+    fn prints_the_same_calls_as_the_host(&self) {
+        let (folder, source) = (scratch(), "tests/data/instrument/runtime.c");
+        let native = folder.path().join("native");
+        run(compiler(source, &native).arg(built("lib/libtracekit.a"))).ok();
+        for scene in ["pointers", "jumps"] {
+            let calls = |mut command: Command| calls_of(command.arg(scene).env("TRACEKIT_CALLS", "trace"));
+            assert_eq!(calls(self.program(source, folder.path())), calls(Command::new(&native)));
+        }
+    }
+
     fn writes_the_same_timelines_as_the_host(&self) {
         let folder = scratch();
         let (native, file) = (compile("timeline", folder.path()), folder.path().join("out.paje"));
@@ -119,6 +130,7 @@ fn c_tests_pass_on(triple: &str, prefix: &'static str, emulator: &'static str) {
     linux.names_its_own_addresses();
     linux.writes_the_same_timelines_as_the_host();
     linux.records_what_the_host_reads();
+    linux.prints_the_same_calls_as_the_host();
 }
 
 #[test]

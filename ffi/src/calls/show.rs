@@ -87,6 +87,7 @@ impl<'a> Call<'a> {
     }
 
     /// `None` if it has none, or that is negative or cannot be read.
+    #[inline(always)]
     fn length_of(&mut self, item: &Item) -> Option<u64> {
         let index = match item.length {
             Length::None => return None,
@@ -132,8 +133,13 @@ impl<'a> Call<'a> {
                 }
             }
         }
-        write_escaped(out.text(quote), &bytes);
-        out.text(quote).text(if is_cut { "..." } else { "" });
+        let enclose = |out: &mut TextBuilder<'_>| quote.bytes().for_each(|mark| _ = out.text([mark]));
+        enclose(out);
+        write_escaped(out, &bytes);
+        enclose(out);
+        if is_cut {
+            out.text("...");
+        }
     }
 }
 
@@ -144,8 +150,10 @@ fn write_escaped(out: &mut TextBuilder<'_>, bytes: &[u8]) {
     }
     let mut rest = bytes;
     while let [first, later @ ..] = rest {
-        let plain =
-            rest.iter().take_while(|&&byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte)).count();
+        let plain = rest
+            .iter()
+            .take_while(|&&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\')
+            .count();
         let len = if plain > 0 { plain } else { printable_character_len(*first, later) };
         let (piece, after) = rest.split_at_checked(len.max(1)).unwrap_or_default();
         match *first {

@@ -1,5 +1,6 @@
 //! One thread's open calls. They are kept here and not in the callers' frames, which a `longjmp` may have left.
 
+use super::memory::Lasting;
 use super::plan::Plan;
 use super::record::Texts;
 use super::show::Call;
@@ -35,10 +36,11 @@ struct Open {
     awaits_reentry: bool,
 }
 
-/// All zeros is a new one.
+/// But for `lasting`, all zeros is a new one.
 #[repr(C)]
 pub struct Thread {
     is_busy: AtomicBool,
+    pub lasting: Lasting,
     calls: UnsafeCell<Calls>,
 }
 
@@ -100,6 +102,8 @@ impl Thread {
         let _guest = Guest::enter();
         if Self::existing().is_none() {
             let memory = Mapping::private(size_of::<Self>()).ok()?;
+            // SAFETY: the memory is ours, and has that size.
+            unsafe { (&raw mut (*memory.start.cast::<Self>()).lasting).write(Lasting::of_this_thread()) };
             // SAFETY: it only stores the pointer.
             if unsafe { libc::pthread_setspecific(KEY.load(Relaxed), memory.start) } == 0 {
                 core::mem::forget(memory);

@@ -50,8 +50,10 @@ fn any_ordinary_layout_is_traced_with_every_result() {
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn clang_traces_the_same() {
-    if has(&["clang"]) {
-        traces_awkward_definitions("clang");
+    // It is too large for `make deps` to install.
+    match Command::new("clang").arg("--version").output() {
+        Ok(_) => traces_awkward_definitions("clang"),
+        Err(_) => skip("clang is missing"),
     }
 }
 

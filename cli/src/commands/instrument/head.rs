@@ -10,6 +10,8 @@ pub struct Head<'a> {
     pub name: Token<'a>,
     /// All of `API(name)`, if a macro is around it.
     pub wrapped_name: Option<Vec<Token<'a>>>,
+    /// As in `(name)`, which no macro of that name can change.
+    pub is_name_enclosed: bool,
     /// The words and stars of the result's type.
     pub result: Vec<Token<'a>>,
     /// False if there is more to that type, as for a pointer to a function.
@@ -120,6 +122,7 @@ impl<'a> Head<'a> {
             [before.iter().rposition(|token| !token.is_word() && token.text != "*").map_or(0, |at| at + 1)..];
         Some(Self {
             name,
+            is_name_enclosed: found.whole_name.len() > 1,
             wrapped_name: (found.whole_name.len() == 4).then(|| tokens[found.whole_name].to_vec()),
             has_simple_result: !found.is_nested && result.len() == before.len(),
             result: result_or_macro_argument(before, result),

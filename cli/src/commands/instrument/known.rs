@@ -11,7 +11,7 @@ const MAX_STEPS: usize = 8;
 
 pub struct Macro {
     pub takes_arguments: bool,
-    first_parameter: Option<String>,
+    pub parameters: Vec<String>,
     pub body: Vec<String>,
 }
 
@@ -67,10 +67,14 @@ impl Known {
                 let skipped =
                     if takes_arguments { closing(rest, 0).map_or(rest.len(), |at| at + 1) } else { 0 };
                 let body = rest[skipped..].iter().map(|token| token.text.into()).collect();
-                let first_parameter = rest.get(1).filter(|_| takes_arguments).map(|first| first.text.into());
+                let parameters = rest[..skipped]
+                    .iter()
+                    .filter(|token| token.is_word())
+                    .map(|word| word.text.into())
+                    .collect();
                 self.macros.entry(name.text.into()).or_default().push(Macro {
                     takes_arguments,
-                    first_parameter,
+                    parameters,
                     body,
                 });
             }
@@ -147,9 +151,7 @@ impl Scope<'_> {
     pub fn pasted<'s>(&'s self, wrapper: &'s str, name: &'s str) -> impl Iterator<Item = String> {
         self.macros(wrapper).map(move |found| {
             let pieces = found.body.iter().filter(|word| *word != "#");
-            pieces
-                .map(|word| if Some(word) == found.first_parameter.as_ref() { name } else { word })
-                .collect()
+            pieces.map(|word| if Some(word) == found.parameters.first() { name } else { word }).collect()
         })
     }
 

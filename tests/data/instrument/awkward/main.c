@@ -38,6 +38,7 @@ int main(void)
     odd_log(2);
     SHOW(odd_shadow(1));
     SHOW(*odd_hidden(1, 2));
+    SHOW(odd_labelled(1, "dropped"));
     SHOW(odd_sum(3, values, pair));
     SHOW(odd_pure(3));
     SHOW(odd_old_fashioned(1));

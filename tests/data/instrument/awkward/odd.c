@@ -153,6 +153,11 @@ const char *odd_hidden(int a, int IGNORED(b))
     return a ? BRACES : 0;
 }
 
+int odd_labelled(int a, const char *label)
+{
+    return a;
+}
+
 double odd_sum(size_t n, const double values[/*n*/], const short pair[2])
 {
     return values[0] + values[n - 1] + pair[1];

@@ -59,6 +59,8 @@ int odd_vformat(const char *format, va_list list);
 void odd_log(int level, ...);
 unsigned odd_shadow(unsigned odd_shadow);
 const char *odd_hidden(int a, int b);
+#define odd_labelled(a, label) odd_labelled(a)
+int odd_labelled(int a, const char *label);
 double odd_sum(size_t n, const double values[], const short pair[2]);
 int odd_pure(int a) __attribute__((const));
 int odd_old_fashioned(int a) __attribute__((deprecated));

@@ -3,7 +3,7 @@
 use super::guess::Guesser;
 use super::hints::{Form, Hints, Table};
 use crate::commands::instrument::head::Head;
-use crate::commands::instrument::known::{Scope, says_noreturn};
+use crate::commands::instrument::known::{Macro, Scope, says_noreturn};
 use crate::commands::instrument::lexer::{Source, Token, spelled};
 use crate::commands::instrument::outline::Definition;
 use crate::commands::instrument::parameter::{Parameter, Type, is_basic_type, is_qualifier, is_tag};
@@ -38,6 +38,15 @@ fn hides_more(parameter: &Parameter<'_>, scope: &Scope<'_>) -> bool {
             .any(|found| [found.body.first(), found.body.last()].contains(&Some(&",".to_string())))
     };
     parameter.tokens.iter().any(has_comma)
+}
+
+/// The macros of the function's own name that may turn its head into another: `#define f(a, b) f(a)`.
+fn disguises<'s>(head: &'s Head<'_>, scope: &'s Scope<'_>) -> Vec<&'s Macro> {
+    let is_head = |found: &&Macro| match &found.body[..] {
+        [name, open, .., close] => found.takes_arguments && name != "(" && open == "(" && close == ")",
+        _ => false,
+    };
+    scope.macros(head.name.text).filter(|_| !head.is_name_enclosed).filter(is_head).collect()
 }
 
 /// A macro around the name stays if it may make another name of it.
@@ -84,7 +93,13 @@ impl Call {
                     .name
                     .is_some_and(|name| heads.iter().all(|other| names(other).contains(&Some(name.text))))
         };
-        let shown: Vec<_> = head.parameters.iter().filter(is_in_all).take(MAX_PARAMETERS).collect();
+        let disguises = disguises(head, scope);
+        let is_passed_on = |&(at, _): &(usize, _)| {
+            disguises.iter().all(|found| found.parameters.get(at).is_none_or(|own| found.body.contains(own)))
+        };
+        let passed_on =
+            head.parameters.iter().enumerate().filter(is_passed_on).map(|(_, parameter)| parameter);
+        let shown: Vec<_> = passed_on.filter(is_in_all).take(MAX_PARAMETERS).collect();
         let is_complete = are_all_read
             && heads.iter().all(|other| names(other) == names(head) && other.parameters.len() == shown.len())
             && !head.parameters.iter().any(|parameter| hides_more(parameter, scope));
@@ -97,6 +112,7 @@ impl Call {
 
         let (function, body) = (callee(head, scope), definition.body(source));
         let is_callable = is_complete
+            && disguises.is_empty()
             && heads.iter().all(|other| callee(other, scope) == function)
             && !names(head).contains(&Some(head.name.text));
         let never_returns =

@@ -7,8 +7,7 @@ use crate::commands::instrument::parameter::{Parameter, Type};
 
 /// After a pointer's name, these make the name of its length; alone, they are that of the pointer before them.
 const LENGTH_WORDS: [&str; 5] = ["len", "length", "nbyte", "nbytes", "l"];
-const BYTE_COUNT_WORDS: [&str; 3] = ["size", "sz", "bytes"];
-const COUNT_WORDS: [&str; 4] = ["n", "count", "num", "cnt"];
+const COUNT_WORDS: [&str; 6] = ["n", "count", "num", "cnt", "size", "sz"];
 const BUFFER_WORDS: [&str; 2] = ["buf", "buffer"];
 const INPUT_WORDS: [&str; 4] = ["data", "src", "source", "input"];
 const OUTPUT_WORDS: [&str; 7] = ["out", "output", "dst", "dest", "result", "buf", "buffer"];
@@ -108,31 +107,29 @@ impl Guesser<'_, '_> {
             && is_const
             && !ends_with_any(&name, &BUFFER_WORDS)
             && !ends_with_any(&name, &INPUT_WORDS);
-        let counts_bytes = matches!(element, Element::Char | Element::Byte);
-        let is_measure = |word: &str| {
-            LENGTH_WORDS.contains(&word)
-                || COUNT_WORDS.contains(&word)
-                || counts_bytes && BYTE_COUNT_WORDS.contains(&word)
-        };
+        let is_measure = |word: &str| LENGTH_WORDS.contains(&word) || COUNT_WORDS.contains(&word);
         let is_related = |other: &str| {
             other.strip_prefix(&name).is_some_and(|rest| rest.len() > 1 && is_measure(rest))
                 || other.strip_suffix(&name).is_some_and(|start| COUNT_WORDS.contains(&start))
                 || (name.as_str(), other) == ("argv", "argc")
         };
-        let is_next = |other: &str| if is_text { LENGTH_WORDS.contains(&other) } else { is_measure(other) };
+        let is_next = |other: &str| match element {
+            Element::Pointer => false,
+            Element::Number => is_measure(other) || other.starts_with("num") || other.ends_with("count"),
+            _ if is_text => LENGTH_WORDS.contains(&other),
+            _ => is_measure(other),
+        };
         // With `T **items, int *count` both are handed back, and the count is not that of the pointers.
         let is_value = |other: usize| self.resolved(other).stars == 0;
         let could_be_length =
             |&other: &usize| other != at && (is_value(other) || self.resolved(at).stars == 1);
         let others = || (0..self.parameters.len()).filter(could_be_length);
-        others().find(|&other| is_related(&folded(self.name(other)))).or_else(|| {
-            others().find(|&other| {
-                other == at + 1
-                    && element != Element::Pointer
-                    && is_value(other)
-                    && is_next(&folded(self.name(other)))
-            })
-        })
+        let is_neighbour = |&other: &usize| {
+            let own = folded(self.name(other));
+            let leads = other + 1 == at && element == Element::Number && is_const && is_measure(&own);
+            is_value(other) && (leads || other == at + 1 && is_next(&own))
+        };
+        others().find(|&other| is_related(&folded(self.name(other)))).or_else(|| others().rfind(is_neighbour))
     }
 
     /// Completes what the configuration says.
