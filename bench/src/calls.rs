@@ -46,7 +46,8 @@ pub fn run() {
     if Command::new("uftrace").arg("--version").output().is_err() {
         return println!("(not beside uftrace: run `make deps`)");
     }
-    let (profiled, ours, theirs) = (compile(place("pg"), &["-DTK_NO_TRACE", "-pg"]), place("ours"), place("theirs"));
+    let (profiled, ours, theirs) =
+        (compile(place("pg"), &["-DTK_NO_TRACE", "-pg"]), place("ours"), place("theirs"));
     for (work, function, first, target) in [
         ("record a C call with three numbers", "numbers", "i32", Some(2.0)),
         ("the same with a string for one of them", "string", "s", None),
@@ -59,7 +60,9 @@ pub fn run() {
         let uftrace = || {
             let mut command = Command::new("uftrace");
             command.args(["record", "--no-libcall", "--no-event", "-d"]).arg(emptied(&theirs));
-            command.arg(format!("-A{function}@arg1/{first},arg2/i32,arg3/i64")).arg(format!("-R{function}@retval/i32"));
+            command
+                .arg(format!("-A{function}@arg1/{first},arg2/i32,arg3/i64"))
+                .arg(format!("-R{function}@retval/i32"));
             command.arg(&profiled).current_dir(&folder);
             calling(command, function, RECORDED_CALLS)
         };

@@ -45,6 +45,14 @@ fn a_folder_means_its_visible_c_files() {
 }
 
 #[test]
+fn headers_are_found_from_a_projects_root() {
+    let source = "#include \"src/util/color.h\"\nvoid q_paint(enum color color) {}";
+    let header = ("src/util/color.h", "enum color { RED };");
+    let folder = folder_with(&[header, ("src/q/a.c", source), ("t.toml", "functions = ['q_*']")]);
+    assert!(instrument(&folder, "--config t.toml --diff src").ok().contains("TK_CONSTANTS(RED)"));
+}
+
+#[test]
 fn check_and_diff_write_nothing() {
     let folder = folder_with(&[HEADER, ("my a.c", SOURCE)]);
     assert_eq!(instrument(&folder, "--header q.h --check .").exits(1).stdout, "my a.c: would change\n");

@@ -48,7 +48,7 @@ impl<'c> Headers<'c> {
         Ok(self.cache.entry(path).or_insert(known).clone())
     }
 
-    /// A quoted `#include` is looked for beside its file and beside the public headers.
+    /// A quoted `#include` is looked for beside its file and the public headers, and in the folders above them.
     pub fn scope(&mut self, path: &Path, own: Rc<Known>) -> Scope<'c> {
         let mut waiting: VecDeque<_> =
             [(path.to_path_buf(), own)].into_iter().chain(self.public.clone()).collect();
@@ -59,10 +59,12 @@ impl<'c> Headers<'c> {
             }
             for name in &known.includes {
                 let name = OsString::from_vec(encode(name));
-                let mut places = [&path]
-                    .into_iter()
-                    .chain(&self.config.headers)
-                    .map(|beside| beside.with_file_name(&name));
+                let starts = [&path].into_iter().chain(&self.config.headers);
+                let starts: Vec<_> = starts.filter_map(|file| std::path::absolute(file).ok()).collect();
+                // Only a path with a folder in it is likely to start at a project's root.
+                let levels = if name.as_encoded_bytes().contains(&b'/') { usize::MAX } else { 1 };
+                let folders = starts.iter().flat_map(|file| file.ancestors().skip(1).take(levels));
+                let mut places = folders.map(|folder| folder.join(&name));
                 waiting.extend(places.find_map(|place| self.load(&place).ok().map(|found| (place, found))));
             }
             files.push(known);
