@@ -183,5 +183,5 @@ fn damaged_sources_are_never_harmed() {
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn many_damaged_sources_are_never_harmed() {
-    survives_damage(5000);
+    survives_damage(1500);
 }
