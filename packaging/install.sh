@@ -31,6 +31,7 @@ done
 put 755 "$prefix/bin" build/bin/*
 put 644 "$prefix/include" include/*.h
 put 644 "$prefix/include/tracekit" include/tracekit/*.h
+put 644 "$prefix/include/tracekit/calls" include/tracekit/calls/*.h
 put 644 "$libdir" build/lib/*.a
 put 755 "$libdir" build/lib/*.so build/lib/*.so.*
 put 644 "$libdir/pkgconfig" "$filled"/*.pc
@@ -44,6 +45,6 @@ put 644 "$documents/docs" docs/*.md
 put 644 "$documents/docs/images" docs/images/*
 
 if [ "$version" = --remove ]; then
-    rmdir "$documents/docs/images" "$documents/docs" "$documents" "$prefix/include/tracekit" "$libdir/cmake/tracekit" \
-        2>/dev/null || true
+    rmdir "$documents/docs/images" "$documents/docs" "$documents" "$prefix/include/tracekit/calls" \
+        "$prefix/include/tracekit" "$libdir/cmake/tracekit" 2>/dev/null || true
 fi

@@ -1,5 +1,6 @@
 //! `make bench [ONLY="lookup paje"]`: each job through the C interface, beside a peer or floor.
 
+mod calls;
 mod decode;
 mod java;
 mod locks;
@@ -19,6 +20,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("paje", paje::run),
     ("locks", locks::run),
     ("java", java::run),
+    ("calls", calls::run),
 ];
 
 fn main() {

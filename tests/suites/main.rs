@@ -7,6 +7,7 @@ mod dump;
 mod elf;
 mod firmware;
 mod install;
+mod instrument;
 mod java;
 mod jvm;
 mod library;
