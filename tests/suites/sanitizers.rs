@@ -19,7 +19,12 @@ fn check_under(sanitizer: &str, runtime: &str) {
             .ok();
         let mut link = Command::new("cc");
         link.arg(own).arg(&object).arg("-Wl,--whole-archive").args(&runtime).arg("-Wl,--no-whole-archive");
-        run(link.args(["-rdynamic", "-lm", "-o"]).arg(&program).current_dir(repository())).ok();
+        // Less optimised, the library keeps panics. They abort, and nothing unwinds.
+        run(link
+            .args(["-Wl,--defsym=rust_eh_personality=0", "-rdynamic", "-lm", "-o"])
+            .arg(&program)
+            .current_dir(repository()))
+        .ok();
         program
     };
     for name in SELF_CHECKING {
