@@ -132,6 +132,7 @@ bench: all
 
 deps:
 	sh tests/install-tools.sh
+	sh tests/perfetto/install.sh
 
 clean:
 	rm -rf build $(TARGET_DIR) bench/target

@@ -1,9 +1,20 @@
 //! Shows bytes from a file so that they stay text: on one line, in one column, and inert on a terminal.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// UTF-8 as it is; control characters and invalid bytes as `\xNN`.
 pub struct Printable<'a>(pub &'a [u8]);
+
+impl<'a> Printable<'a> {
+    /// As a string, which for most texts needs no copy.
+    pub fn text(&self) -> Cow<'a, str> {
+        match str::from_utf8(self.0) {
+            Ok(text) if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) => text.into(),
+            _ => self.to_string().into(),
+        }
+    }
+}
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,7 @@
 //! Files and standard input as sources. A regular file is open only during each read, so any number
 //! can be read side by side.
 
+use crate::progress;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -43,11 +44,25 @@ impl Input {
             false => Self::Stream(Box::new(file)),
         })
     }
+
+    /// Up to `limit` bytes from the start, which the first reads give again.
+    pub fn peek(&mut self, limit: usize) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        match self {
+            Self::Regular { path, .. } => _ = File::open(path)?.take(limit as u64).read_to_end(&mut head)?,
+            Self::Stream(stream) => {
+                stream.take(limit as u64).read_to_end(&mut head)?;
+                let rest = std::mem::replace(stream, Box::new(io::empty()));
+                *stream = Box::new(io::Cursor::new(head.clone()).chain(rest));
+            }
+        }
+        Ok(head)
+    }
 }
 
 impl Source for Input {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
-        match self {
+        let count = match self {
             Self::Stream(stream) => retry(|| stream.read(buffer)),
             Self::Regular { path, offset } => {
                 let path = path.as_os_str().as_bytes();
@@ -55,7 +70,9 @@ impl Source for Input {
                 read_with_tail(SystemFiles.open(path)?, open_tail, *offset, buffer)
                     .inspect(|&count| *offset += count as u64)
             }
-        }
+        }?;
+        progress::advance(count);
+        Ok(count)
     }
 }
 

@@ -8,18 +8,26 @@ mod commands {
     pub mod dump;
     pub mod locks;
     pub mod monogrind;
+    pub mod summary;
     pub mod symbolize;
 }
+mod conversion;
 mod demangle;
+mod drawing;
 mod dwarf;
 mod escape;
 mod input;
+mod kept;
 mod output;
+mod paje;
+mod progress;
 mod report;
+mod time;
 mod traces;
+mod window;
 
 use clap::{Parser, Subcommand};
-use commands::{convert, dump, locks, monogrind, symbolize};
+use commands::{convert, dump, locks, monogrind, summary, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -37,6 +45,7 @@ enum Command {
     Symbolize(symbolize::Arguments),
     Dump(dump::Arguments),
     Convert(convert::Arguments),
+    Summary(summary::Arguments),
     Locks(Box<locks::Arguments>),
     Monogrind(monogrind::Arguments),
 }
@@ -54,6 +63,7 @@ fn main() -> ExitCode {
         Command::Symbolize(arguments) => symbolize::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Summary(arguments) => summary::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
     })

@@ -43,6 +43,13 @@ impl Output {
         }
     }
 
+    pub fn file(&self) -> &File {
+        match self {
+            Self::Replacement(file) => file.as_file(),
+            Self::Stream(file) => file,
+        }
+    }
+
     /// Without this, a replacement is discarded.
     pub fn commit(self) -> io::Result<()> {
         match self {
@@ -54,10 +61,6 @@ impl Output {
 
 impl Sink for Output {
     fn write(&mut self, bytes: &[u8]) -> Result<(), Cause> {
-        let written = match self {
-            Self::Replacement(file) => file.write_all(bytes),
-            Self::Stream(file) => file.write_all(bytes),
-        };
-        written.map_err(write_failure)
+        self.file().write_all(bytes).map_err(write_failure)
     }
 }

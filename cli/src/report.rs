@@ -1,6 +1,7 @@
 //! Messages and the exit status.
 
 use crate::escape::Printable;
+use crate::progress;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -34,7 +35,7 @@ pub fn exit_code(outcome: anyhow::Result<Done>) -> ExitCode {
 
 /// A closed standard error is no reason to stop.
 pub fn say(message: impl Display) {
-    _ = writeln!(io::stderr(), "tracekit: {}", Printable(message.to_string().as_bytes()));
+    progress::aside(|| _ = writeln!(io::stderr(), "tracekit: {}", Printable(message.to_string().as_bytes())));
 }
 
 pub fn warn(message: impl Display) {

@@ -1,8 +1,9 @@
 //! The traces that a command is given: files, folders or standard input, merged.
 
 use crate::input::{Input, is_standard_stream, name_of};
+use crate::paje;
 use crate::report::{Done, explain, say, warn};
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueEnum};
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -44,30 +45,67 @@ pub struct Files {
     done: Done,
 }
 
+/// What there is to draw.
+pub enum Trace {
+    Events(Box<Merge<'static, Input>>),
+    Paje { input: Input, name: String },
+}
+
 impl TraceArguments {
     /// Reads each file up to its first event. Fails if none is usable.
     pub fn open(&self) -> anyhow::Result<(Merge<'static, Input>, Files)> {
+        let (inputs, mut files) = self.open_inputs()?;
+        Ok((self.merge(inputs, &mut files)?, files))
+    }
+
+    /// Like `open`, but the trace may also be a Paje file.
+    pub fn open_any(&self) -> anyhow::Result<(Trace, Files)> {
+        let (mut inputs, mut files) = self.open_inputs()?;
+        for (position, path) in files.paths.iter().enumerate().filter(|(_, path)| self.paths.contains(path)) {
+            let name = name_of(path);
+            if !paje::is_paje(&inputs[position].peek(paje::HEAD_BYTES).with_context(|| name.clone())?) {
+                continue;
+            }
+            ensure!(inputs.len() == 1, "{name}: a Paje file cannot be merged with other files");
+            ensure!(
+                self.sync.is_none() && self.generation.is_none(),
+                "{name}: --sync and --generation are not for Paje files"
+            );
+            return Ok((Trace::Paje { input: inputs.remove(0), name }, files));
+        }
+        Ok((Trace::Events(Box::new(self.merge(inputs, &mut files)?)), files))
+    }
+
+    fn open_inputs(&self) -> anyhow::Result<(Vec<Input>, Files)> {
+        let mut inputs = Vec::new();
+        let mut files = Files { paths: Vec::new(), identities: HashSet::new(), done: Done::Whole };
+        self.sync.iter().for_each(|path| files.protect(path));
+        for given in &self.paths {
+            for path in trace_files_in(given).with_context(|| name_of(given))? {
+                // A file that is named twice, say by itself and through its folder, is read once.
+                if identity(&path).is_none_or(|identity| files.identities.insert(identity)) {
+                    inputs.push(Input::open(&path).with_context(|| name_of(&path))?);
+                    files.paths.push(path);
+                }
+            }
+        }
+        Ok((inputs, files))
+    }
+
+    fn merge(&self, inputs: Vec<Input>, files: &mut Files) -> anyhow::Result<Merge<'static, Input>> {
         let generation = self.generation.map(|generation| match generation {
             Generation::G1 => rastro::Generation::G1,
             Generation::G2 => rastro::Generation::G2,
         });
         let mut merge = Merge::new(generation, Heap::GLOBAL);
-        let mut files = Files { paths: Vec::new(), identities: HashSet::new(), done: Done::Whole };
         if let Some(path) = &self.sync {
             let mut input = Input::open(path).with_context(|| name_of(path))?;
             merge.set_sync(
                 ClockSync::read(&mut input, Heap::GLOBAL).map_err(explain).with_context(|| name_of(path))?,
             );
-            files.protect(path);
         }
-        for given in &self.paths {
-            for path in trace_files_in(given).with_context(|| name_of(given))? {
-                // A file that is named twice, say by itself and through its folder, is read once.
-                if identity(&path).is_none_or(|identity| files.identities.insert(identity)) {
-                    merge.add_source(Input::open(&path).with_context(|| name_of(&path))?)?;
-                    files.paths.push(path);
-                }
-            }
+        for input in inputs {
+            merge.add_source(input)?;
         }
         while let Err(damage) = merge.start() {
             files.report(damage);
@@ -83,7 +121,7 @@ impl TraceArguments {
                 name_of(path)
             ));
         }
-        Ok((merge, files))
+        Ok(merge)
     }
 }
 
@@ -101,6 +139,11 @@ impl Files {
         self.done
     }
 
+    /// The size of the whole trace, unless some of it is a stream.
+    pub fn total_bytes(&self) -> Option<u64> {
+        self.paths.iter().map(|path| Some(regular_file(path)?.len())).sum()
+    }
+
     /// Counts a further file among the inputs.
     pub fn protect(&mut self, path: &Path) {
         self.identities.extend(identity(path));
@@ -112,9 +155,12 @@ impl Files {
     }
 }
 
+fn regular_file(path: &Path) -> Option<fs::Metadata> {
+    fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path))
+}
+
 fn identity(path: &Path) -> Option<(u64, u64)> {
-    let metadata = fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path))?;
-    Some((metadata.dev(), metadata.ino()))
+    regular_file(path).map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
 /// The path itself or, for a folder, its trace files in byte order of their names.

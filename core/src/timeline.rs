@@ -86,7 +86,7 @@ impl Extras<'_> {
 #[derive(Clone, Copy, Debug)]
 pub struct At {
     /// Ticks since the timeline's start. Never less than before for one container and type, except
-    /// at the start of a link.
+    /// at the start of a link, and at its end unless [`Timeline::needs_ordered_link_ends`].
     pub time: u64,
     /// The container's number. These count up from the root's 0, and are not used again.
     pub container: u32,
@@ -133,6 +133,10 @@ pub struct LinkHalf {
 pub trait Timeline {
     /// The rate of all times.
     fn ticks_per_second(&self) -> u64;
+    /// Whether the links of one container and type must end in order of time, as in Paje.
+    fn needs_ordered_link_ends(&self) -> bool {
+        true
+    }
     /// A list of extra fields.
     fn define_fields(&mut self, id: FieldsId, names: &[&[u8]]) -> Result<(), Cause>;
     /// A type whose instances live in containers of type `parent`.

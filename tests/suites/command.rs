@@ -41,7 +41,7 @@ fn a_failed_conversion_leaves_the_old_output_and_nothing_else() {
         .arg("convert")
         .arg(&trace);
     run(limited.arg("-o").arg(&out)).exits(1).says("out.paje: cannot write: File too large");
-    run(tracekit("convert", &trace).arg("-o").arg(folder.path().join("out.svg"))).exits(1).says("only Paje");
+    run(limited.arg("--format=svg")).exits(1).says("out.paje: cannot write: File too large");
     assert_eq!(read(&entries(folder.path(), 1, |_| true)[0]), "old");
 }
 

@@ -1,5 +1,7 @@
 //! `make firmware`, and what its two boards record.
 
+use crate::items::count;
+use crate::perfetto::*;
 use crate::support::*;
 use crate::targets::archive;
 use crate::viewers::*;
@@ -56,6 +58,11 @@ fn runs_and_names_its_fault(board: &str, triple: &str) {
     );
     let instants = viewed(&folder.join("ram.paje")).columns("Event", &[3], 1.0);
     assert_eq!(instants, ["bus lock", "hard fault", "lost events"]);
+
+    if has_perfetto() {
+        let items = agrees_in_perfetto(&folder.join("uart.bin"), &["--symbols".as_ref(), elf.as_ref()]);
+        assert_eq!(count(&items, "link"), 120);
+    }
 
     // A listener who comes late, in the middle of a packet, still gets names.
     let bytes = std::fs::read(folder.join("uart.bin")).unwrap();

@@ -30,7 +30,7 @@ pub fn data(name: &str) -> PathBuf {
     repository().join("tests/data").join(name)
 }
 
-fn skip(reason: &str) {
+pub fn skip(reason: &str) {
     // Written past the harness, which hides the output of a test that passes.
     _ = writeln!(
         std::io::stderr(),

@@ -75,6 +75,6 @@ pub fn converted(trace: &Path, view: Option<&str>) -> (Dump, String) {
     if trace.join("sync.txt").exists() {
         command.arg("--sync").arg(trace.join("sync.txt"));
     }
-    let warnings = run(&mut command).exits(0).stderr;
-    (viewed(&file), warnings)
+    let messages = run(&mut command).exits(0).stderr;
+    (viewed(&file), messages.rsplit_once("tracekit: wrote ").unwrap().0.into())
 }

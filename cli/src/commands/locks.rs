@@ -14,8 +14,8 @@ mod mutrace;
 mod names;
 mod options;
 mod profile;
-mod text;
-mod units;
+pub mod text;
+pub mod units;
 mod unseen;
 
 pub use options::Arguments;

@@ -79,6 +79,11 @@ impl<T: Timeline> TimelineWriter<T> {
         self.output.ticks_per_second()
     }
 
+    /// What has been mended so far.
+    pub fn warnings(&self) -> &Warnings {
+        &self.warnings
+    }
+
     pub(crate) fn origin(&self) -> u64 {
         self.origin
     }

@@ -1,6 +1,8 @@
 //! `--trace`, as `convert` draws it.
 
 use super::*;
+use crate::items::count;
+use crate::perfetto::*;
 use crate::viewers::*;
 
 fn traced(words: &str) -> (Dump, String) {
@@ -46,4 +48,18 @@ fn holds_that_end_out_of_order_keep_their_own_spans() {
     let events = run(&mut tracekit("dump", folder.path())).ok();
     assert_eq!(events.lines().filter(|line| line.contains("caller")).count(), 6 + 2, "{events}");
     run(&mut command).exits(1).says("holds a trace already");
+}
+
+#[test]
+fn perfetto_and_the_summary_show_the_same_waits() {
+    if has_perfetto() {
+        let folder = scratch();
+        run(&mut locks(&format!("--trace {}", folder.path().display()), &scenario("workloads hold 30"))).ok();
+        let items = agrees_in_perfetto(folder.path(), &[]);
+        let waited: i64 =
+            items.iter().filter(|item| item.name == "wait").map(|wait| wait.end - wait.start).sum();
+        let blocked = crate::outputs::summary_of(folder.path(), &[])["blocked"].take();
+        assert_eq!((count(&items, "link"), blocked.as_array().unwrap().len()), (30, 1));
+        assert_eq!((&blocked[0]["count"], &blocked[0]["total_ns"]), (&30.into(), &waited.into()));
+    }
 }

@@ -1,6 +1,6 @@
 //! The report for people. Unless more is asked for it fits one screen, and what cost most comes first.
 
-mod layout;
+pub mod layout;
 pub mod problems;
 
 use super::image::mark;

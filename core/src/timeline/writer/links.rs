@@ -77,8 +77,15 @@ impl<T: Timeline> TimelineWriter<T> {
         self.check_extras(extras)?;
         let OpenLink { within, started, value, end_type, older, newer } = *self.links.get(link.0)?;
         self.check_endpoint(to, end_type, within)?;
-        let time = not_before(started, time, self.origin, &mut self.warnings).saturating_add(self.origin);
-        let (at, _) = self.advance(time, within, self.value_type(value)?, |_| true, 0)?;
+        let (of, time) =
+            (self.value_type(value)?, not_before(started, time, self.origin, &mut self.warnings));
+        let at = if self.output.needs_ordered_link_ends() {
+            self.advance(time.saturating_add(self.origin), within, of, |_| true, 0)?.0
+        } else {
+            let holder = self.containers.get_mut(within.0)?;
+            holder.latest = holder.latest.max(time);
+            At { time, container: within.0.serial, of }
+        };
         self.links.remove(link.0)?;
         match newer {
             Some(newer) => self.links.get_mut(newer.0)?.older = older,

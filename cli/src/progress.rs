@@ -1,0 +1,51 @@
+//! A progress bar on standard error, for work that takes long enough to need one.
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::io::{self, IsTerminal};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+const PATIENCE: Duration = Duration::from_millis(500);
+
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
+
+/// The bar is cleared when this is dropped.
+pub struct Progress(());
+
+impl Progress {
+    /// Counts the bytes that are read from now on, if there is a terminal to show them on.
+    pub fn start(total_bytes: Option<u64>) -> Self {
+        let template = match total_bytes {
+            Some(_) => "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left",
+            None => "{spinner} {decimal_bytes} read",
+        };
+        if let (true, Ok(style)) = (io::stderr().is_terminal(), ProgressStyle::with_template(template)) {
+            _ = BAR.set(
+                ProgressBar::with_draw_target(total_bytes, ProgressDrawTarget::hidden()).with_style(style),
+            );
+        }
+        Self(())
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        BAR.get().into_iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+pub fn advance(bytes: usize) {
+    let Some(bar) = BAR.get() else { return };
+    if bar.is_hidden() && bar.elapsed() > PATIENCE {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    bar.inc(bytes as u64);
+}
+
+/// Takes the bar off the screen while `print` runs.
+pub fn aside(print: impl FnOnce()) {
+    match BAR.get() {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}

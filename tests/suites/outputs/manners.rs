@@ -1,0 +1,84 @@
+use super::*;
+use std::process::Command;
+
+#[test]
+fn the_ending_picks_the_format_and_a_closing_line_says_how_to_open_it() {
+    let (folder, trace) = (scratch(), data("rastro/g1-tiny"));
+    for (name, options, start, advice) in [
+        ("a.pftrace", &[][..], "\n", "ui.perfetto.dev"),
+        ("a.CSV", &[], "kind,", "pandas"),
+        ("a.svg", &[], "<svg", "browser"),
+        ("a.trace", &[], "%EventDef", "vite"),
+        ("b.svg", &["--format=csv"], "kind,", "pandas"),
+    ] {
+        let ran =
+            run(tracekit("convert", &trace).args(["-o", name]).args(options).current_dir(&folder)).exits(0);
+        assert!(
+            ran.stderr.starts_with("tracekit: wrote ") && ran.stderr.lines().count() == 1,
+            "{}",
+            ran.stderr
+        );
+        ran.says(name).says("3 events").says(advice);
+        assert!(read(folder.path().join(name)).starts_with(start), "{name}");
+    }
+    run(tracekit("summary", &trace).args(["--format=folded", "-o", "a"]).current_dir(&folder))
+        .says("speedscope")
+        .ok();
+}
+
+#[test]
+fn every_output_ends_quietly_on_a_closed_pipe() {
+    let (scene, trace) = (Scene::busy(2000), data("rastro/jrastro-bakery"));
+    let formats = [
+        ("convert", ["paje", "perfetto", "csv", "svg"].as_slice()),
+        ("summary", &["text", "json", "folded"]),
+    ];
+    for (subcommand, format) in
+        formats.iter().flat_map(|(name, formats)| formats.iter().map(move |format| (name, format)))
+    {
+        for trace in [&scene.path, &trace] {
+            let (reader, writer) = std::io::pipe().unwrap();
+            drop(reader);
+            let output = tracekit(subcommand, trace)
+                .args(["-o-", "--format", format])
+                .stdout(writer)
+                .output()
+                .unwrap();
+            assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]), "{format}");
+        }
+    }
+}
+
+#[test]
+fn long_work_shows_its_progress_only_on_a_terminal() {
+    if !has(&["script"]) {
+        return;
+    }
+    let scene = Scene::busy(2000);
+    let slow = r#"(cat scene.trace; sleep 1; echo 13 1 S b) | "$TRACEKIT" convert - -o out.csv"#;
+    let [on_terminal, elsewhere] = [["script", "-qec", slow, "/dev/null"].as_slice(), &["sh", "-c", slow]]
+        .map(|words| {
+            let mut shell = Command::new(words[0]);
+            shell
+                .args(&words[1..])
+                .env("TRACEKIT", built("bin/tracekit"))
+                .env("TERM", "xterm")
+                .env("SHELL", "/bin/sh");
+            let ran = run(shell.current_dir(&scene.folder)).exits(0);
+            ran.stdout + &ran.stderr
+        });
+    let last_line = on_terminal.rsplit("\x1b[2K").next().unwrap();
+    assert!(on_terminal.contains("kB read") && last_line.starts_with("tracekit: wrote"), "{on_terminal:?}");
+    assert!(elsewhere.lines().count() == 2 && !elsewhere.contains(['\r', '\x1b']), "{elsewhere:?}");
+}
+
+#[test]
+fn the_help_has_examples() {
+    for subcommand in ["convert", "summary"] {
+        let help = run(&mut tracekit(subcommand, "--help")).ok();
+        assert!(
+            help.contains(&format!("Examples:\n  tracekit {subcommand} ")) && help.contains("Paje file"),
+            "{help}"
+        );
+    }
+}
