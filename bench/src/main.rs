@@ -6,16 +6,18 @@ mod lookup;
 mod maps;
 mod measure;
 mod paje;
+mod paje_input;
 mod peers;
 mod record;
 
-const GROUPS: [(&str, fn()); 7] = [
+const GROUPS: [(&str, fn()); 8] = [
     ("lookup", lookup::run),
     ("maps", maps::run),
     ("record", record::run),
     ("decode", decode::run),
     ("convert", decode::run_conversion),
     ("paje", paje::run),
+    ("paje-input", paje_input::run),
     ("locks", locks::run),
 ];
 

@@ -58,7 +58,7 @@ pub fn is_paje(head: &[u8]) -> bool {
         }
         Ok(())
     });
-    verdict.unwrap_or(head.len() == HEAD_BYTES && head.starts_with(b"#"))
+    verdict.unwrap_or(head.len() == HEAD_BYTES)
 }
 
 /// Reads all of `input`, which messages call `name`, and finishes the timeline.

@@ -12,6 +12,7 @@ mod strip;
 use super::{Container, Drawing, Event, Fields, LOST_EVENTS, Label, Level, State, Totals, entry_for};
 use foldhash::HashMap;
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
@@ -21,10 +22,12 @@ use tracekit_core::timeline::TypeId;
 /// The busiest this many containers are drawn.
 const SHOWN_ROWS: usize = 64;
 /// Of those that are alive at once, only this many can be among them.
-const LIVE_ROWS: usize = 256;
+const LIVE_ROWS: usize = 128;
 /// The last level shows the innermost state, however deep it is.
 const LEVELS: usize = 5;
+/// Up to this many links are all drawn. Of more, a smaller sample is.
 const ARROW_LIMIT: usize = 240;
+const SAMPLED_ARROWS: usize = 80;
 
 #[derive(Default)]
 pub struct Svg {
@@ -35,10 +38,11 @@ pub struct Svg {
     /// How many containers have had anything on them.
     row_count: u64,
     labels: Vec<Option<Rc<Label>>>,
-    arrows: Vec<Arrow>,
-    /// One link in two to this power is kept.
-    thinning: u32,
+    /// Those with the lowest lots.
+    arrows: BinaryHeap<Arrow>,
     link_count: u64,
+    /// How many variables were left out because they never change.
+    constant_count: usize,
 }
 
 struct Row {
@@ -62,10 +66,11 @@ struct Curve {
     strip: Strip<Extremes>,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Arrow {
+    lot: u64,
     /// The containers and the times.
     ends: [(u32, u64); 2],
-    lot: u64,
 }
 
 impl Stack {
@@ -109,9 +114,24 @@ impl Svg {
         self.ended.sort_by_key(|row| (Reverse(row.records), row.container.id));
         self.ended.truncate(SHOWN_ROWS);
     }
+
+    /// Simulators describe their platforms with variables that never change, which would crowd out the rest.
+    fn drop_constants(&mut self) {
+        let changes = |curve: &Curve| curve.strip.extremes().0 < curve.strip.extremes().1;
+        let is_lively = |row: &Row| {
+            !row.stacks.is_empty() || !row.marks.pieces.is_empty() || row.curves.iter().any(changes)
+        };
+        if self.ended.iter().any(is_lively) {
+            self.ended.retain_mut(|row| {
+                let constant_count = row.curves.extract_if(.., |curve| !changes(curve)).count();
+                self.constant_count += constant_count;
+                constant_count == 0 || is_lively(row)
+            });
+        }
+    }
 }
 
-/// Scatters a count, so that thinning does not fall in step with a program's loops.
+/// Scatters a count, so that the sample does not fall in step with a program's loops.
 fn lot_of(count: u64) -> u64 {
     let mixed = count.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
@@ -186,12 +206,12 @@ impl Drawing for Svg {
             ends: [start, end].map(|half| (half.container.id, half.time)),
             lot: lot_of(self.link_count),
         };
-        if arrow.lot.leading_zeros() >= self.thinning {
+        if self.link_count <= ARROW_LIMIT as u64 || self.arrows.peek().is_some_and(|highest| arrow < *highest)
+        {
             self.arrows.push(arrow);
         }
-        while self.arrows.len() > ARROW_LIMIT {
-            self.thinning += 1;
-            self.arrows.retain(|arrow| arrow.lot.leading_zeros() >= self.thinning);
+        while self.link_count > ARROW_LIMIT as u64 && self.arrows.len() > SAMPLED_ARROWS {
+            self.arrows.pop();
         }
         Ok(())
     }
@@ -199,6 +219,7 @@ impl Drawing for Svg {
     fn finish(&mut self, out: &mut dyn Write, totals: &Totals) -> io::Result<()> {
         self.ended.extend(self.live.drain().filter_map(|entry| entry.1));
         self.keep_the_busiest();
+        self.drop_constants();
         page::write(out, self, totals)
     }
 }

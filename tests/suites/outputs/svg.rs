@@ -32,16 +32,16 @@ fn states_lie_on_their_rows_under_their_times_in_the_legends_colours() {
     assert_eq!([number(state, "x"), number(state, "width")], [left, right - left - 1.0]);
     assert!((0.0..number(state, "height")).contains(&(number(find("tb"), "y") - number(state, "y"))));
     let swatch = of_class(&picture, "key")[1].prev_sibling().unwrap();
-    assert_eq!([state, swatch].map(|node| node.attribute("fill").unwrap()), ["#00ff00"; 2]);
+    assert_eq!([state, swatch].map(|node| node.attribute("fill").unwrap()), ["#5ad95a"; 2]);
 }
 
 #[test]
 fn the_size_does_not_follow_the_number_of_events() {
-    let [small, large] = [2000, 64_000].map(|rounds| read(Scene::busy(rounds).converted("out.svg", &[])));
+    let [small, large] = [8000, 80_000].map(|rounds| read(Scene::busy(rounds).converted("out.svg", &[])));
     assert!(large.len() < small.len() * 5 / 4 && large.len() < 100_000, "{} {}", small.len(), large.len());
     let picture = Document::parse(&large).unwrap();
     assert!(
-        texts(&picture, "key").contains(&"f3") && texts(&picture, "note")[1].ends_with("of 64000 links.")
+        texts(&picture, "key").contains(&"f3") && texts(&picture, "note")[1].ends_with("of 80000 links.")
     );
 }
 

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 /// A row shows this many of its types of state, and of its variables.
-const LANES: usize = 4;
+pub const LANES: usize = 4;
 /// Levels get thinner to keep the rows within about this height.
 const WISHED_HEIGHT: f64 = 760.0;
 pub const MARK_HEIGHT: f64 = 6.0;
@@ -39,7 +39,7 @@ impl Layout {
         });
         let hidden_lanes = rows.iter_mut().map(keep_the_busiest_lanes).sum();
         let units: usize = rows.iter().map(|row| level_count(row) + 2 * row.curves.len()).sum();
-        let level_height = (WISHED_HEIGHT / units as f64).floor().clamp(6.0, 18.0);
+        let level_height = (WISHED_HEIGHT / units as f64).floor().clamp(6.0, 20.0);
         let curve_height = (2.0 * level_height).max(16.0);
         let mut layout = Self { lines: Vec::new(), level_height, curve_height, hidden_lanes, bottom: top };
 

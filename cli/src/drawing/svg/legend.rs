@@ -34,7 +34,12 @@ pub struct Legend {
 }
 
 fn is_near(a: Color, b: Color) -> bool {
-    a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>() < 75
+    a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(b))).sum::<u32>() < 100
+}
+
+/// Many tools ask for pure colours, on which neither names nor arrows can be read.
+fn softened(color: Color) -> Color {
+    if color.contains(&0) || color.contains(&255) { color.map(|level| 90 + level / 2) } else { color }
 }
 
 impl Legend {
@@ -58,13 +63,19 @@ impl Legend {
         let mut ranked: Vec<_> = by_name.into_iter().collect();
         ranked.sort_by_key(|&(_, (time, _))| Reverse(time));
 
-        let own: Vec<Color> = ranked.iter().filter_map(|entry| entry.1.1).take(OWN_COLORS).collect();
+        // A wish is granted unless it would be confused with an earlier one.
+        let mut own: Vec<Color> = Vec::new();
+        let is_free = |color: &Color, own: &[Color]| !own.iter().any(|&taken| is_near(*color, taken));
+        for (_, (_, wish)) in &mut ranked {
+            *wish = wish.map(softened).filter(|color| own.len() < OWN_COLORS && is_free(color, &own));
+            own.extend(*wish);
+        }
         let palette = PALETTE.map(u32::to_be_bytes).map(|[_, red, green, blue]| [red, green, blue]);
-        let mut spare = palette.into_iter().filter(|&color| !own.iter().any(|&taken| is_near(color, taken)));
-        let mut own = own.iter().copied();
-        let mut pick = |wish: Option<Color>| if wish.is_some() { own.next() } else { spare.next() };
-        let shown: Vec<_> =
-            ranked.iter().filter_map(|&(name, (_, wish))| Some((name, pick(wish)?))).collect();
+        let mut spare = palette.into_iter().filter(|color| is_free(color, &own));
+        let shown: Vec<_> = ranked
+            .iter()
+            .filter_map(|&(name, (_, wish))| Some((name, wish.or_else(|| spare.next())?)))
+            .collect();
 
         let position_of = |label: &Label| shown.iter().position(|entry| entry.0 == label.name);
         let mut entries: Vec<_> =

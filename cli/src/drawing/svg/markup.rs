@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use tracekit_core::timeline::Color;
 
 /// A generous average at the page's size of type, in pixels. No font can be measured here.
-const CHARACTER_WIDTH: f64 = 6.6;
+const CHARACTER_WIDTH: f64 = 7.4;
 
 /// Text that stays text in XML.
 pub struct Escaped<'a>(pub &'a str);
@@ -37,9 +37,9 @@ pub fn brightness([red, green, blue]: Color) -> f64 {
 
 fn character_width(character: char) -> f64 {
     match character {
-        'A'..='Z' | 'm' | 'w' => CHARACTER_WIDTH * 1.25,
-        'i' | 'j' | 'l' | 't' | 'f' | 'r' | '.' | ',' | ' ' | '/' | '-' | '(' | ')' => CHARACTER_WIDTH * 0.65,
-        '\u{2e80}'.. => CHARACTER_WIDTH * 2.0,
+        'A'..='Z' | 'm' | 'w' => CHARACTER_WIDTH * 1.2,
+        'i' | 'j' | 'l' | 't' | 'f' | 'r' | '.' | ',' | ' ' | '/' | '-' | '(' | ')' => CHARACTER_WIDTH * 0.58,
+        '\u{2e80}'.. => CHARACTER_WIDTH * 1.7,
         _ => CHARACTER_WIDTH,
     }
 }
@@ -64,4 +64,11 @@ pub fn fitted(text: &str, width: f64) -> String {
     let (front, back) =
         (fitting(&mut text.chars(), room * 0.4), fitting(&mut text.chars().rev(), room * 0.6));
     format!("{}…{}", &text[..front], &text[text.len() - back..])
+}
+
+/// The whole name, or its last part, or enough of it to be known by. Otherwise its colour has to do.
+pub fn abridged(name: &str, width: f64) -> Option<String> {
+    let last_part = name.rsplit(['.', ':', '/']).next().filter(|part| part.starts_with(char::is_alphabetic));
+    let fitting = [name].into_iter().chain(last_part).find(|text| width_of(text) <= width);
+    fitting.map(String::from).or_else(|| (width >= 16.0 * CHARACTER_WIDTH).then(|| fitted(name, width)))
 }

@@ -1,7 +1,7 @@
 //! The whole picture: a title, the axis, the rows and their arrows, the legend, and notes on what was left out.
 
 use super::axis::{Axis, in_unit_of};
-use super::layout::{Layout, level_count};
+use super::layout::{LANES, Layout, level_count};
 use super::legend::{Legend, Symbol};
 use super::markup::{Escaped, fitted, width_of};
 use super::plot::Plot;
@@ -43,7 +43,7 @@ pub fn write(out: &mut dyn Write, svg: &mut Svg, totals: &Totals) -> io::Result<
         plot.write(&mut body, &rows[position], top)?;
         middles.insert(rows[position].container.id, line.span.start.midpoint(line.span.end));
     }
-    let arrow_count = write_arrows(&mut body, &svg.arrows, &middles, &axis)?;
+    let arrow_count = write_arrows(&mut body, svg.arrows.as_slice(), &middles, &axis)?;
 
     let has_marks = |is_loss| {
         rows.iter().flat_map(|row| &row.marks.pieces).any(|piece| piece.content.has_loss == is_loss)
@@ -86,7 +86,7 @@ pub fn write(out: &mut dyn Write, svg: &mut Svg, totals: &Totals) -> io::Result<
 
 fn coarsen(rows: &mut [Row], axis: &Axis) {
     let strip_count: usize = rows.iter().map(|row| level_count(row) + row.curves.len()).sum();
-    let (pixel, limit) = (axis.time_in(1.0), (PIECE_BUDGET / strip_count.max(1)).min(500));
+    let (pixel, limit) = (axis.time_in(1.0), (PIECE_BUDGET / strip_count.max(1)).min(400));
     for row in rows {
         row.marks.coarsen(6 * pixel, limit / 3);
         row.stacks
@@ -161,8 +161,11 @@ fn notes(svg: &Svg, layout: &Layout, (arrows, links): (u64, u64)) -> Vec<String>
     if (rows.len() as u64) < svg.row_count {
         omissions.push(format!("{} of {} rows", rows.len(), svg.row_count));
     }
+    if svg.constant_count > 0 {
+        omissions.push("only the variables that change".into());
+    }
     if layout.hidden_lanes > 0 {
-        omissions.push(format!("all but {} of their types", layout.hidden_lanes));
+        omissions.push(format!("at most {LANES} types of state and of variable on a row"));
     }
     if arrows < links {
         omissions.push(format!("{arrows} of {links} links"));

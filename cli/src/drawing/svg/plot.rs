@@ -3,7 +3,7 @@
 use super::axis::Axis;
 use super::layout::{LANE_GAP, Layout, MARK_HEIGHT};
 use super::legend::Legend;
-use super::markup::{Escaped, Hex, brightness, fitted, width_of};
+use super::markup::{Escaped, Hex, abridged, brightness, fitted};
 use super::strip::{Extremes, Marks, Piece, Shares, Strip};
 use super::{Curve, Row};
 use crate::commands::locks::units::{counted, duration};
@@ -132,18 +132,14 @@ impl Plot<'_> {
             Escaped(&fitted(name, TOOLTIP_WIDTH)),
             duration(span.end - span.start)
         )?;
-        let room = width - 7.0;
-        if height < NAMED_HEIGHT || room < width_of(name).min(2.5 * NAMED_WIDTH) {
+        // This type is a little smaller.
+        let Some(name) = abridged(name, (width - 6.0) * 12.0 / 11.0).filter(|_| height >= NAMED_HEIGHT)
+        else {
             return Ok(());
-        }
+        };
         let (class, baseline) =
             (if brightness(color) < 0.55 { "on dark" } else { "on" }, y + (height / 2.0).floor() + 4.0);
-        writeln!(
-            out,
-            r#"<text class="{class}" x="{}" y="{baseline}">{}</text>"#,
-            x + 3.0,
-            Escaped(&fitted(name, room))
-        )
+        writeln!(out, r#"<text class="{class}" x="{}" y="{baseline}">{}</text>"#, x + 3.0, Escaped(&name))
     }
 
     /// The area up to the highest value in each piece, and darker, that up to the lowest.

@@ -18,13 +18,15 @@ pub struct Piece<T> {
 
 pub struct Strip<T> {
     pub pieces: Vec<Piece<T>>,
-    /// Pieces that are shorter than two to this power, and start in the same such step of time, are blended.
-    grain: u32,
+    /// Pieces that are shorter than this, and start in the same such step of time, are blended.
+    step: u64,
+    /// The step that the last piece starts in.
+    last_step: Range<u64>,
 }
 
 impl<T> Default for Strip<T> {
     fn default() -> Self {
-        Self { pieces: Vec::new(), grain: 0 }
+        Self { pieces: Vec::new(), step: 1, last_step: 0..0 }
     }
 }
 
@@ -32,32 +34,38 @@ impl<T: Blend> Strip<T> {
     pub fn add(&mut self, span: Range<u64>, content: T) {
         self.append(Piece { span, content });
         if self.pieces.len() > PIECE_LIMIT {
-            self.coarsen(0, PIECE_LIMIT * 3 / 4);
+            while self.pieces.len() > PIECE_LIMIT * 3 / 4 {
+                self.blend_by(self.step.saturating_mul(2));
+            }
         }
     }
 
     /// Blends by steps of at least `least_step`, and further until at most `limit` pieces are left.
     pub fn coarsen(&mut self, least_step: u64, limit: usize) {
-        self.pieces.sort_by_key(|piece| piece.span.start);
-        let mut grain = self.grain.max(least_step.max(1).ilog2());
-        while grain < u64::BITS && (grain > self.grain || self.pieces.len() > limit) {
-            self.grain = grain;
-            std::mem::take(&mut self.pieces).into_iter().for_each(|piece| self.append(piece));
-            grain += u32::from(self.pieces.len() > limit);
+        self.blend_by(self.step.max(least_step));
+        while self.pieces.len() > limit.max(2) {
+            self.blend_by(self.step.saturating_add(self.step.div_ceil(8)));
         }
     }
 
+    fn blend_by(&mut self, step: u64) {
+        self.step = step;
+        self.pieces.sort_by_key(|piece| piece.span.start);
+        std::mem::take(&mut self.pieces).into_iter().for_each(|piece| self.append(piece));
+    }
+
     fn append(&mut self, piece: Piece<T>) {
-        let step_of = |time: u64| time >> self.grain;
+        let Range { start, end } = piece.span;
         match self.pieces.last_mut() {
-            Some(last)
-                if step_of(piece.span.start) == step_of(last.span.start)
-                    && step_of(piece.span.end - piece.span.start) == 0 =>
-            {
-                last.span.end = last.span.end.max(piece.span.end);
+            Some(last) if self.last_step.contains(&start) && end - start < self.step => {
+                last.span = last.span.start.min(start)..last.span.end.max(end);
                 last.content.blend(piece.content);
             }
-            _ => self.pieces.push(piece),
+            _ => {
+                let step_start = start - start % self.step;
+                self.last_step = step_start..step_start.saturating_add(self.step);
+                self.pieces.push(piece);
+            }
         }
     }
 }
