@@ -17,11 +17,13 @@ run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/da
 rm -rf build/demo/trace
 run "Record three threads (c-examples/record.c)" build/examples/record build/demo/trace
 run "Draw them" build/bin/tracekit convert build/demo/trace --symbols build/examples/record -o build/demo/record.paje
+run "Say where their time went" build/bin/tracekit summary build/demo/trace
 run "Count locks (c-examples/locks.c)" build/examples/locks
 run "Find who made whom wait in an unmodified program (c-examples/shop.c)" \
     build/bin/tracekit locks -o - build/examples/shop
 run "Write a Paje timeline (c-examples/timeline.c)" build/examples/timeline build/demo/timeline.paje
 run "Convert a Java trace (c-examples/convert.c)" \
     build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery
+run "Draw that Paje file" build/bin/tracekit convert build/demo/bakery.paje -o build/demo/bakery.svg
 
 printf '\nWrote record.paje, timeline.paje and bakery.paje in build/demo. Open them with vite or pj_dump.\n'

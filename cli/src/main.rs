@@ -32,7 +32,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Names for addresses, rastro traces as text or timelines, a lock profiler, and Valgrind on Mono.
+/// Names for addresses, traces as text, timelines or summaries, a lock profiler, and Valgrind on Mono.
 #[derive(Parser)]
 #[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
 struct Arguments {

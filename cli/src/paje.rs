@@ -82,6 +82,7 @@ pub fn read(input: &mut Input, name: &str, timeline: &mut Writer<'_>) -> Result<
         };
         scene.flaws.settle(outcome)
     })?;
+    layouts.end_unended(&mut scene.flaws);
     let lines = scene.flaws.line;
     let ended = scene.drop_half_links().and_then(|()| scene.release_ended(0));
     scene.flaws.settle(ended)?;

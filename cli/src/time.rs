@@ -6,7 +6,25 @@ pub const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 pub const UNITS: [(&str, u32); 5] = [("ns", 0), ("µs", 3), ("us", 3), ("ms", 6), ("s", 9)];
 
 /// A number such as `-1.5e-3`, times ten to the `power`, to the nearest integer. It saturates.
+#[inline]
 pub fn parse_scaled(text: &[u8], power: u32) -> Option<i128> {
+    parse_plain(text, power).or_else(|| parse_any(text, power))
+}
+
+/// The usual spelling, in 64 bits: up to 19 digits around a point, and no rounding.
+#[inline]
+fn parse_plain(text: &[u8], power: u32) -> Option<i128> {
+    const SCALES: [u32; 10] =
+        [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
+    let point = text.iter().position(|&byte| byte == b'.').filter(|_| (2..=20).contains(&text.len()))?;
+    let (whole, fraction) = (&text[..point], &text[point + 1..]);
+    let scale = *SCALES.get((power as usize).checked_sub(fraction.len())?)?;
+    let append = |number: u64, byte: &u8| byte.is_ascii_digit().then(|| number * 10 + u64::from(byte - b'0'));
+    let digits = fraction.iter().try_fold(whole.iter().try_fold(0, append)?, append)?;
+    Some(i128::from(digits) * i128::from(scale))
+}
+
+fn parse_any(text: &[u8], power: u32) -> Option<i128> {
     const FULL: i128 = 10i128.pow(36);
     let (sign, text) = match text {
         [b'-', rest @ ..] => (-1, rest),
@@ -61,6 +79,8 @@ mod tests {
             ("1700000000.123456789", 1_700_000_000_123_456_789),
             ("0.1234567895000000000000000000000000000000000000001", 123_456_790),
             ("0.00000000000000000000000000000000000000000000001e47", 1_000_000_000),
+            ("9999999999999999999.", 9_999_999_999_999_999_999_000_000_000),
+            (".25", 250_000_000),
             ("1e-3", 1_000_000),
             ("+.5E+1", 5_000_000_000),
             ("-2.", -2_000_000_000),

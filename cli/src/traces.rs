@@ -61,7 +61,9 @@ impl TraceArguments {
     /// Like `open`, but the trace may also be a Paje file.
     pub fn open_any(&self) -> anyhow::Result<(Trace, Files)> {
         let (mut inputs, mut files) = self.open_inputs()?;
-        for (position, path) in files.paths.iter().enumerate().filter(|(_, path)| self.paths.contains(path)) {
+        // The files of a folder were picked for being rastro.
+        let given: HashSet<_> = self.paths.iter().collect();
+        for (position, path) in files.paths.iter().enumerate().filter(|(_, path)| given.contains(path)) {
             let name = name_of(path);
             if !paje::is_paje(&inputs[position].peek(paje::HEAD_BYTES).with_context(|| name.clone())?) {
                 continue;

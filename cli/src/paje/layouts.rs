@@ -190,7 +190,7 @@ impl Layouts {
         Ok(())
     }
 
-    fn end_unended(&mut self, flaws: &mut Flaws<'_>) {
+    pub fn end_unended(&mut self, flaws: &mut Flaws<'_>) {
         if self.unfinished.is_some() {
             flaws.note(Flaw::UnendedDefinition, b"");
             self.end(flaws);

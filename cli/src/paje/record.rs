@@ -16,23 +16,27 @@ pub struct Record<'a> {
 
 fn split(line: &[u8], words: &mut Vec<Range<usize>>) {
     words.clear();
-    let end_of = |start: usize, is_end: fn(&u8) -> bool| {
-        line[start..].iter().position(is_end).map_or(line.len(), |len| start + len)
-    };
     let mut at = 0;
     while let Some(&byte) = line.get(at) {
         match byte {
             b' ' | b'\t' => at += 1,
             b'#' => break,
             b'"' => {
-                let end = end_of(at + 1, |&byte| byte == b'"');
-                words.push(at + 1..end);
+                let start = at + 1;
+                let end =
+                    line[start..].iter().position(|&byte| byte == b'"').map_or(line.len(), |len| start + len);
+                words.push(start..end);
                 at = end + 1;
             }
             _ => {
-                let end = end_of(at + 1, |byte| matches!(byte, b' ' | b'\t' | b'#'));
-                words.push(at..end);
-                at = end;
+                let start = at;
+                at += 1;
+                // The first comparison settles nearly every byte.
+                while line.get(at).is_some_and(|&byte| byte > b'#' || !matches!(byte, b' ' | b'\t' | b'#')) {
+                    at += 1;
+                }
+                words.push(start..at);
+                at += usize::from(line.get(at) == Some(&b' '));
             }
         }
     }

@@ -204,6 +204,12 @@ fn extra_fields_come_through_even_past_the_limit() {
 }
 
 #[test]
+fn a_file_that_is_cut_in_a_definition_is_damaged() {
+    let cut = Scene::of_bytes(b"%EventDef PajePopState 1\n% Time date\n");
+    as_csv(&cut.path, &[]).exits(3).says("line 2: %EndEventDef is missing");
+}
+
+#[test]
 fn what_is_only_for_rastro_is_refused() {
     let file = data("paje/all-events.paje");
     as_csv(&file, &["--view=mpi"]).exits(1).says("all-events.paje: --view and --symbols are not for Paje");

@@ -74,3 +74,16 @@ fn the_least_timelines_are_pictures_too() {
         assert!(Document::parse(&text).is_ok() && !text.contains("NaN") && !text.contains("inf"), "{text}");
     }
 }
+
+#[test]
+fn the_readme_shows_what_its_command_draws() {
+    let command = "convert tests/data/rastro/jrastro-bakery --from 36ms --to 66ms";
+    assert!(read(repository().join("README.md")).contains(command));
+    let mut convert = std::process::Command::new(built("bin/tracekit"));
+    let drawn =
+        run(convert.args(command.split(' ')).args(["--format=svg", "-o-"]).current_dir(repository())).ok();
+    assert!(
+        drawn == read(repository().join("docs/bakery.svg")),
+        "run: tracekit {command} -o docs/bakery.svg"
+    );
+}
