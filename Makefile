@@ -137,4 +137,4 @@ deps:
 clean:
 	rm -rf build $(TARGET_DIR) bench/target
 
-include $(wildcard agents/*.mk c-examples/*/*.mk)
+include $(wildcard agents/*.mk cli/*.mk packaging/*.mk c-examples/*/*.mk)

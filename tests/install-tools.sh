@@ -9,8 +9,9 @@ for pair in cc:gcc c++:g++ objcopy:binutils ld.gold:binutils ld.lld:lld ld.mold:
     qemu-system-arm:qemu-system-arm qemu-arm:qemu-user arm-linux-gnueabihf-gcc:gcc-arm-linux-gnueabihf \
     aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu powerpc-linux-gnu-gcc:gcc-powerpc-linux-gnu \
     redis-server:redis-server redis-benchmark:redis-tools memcached:memcached xz:xz-utils python3:python3 \
-    node:nodejs pip3:python3-pip script:bsdutils \
-    javac:default-jdk-headless; do
+    node:nodejs pip3:python3-pip \
+    chromium:chromium tsc:node-typescript eslint:eslint zsh:zsh fish:fish mandoc:mandoc script:bsdutils \
+    cmake:cmake pkg-config:pkgconf javac:default-jdk-headless; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 
@@ -24,6 +25,14 @@ done
 if ! command -v micromamba >/dev/null && command -v rustup >/dev/null; then
     rustup component add rust-src || echo "Without rust-src, only targets that rustup has added are tested." >&2
 fi
+
+# The JVM agent is tested on these JDKs, wherever the system has them or else from conda-forge.
+jdks=${XDG_CACHE_HOME:-$HOME/.cache}/tracekit/jdks
+for version in 17 25; do
+    grep -qs "^JAVA_VERSION=\"$version[.\"]" /usr/lib/jvm/*/release "$jdks"/*/lib/jvm/release && continue
+    micromamba create -y -q -p "$jdks/$version" -c conda-forge "openjdk=$version" ||
+        echo "Install JDK $version under /usr/lib/jvm, or its tests are skipped." >&2
+done
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

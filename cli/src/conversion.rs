@@ -1,12 +1,13 @@
 //! What `convert` and `summary` share: from their inputs, through a view and a window, to a finished output.
 
+use crate::closing::say_written;
 use crate::code_names::{Sources, SymbolArguments};
 use crate::commands::locks::units::counted;
 use crate::drawing::{Drawing, Resolver};
 use crate::input::{Input, is_standard_stream};
 use crate::output::{Output, write_failure};
 use crate::progress::Progress;
-use crate::report::{Done, explain, say, warn};
+use crate::report::{Done, explain, warn};
 use crate::time::{self, NANOSECONDS_PER_SECOND};
 use crate::traces::{Files, Trace, TraceArguments};
 use crate::window::{ALL_TIME, Window};
@@ -66,6 +67,9 @@ pub struct Conversion<'a> {
     output: Output,
 }
 
+/// What the result is, and how to open it.
+pub type Closing<'a> = [&'a str; 2];
+
 struct Reading {
     files: Files,
     code: Sources,
@@ -123,8 +127,7 @@ impl Conversion<'_> {
         self.output.file().is_terminal()
     }
 
-    /// `advice` says how to open the result.
-    pub fn write_paje(mut self, advice: &str) -> anyhow::Result<Done> {
+    pub fn write_paje(mut self, closing: Closing<'_>) -> anyhow::Result<Done> {
         self.show_progress(true);
         let (reading, output) = (&mut self.reading, &mut self.output);
         let outcome = match &mut self.trace {
@@ -135,10 +138,10 @@ impl Conversion<'_> {
             }
             trace => reading.read(trace, &mut Paje::new(output, NANOSECONDS_PER_SECOND, Heap::GLOBAL)?),
         }?;
-        self.close(&outcome, advice)
+        self.close(&outcome, closing)
     }
 
-    pub fn draw(mut self, drawing: &mut dyn Drawing, advice: &str) -> anyhow::Result<Done> {
+    pub fn draw(mut self, drawing: &mut dyn Drawing, closing: Closing<'_>) -> anyhow::Result<Done> {
         self.show_progress(drawing.writes_as_it_goes());
         let mut out = BufWriter::with_capacity(1 << 16, self.output.file());
         let mut resolver = Resolver::new(drawing, &mut out);
@@ -149,7 +152,7 @@ impl Conversion<'_> {
             .and_then(|()| out.flush())
             .map_err(|error| self.reading.failure(write_failure(error)))?;
         drop(out);
-        self.close(&outcome, advice)
+        self.close(&outcome, closing)
     }
 
     /// A bar would garble output that goes to the same screen meanwhile.
@@ -159,14 +162,12 @@ impl Conversion<'_> {
         }
     }
 
-    fn close(mut self, outcome: &Outcome, advice: &str) -> anyhow::Result<Done> {
+    fn close(mut self, outcome: &Outcome, [what, advice]: Closing<'_>) -> anyhow::Result<Done> {
         self.reading.progress = None;
-        let (is_file, size) = (matches!(self.output, Output::Replacement(_)), self.output.file().metadata());
+        let size = DecimalBytes(self.output.file().metadata().map_or(0, |found| found.len()));
         self.output.commit().context(self.reading.output_name)?;
         outcome.warnings.describe(|sentence| warn(String::from_utf8_lossy(sentence)));
-        if let (true, Ok(size)) = (is_file, size.map(|found| DecimalBytes(found.len()))) {
-            say(format_args!("wrote {} ({size}) from {}; {advice}", self.path.display(), outcome.amount));
-        }
+        say_written(format_args!("{what} ({size}, from {})", outcome.amount), self.path, advice);
         Ok(outcome.done)
     }
 }

@@ -1,12 +1,17 @@
 //! The `tracekit` command. Results go to standard output and messages to standard error.
 
+mod agent;
 mod annotate;
 mod child;
+mod closing;
 mod code_names;
 mod commands {
+    pub mod completions;
     pub mod convert;
     pub mod dump;
+    pub mod java;
     pub mod locks;
+    pub mod man;
     pub mod monogrind;
     pub mod summary;
     pub mod symbolize;
@@ -26,15 +31,18 @@ mod time;
 mod traces;
 mod window;
 
-use clap::{Parser, Subcommand};
-use commands::{convert, dump, locks, monogrind, summary, symbolize};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{completions, convert, dump, java, locks, man, monogrind, summary, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Names for addresses, traces as text, timelines or summaries, a lock profiler, and Valgrind on Mono.
+const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
+    tracekit convert traces/ -o run.pftrace\n  tracekit locks -o locks.html ./server";
+
+/// Names for addresses, traces as text, timelines or summaries, a lock profiler, a Java recorder, and Valgrind on Mono.
 #[derive(Parser)]
-#[command(name = "tracekit", version, after_help = report::EXIT_STATUS_HELP)]
+#[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", report::EXIT_STATUS_HELP))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -47,7 +55,10 @@ enum Command {
     Convert(convert::Arguments),
     Summary(summary::Arguments),
     Locks(Box<locks::Arguments>),
+    Java(java::Arguments),
     Monogrind(monogrind::Arguments),
+    Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -65,6 +76,9 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Summary(arguments) => summary::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
+        Command::Java(arguments) => java::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
+        Command::Man(arguments) => man::run(&arguments, Arguments::command()),
     })
 }

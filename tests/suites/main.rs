@@ -1,15 +1,19 @@
 //! Tests of what `make` builds, as its users run it.
 
+mod browser;
 mod c_programs;
 mod command;
 mod dump;
 mod elf;
 mod firmware;
+mod install;
 mod items;
 mod java;
+mod jvm;
 mod library;
 mod linkers;
 mod locks;
+mod manuals;
 mod maps;
 mod monogrind;
 mod mpi;

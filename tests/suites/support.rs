@@ -53,11 +53,12 @@ pub fn has(tools: &[&str]) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let missing =
         tools.iter().find(|tool| !std::env::split_paths(&path).any(|folder| folder.join(tool).is_file()));
-    if let Some(tool) = missing {
-        assert!(std::env::var("STRICT").as_deref() != Ok("1"), "{tool} is missing; run `make deps`");
-        skip(&format!("{tool} is missing; run `make deps`"));
-    }
-    missing.is_none()
+    missing.inspect(|tool| report_missing(tool)).is_none()
+}
+
+pub fn report_missing(tool: &str) {
+    assert!(std::env::var("STRICT").as_deref() != Ok("1"), "{tool} is missing; run `make deps`");
+    skip(&format!("{tool} is missing; run `make deps`"));
 }
 
 #[derive(Debug)]
@@ -118,6 +119,11 @@ pub fn tracekit(subcommand: &str, path: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(built("bin/tracekit"));
     command.arg(subcommand).arg(path);
     command
+}
+
+/// For a standard stream whose reader has gone.
+pub fn closed_pipe() -> std::io::PipeWriter {
+    std::io::pipe().unwrap().1
 }
 
 pub fn scratch() -> TempDir {

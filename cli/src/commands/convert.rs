@@ -1,5 +1,6 @@
 //! `tracekit convert`
 
+use crate::closing::shell_word;
 use crate::conversion::ConversionArguments;
 use crate::drawing::{Csv, Perfetto, Svg};
 use crate::report::Done;
@@ -49,14 +50,17 @@ impl Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let conversion = arguments.conversion.open(&arguments.output)?;
+    let (conversion, word) = (arguments.conversion.open(&arguments.output)?, shell_word(&arguments.output));
     match arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output)) {
-        Format::Paje => conversion.write_paje("it is Paje: open it with vite or pj_dump"),
+        Format::Paje => conversion.write_paje(["a Paje timeline", &format!("open it with: vite {word}")]),
         Format::Perfetto => {
             ensure!(!conversion.is_to_terminal(), "a Perfetto trace is not text; give a file with -o");
-            conversion.draw(&mut Perfetto::default(), "open it at https://ui.perfetto.dev")
+            conversion
+                .draw(&mut Perfetto::default(), ["a Perfetto trace", "open it at https://ui.perfetto.dev"])
         }
-        Format::Csv => conversion.draw(&mut Csv::default(), "open it with pandas, DuckDB or a spreadsheet"),
-        Format::Svg => conversion.draw(&mut Svg::default(), "open it in a browser"),
+        Format::Csv => {
+            conversion.draw(&mut Csv::default(), ["a table", "open it with pandas, DuckDB or a spreadsheet"])
+        }
+        Format::Svg => conversion.draw(&mut Svg::default(), ["a picture", "open it in a browser"]),
     }
 }

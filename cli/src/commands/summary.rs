@@ -6,6 +6,7 @@ mod report;
 mod tally;
 mod text;
 
+use crate::closing::shell_word;
 use crate::conversion::ConversionArguments;
 use crate::report::Done;
 use clap::{Args, ValueEnum};
@@ -42,12 +43,19 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let conversion = arguments.conversion.open(&arguments.output)?;
+    let (conversion, word) = (arguments.conversion.open(&arguments.output)?, shell_word(&arguments.output));
     let rows =
         |default| Some(arguments.max.unwrap_or(default)).filter(|&rows| rows > 0).unwrap_or(usize::MAX);
     match arguments.format {
-        Format::Text => conversion.draw(&mut Tally::new(text::write, rows(15)), "it is plain text"),
-        Format::Json => conversion.draw(&mut Tally::new(report::write_json, rows(0)), "it is JSON"),
-        Format::Folded => conversion.draw(&mut Folded::default(), "open it with flamegraph.pl or speedscope"),
+        Format::Text => conversion.draw(
+            &mut Tally::new(text::write, rows(15)),
+            ["a summary", &format!("read it with: less {word}")],
+        ),
+        Format::Json => conversion.draw(
+            &mut Tally::new(report::write_json, rows(0)),
+            ["a summary", &format!("read it with: jq . {word}")],
+        ),
+        Format::Folded => conversion
+            .draw(&mut Folded::default(), ["folded stacks", "open it with flamegraph.pl or speedscope"]),
     }
 }

@@ -83,7 +83,7 @@ fn the_readme_shows_what_its_command_draws() {
     let drawn =
         run(convert.args(command.split(' ')).args(["--format=svg", "-o-"]).current_dir(repository())).ok();
     assert!(
-        drawn == read(repository().join("docs/bakery.svg")),
-        "run: tracekit {command} -o docs/bakery.svg"
+        drawn == read(repository().join("docs/images/bakery.svg")),
+        "run: tracekit {command} -o docs/images/bakery.svg"
     );
 }

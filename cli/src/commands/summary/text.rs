@@ -20,7 +20,11 @@ impl Tables<'_> {
         rows: &[R],
         cells: impl Fn(&R) -> [String; N],
     ) -> io::Result<()> {
-        write_table(&mut self.out, headings, rows.iter().take(self.limit).map(cells))?;
+        write_table(
+            &mut self.out,
+            headings.map(String::from).into(),
+            rows.iter().take(self.limit).map(|row| cells(row).into()),
+        )?;
         match rows.len().saturating_sub(self.limit) {
             0 => Ok(()),
             hidden => writeln!(self.out, "({hidden} more; --max 0 shows all)"),
