@@ -92,10 +92,9 @@ impl Svg {
                 Row { container: container.clone(), stacks, curves, marks, records: 0 }
             })
         });
-        row.as_mut().map(|row| {
-            row.records += 1;
-            row
-        })
+        let row = row.as_mut()?;
+        row.records += 1;
+        Some(row)
     }
 
     fn stack(&mut self, state: &State<'_>) -> Option<&mut Stack> {

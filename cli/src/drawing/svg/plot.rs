@@ -87,17 +87,14 @@ impl Plot<'_> {
                 self.write_named_state(out, label, span, y)?;
                 continue;
             }
-            // A blend is a column, divided as its time was. One too thin to show its gaps is full.
+            // A blend is a column, divided as its time was.
             let mut times = BTreeMap::<usize, f64>::new();
             content.iter().for_each(|(label, time)| {
                 *times.entry(self.legend.position(label)).or_default() += time.max(1) as f64
             });
             let busy: f64 = times.values().sum();
-            let filled = if width < 2.0 {
-                height
-            } else {
-                (height * busy / (span.end - span.start) as f64).clamp(2.0, height)
-            };
+            let room = (span.end - span.start).max(self.axis.time_in(1.0)).max(1) as f64;
+            let filled = if whole.is_some() { height } else { (height * busy / room).clamp(3.0, height) };
             let width = if whole.is_some() && width >= 6.0 { width - 1.0 } else { width };
             let (mut drawn_time, mut top) = (0.0, y);
             for (color, time) in times {
