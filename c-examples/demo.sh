@@ -26,4 +26,4 @@ run "Convert a Java trace (c-examples/convert.c)" \
     build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery
 run "Draw that Paje file" build/bin/tracekit convert build/demo/bakery.paje -o build/demo/bakery.svg
 
-printf '\nWrote record.paje, timeline.paje and bakery.paje in build/demo. Open them with vite or pj_dump.\n'
+printf '\nWrote record.paje, timeline.paje and bakery.paje in build/demo. Open them with vite, and bakery.svg in a browser.\n'
