@@ -18,6 +18,7 @@ rm -rf build/demo/trace
 run "Record three threads (c-examples/record.c)" build/examples/record build/demo/trace
 run "Draw them" build/bin/tracekit convert build/demo/trace --symbols build/examples/record -o build/demo/record.paje
 run "Say where their time went" build/bin/tracekit summary build/demo/trace
+run "Print a library's calls (c-examples/calls.c)" env TRACEKIT_CALLS="1 trace" build/examples/calls
 run "Count locks (c-examples/locks.c)" build/examples/locks
 run "Find who made whom wait in an unmodified program (c-examples/shop.c)" \
     build/bin/tracekit locks -o - build/examples/shop

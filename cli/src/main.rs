@@ -9,6 +9,7 @@ mod commands {
     pub mod completions;
     pub mod convert;
     pub mod dump;
+    pub mod instrument;
     pub mod java;
     pub mod locks;
     pub mod man;
@@ -32,7 +33,7 @@ mod traces;
 mod window;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{completions, convert, dump, java, locks, man, monogrind, summary, symbolize};
+use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -57,6 +58,7 @@ enum Command {
     Locks(Box<locks::Arguments>),
     Java(java::Arguments),
     Monogrind(monogrind::Arguments),
+    Instrument(instrument::Arguments),
     Completions(completions::Arguments),
     Man(man::Arguments),
 }
@@ -80,5 +82,6 @@ fn main() -> ExitCode {
         Command::Monogrind(arguments) => monogrind::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
         Command::Man(arguments) => man::run(&arguments, Arguments::command()),
+        Command::Instrument(arguments) => instrument::run(&arguments),
     })
 }

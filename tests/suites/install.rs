@@ -54,8 +54,8 @@ fn a_staged_installation_serves_other_projects_and_can_be_removed() {
     let prefix = stage.path().join("opt/tk");
     check_prefix(&prefix, &prefix.join("lib/x86_64-linux-gnu"));
     let files = files_under(&prefix);
-    for file in
-        ["include/tracekit/trace.h", "/libtracekit-locks.so", "/libtracekit.so.1", "completions/tracekit"]
+    let headers = files_under(&repository().join("include"));
+    for file in headers.lines().chain(["/libtracekit-locks.so", "/libtracekit.so.1", "completions/tracekit"])
     {
         assert!(files.contains(file), "{file}\n{files}");
     }

@@ -105,6 +105,13 @@ fn calls_throws_and_waits_are_counted_exactly_in_every_view() {
 }
 
 #[test]
+fn a_throw_is_told_from_a_handler_that_passes_it_on() {
+    for (jdk, options) in jdks().iter().zip(["exceptions", "exceptions,select=Awkward*"]) {
+        assert_eq!(Trace::of(jdk.record(options, &["Awkward", "throw"]).0).about(993, "Cached").len(), 200);
+    }
+}
+
+#[test]
 fn by_default_there_are_waits_and_no_calls() {
     for jdk in jdks() {
         let (folder, messages) = jdk.record("", &["Known"]);
@@ -142,8 +149,9 @@ fn compiled_code_and_older_class_files_give_the_same_counts() {
 fn jrastros_option_files_work_in_the_current_folder() {
     for jdk in jdks() {
         let folder = scratch();
-        std::fs::write(folder.path().join("events"), "# what\nMethod\nMemoryAllocation").unwrap();
-        std::fs::write(folder.path().join("methods"), "C Known$Work M allocate\n  M fail").unwrap();
+        for name in ["events", "methods"] {
+            std::fs::copy(data(&format!("jvm/{name}.conf")), folder.path().join(name)).unwrap();
+        }
         let flag = format!("-agentpath:{}=events,methods", built("lib/libtracekit-jvm.so").display());
         assert_eq!(run(jdk.java().args([&flag, "Known"]).current_dir(&folder)).exits(0).stderr, "");
         let trace = Trace::of(&folder);
