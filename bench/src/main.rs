@@ -8,6 +8,7 @@ mod lookup;
 mod maps;
 mod measure;
 mod paje;
+mod paje_input;
 mod peers;
 mod record;
 
@@ -18,6 +19,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("decode", decode::run),
     ("convert", decode::run_conversion),
     ("paje", paje::run),
+    ("paje-input", paje_input::run),
     ("locks", locks::run),
     ("java", java::run),
     ("calls", calls::run),

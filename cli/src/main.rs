@@ -14,26 +14,34 @@ mod commands {
     pub mod locks;
     pub mod man;
     pub mod monogrind;
+    pub mod summary;
     pub mod symbolize;
 }
+mod conversion;
 mod demangle;
+mod drawing;
 mod dwarf;
 mod escape;
 mod input;
+mod kept;
 mod output;
+mod paje;
+mod progress;
 mod report;
+mod time;
 mod traces;
+mod window;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, symbolize};
+use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
-    tracekit convert traces/ -o run.paje\n  tracekit locks -o locks.html ./server";
+    tracekit convert traces/ -o run.pftrace\n  tracekit locks -o locks.html ./server";
 
-/// Names for addresses, rastro traces as text or timelines, a lock profiler, a Java recorder, and Valgrind on Mono.
+/// Names for addresses, traces as text, timelines or summaries, a lock profiler, a Java recorder, and Valgrind on Mono.
 #[derive(Parser)]
 #[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", report::EXIT_STATUS_HELP))]
 struct Arguments {
@@ -46,6 +54,7 @@ enum Command {
     Symbolize(symbolize::Arguments),
     Dump(dump::Arguments),
     Convert(convert::Arguments),
+    Summary(summary::Arguments),
     Locks(Box<locks::Arguments>),
     Java(java::Arguments),
     Monogrind(monogrind::Arguments),
@@ -67,6 +76,7 @@ fn main() -> ExitCode {
         Command::Symbolize(arguments) => symbolize::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Summary(arguments) => summary::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
         Command::Java(arguments) => java::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),

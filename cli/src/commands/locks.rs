@@ -18,8 +18,8 @@ mod names;
 mod options;
 mod profile;
 mod reporter;
-mod text;
-mod units;
+pub mod text;
+pub mod units;
 mod unseen;
 
 pub use options::Arguments;
