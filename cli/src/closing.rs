@@ -1,15 +1,42 @@
 //! The closing line: what was written, and how to open it.
 
 use crate::input::is_standard_stream;
+use crate::output::is_descriptor;
 use crate::report::say;
 use std::fmt::Display;
 use std::path::Path;
 
+/// What opens a result.
+#[derive(Clone, Copy)]
+pub enum Viewer {
+    Pager,
+    Jq,
+    Browser,
+    FlameGraph,
+    Perfetto,
+    Spreadsheet,
+    Vite,
+}
+
+impl Viewer {
+    fn advice(self, path: &Path) -> String {
+        let word = shell_word(path);
+        match self {
+            Self::Pager => format!("read it with: less {word}"),
+            Self::Jq => format!("read it with: jq . {word}"),
+            Self::Browser => format!("open it in a browser: xdg-open {word}"),
+            Self::FlameGraph => format!("draw them with speedscope, or: flamegraph.pl {word} > flames.svg"),
+            Self::Perfetto => "open it at https://ui.perfetto.dev".into(),
+            Self::Spreadsheet => "open it with pandas, DuckDB or a spreadsheet".into(),
+            Self::Vite => format!("open it with: vite {word}"),
+        }
+    }
+}
+
 /// Says nothing of a pipe or a device, which leaves nothing to open.
-pub fn say_written(what: impl Display, path: &Path, advice: impl Display) {
-    let is_descriptor = path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"));
-    if path.is_file() && !is_standard_stream(path) && !is_descriptor {
-        say(format_args!("wrote {what} to {}; {advice}", path.display()));
+pub fn say_written(what: impl Display, path: &Path, viewer: Viewer) {
+    if path.is_file() && !is_standard_stream(path) && !is_descriptor(path) {
+        say(format_args!("wrote {what} to {}; {}", path.display(), viewer.advice(path)));
     }
 }
 

@@ -1,18 +1,17 @@
 //! What `convert` and `summary` share: from their inputs, through a view and a window, to a finished output.
 
-use crate::closing::say_written;
+use crate::closing::{Viewer, say_written};
 use crate::code_names::{Sources, SymbolArguments};
-use crate::commands::locks::units::counted;
 use crate::drawing::{Drawing, Resolver};
-use crate::input::{Input, is_standard_stream};
-use crate::output::{Output, write_failure};
+use crate::input::Input;
+use crate::output::{Output, name_of_output, write_failure};
 use crate::progress::Progress;
-use crate::report::{Done, explain, warn};
+use crate::report::{Done, exit_for_usage, explain, warn};
 use crate::time::{self, NANOSECONDS_PER_SECOND};
 use crate::traces::{Files, Trace, TraceArguments};
+use crate::units::counted;
 use crate::window::{ALL_TIME, Window};
 use anyhow::{Context, ensure};
-use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use indicatif::DecimalBytes;
 use std::io::{BufWriter, IsTerminal, Write};
@@ -67,9 +66,6 @@ pub struct Conversion<'a> {
     output: Output,
 }
 
-/// What the result is, and how to open it.
-pub type Closing<'a> = [&'a str; 2];
-
 struct Reading {
     files: Files,
     code: Sources,
@@ -90,10 +86,9 @@ impl ConversionArguments {
     pub fn open<'a>(&self, path: &'a Path) -> anyhow::Result<Conversion<'a>> {
         let span = self.from.unwrap_or(ALL_TIME.start)..self.to.unwrap_or(ALL_TIME.end);
         if span.is_empty() {
-            clap::Error::raw(ErrorKind::ArgumentConflict, "--to must be later than --from\n").exit();
+            exit_for_usage("--to must be later than --from");
         }
-        let output_name =
-            if is_standard_stream(path) { "standard output".into() } else { path.display().to_string() };
+        let output_name = name_of_output(path);
         let (trace, mut files) = self.traces.open_any()?;
         if let Trace::Paje { name, .. } = &trace {
             ensure!(
@@ -127,7 +122,7 @@ impl Conversion<'_> {
         self.output.file().is_terminal()
     }
 
-    pub fn write_paje(mut self, closing: Closing<'_>) -> anyhow::Result<Done> {
+    pub fn write_paje(mut self) -> anyhow::Result<Done> {
         self.show_progress(true);
         let (reading, output) = (&mut self.reading, &mut self.output);
         let outcome = match &mut self.trace {
@@ -138,10 +133,11 @@ impl Conversion<'_> {
             }
             trace => reading.read(trace, &mut Paje::new(output, NANOSECONDS_PER_SECOND, Heap::GLOBAL)?),
         }?;
-        self.close(&outcome, closing)
+        self.close(&outcome, "a Paje timeline", Viewer::Vite)
     }
 
-    pub fn draw(mut self, drawing: &mut dyn Drawing, closing: Closing<'_>) -> anyhow::Result<Done> {
+    /// `what` and `viewer` are for the closing line.
+    pub fn draw(mut self, drawing: &mut dyn Drawing, what: &str, viewer: Viewer) -> anyhow::Result<Done> {
         self.show_progress(drawing.writes_as_it_goes());
         let mut out = BufWriter::with_capacity(1 << 16, self.output.file());
         let mut resolver = Resolver::new(drawing, &mut out);
@@ -152,7 +148,7 @@ impl Conversion<'_> {
             .and_then(|()| out.flush())
             .map_err(|error| self.reading.failure(write_failure(error)))?;
         drop(out);
-        self.close(&outcome, closing)
+        self.close(&outcome, what, viewer)
     }
 
     /// A bar would garble output that goes to the same screen meanwhile.
@@ -162,12 +158,12 @@ impl Conversion<'_> {
         }
     }
 
-    fn close(mut self, outcome: &Outcome, [what, advice]: Closing<'_>) -> anyhow::Result<Done> {
+    fn close(mut self, outcome: &Outcome, what: &str, viewer: Viewer) -> anyhow::Result<Done> {
         self.reading.progress = None;
         let size = DecimalBytes(self.output.file().metadata().map_or(0, |found| found.len()));
         self.output.commit().context(self.reading.output_name)?;
         outcome.warnings.describe(|sentence| warn(String::from_utf8_lossy(sentence)));
-        say_written(format_args!("{what} ({size}, from {})", outcome.amount), self.path, advice);
+        say_written(format_args!("{what} ({size}, from {})", outcome.amount), self.path, viewer);
         Ok(outcome.done)
     }
 }

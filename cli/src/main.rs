@@ -28,8 +28,10 @@ mod output;
 mod paje;
 mod progress;
 mod report;
+mod table;
 mod time;
 mod traces;
+mod units;
 mod window;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -39,7 +41,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
-    tracekit convert traces/ -o run.pftrace\n  tracekit locks -o locks.html ./server";
+    tracekit convert traces/ -o run.pftrace\n  tracekit summary traces/\n  tracekit locks -o locks.html ./server";
 
 /// Names for addresses, traces as text, timelines or summaries, a lock profiler, a Java recorder, and Valgrind on Mono.
 #[derive(Parser)]

@@ -24,17 +24,29 @@ pub fn write_failure(error: io::Error) -> Cause {
     Cause::Write(error.raw_os_error().unwrap_or(0))
 }
 
+/// How messages refer to an output.
+pub fn name_of_output(path: &Path) -> String {
+    if is_standard_stream(path) { "standard output".into() } else { path.display().to_string() }
+}
+
+/// What follows the last dot, in lower case. It picks a format.
+pub fn ending_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Names such as /dev/stdout stand for a descriptor, even one that leads to a regular file.
+pub fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
+}
+
 impl Output {
     /// `-` is standard output.
     pub fn create(path: &Path) -> io::Result<Self> {
         if is_standard_stream(path) {
             return standard_output().map(Self::Stream);
         }
-        // Names such as /dev/stdout stand for a descriptor, even one that leads to a regular file.
-        let is_descriptor =
-            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start));
         match fs::metadata(path) {
-            Ok(found) if is_descriptor || !found.is_file() => {
+            Ok(found) if is_descriptor(path) || !found.is_file() => {
                 File::options().append(true).open(path).map(Self::Stream)
             }
             // A symbolic link stays, and its target is replaced.

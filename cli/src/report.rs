@@ -34,6 +34,11 @@ pub fn exit_code(outcome: anyhow::Result<Done>) -> ExitCode {
     }
 }
 
+/// As for the mistakes that clap finds itself.
+pub fn exit_for_usage(message: impl Display) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}
+
 /// A closed standard error is no reason to stop.
 pub fn say(message: impl Display) {
     progress::aside(|| _ = writeln!(io::stderr(), "tracekit: {}", Printable(message.to_string().as_bytes())));

@@ -1,12 +1,19 @@
 //! `tracekit convert`
 
-use crate::closing::shell_word;
+use crate::closing::Viewer;
 use crate::conversion::ConversionArguments;
 use crate::drawing::{Csv, Perfetto, Svg};
-use crate::report::Done;
+use crate::output::ending_of;
+use crate::report::{Done, exit_for_usage};
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use std::path::{Path, PathBuf};
+
+/// Whoever asks for one of these does not want Paje under that name.
+const FOREIGN_ENDINGS: [&str; 17] = [
+    "png", "jpg", "jpeg", "pdf", "html", "htm", "json", "folded", "tsv", "xlsx", "parquet", "pb", "gz",
+    "bz2", "xz", "zst", "zip",
+];
 
 /// Turn a trace into a timeline: Perfetto, a picture, a table or Paje
 #[derive(Args)]
@@ -40,27 +47,28 @@ enum Format {
 
 impl Format {
     fn by_ending(path: &Path) -> Self {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("pftrace" | "perfetto" | "perfetto-trace") => Self::Perfetto,
-            Some("csv") => Self::Csv,
-            Some("svg") => Self::Svg,
+        match &*ending_of(path) {
+            "pftrace" | "perfetto" | "perfetto-trace" => Self::Perfetto,
+            "csv" => Self::Csv,
+            "svg" => Self::Svg,
+            ending if FOREIGN_ENDINGS.contains(&ending) => exit_for_usage(format_args!(
+                "cannot write a .{ending} file; end its name in .pftrace, .svg, .csv or .paje, or give --format"
+            )),
             _ => Self::Paje,
         }
     }
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let (conversion, word) = (arguments.conversion.open(&arguments.output)?, shell_word(&arguments.output));
-    match arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output)) {
-        Format::Paje => conversion.write_paje(["a Paje timeline", &format!("open it with: vite {word}")]),
+    let format = arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output));
+    let conversion = arguments.conversion.open(&arguments.output)?;
+    match format {
+        Format::Paje => conversion.write_paje(),
         Format::Perfetto => {
             ensure!(!conversion.is_to_terminal(), "a Perfetto trace is not text; give a file with -o");
-            conversion
-                .draw(&mut Perfetto::default(), ["a Perfetto trace", "open it at https://ui.perfetto.dev"])
+            conversion.draw(&mut Perfetto::default(), "a Perfetto trace", Viewer::Perfetto)
         }
-        Format::Csv => {
-            conversion.draw(&mut Csv::default(), ["a table", "open it with pandas, DuckDB or a spreadsheet"])
-        }
-        Format::Svg => conversion.draw(&mut Svg::default(), ["a picture", "open it in a browser"]),
+        Format::Csv => conversion.draw(&mut Csv::default(), "a table", Viewer::Spreadsheet),
+        Format::Svg => conversion.draw(&mut Svg::default(), "a picture", Viewer::Browser),
     }
 }

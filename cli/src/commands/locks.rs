@@ -18,8 +18,7 @@ mod names;
 mod options;
 mod profile;
 mod reporter;
-pub mod text;
-pub mod units;
+mod text;
 mod unseen;
 
 pub use options::Arguments;

@@ -6,12 +6,13 @@ mod report;
 mod tally;
 mod text;
 
-use crate::closing::shell_word;
+use crate::closing::Viewer;
 use crate::conversion::ConversionArguments;
+use crate::output::ending_of;
 use crate::report::Done;
 use clap::{Args, ValueEnum};
 use folded::Folded;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use tally::Tally;
 
 /// Say where a trace's time went
@@ -23,8 +24,9 @@ pub struct Arguments {
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// [default: by OUT's ending, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Rows in each table; 0 is no limit [default: 15 in text, no limit in JSON]
     #[arg(long, value_name = "N")]
     max: Option<usize>,
@@ -36,26 +38,31 @@ pub struct Arguments {
 enum Format {
     /// Tables, for reading
     Text,
-    /// The same in nanoseconds, for programs
+    /// The same in nanoseconds, for programs (.json)
     Json,
-    /// Stacks of states with their self time, for flame graphs
+    /// Stacks of states with their self time, for flame graphs (.folded)
     Folded,
 }
 
+impl Format {
+    fn by_ending(path: &Path) -> Self {
+        match &*ending_of(path) {
+            "json" => Self::Json,
+            "folded" => Self::Folded,
+            _ => Self::Text,
+        }
+    }
+}
+
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let (conversion, word) = (arguments.conversion.open(&arguments.output)?, shell_word(&arguments.output));
+    let conversion = arguments.conversion.open(&arguments.output)?;
     let rows =
         |default| Some(arguments.max.unwrap_or(default)).filter(|&rows| rows > 0).unwrap_or(usize::MAX);
-    match arguments.format {
-        Format::Text => conversion.draw(
-            &mut Tally::new(text::write, rows(15)),
-            ["a summary", &format!("read it with: less {word}")],
-        ),
-        Format::Json => conversion.draw(
-            &mut Tally::new(report::write_json, rows(0)),
-            ["a summary", &format!("read it with: jq . {word}")],
-        ),
-        Format::Folded => conversion
-            .draw(&mut Folded::default(), ["folded stacks", "open it with flamegraph.pl or speedscope"]),
+    match arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output)) {
+        Format::Text => conversion.draw(&mut Tally::new(text::write, rows(15)), "a summary", Viewer::Pager),
+        Format::Json => {
+            conversion.draw(&mut Tally::new(report::write_json, rows(0)), "a summary", Viewer::Jq)
+        }
+        Format::Folded => conversion.draw(&mut Folded::default(), "folded stacks", Viewer::FlameGraph),
     }
 }

@@ -1,7 +1,7 @@
 //! What can be wrong with a Paje file, and how it is reported.
 
-use crate::commands::locks::units::counted;
 use crate::report::{Done, say, warn};
+use crate::units::counted;
 use std::collections::BTreeMap;
 use tracekit_core::Cause;
 

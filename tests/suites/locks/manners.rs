@@ -8,7 +8,7 @@ fn the_ending_chooses_the_format_and_the_closing_line_says_how_to_open_it() {
     for (options, name, start, advice) in [
         ("", "my locks.HTML", "<!DOCTYPE html>", "open it in a browser: xdg-open 'my locks.HTML'"),
         ("", "-x.json", "{\"version\":1", "read it with: jq . ./-x.json"),
-        ("", "x.folded", "holders;", "draw them with: flamegraph.pl x.folded > locks.svg"),
+        ("", "x.folded", "holders;", "draw them with speedscope, or: flamegraph.pl x.folded > flames.svg"),
         ("", "$(x).txt", "blame (pid ", "read it with: less '$(x).txt'"),
         ("--format=text", "x.html", "blame (pid ", "read it with: less x.html"),
     ] {

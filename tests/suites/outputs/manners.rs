@@ -27,6 +27,21 @@ fn the_ending_picks_the_format_and_a_closing_line_says_how_to_open_it() {
 }
 
 #[test]
+fn no_file_gets_another_format_than_its_ending_promises() {
+    let (folder, trace) = (scratch(), data("rastro/mpi-sized"));
+    for (name, start) in [("a.json", "{"), ("a.folded", "root;rank0;"), ("a.txt", "92.8 us in")] {
+        run(tracekit("summary", &trace).args(["-o", name]).current_dir(&folder)).ok();
+        assert!(read(folder.path().join(name)).starts_with(start), "{name}");
+    }
+    for name in ["b.png", "b.JSON", "b.csv.gz"] {
+        let mut command = tracekit("convert", &trace);
+        run(command.args(["-o", name]).current_dir(&folder)).exits(2).says("or give --format");
+        assert!(!folder.path().join(name).exists());
+        run(command.arg("--format=paje")).ok();
+    }
+}
+
+#[test]
 fn every_output_ends_quietly_on_a_closed_pipe() {
     let (scene, trace) = (Scene::busy(2000), data("rastro/jrastro-bakery"));
     let formats = [

@@ -1,7 +1,7 @@
 //! The figures in the tables of the text and of the page.
 
 use super::profile::{Group, Spread};
-use super::units::duration;
+use crate::units::duration;
 use std::fmt;
 use tracekit_core::locks::{CondvarStats, LockStats};
 

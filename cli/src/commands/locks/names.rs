@@ -1,11 +1,11 @@
 //! Functions, lines and variables for addresses in modules. Each module is read once, for all processes.
 
-use super::units::hex;
 use crate::demangle::demangle;
 use crate::dwarf::Dwarf;
 use crate::escape::Printable;
 use crate::input::SystemFiles;
 use crate::report::{explain, warn};
+use crate::units::hex;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ffi::OsStr;

@@ -2,6 +2,7 @@
 
 use super::columns::Tabled;
 use super::profile::Group;
+use crate::output::ending_of;
 use crate::report::{explain, warn};
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
@@ -208,8 +209,8 @@ impl Arguments {
     }
 
     fn format(&self) -> Format {
-        let ending = self.output.as_deref().and_then(Path::extension).map(OsStr::to_ascii_lowercase);
-        self.format.unwrap_or(match ending.as_deref().and_then(OsStr::to_str) {
+        let ending = self.output.as_deref().map(ending_of);
+        self.format.unwrap_or(match ending.as_deref() {
             Some("html" | "htm") => Format::Html,
             Some("json") => Format::Json,
             Some("folded") => Format::Folded,

@@ -3,9 +3,8 @@
 use super::options::{Arguments, Format, View};
 use super::profile::{self, Profile};
 use super::{folded, html, json, mutrace, text};
-use crate::closing::{say_written, shell_word};
-use crate::input::is_standard_stream;
-use crate::output::Output;
+use crate::closing::{Viewer, say_written};
+use crate::output::{Output, name_of_output};
 use crate::report::{explain, is_closed_pipe, warn};
 use anyhow::{Context, ensure};
 use std::io::{self, IsTerminal, Write};
@@ -55,21 +54,16 @@ impl<'a> Reporter<'a> {
     }
 }
 
-fn name_of_output(path: &Path) -> String {
-    if is_standard_stream(path) { "standard output".into() } else { path.display().to_string() }
-}
-
 fn open(path: &Path) -> anyhow::Result<Output> {
     Output::create(path).with_context(|| name_of_output(path))
 }
 
 fn say_how_to_open(format: Format, path: &Path) {
-    let word = shell_word(path);
-    let (what, advice) = match format {
-        Format::Text | Format::Mutrace => ("the lock report", format!("read it with: less {word}")),
-        Format::Html => ("the lock report", format!("open it in a browser: xdg-open {word}")),
-        Format::Json => ("the lock report", format!("read it with: jq . {word}")),
-        Format::Folded => ("folded stacks", format!("draw them with: flamegraph.pl {word} > locks.svg")),
+    let viewer = match format {
+        Format::Text | Format::Mutrace => Viewer::Pager,
+        Format::Html => Viewer::Browser,
+        Format::Json => Viewer::Jq,
+        Format::Folded => Viewer::FlameGraph,
     };
-    say_written(what, path, advice);
+    say_written(if format == Format::Folded { "folded stacks" } else { "the lock report" }, path, viewer);
 }

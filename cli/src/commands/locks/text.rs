@@ -1,15 +1,16 @@
 //! The report for people. Unless more is asked for it fits one screen, and what cost most comes first.
 
-pub mod layout;
 pub mod problems;
+mod stacks;
 
 use super::columns::Tabled;
 use super::digest::{Waiting, by_innermost_calls, lack_of_locks, worst_processes};
 use super::json::kind_name;
 use super::options::View;
 use super::profile::{Group, Profile};
-use super::units::{counted, duration};
-use layout::{write_stack, write_table};
+use crate::table::write_table;
+use crate::units::{counted, duration};
+use stacks::write_stack;
 use std::io::{self, Write};
 use tracekit_core::locks::LockStats;
 

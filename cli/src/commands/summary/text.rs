@@ -2,9 +2,8 @@
 
 use super::durations::Spread;
 use super::report::{PlaceRow, Report, Title};
-use crate::commands::locks::text::layout::write_table;
-use crate::commands::locks::units::{counted, duration};
-use crate::drawing::short_number;
+use crate::table::write_table;
+use crate::units::{counted, duration, short_number};
 use indicatif::DecimalBytes;
 use std::io::{self, Write};
 

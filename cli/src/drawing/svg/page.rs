@@ -7,8 +7,8 @@ use super::markup::{Escaped, fitted, width_of};
 use super::plot::Plot;
 use super::strip::{Blend, Extremes};
 use super::{Arrow, Row, Svg};
-use crate::commands::locks::units::{counted, duration};
 use crate::drawing::{LOST_EVENTS, Totals};
+use crate::units::{counted, typeset_duration};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -68,7 +68,7 @@ pub fn write(out: &mut dyn Write, svg: &mut Svg, totals: &Totals) -> io::Result<
     let start =
         if span.start > 0 { format!(" from {}", in_unit_of(span.start, span.start)) } else { String::new() };
     let title = match totals.span {
-        Some(_) => duration(span.end - span.start) + &start + &counts.collect::<String>(),
+        Some(_) => typeset_duration(span.end - span.start) + &start + &counts.collect::<String>(),
         None => "Nothing to draw".into(),
     };
     let height = bottom + 8.0;

@@ -6,8 +6,8 @@ use super::legend::Legend;
 use super::markup::{Escaped, Hex, abridged, brightness, fitted};
 use super::strip::{Extremes, Marks, Piece, Shares, Strip};
 use super::{Curve, Row};
-use crate::commands::locks::units::{counted, duration};
-use crate::drawing::{Label, short_number};
+use crate::drawing::Label;
+use crate::units::{counted, short_number, typeset_duration};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -127,7 +127,7 @@ impl Plot<'_> {
             width - 1.0,
             Hex(color),
             Escaped(&fitted(name, TOOLTIP_WIDTH)),
-            duration(span.end - span.start)
+            typeset_duration(span.end - span.start)
         )?;
         // This type is a little smaller.
         let Some(name) = abridged(name, (width - 6.0) * 12.0 / 11.0).filter(|_| height >= NAMED_HEIGHT)

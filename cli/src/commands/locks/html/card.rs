@@ -8,7 +8,7 @@ use crate::commands::locks::columns::Tabled;
 use crate::commands::locks::digest::{Call, Waiting, by_innermost_calls, sum};
 use crate::commands::locks::json::kind_name;
 use crate::commands::locks::profile::{Charge, Group};
-use crate::commands::locks::units::counted;
+use crate::units::counted;
 use maud::{Markup, html};
 use std::cmp::Reverse;
 use tracekit_core::locks::{CondvarStats, LockStats};

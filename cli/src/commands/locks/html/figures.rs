@@ -1,12 +1,8 @@
 //! Numbers, set with the signs and separators that a page allows.
 
 use crate::commands::locks::columns::Figure;
-use crate::commands::locks::units::duration;
+pub use crate::units::typeset_duration as time;
 use maud::{Markup, html};
-
-pub fn time(ns: u64) -> String {
-    duration(ns).replace("us", "µs")
-}
 
 /// `12,345`.
 pub fn count(count: u64) -> String {

@@ -3,7 +3,7 @@
 use super::figures::{Share, count, time};
 use crate::commands::locks::digest::sum;
 use crate::commands::locks::profile::{Group, Spread};
-use crate::commands::locks::units::counted;
+use crate::units::counted;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -5,7 +5,7 @@ use super::long_names::code;
 use super::stacks::folded;
 use crate::commands::locks::digest::ORDER_IS_SOUND;
 use crate::commands::locks::profile::{Blocked, Profile, Step, Use};
-use crate::commands::locks::units::counted;
+use crate::units::counted;
 use maud::{Markup, html};
 
 /// Of each kind; the rest are a click away.

@@ -9,7 +9,7 @@ use crate::commands::locks::columns::{Figure, Tabled};
 use crate::commands::locks::digest::sum;
 use crate::commands::locks::options::{Choice, View};
 use crate::commands::locks::profile::{Group, Profile};
-use crate::commands::locks::units::counted;
+use crate::units::counted;
 use maud::{Markup, html};
 
 /// Unless `--max` or `--all` is given. A browser is slow with many more.

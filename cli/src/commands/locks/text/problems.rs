@@ -1,9 +1,9 @@
 //! What is wrong, and not merely slow: deadlocks, stuck threads, inversions and inconsistent uses.
 
-use super::layout::write_stack;
+use super::stacks::write_stack;
 use crate::commands::locks::digest::ORDER_IS_SOUND;
 use crate::commands::locks::profile::{Blocked, Profile, Use};
-use crate::commands::locks::units::{counted, duration};
+use crate::units::{counted, duration};
 use std::io::{self, Write};
 
 /// Of each kind, unless all are asked for.

@@ -1,16 +1,15 @@
-//! Tables and stacks within the width of a screen.
+//! Tables within the width of a screen.
 
-use crate::commands::locks::names::Stack;
 use std::io::{self, Write};
 
-const WIDTH: usize = 110;
+pub const WIDTH: usize = 110;
 
-fn width_of(text: &str) -> usize {
+pub fn width_of(text: &str) -> usize {
     text.chars().count()
 }
 
 /// Leaves out files and lines, and if that is not enough, the middle.
-fn shortened(text: &str, width: usize) -> String {
+pub fn shortened(text: &str, width: usize) -> String {
     if width_of(text) <= width {
         return text.into();
     }
@@ -45,22 +44,4 @@ pub fn write_table(
         writeln!(out)?;
     }
     Ok(())
-}
-
-/// A whole stack has a frame on each line. Otherwise it has as many as fit on one.
-pub fn write_stack(out: &mut impl Write, start: &str, stack: &Stack, is_whole: bool) -> io::Result<()> {
-    let (indent, mut frames) = (width_of(start), stack.iter().map(|frame| frame.to_string()));
-    let first = frames.next().unwrap_or_else(|| "(no stack)".into());
-    if is_whole {
-        writeln!(out, "{start}{first}")?;
-        return frames.try_for_each(|frame| writeln!(out, "{:indent$}<- {frame}", ""));
-    }
-    let mut line = format!("{start}{}", shortened(&first, WIDTH.saturating_sub(indent).max(40)));
-    for frame in frames {
-        if width_of(&line) + " <- ".len() + width_of(&frame) > WIDTH {
-            break;
-        }
-        line += &format!(" <- {frame}");
-    }
-    writeln!(out, "{line}")
 }
