@@ -113,6 +113,7 @@ test: test-build
 test-full: test build/obj/core-no-panic.o build/obj/hosted-no-panic.o
 	PROPTEST_CASES=20000 $(CARGO) test --locked --profile long-test -p tracekit-core --test api
 	$(CARGO) test --locked --workspace -- --ignored
+	$(MAKE) fuzz FUZZ_SECONDS=60
 
 # `make test` runs these too.
 test-loom:
@@ -121,10 +122,12 @@ test-loom:
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --manifest-path bench/Cargo.toml --check
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --locked -p tracekit-ffi --profile clib --features runtime -- -D warnings
 	$(CARGO) clippy --locked -p tracekit-core --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path bench/Cargo.toml -- -D warnings
+	RUSTFLAGS='--cfg fuzzing' $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
 	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c tests/c/*.c bench/c/*.c cli/src/*/*/*.c
 
 bench: all
@@ -135,6 +138,6 @@ deps:
 	sh tests/perfetto/install.sh
 
 clean:
-	rm -rf build $(TARGET_DIR) bench/target
+	rm -rf build $(TARGET_DIR) bench/target fuzz/target
 
 include $(wildcard agents/*.mk cli/*.mk packaging/*.mk tests/*.mk c-examples/*/*.mk)

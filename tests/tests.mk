@@ -12,4 +12,5 @@ FUZZ_SECONDS ?= 300
 
 .PHONY: fuzz
 fuzz: test-build
+	command -v cargo-fuzz >/dev/null || $(CARGO) install --locked cargo-fuzz
 	fuzz/run.sh $(FUZZ_SECONDS) $(ONLY)

@@ -4,7 +4,7 @@ use crate::c_programs::SELF_CHECKING;
 use crate::support::*;
 use std::process::Command;
 
-/// The scenes of tests/c/folder.c that need no arguments and end by themselves.
+/// The scenes of tests/c/folder.c that need no more than a count, and end by themselves.
 const FOLDER_SCENES: [&str; 5] = ["threads", "forks", "capped", "signals", "closed_under_exiting_threads"];
 
 fn check_under(sanitizer: &str, runtime: &str) {
@@ -33,7 +33,7 @@ fn check_under(sanitizer: &str, runtime: &str) {
     let program = build("folder");
     for scene in FOLDER_SCENES {
         assert_eq!(
-            run(Command::new(&program).arg(scene).arg(scratch().path())).exits(0).stderr,
+            run(Command::new(&program).arg(scene).arg(scratch().path()).arg("200")).exits(0).stderr,
             "",
             "{scene}"
         );
