@@ -18,6 +18,13 @@
 #include <tracekit/trace.h>
 #include <unistd.h>
 
+/* A sanitizer has its own calloc, and much memory. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define IS_SANITIZED 1
+#else
+#define IS_SANITIZED 0
+#endif
+
 static tk_recorder *recorder;
 static const tk_event_type *step;
 static char **arguments;
@@ -78,7 +85,7 @@ static void threads(void)
     }
     unsigned long resident_pages;
     FILE *sizes = fopen("/proc/self/statm", "r");
-    CHECK(sizes && fscanf(sizes, "%*u %lu", &resident_pages) == 1 && resident_pages < 2000);
+    CHECK(sizes && fscanf(sizes, "%*u %lu", &resident_pages) == 1 && (resident_pages < 2000 || IS_SANITIZED));
 }
 
 static void *start_threads(void *unused)
@@ -147,12 +154,14 @@ static void capped(void)
 void *__libc_calloc(size_t count, size_t size);
 static bool traces_calloc;
 
+#if !IS_SANITIZED
 void *calloc(size_t count, size_t size)
 {
     if (traces_calloc)
         record(size);
     return __libc_calloc(count, size);
 }
+#endif
 
 /* With so many keys, glibc allocates at a thread's first event. */
 static void allocation_hook(void)

@@ -32,11 +32,10 @@ fn check_under(sanitizer: &str, runtime: &str) {
     }
     let program = build("folder");
     for scene in FOLDER_SCENES {
-        assert_eq!(
-            run(Command::new(&program).arg(scene).arg(scratch().path()).arg("200")).exits(0).stderr,
-            "",
-            "{scene}"
-        );
+        let mut command = Command::new(&program);
+        // A forked child cannot join its parent's threads.
+        command.env("TSAN_OPTIONS", "report_thread_leaks=0");
+        assert_eq!(run(command.arg(scene).arg(scratch().path()).arg("200")).exits(0).stderr, "", "{scene}");
     }
 }
 
