@@ -34,7 +34,7 @@ fn check_under(sanitizer: &str, runtime: &str) {
     for scene in FOLDER_SCENES {
         let mut command = Command::new(&program);
         // A forked child cannot join its parent's threads.
-        command.env("TSAN_OPTIONS", "report_thread_leaks=0");
+        command.env("TSAN_OPTIONS", "report_thread_leaks=0:atexit_sleep_ms=0");
         assert_eq!(run(command.arg(scene).arg(scratch().path()).arg("200")).exits(0).stderr, "", "{scene}");
     }
 }
