@@ -123,9 +123,15 @@ static __inline__ __attribute__((__unused__)) void tk_call_end_(tk_call_scope co
     tk_call_enter(&tk_site_, (__UINT64_TYPE__[]){0 TK_C_EACH_(TK_C_VALUE_, __VA_ARGS__)}, __builtin_dwarf_cfa(), \
                   __builtin_return_address(0))
 
-/* Naming a function again must not bring the warnings that its callers get. */
+/* Naming a function again must not bring the warnings that its callers get, nor a site those about `inline`. */
+#ifdef __clang__
+#define TK_C_CLANG_QUIET_ \
+    _Pragma("GCC diagnostic ignored \"-Wsentinel\"") _Pragma("GCC diagnostic ignored \"-Wstatic-local-in-inline\"")
+#else
+#define TK_C_CLANG_QUIET_
+#endif
 #define TK_C_QUIETLY_(...) \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"") \
+    _Pragma("GCC diagnostic push") TK_C_CLANG_QUIET_ _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"") \
     _Pragma("GCC diagnostic ignored \"-Wformat\"") _Pragma("GCC diagnostic ignored \"-Wformat-security\"") \
     _Pragma("GCC diagnostic ignored \"-Wformat-nonliteral\"") __VA_ARGS__ _Pragma("GCC diagnostic pop")
 
@@ -157,7 +163,7 @@ static __inline__ __attribute__((__unused__)) void tk_call_end_(tk_call_scope co
 #define TK_C_SCOPE_(result, ...) \
     TK_C_QUIETLY_(TK_C_RESULT_TYPE_(result)) \
     __attribute__((__cleanup__(tk_call_end_), __unused__)) tk_call_scope tk_scope_ = __extension__({ \
-        TK_C_SITE_(tk_type_code_, 0, 0, 0, __VA_ARGS__); \
+        TK_C_QUIETLY_(TK_C_SITE_(tk_type_code_, 0, 0, 0, __VA_ARGS__);) \
         (tk_call_scope){TK_C_IS_ON_ && TK_C_ENTER_(__VA_ARGS__) ? &tk_site_ : 0, __builtin_dwarf_cfa(), \
                         tk_is_void_ ? TK_C_VOID_ : 0, 0}; \
     })

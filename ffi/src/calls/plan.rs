@@ -194,8 +194,11 @@ impl Item {
 }
 
 impl Plan {
+    /// Out of line, so that its large frame is not on the stack while the settings are read.
+    ///
     /// # Safety
     /// The macros wrote the site.
+    #[inline(never)]
     pub unsafe fn new(site: &tk_call_site, settings: &'static Settings) -> Option<&'static Self> {
         let mut items = heapless::Vec::<Item, MAX_ITEMS>::new();
         // SAFETY: the caller's promise.

@@ -172,6 +172,7 @@ fn declare_span(
 
 impl Recording {
     /// `None` if there is no recorder.
+    #[inline(never)]
     pub fn declare(plan: &Plan) -> Option<Self> {
         let numbered = || plan.parameters.iter().zip(1..=u8::MAX);
         let start = Fields::new(numbered().map(|(item, index)| Field {

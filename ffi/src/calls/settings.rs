@@ -81,6 +81,12 @@ fn variable(name: &CStr) -> Option<&'static [u8]> {
     unsafe { arguments::text(secure_getenv(name.as_ptr())) }.ok().filter(|value| !value.is_empty())
 }
 
+fn is_writable(descriptor: c_int) -> bool {
+    // SAFETY: it only asks.
+    let flags = unsafe { libc::fcntl(descriptor, libc::F_GETFL) };
+    flags >= 0 && flags & (libc::O_WRONLY | libc::O_RDWR) != 0
+}
+
 fn warn(parts: [&[u8]; 3]) {
     let mut buffer = [0; 1024];
     let mut line = TextBuilder::new(&mut buffer);
@@ -125,6 +131,14 @@ impl Settings {
             plan_bytes_used: AtomicUsize::new(0),
         };
         let folder = settings.read_words(own.or_else(|| variable(c"HDF5_DEBUG")).unwrap_or_default());
+        // The program's next file would get that number, and the text with it.
+        if settings.descriptor.take_if(|descriptor| !is_writable(*descriptor)).is_some() {
+            warn([
+                b"not printing: the descriptor is not open for writing; `3 trace` needs `3>FILE`",
+                b"",
+                b"",
+            ]);
+        }
         // Our thread key is made first, so that a thread's open calls end before its file does.
         if (settings.descriptor.is_some() || folder.is_some())
             && let Ok(plans) = Mapping::private(PLAN_BYTES)
@@ -132,7 +146,7 @@ impl Settings {
         {
             stay_loaded();
             settings.plans = core::mem::ManuallyDrop::new(plans).start.cast();
-            settings.recorder = folder.map_or(null_mut(), open);
+            settings.recorder = folder.and_then(|folder| settings.open(folder)).unwrap_or(null_mut());
             settings.started_ns = text::now_ns();
         }
         settings
@@ -184,20 +198,23 @@ impl Settings {
         // SAFETY: these bytes of the mapping are aligned, and are given out only once.
         Some(unsafe { core::slice::from_raw_parts_mut(self.plans.add(at).cast(), count) })
     }
-}
 
-/// It stays open, since other threads may still record at exit.
-fn open(quoted_path: &[u8]) -> *mut tk_recorder {
-    let (mut path, mut recorder) = ([0; libc::PATH_MAX as usize + 1], null_mut());
-    let bytes = quoted_path.iter().filter(|&&byte| byte != b'"').take(libc::PATH_MAX as usize);
-    path.iter_mut().zip(bytes).for_each(|(place, &byte)| *place = byte);
-    // SAFETY: zeros are valid for both structs, and the path and the message are C strings.
-    unsafe {
-        let (defaults, mut error): (tk_folder_options, tk_error) = core::mem::zeroed();
-        let options = tk_folder_options { size: size_of_val(&defaults), kind: c"calls".as_ptr(), ..defaults };
-        if tk_recorder_open_folder(path.as_ptr().cast(), &options, &mut recorder, &mut error) != TK_OK {
-            warn([b"not recording: ", arguments::text(error.message.as_ptr()).unwrap_or_default(), b""]);
+    /// It stays open, since other threads may still record at exit.
+    #[inline(never)]
+    fn open(&self, quoted_path: &[u8]) -> Option<*mut tk_recorder> {
+        // Not on the stack, which may be a small one.
+        let (path, mut recorder) = (self.allocate::<u8>(quoted_path.len() + 1)?, null_mut());
+        let bytes = quoted_path.iter().filter(|&&byte| byte != b'"').chain(&[0]);
+        path.iter_mut().zip(bytes).for_each(|(place, &byte)| _ = place.write(byte));
+        // SAFETY: zeros are valid for both structs, and the path and the message are C strings.
+        unsafe {
+            let (defaults, mut error): (tk_folder_options, tk_error) = core::mem::zeroed();
+            let options =
+                tk_folder_options { size: size_of_val(&defaults), kind: c"calls".as_ptr(), ..defaults };
+            if tk_recorder_open_folder(path.as_ptr().cast(), &options, &mut recorder, &mut error) != TK_OK {
+                warn([b"not recording: ", arguments::text(error.message.as_ptr()).unwrap_or_default(), b""]);
+            }
         }
+        Some(recorder)
     }
-    recorder
 }

@@ -117,6 +117,22 @@ static void threads(void)
         pthread_join(workers[i], NULL);
 }
 
+static void *work_once(void *unused)
+{
+    CHECK(outer(1) == 5);
+    return unused;
+}
+
+static void small_stack(void)
+{
+    pthread_t worker;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    CHECK(pthread_attr_setstacksize(&attributes, sysconf(_SC_THREAD_STACK_MIN)) == 0);
+    CHECK(pthread_create(&worker, &attributes, work_once, NULL) == 0);
+    pthread_join(worker, NULL);
+}
+
 static volatile sig_atomic_t handled;
 
 static void handle(int number)
@@ -163,6 +179,8 @@ int main(int argc, char **argv)
         jumps();
     else if (strcmp(scene, "threads") == 0)
         threads();
+    else if (strcmp(scene, "small") == 0)
+        small_stack();
     else if (strcmp(scene, "signals") == 0)
         signals();
     else if (strcmp(scene, "forks") == 0)

@@ -53,6 +53,46 @@ fn headers_are_found_from_a_projects_root() {
 }
 
 #[test]
+fn an_enum_that_headers_define_differently_is_shown_as_a_number() {
+    let source = "#ifdef A\n#include \"a.h\"\n#else\n#include \"b.h\"\n#endif\nvoid q_add(enum mode mode) {}";
+    let folder =
+        folder_with(&[HEADER, ("a.h", "enum mode { A1 };"), ("b.h", "enum mode { B1 };"), ("a.c", source)]);
+    assert!(instrument(&folder, "--header q.h --diff a.c").ok().contains("TK_TRACE_CALL(q_add, mode);"));
+}
+
+#[test]
+fn a_configuration_is_read_as_people_type_it() {
+    let config = "headers = '../q.h'\nskip = ['./b.c', 'test/', 'old/*.c']\n\
+        [parameters]\nq_add.a = 'in, hex [ 2 ]'\nq_add.c = 'hex'";
+    let names = ["p/b.c", "p/test/deep/c.c", "p/old/d.c", "p/src/test/b.c"];
+    let folder =
+        folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, ("p/t.toml", config)]].concat());
+    let ran = instrument(&folder, "--config p/t.toml .").says("q_add: [parameters] names `c`, which is none");
+    assert_eq!(ran.ok(), "p/src/test/b.c: instrumented 1 API function\n");
+    assert!(
+        read(folder.path().join(names[3])).contains("(q_add, TK_AS_IN(TK_AS_ARRAY(TK_AS_HEX(a), 2)), b);")
+    );
+}
+
+#[test]
+fn macros_written_by_hand_are_left() {
+    let own = TRACED.replace(" /* tracekit instrument */", "").replace("a, b);", "TK_AS_HEX(a), b);");
+    let folder = folder_with(&[HEADER, ("a.c", &own)]);
+    for options in ["--header q.h a.c", "--remove a.c"] {
+        instrument(&folder, options).exits(0).says("a.c:5: warning: macros written by hand are left");
+        assert_eq!(read(folder.path().join("a.c")), own);
+    }
+}
+
+#[test]
+fn removal_after_a_formatter_joins_no_words() {
+    let spaced = TRACED.replace("a + b", "TK_TRACE_RESULT( a + b )");
+    let folder = folder_with(&[("a.c", &spaced)]);
+    instrument(&folder, "--remove a.c").ok();
+    assert_eq!(read(folder.path().join("a.c")), SOURCE.replace("a + b", " a + b "));
+}
+
+#[test]
 fn check_and_diff_write_nothing() {
     let folder = folder_with(&[HEADER, ("my a.c", SOURCE)]);
     assert_eq!(instrument(&folder, "--header q.h --check .").exits(1).stdout, "my a.c: would change\n");
@@ -110,6 +150,7 @@ fn bad_input_is_named() {
         ("[types]\nq = 'int'", "t.toml:2: `int` is not a code"),
         ("functions = ['q_*']\n[types]\nq = 'octal'", "t.toml:3: `octal` is not in, out"),
         ("functions = ['q_*']\nwrap = '1.10.8'", "t.toml:2: `wrap` needs"),
+        ("[types]\nq = 'hex'\nexclude = ['q_a']", "t.toml:3: `exclude` must stand above"),
         ("[enums]\nq = ['A']", "t.toml:2: `enums` is not for HDF5's rules"),
     ] {
         fs::write(folder.path().join("t.toml"), config).unwrap();

@@ -47,12 +47,42 @@ fn any_ordinary_layout_is_traced_with_every_result() {
     traces_awkward_definitions("cc");
 }
 
+fn traces_despite_attributes(compiler: &str) {
+    let other = "int q_original(int);\nint q_weak(int n) { return q_original(n + 10); }\n\
+        int q_replaced(int n) { return q_weak(n); }";
+    let folder = folder_with(&[
+        ("a.c", &read(data("instrument/attributes.c"))),
+        ("other.c", other),
+        ("t.toml", "functions = 'q_*'"),
+    ]);
+    instrument(&folder, "--config t.toml a.c").exits(0).says("a.c:28: warning: q_naked: it is not traced");
+    let program = build(&folder, compiler, "-O2 -Wall -Wextra -Werror a.c other.c");
+    let expected = "\
+q_weak(n=11) = 11;
+q_nowhere(n=2) = 2;
+q_inline(naked=3) = 3;
+q_list(first=\"a\") = 0;
+q_paint(color=1, red=4) = 5;
+q_exact(n=5) = 5;
+q_quit(status=0) = <delayed>
+";
+    assert_eq!(calls_of(&mut tracing(&program, "trace")), expected);
+}
+
+#[test]
+fn attributes_and_pragmas_keep_their_meaning() {
+    traces_despite_attributes("cc");
+}
+
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn clang_traces_the_same() {
     // It is too large for `make deps` to install.
     match Command::new("clang").arg("--version").output() {
-        Ok(_) => traces_awkward_definitions("clang"),
+        Ok(_) => {
+            traces_awkward_definitions("clang");
+            traces_despite_attributes("clang");
+        }
         Err(_) => skip("clang is missing"),
     }
 }

@@ -39,7 +39,7 @@ fn the_words_choose_what_is_printed_and_where() {
         ["", NESTED, "", "outer(n=1) = 5;\n"]
     );
     assert_eq!(run(&mut scene("", "1 trace")).ok(), NESTED);
-    assert_eq!(calls("99 trace"), "");
+    run(&mut scene("", "99 trace")).exits(0).says("not printing: the descriptor is not open");
     assert_eq!(calls_of(scene("", "").env("HDF5_DEBUG", "trace")), "");
     run(&mut scene("", "tarce")).exits(0).says("unknown word `tarce`");
     run(&mut scene("", "1")).exits(0).says("try `trace`");
@@ -132,12 +132,18 @@ fn each_thread_has_its_own_depth_and_whole_lines() {
 #[test]
 fn handlers_forks_and_deep_recursion_do_no_harm() {
     let ends = |calls: &[String]| calls.iter().filter(|call| call.starts_with("end ")).count();
-    run(&mut scene("signals", "99 trace")).ok();
+    run(&mut scene("signals", "trace")).exits(0);
     let calls = dumped_calls(recorded("signals").path());
     assert!(ends(&calls) > 0 && 2 * ends(&calls) == calls.len());
     assert_eq!(calls_of(&mut scene("forks", "trace")), "leaf(n=1) = 2;\nleaf(n=2) = 3;\nleaf(n=3) = 4;\n");
     assert_eq!(ends(&dumped_calls(recorded("forks").path())), 3);
     assert_eq!(ends(&dumped_calls(recorded("deep").path())), 8192);
+}
+
+#[test]
+fn the_first_call_fits_the_smallest_stack() {
+    assert_eq!(calls_of(&mut scene("small", "trace")), NESTED);
+    assert_eq!(dumped_calls(recorded("small").path()).len(), 8);
 }
 
 #[test]

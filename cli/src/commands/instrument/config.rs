@@ -1,5 +1,7 @@
 //! The configuration file, checked, and with the defaults of its rules.
 
+mod spellings;
+
 use super::{files, hdf5, library};
 use anyhow::{Context, anyhow, bail};
 use serde::Deserialize;
@@ -7,6 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
 use wildmatch::WildMatch;
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -54,6 +57,8 @@ pub struct Config {
     pub functions: Vec<WildMatch>,
     pub exclude: Vec<WildMatch>,
     skip: Vec<WildMatch>,
+    /// The file's own, from which its paths start.
+    folder: PathBuf,
     pub attributes: Vec<String>,
     pub macro_name: String,
     pub hdf5: hdf5::Options,
@@ -62,6 +67,12 @@ pub struct Config {
 
 /// A mistake in the file, and its bytes.
 struct Mistake(Range<usize>, String);
+
+impl From<toml::de::Error> for Mistake {
+    fn from(error: toml::de::Error) -> Self {
+        Self(error.span().unwrap_or_default(), error.message().into())
+    }
+}
 
 fn checked(text: &Text, is_valid: impl Fn(&str) -> bool, expected: &str) -> Result<String, Mistake> {
     match text.get_ref() {
@@ -101,8 +112,7 @@ impl Config {
         let (path, bytes) = (path.unwrap_or(Path::new("")), bytes.unwrap_or_default());
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}');
-        let read = toml::from_str::<Written>(text)
-            .map_err(|error| Mistake(error.span().unwrap_or_default(), error.message().into()))
+        let read = Written::parse(text)
             .and_then(|written| written.into_config(path.parent().unwrap_or(path), headers));
         let config = read.map_err(|Mistake(place, cause)| {
             let line = 1 + text.bytes().take(place.start).filter(|&byte| byte == b'\n').count();
@@ -118,8 +128,15 @@ impl Config {
     }
 
     pub fn skips(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        self.skip.iter().any(|pattern| pattern.matches(&name))
+        let name = path.file_name().unwrap_or_default();
+        let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
+        let below = || Some(real(path.parent()?)?.strip_prefix(real(&self.folder)?).ok()?.join(name));
+        self.skip.iter().any(|pattern| match pattern.pattern_chars().contains(&'/') {
+            true => below().is_some_and(|path| {
+                path.ancestors().any(|start| pattern.matches(&format!("/{}", start.display())))
+            }),
+            false => pattern.matches(&name.to_string_lossy()),
+        })
     }
 }
 
@@ -127,7 +144,24 @@ pub fn any_matches(patterns: &[WildMatch], name: &str) -> bool {
     patterns.iter().any(|pattern| pattern.matches(name))
 }
 
+/// A name, or else a path, which then starts with a `/` that stands for the file's folder.
+fn skip_pattern(written: &str) -> WildMatch {
+    match written.contains('/') {
+        true => WildMatch::new(&format!("/{}", written.trim_start_matches("./").trim_matches('/'))),
+        false => WildMatch::new(written),
+    }
+}
+
 impl Written {
+    fn parse(text: &str) -> Result<Self, Mistake> {
+        let mut file = DeTable::parse(text)?;
+        if let Some(key) = spellings::misplaced_list(file.get_ref()) {
+            return Err(Mistake(key.span(), format!("`{key}` must stand above the first [table]")));
+        }
+        spellings::normalize(file.get_mut());
+        Ok(Self::deserialize(Deserializer::from(file))?)
+    }
+
     fn into_config(self, folder: &Path, more_headers: &[PathBuf]) -> Result<Config, Mistake> {
         let own_headers = self.headers.iter().map(|header| folder.join(header.get_ref()));
         let headers: Vec<_> = own_headers.chain(more_headers.iter().cloned()).collect();
@@ -149,8 +183,9 @@ impl Written {
                 .iter()
                 .map(String::as_str)
                 .chain(skipped.iter().copied())
-                .map(WildMatch::new)
+                .map(skip_pattern)
                 .collect(),
+            folder: folder.into(),
             attributes: own_attributes
                 .chain(attributes.iter().map(|&word| Ok(word.into())))
                 .collect::<Result<_, _>>()?,

@@ -1,7 +1,7 @@
 //! What the sources say about their own words: macros, typedefs, enums and declared functions.
 
 use super::lexer::{Source, Token, closing, split};
-use super::outline::{Conditional, Outline};
+use super::outline::{Conditional, Outline, Reading};
 use super::parameter::{Parameter, Type, is_keyword};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -22,9 +22,9 @@ pub struct Known {
     typedefs: HashMap<String, Vec<Type>>,
     /// By `enum tag`, or by the typedef's name.
     enums: HashMap<String, Vec<Vec<String>>>,
-    /// Words that stand where a declared function's name does. A few are macros, which no definition will match.
-    pub functions: HashSet<String>,
-    noreturn_functions: HashSet<String>,
+    /// Words that stand where a declared function's name does, with the tokens of those declarations. A few are
+    /// macros, which no definition will match.
+    pub functions: HashMap<String, Vec<Rc<[String]>>>,
     /// The names between the quotes of `#include`.
     pub includes: Vec<String>,
 }
@@ -35,10 +35,6 @@ pub struct Scope<'c> {
     pub files: Vec<Rc<Known>>,
     /// Words that are no part of any type.
     pub attributes: &'c [String],
-}
-
-pub fn says_noreturn(token: &Token<'_>) -> bool {
-    token.is_word() && token.text.replace('_', "").to_ascii_lowercase().contains("noret")
 }
 
 impl Known {
@@ -121,14 +117,12 @@ impl Known {
     /// `name(`, `(name)(`, `name OF((` and `EXPORT(type, name, (`.
     fn add_functions(&mut self, declaration: &[Token<'_>]) {
         let texts: Vec<_> = declaration.iter().map(|token| token.text).collect();
+        let kept: Rc<[String]> = texts.iter().map(|&text| text.into()).collect();
         for (at, name) in
             declaration.iter().enumerate().filter(|(_, name)| name.is_word() && !is_keyword(name.text))
         {
             if matches!(texts[at + 1..], ["(", ..] | [")" | ",", "(", ..] | [_, "(", "(", ..]) {
-                self.functions.insert(name.text.into());
-                if declaration.iter().any(says_noreturn) {
-                    self.noreturn_functions.insert(name.text.into());
-                }
+                self.functions.entry(name.text.into()).or_default().push(kept.clone());
             }
         }
     }
@@ -155,8 +149,19 @@ impl Scope<'_> {
         })
     }
 
-    pub fn is_noreturn(&self, function: &str) -> bool {
-        self.files.iter().any(|file| file.noreturn_functions.contains(function))
+    /// The tokens of a function's heads and declarations, then those of every macro that they lead to.
+    pub fn said_of<'s>(&'s self, function: &str, heads: &[Reading<'s>]) -> Vec<&'s str> {
+        let declarations = self.files.iter().filter_map(|file| file.functions.get(function)).flatten();
+        let declared = declarations.flat_map(|tokens| tokens.iter().map(String::as_str));
+        let mut said: Vec<_> = heads.iter().flatten().map(|token| token.text).chain(declared).collect();
+        let (mut followed, mut at) = (HashSet::new(), 0);
+        while let Some(&word) = said.get(at) {
+            if followed.insert(word) {
+                said.extend(self.macros(word).flat_map(|found| &found.body).map(String::as_str));
+            }
+            at += 1;
+        }
+        said
     }
 
     pub fn typedef(&self, name: &str) -> Option<&Type> {
@@ -194,6 +199,10 @@ impl Scope<'_> {
             .iter()
             .find(|file| file.enums.contains_key(name) || file.typedefs.contains_key(name))?;
         let [constants] = &file.enums.get(name)?[..] else { return None };
+        if self.files.iter().filter_map(|file| file.enums.get(name)).flatten().any(|other| other != constants)
+        {
+            return None;
+        }
         let is_itself =
             |constant: &&String| self.macros(constant).all(|found| found.body == [constant.as_str()]);
         Some(constants.iter().filter(is_itself).cloned().collect::<Vec<_>>()).filter(|kept| !kept.is_empty())

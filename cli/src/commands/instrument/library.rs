@@ -12,7 +12,7 @@ use super::edits::{Edits, Problem, Rewrite};
 use super::head::Head;
 use super::known::{Known, Scope};
 use super::lexer::{Kind, Source, Token, closing, nesting};
-use super::outline::{Definition, Outline};
+use super::outline::{Conditional, Definition, Outline};
 use super::removal;
 use call::Call;
 use headers::Headers;
@@ -48,6 +48,9 @@ impl<'c> Library<'c> {
     /// Old macros are taken out first, so the outcome depends only on the user's own text.
     pub fn instrument(&mut self, path: &Path, text: &str) -> Rewrite {
         let on_disk = Source::new(text);
+        if let Some(left) = removal::spare_handwritten(&on_disk) {
+            return left.finish(text, &on_disk);
+        }
         let deletions = removal::library_macros(&on_disk);
         let bare_text = deletions.apply(text);
         let source = Source::new(&bare_text);
@@ -110,6 +113,25 @@ fn wrapped(start: String, margin: usize, items: &[String], separator: &str) -> S
     text
 }
 
+/// The last one at the top of a body, or the `#endif` around it.
+fn end_of_float_pragmas<'t, 'a>(body: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
+    let (mut depth, mut is_due, mut end) = (0, false, None);
+    for token in body.iter().take_while(|token| !token.is_code()) {
+        let words: Vec<_> = token.directive_parts().iter().map(|part| part.text).collect();
+        is_due |=
+            matches!(words[..], ["pragma", "STDC" | "float_control", ..] | ["pragma", "clang", "fp", ..]);
+        match Conditional::of(token) {
+            Some(Conditional::If { .. }) => depth += 1,
+            Some(Conditional::End) => depth -= 1,
+            _ => {}
+        }
+        if is_due && depth == 0 {
+            (is_due, end) = (false, Some(token));
+        }
+    }
+    end
+}
+
 impl<'a> Writer<'_, 'a> {
     fn function(&mut self, definition: &Definition<'a>, name: &Token<'_>, heads: &[Option<Head<'a>>]) {
         let body = definition.body(self.source);
@@ -124,6 +146,9 @@ impl<'a> Writer<'_, 'a> {
         call.shortfalls
             .iter()
             .for_each(|cause| self.edits.warn(name.start, format!("{}: {cause}", name.text)));
+        if call.items.is_empty() {
+            return;
+        }
         self.enums.extend(call.enums);
         self.is_used = true;
         self.add_macro(
@@ -139,8 +164,8 @@ impl<'a> Writer<'_, 'a> {
 
     fn add_macro(&mut self, name: &str, items: &[String], brace: &Token<'a>, body: &[Token<'a>]) {
         let source = self.source;
-        // GCC's local labels must come before any declaration.
-        let mut last = brace;
+        // These pragmas, and GCC's local labels, must come before any declaration.
+        let mut last = end_of_float_pragmas(body).unwrap_or(brace);
         while let Some(label) = source.code_after(last).next().filter(|next| next.text == "__label__")
             && let Some(end) = source.code_after(label).find(|token| token.text == ";")
         {

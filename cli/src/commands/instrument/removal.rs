@@ -7,7 +7,7 @@ use super::lexer::{Kind, Source, Token, is_blank};
 use super::library::{CALL, ENTER, MARK, RESULT};
 
 pub fn remove(source: &Source<'_>, config: &Config) -> Rewrite {
-    let mut edits = library_macros(source);
+    let mut edits = spare_handwritten(source).unwrap_or_else(|| library_macros(source));
     if config.rules == Rules::Hdf5 {
         for token in &source.tokens {
             if let Some(end) = hdf5::macro_end(source, token, &config.macro_name) {
@@ -19,11 +19,23 @@ pub fn remove(source: &Source<'_>, config: &Config) -> Rewrite {
     edits.finish(source.text, source)
 }
 
+fn is_marked(token: &Token<'_>) -> bool {
+    token.kind == Kind::Directive && token.text.trim_ascii_end().ends_with(MARK)
+}
+
+/// Only a warning, if the file has macros but no line of ours.
+pub fn spare_handwritten(source: &Source<'_>) -> Option<Edits> {
+    let first = source.tokens.iter().find(|token| [CALL, ENTER].contains(&token.text))?;
+    let mut edits = Edits::default();
+    edits.warn(first.start, format!("macros written by hand are left as they are; if these are not, end the #include of calls.h with {MARK}"));
+    (!source.tokens.iter().any(is_marked)).then_some(edits)
+}
+
 /// Only deletions, which undo the library rules exactly.
 pub fn library_macros(source: &Source<'_>) -> Edits {
     let (mut edits, mut names) = (Edits::default(), vec![CALL, ENTER]);
     for token in &source.tokens {
-        if token.kind == Kind::Directive && token.text.trim_ascii_end().ends_with(MARK) {
+        if is_marked(token) {
             remove_span(source, token, token, &mut edits);
             if let [_, alias, meaning] = token.directive_parts()[..]
                 && meaning.text == CALL
@@ -39,8 +51,11 @@ pub fn library_macros(source: &Source<'_>) -> Edits {
             && let Some((open, close)) = source.code_after(token).next().zip(source.arguments_end(token))
         {
             // `return(x);` needed a space before the macro, and has one after its `(` to say so.
-            let had_no_space =
-                source.text[open.end()..].starts_with(' ') && source.text[..token.start].ends_with("return ");
+            // A formatter may have put one before a word, which must stay apart from the `return`.
+            let value = &source.tokens[open.index + 1];
+            let had_no_space = source.text[open.end()..].starts_with(' ')
+                && source.text[..token.start].ends_with("return ")
+                && (value.kind == Kind::Punctuation || value.text.starts_with(['"', '\'']));
             edits
                 .replace(token.start - usize::from(had_no_space)..open.end() + usize::from(had_no_space), "");
             edits.replace(close.start..close.end(), "");

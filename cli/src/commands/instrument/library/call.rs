@@ -3,7 +3,7 @@
 use super::guess::Guesser;
 use super::hints::{Form, Hints, Table};
 use crate::commands::instrument::head::Head;
-use crate::commands::instrument::known::{Macro, Scope, says_noreturn};
+use crate::commands::instrument::known::{Macro, Scope};
 use crate::commands::instrument::lexer::{Source, Token, spelled};
 use crate::commands::instrument::outline::Definition;
 use crate::commands::instrument::parameter::{Parameter, Type, is_basic_type, is_qualifier, is_tag};
@@ -13,6 +13,8 @@ const MAX_PARAMETERS: usize = 31;
 /// A body with one of these would notice that it was called by itself.
 const FRAME_BUILTINS: [&str; 3] =
     ["__builtin_return_address", "__builtin_frame_address", "__builtin_apply_args"];
+/// With one of these, the function's name may lead to another function, or to none.
+const UNCERTAIN_NAMES: [&str; 3] = ["weak", "gnu_inline", "always_inline"];
 
 #[derive(Default)]
 pub struct Call {
@@ -20,7 +22,7 @@ pub struct Call {
     pub reenters: bool,
     /// If not, whether its `return`s can be made to tell it.
     pub marks_returns: bool,
-    /// The function or its result's type, then the parameters.
+    /// The function or its result's type, then the parameters. None if it can have no macro.
     pub items: Vec<String>,
     pub enums: Vec<(String, Vec<String>)>,
     pub shortfalls: Vec<String>,
@@ -28,6 +30,15 @@ pub struct Call {
 
 fn names<'h>(head: &'h Head<'_>) -> Vec<Option<&'h str>> {
     head.parameters.iter().map(|parameter| parameter.name.map(|name| name.text)).collect()
+}
+
+fn says_noreturn(word: &&str) -> bool {
+    word.replace('_', "").to_ascii_lowercase().contains("noret")
+}
+
+/// As in `__attribute__((name))` or `[[gnu::name]]`, but not a parameter of that name.
+fn has_attribute(said: &[&str], name: &str) -> bool {
+    said.windows(2).any(|pair| matches!(pair[0], "(" | "," | ":") && pair[1].trim_matches('_') == name)
 }
 
 /// Whether a macro in it may stand for further parameters.
@@ -86,6 +97,17 @@ impl Call {
     ) -> Self {
         let heads: Vec<_> = readings.iter().flatten().collect();
         let (Some(&head), mut call) = (heads.first(), Self::default()) else { return Self::default() };
+        let said = scope.said_of(head.name.text, &definition.heads);
+        if has_attribute(&said, "naked") {
+            call.shortfalls.push("it is not traced, since a naked function can hold only assembly".into());
+            return call;
+        }
+        let is_unknown =
+            |name: &String| name != "return" && heads.iter().all(|own| !names(own).contains(&Some(name)));
+        let unknown = table.parameters_named(head.name.text).filter(is_unknown);
+        call.shortfalls.extend(
+            unknown.map(|name| format!("[parameters] names `{name}`, which is none of its parameters")),
+        );
         let are_all_read = heads.len() == readings.len();
         let is_in_all = |parameter: &&Parameter<'_>| {
             are_all_read
@@ -115,10 +137,9 @@ impl Call {
             && disguises.is_empty()
             && heads.iter().all(|other| callee(other, scope) == function)
             && !names(head).contains(&Some(head.name.text));
-        let never_returns =
-            scope.is_noreturn(head.name.text) || definition.heads.iter().flatten().any(says_noreturn);
         call.reenters = is_callable
-            && !never_returns
+            && !said.iter().any(says_noreturn)
+            && !UNCERTAIN_NAMES.iter().any(|name| has_attribute(&said, name))
             && !heads.iter().any(|head| head.is_variadic)
             && !body.iter().any(|token| FRAME_BUILTINS.contains(&token.text));
         let subject = if call.reenters {
@@ -145,6 +166,7 @@ impl Call {
         call.add(
             subject.as_deref().unwrap_or("int"),
             table.for_parameter(head.name.text, "return").or(result_hints),
+            &heads,
         );
         let guesser = Guesser { parameters: &shown, source, scope };
         for (at, (parameter, name)) in
@@ -163,12 +185,16 @@ impl Call {
             if let Some(length) = hints.length.as_ref().filter(|length| !is_known(length)) {
                 call.shortfalls.push(format!("the length of {name}, `{length}`, is not a parameter"));
             }
-            call.add(name, hints);
+            call.add(name, hints, &heads);
         }
         call
     }
 
-    fn add(&mut self, subject: &str, hints: Hints) {
+    fn add(&mut self, subject: &str, mut hints: Hints, heads: &[&Head<'_>]) {
+        let is_hidden = |constant: &String| heads.iter().any(|head| names(head).contains(&Some(constant)));
+        hints
+            .form
+            .take_if(|form| matches!(form, Form::Enum { constants, .. } if constants.iter().any(is_hidden)));
         self.items.push(hints.around(subject));
         if let Some(Form::Enum { name, constants }) = hints.form {
             self.enums.push((name, constants));

@@ -26,7 +26,10 @@ impl<'c> Headers<'c> {
         for path in &config.headers {
             let known = headers.load(path).with_context(|| path.display().to_string())?;
             if known.functions.is_empty() && config.functions.is_empty() && config.headers.len() == 1 {
-                bail!("{}: it declares no function; name the headers that do", path.display());
+                bail!(
+                    "{}: it declares no function; name the headers that do, or give `functions` in a --config file",
+                    path.display()
+                );
             }
             headers.public.push((path.clone(), known));
         }
@@ -34,7 +37,7 @@ impl<'c> Headers<'c> {
     }
 
     pub fn declare(&self, function: &str) -> bool {
-        self.public.iter().any(|(_, header)| header.functions.contains(function))
+        self.public.iter().any(|(_, header)| header.functions.contains_key(function))
     }
 
     fn load(&mut self, path: &Path) -> io::Result<Rc<Known>> {

@@ -57,7 +57,8 @@ impl Hints {
 
     pub fn parse(words: &str, enums: &BTreeMap<String, Vec<String>>) -> Result<Self, String> {
         let mut hints = Self::default();
-        for word in words.replace('[', " [").split_ascii_whitespace() {
+        let spaced = words.replace(',', " ").split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        for word in spaced.replace("[ ", "[").replace(" ]", "]").replace('[', " [").split_ascii_whitespace() {
             let is_length = |name: &&str| {
                 !name.is_empty() && name.chars().all(|own| own.is_ascii_alphanumeric() || own == '_')
             };
@@ -120,6 +121,13 @@ impl Table {
         let key = format!("{function}.{parameter}");
         let found = self.parameters.iter().find(|(pattern, _)| pattern.matches(&key));
         found.map(|(_, hints)| hints.clone()).unwrap_or_default()
+    }
+
+    /// The parameters that the keys without a wildcard name for this function.
+    pub fn parameters_named(&self, function: &str) -> impl Iterator<Item = String> {
+        let keys = self.parameters.iter().map(|(pattern, _)| pattern.pattern());
+        let exact = keys.filter(|key| !key.contains(['*', '?']));
+        exact.filter_map(move |key| Some(key.strip_prefix(function)?.strip_prefix('.')?.into()))
     }
 
     /// Those of the outermost typedef that has any. An enum of the sources needs no entry.
