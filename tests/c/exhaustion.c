@@ -1,6 +1,7 @@
 /* Each allocation in turn is refused, and then each call of a sink or a source. That must give TK_NO_MEMORY or
  * TK_IO, and leak nothing. Runs in tests/data. */
 #define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
 #include "check.h"
 #include <dirent.h>
 #include <unistd.h>
