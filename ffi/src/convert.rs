@@ -47,11 +47,11 @@ pub unsafe extern "C" fn tk_convert(
             TK_VIEW_NAMED => Some(View::Named),
             _ => return Err(BAD_ARGUMENT),
         };
-        let mut outcome = Ok(());
-        views::convert(&mut reader.merge, &mut timeline.0, view, |damage| {
+        let (mut outcome, (merge, names)) = (Ok(()), reader.parts());
+        views::convert(merge, &mut timeline.0, view, |damage| {
             outcome = Err(Status(TK_DAMAGED));
             // SAFETY: the header's contract for callbacks.
-            unsafe { reader.names.failure(damage).tell(on_damage, user) };
+            unsafe { names.failure(damage).tell(on_damage, user) };
         })?;
         outcome
     })

@@ -1,10 +1,12 @@
 //! Decoding one rastro file from memory.
 
 use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice};
-use crate::event::{EventSlot, read_options, tk_event, tk_read_options};
+use crate::event::lending::{self, BLANK_EVENT};
+use crate::event::{tk_field, read_options, tk_event, tk_read_options};
 use crate::memory::{close_handle, into_handle};
 use crate::status::{Failure, TK_END, TK_NEED_INPUT, TK_OK, reported, status_of, tk_error, tk_status};
 use core::ffi::c_void;
+use tracekit_core::memory::List;
 use tracekit_core::rastro::Decoder;
 
 /// Decodes one rastro file, given whole or in chunks of any size.
@@ -14,7 +16,8 @@ pub struct tk_decoder {
     /// Really lives until it is used up, which the header asks of the caller.
     chunk: &'static [u8],
     is_last: bool,
-    slot: EventSlot,
+    lent: tk_event,
+    fields: List<tk_field>,
 }
 
 /// Makes a decoder, which takes about 7 KB.
@@ -28,7 +31,7 @@ pub unsafe extern "C" fn tk_decoder_open(
         let ((generation, heap), handle) = unsafe { (read_options(options)?, output(decoder)?) };
         let decoder = Decoder::new(generation, heap)?;
         handle.write(into_handle(
-            tk_decoder { decoder, chunk: &[], is_last: false, slot: EventSlot::new(heap)? },
+            tk_decoder { decoder, chunk: &[], is_last: false, lent: BLANK_EVENT, fields: lending::fields(heap, 0)? },
             heap,
         )?);
         Ok(())
@@ -65,19 +68,22 @@ pub unsafe extern "C" fn tk_decoder_next(
 ) -> tk_status {
     let body = || {
         // SAFETY: the header's contract.
-        let (tk_decoder { decoder, chunk, is_last, slot }, place) =
+        let (tk_decoder { decoder, chunk, is_last, lent, fields }, place) =
             unsafe { (exclusive(decoder)?, output(event)?) };
         let Some(event) = decoder.next_event(chunk, *is_last).map_err(|error| Failure::named(error, b""))?
         else {
             return Ok(if decoder.has_ended() { TK_END } else { TK_NEED_INPUT });
         };
-        slot.set_event(event)?;
-        if slot.event.generation == 0
+        if lent.set(&event, fields).is_none() {
+            lending::make_room(fields, event.fields.clone().count())?;
+            lent.set(&event, fields);
+        }
+        if lent.generation == 0
             && let Some(origin) = decoder.origin()
         {
-            slot.set_origin(origin);
+            lent.set_origin(0, origin);
         }
-        place.write(&slot.event);
+        place.write(lent);
         Ok(TK_OK)
     };
     // SAFETY: the header's contract.

@@ -1,12 +1,14 @@
 //! Events and their fields, as C sees them.
 
+pub(crate) mod lending;
+
 use crate::arguments::{self, BAD_ARGUMENT};
 use crate::memory::tk_allocator;
 use crate::status::Status;
 use core::ffi::c_char;
-use tracekit_core::memory::{Heap, List};
-use tracekit_core::rastro::{Fields, Generation, Origin};
-use tracekit_core::{Cause, Event, Value};
+use tracekit_core::Value;
+use tracekit_core::memory::Heap;
+use tracekit_core::rastro::Generation;
 
 /// The rastro of libRastro and JRastro: 32-bit time words, microseconds.
 pub const TK_G1: u32 = 1;
@@ -127,7 +129,7 @@ impl tk_field {
     }
 
     #[inline(always)]
-    fn set(&mut self, value: Value<'_>) {
+    pub(crate) fn set(&mut self, value: Value<'_>) {
         match value {
             Value::U8(number) => (self.kind, self.value.u64) = (TK_U8, number.into()),
             Value::U16(number) => (self.kind, self.value.u64) = (TK_U16, number.into()),
@@ -141,83 +143,5 @@ impl tk_field {
                     (TK_TEXT, tk_text { data: text.as_ptr().cast(), len: text.len() });
             }
         }
-    }
-}
-
-/// The `tk_event` that a decoder or reader lends out.
-pub(crate) struct EventSlot {
-    pub event: tk_event,
-    fields: List<tk_field>,
-}
-
-impl EventSlot {
-    const BLANK: tk_field = tk_field { kind: 0, reserved: 0, value: tk_field_value { u64: 0 } };
-    /// As many as the original writers allow.
-    const RESERVED_FIELDS: usize = 100;
-
-    pub fn new(heap: Heap) -> Result<Self, Cause> {
-        let fields = List::filled(heap, Self::RESERVED_FIELDS, Self::BLANK)?;
-        let (host, start) = (c"".as_ptr(), fields.as_ptr());
-        let event = tk_event {
-            ticks: 0,
-            ticks_per_second: 0,
-            id1: 0,
-            id2: 0,
-            r#type: 0,
-            generation: 0,
-            fields: start,
-            field_count: 0,
-            host,
-            input: 0,
-        };
-        Ok(Self { event, fields })
-    }
-
-    #[inline(always)]
-    pub fn set_origin(&mut self, origin: &Origin) {
-        (self.event.id1, self.event.id2, self.event.host) =
-            (origin.id1, origin.id2, origin.host().as_ptr().cast());
-        self.event.generation = if origin.generation == Generation::G1 { TK_G1 } else { TK_G2 };
-    }
-
-    #[inline(always)]
-    pub fn set_event(&mut self, event: Event<'_>) -> Result<(), Cause> {
-        (self.event.ticks, self.event.ticks_per_second) = (event.ticks, event.ticks_per_second);
-        self.event.r#type = event.kind.into();
-        let small_count = self.fields.first_chunk_mut::<4>().and_then(|fields| {
-            event.fields.small_integers(|position, width, number| {
-                if let Some(field) = fields.get_mut(position) {
-                    (field.kind, field.value.u64) = (width.into(), number);
-                }
-            })
-        });
-        match small_count {
-            Some(count) => self.event.field_count = count,
-            None => self.set_any_fields(event.fields)?,
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn set_any_fields(&mut self, values: Fields<'_>) -> Result<(), Cause> {
-        let mut count = 0;
-        for value in values {
-            match self.fields.get_mut(count) {
-                Some(field) => field.set(value),
-                None => self.append(value)?,
-            }
-            count += 1;
-        }
-        self.event.field_count = count;
-        Ok(())
-    }
-
-    #[cold]
-    fn append(&mut self, value: Value<'_>) -> Result<(), Cause> {
-        let mut field = Self::BLANK;
-        field.set(value);
-        self.fields.push(field)?;
-        self.event.fields = self.fields.as_ptr();
-        Ok(())
     }
 }

@@ -1,11 +1,14 @@
 //! Reading many rastro files in time order.
 
+mod queue;
+
 use crate::arguments::{self, BAD_ARGUMENT, exclusive, output, slice};
-use crate::event::{EventSlot, read_options, tk_event, tk_read_options};
+use crate::event::{read_options, tk_event, tk_read_options};
 use crate::io::{Input, tk_source_fn};
 use crate::memory::{close_handle, into_handle};
 use crate::status::{Failure, TK_END, TK_OK, reported, status_of, tk_error, tk_status};
 use core::ffi::{c_char, c_void};
+use queue::Queue;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::rastro::{ClockSync, Damage, Merge};
 use tracekit_core::{Cause, Error};
@@ -15,9 +18,9 @@ use tracekit_core::{Cause, Error};
 /// Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
 pub struct tk_reader {
     /// Its slices really live until it is closed, which the header asks of the caller.
-    pub(crate) merge: Merge<'static, Input>,
-    pub(crate) names: InputNames,
-    slot: EventSlot,
+    merge: Merge<'static, Input>,
+    names: InputNames,
+    queue: Queue,
 }
 
 pub(crate) struct InputNames(List<List<u8>>);
@@ -33,6 +36,12 @@ impl tk_reader {
         self.names.0.heap()
     }
 
+    /// The merge, at the first event that the caller has not had.
+    pub(crate) fn parts(&mut self) -> (&mut Merge<'static, Input>, &InputNames) {
+        self.queue.put_back(&mut self.merge);
+        (&mut self.merge, &self.names)
+    }
+
     fn add(
         &mut self,
         name: &[u8],
@@ -41,7 +50,7 @@ impl tk_reader {
         let mut copy = List::new(self.heap());
         copy.extend(name)?;
         self.names.0.reserve(1)?;
-        add(&mut self.merge)?;
+        add(self.parts().0)?;
         self.names.0.push(copy)
     }
 
@@ -68,7 +77,7 @@ pub unsafe extern "C" fn tk_reader_open(
         // SAFETY: the header's contract.
         let ((generation, heap), handle) = unsafe { (read_options(options)?, output(reader)?) };
         let (merge, names) = (Merge::new(generation, heap), InputNames(List::new(heap)));
-        handle.write(into_handle(tk_reader { merge, names, slot: EventSlot::new(heap)? }, heap)?);
+        handle.write(into_handle(tk_reader { merge, names, queue: Queue::new(heap)? }, heap)?);
         Ok(())
     })
 }
@@ -180,16 +189,30 @@ pub unsafe extern "C" fn tk_reader_next(
     event: *mut *const tk_event,
     error: *mut tk_error,
 ) -> tk_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        if let (Ok(reader), Ok(place), true) = (exclusive(reader), output(event), error.is_aligned())
+            && let Some(queued) = reader.queue.pop()
+        {
+            place.write(queued);
+            return TK_OK;
+        }
+        refill_and_take(reader, event, error)
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn refill_and_take(
+    reader: *mut tk_reader,
+    event: *mut *const tk_event,
+    error: *mut tk_error,
+) -> tk_status {
     let body = || {
         // SAFETY: the header's contract.
-        let (tk_reader { merge, names, slot }, place) = unsafe { (exclusive(reader)?, output(event)?) };
-        let Some(merged) = merge.next_event().map_err(|damage| names.failure(damage))? else {
-            return Ok(TK_END);
-        };
-        slot.event.input = merged.input;
-        slot.set_origin(merged.origin);
-        slot.set_event(merged.event)?;
-        place.write(&slot.event);
+        let (tk_reader { merge, names, queue }, place) = unsafe { (exclusive(reader)?, output(event)?) };
+        queue.refill(merge).map_err(|damage| names.failure(damage))?;
+        let Some(queued) = queue.pop() else { return Ok(TK_END) };
+        place.write(queued);
         Ok(TK_OK)
     };
     // SAFETY: the header's contract.

@@ -17,6 +17,37 @@ pub struct Fields<'a> {
     pub(super) order: ByteOrder,
 }
 
+/// How to read two fields that are unsigned integers, or absent.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct IntegerPair {
+    masks: [u64; 2],
+    widths: [u8; 2],
+    /// Above 2 if either has another kind.
+    count: u8,
+}
+
+/// By the two kinds, each of which is below 8.
+#[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
+static INTEGER_PAIRS: [IntegerPair; 128] = {
+    let (mut table, mut at) = ([IntegerPair { masks: [0; 2], widths: [0; 2], count: 0 }; 128], 0);
+    while at < 256 {
+        let (pair, half) = (&mut table[at / 2], at % 2);
+        let (width, count) = match (at as u32 / 2) >> (4 - 4 * half) & 15 {
+            0 => (0, 0),
+            wire::U8 => (1, 1),
+            wire::U16 => (2, 1),
+            wire::U32 => (4, 1),
+            wire::U64 => (8, 1),
+            _ => (0, 3),
+        };
+        (pair.widths[half], pair.masks[half]) = (width, ((1u128 << (8 * width)) - 1) as u64);
+        pair.count += count;
+        at += 1;
+    }
+    table
+};
+
 impl<'a> Fields<'a> {
     /// The type, time word and fields of a G2 event with no time base, as a recorder stores it.
     pub(crate) fn of_recorded(bytes: &'a [u8], order: ByteOrder) -> Option<(u16, u64, Self)> {
@@ -41,37 +72,29 @@ impl<'a> Fields<'a> {
     /// The usual case without a branch on each kind: if what is left is at most four unsigned integers,
     /// calls `each` with a position, a width in bytes and a value, and returns their count. `each` may
     /// also be called for positions after the last, with width 0.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn small_integers(&self, mut each: impl FnMut(usize, u8, u64)) -> Option<usize> {
-        const WIDTHS: [u8; 16] = [0, 0, 0, 0, 8, 2, 1, 4, 0, 0, 0, 0, 0, 0, 0, 0];
-        const MASKS: [u64; 16] = [0, 0, 0, 0, u64::MAX, 0xffff, 0xff, 0xffff_ffff, 0, 0, 0, 0, 0, 0, 0, 0];
-        // The integer kinds are those with the bit worth 4.
-        let kinds = self.kinds;
-        let has_others = (kinds | kinds >> 1) & !(kinds >> 2) & 0x1111_1111 != 0;
-        if has_others
-            || kinds & 0xffff != 0
-            || self.next_word_at != self.words_end
-            || self.order != ByteOrder::Little
-        {
+        if self.next_word_at != self.words_end || self.order != ByteOrder::Little {
             return None;
         }
         // Each value is read as eight bytes, so there must be room past the last.
-        let values: &[u8; 64] = self.bytes.get(self.value_at as usize..)?.first_chunk()?;
-        let mut at = 0;
-        let mut read = |position: usize| {
-            let kind = (kinds >> (28 - 4 * position)) as usize & 15;
-            let (width, word) = (*WIDTHS.get(kind)?, values.get(at % 32..)?.first_chunk()?);
-            each(position, width, u64::from_le_bytes(*word) & MASKS.get(kind)?);
-            at += usize::from(width);
-            Some(())
+        let at = self.value_at as usize;
+        let values: &[u8; 72] = self.bytes.get(at..at + 72)?.first_chunk()?;
+        let pair_of = |kinds: u32| INTEGER_PAIRS.get(kinds as usize & 0x7f).filter(|pair| pair.count <= 2);
+        let mut read = |pair: &IntegerPair, position: usize, at: u8| {
+            let word = |at: u8| Some(u64::from_le_bytes(*values.get(usize::from(at % 64)..)?.first_chunk()?));
+            each(position, pair.widths[0], word(at)? & pair.masks[0]);
+            each(position + 1, pair.widths[1], word(at + pair.widths[0])? & pair.masks[1]);
+            Some(position + usize::from(pair.count))
         };
-        read(0)?;
-        read(1)?;
-        if kinds << 8 != 0 {
-            read(2)?;
-            read(3)?;
+        let first = pair_of(self.kinds >> 24)?;
+        if self.kinds << 8 == 0 {
+            return read(first, 0, 0);
         }
-        Some((35 - (u64::from(kinds) | 1 << 32).trailing_zeros() as usize) / 4)
+        let second = pair_of(self.kinds >> 16).filter(|_| self.kinds << 16 == 0)?;
+        read(first, 0, 0)?;
+        read(second, 2, first.widths[0] + first.widths[1])
     }
 }
 

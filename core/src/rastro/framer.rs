@@ -78,6 +78,29 @@ impl Framer {
         (count, end)
     }
 
+    /// Likewise over events of any shape. It stops before whatever `step` must deal with.
+    #[inline(always)]
+    pub fn steps(
+        &mut self,
+        bytes: &[u8],
+        start: u32,
+        frames: &mut [Frame],
+        adjust: impl Fn(u64) -> Option<u64> + Copy,
+    ) -> (usize, u32) {
+        let (mut count, mut at) = (0, start);
+        while let Some(rest) = frames.get_mut(count..) {
+            let (plain, end) = self.parser.plain_frames(bytes, at, rest, adjust);
+            (count, at) = (count + plain, end);
+            let Some(place) = rest.get_mut(plain) else { break };
+            let Some(frame) = self.parser.frame_in_same_base(bytes, at) else { break };
+            let Some(ticks) = adjust(frame.ticks) else { break };
+            (*place, count, at) = (frame, count + 1, frame.end);
+            place.ticks = ticks;
+        }
+        self.offset += u64::from(at - start);
+        (count, at)
+    }
+
     /// `at_end` says that no bytes follow these. An error ends the file.
     pub fn step(&mut self, bytes: &[u8], at_end: bool) -> Result<Step, Error> {
         let step = match self.phase {

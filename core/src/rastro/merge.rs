@@ -4,7 +4,7 @@
 //! was added first goes first.
 
 use super::stream::{Feed, Input, Raw, Stream};
-use super::tournament::{Key, Tournament};
+use super::tournament::Tournament;
 use super::{ClockSync, Generation, Origin};
 use crate::io::{Source, Window};
 use crate::memory::{Heap, List};
@@ -49,10 +49,10 @@ pub struct Merge<'a, S> {
     /// How many streams have been read up to their first event.
     opened: usize,
     is_started: bool,
-    /// A winner whose run is used up. Its next is read only on the next call, since that moves the
-    /// bytes of the event just delivered.
-    spent_winner: Option<Key>,
-    /// Started, and with no spent winner.
+    /// The winner's run is used up. Its next is read only on the next call, since that moves the
+    /// bytes of the events just delivered.
+    is_winner_spent: bool,
+    /// Started, decided, and with no spent winner.
     is_ready: bool,
 }
 
@@ -67,7 +67,7 @@ impl<'a, S: Source> Merge<'a, S> {
             rate: 0,
             opened: 0,
             is_started: false,
-            spent_winner: None,
+            is_winner_spent: false,
             is_ready: false,
         }
     }
@@ -119,15 +119,22 @@ impl<'a, S: Source> Merge<'a, S> {
     /// [`next_event`](Self::next_event) does this when needed.
     #[inline(never)]
     pub fn start(&mut self) -> Result<(), Damage> {
-        if let Some(winner) = self.spent_winner.take() {
-            self.read_run(winner)?;
+        if core::mem::take(&mut self.is_winner_spent) {
+            self.read_run(self.tournament.winner())?;
         }
         if !self.is_started {
             self.open_new_streams()?;
-            self.rank_inputs(|_| 0);
+        }
+        if !(self.is_started && self.tournament.is_decided()) {
+            self.restart();
         }
         (self.is_started, self.is_ready) = (true, true);
         Ok(())
+    }
+
+    #[cold]
+    fn restart(&mut self) {
+        self.tournament.restart(self.streams.iter().map(|stream| (next_time(stream, self.rate), stream.rank)));
     }
 
     #[cold]
@@ -146,14 +153,11 @@ impl<'a, S: Source> Merge<'a, S> {
         Ok(())
     }
 
-    fn read_run(&mut self, winner: Key) -> Result<(), Damage> {
-        let input = winner.player() as usize;
+    fn read_run(&mut self, input: usize) -> Result<(), Damage> {
         let Some(stream) = self.streams.get_mut(input) else { return Ok(()) };
         let outcome = stream.read_run();
         if self.is_started {
-            let key =
-                next_time(stream, self.rate).map_or(Key::retired(winner.player()), |time| winner.at(time));
-            self.tournament.replace_winner(key);
+            self.tournament.replace_winner(next_time(stream, self.rate));
         }
         outcome.map_err(|error| Damage { input, error })
     }
@@ -163,15 +167,16 @@ impl<'a, S: Source> Merge<'a, S> {
         self.streams.iter().filter_map(Stream::upcoming)
     }
 
-    /// Among equal times, inputs of lower rank go first. Call after a [`start`](Self::start).
+    /// Among equal times, inputs of lower rank, 0 to 3, go first. Call after a [`start`](Self::start).
     pub(crate) fn rank_inputs(&mut self, rank_of: impl Fn(&Event<'_>) -> u8) {
-        self.tournament.restart(self.streams.iter().zip(0..).map(|(stream, player)| {
-            let next = next_time(stream, self.rate).zip(stream.upcoming());
-            next.map_or(Key::retired(player), |(time, (_, event))| Key::new(time, rank_of(&event), player))
-        }));
+        for stream in self.streams.iter_mut() {
+            stream.rank = stream.upcoming().map_or(0, |(_, event)| rank_of(&event));
+        }
+        self.restart();
     }
 
-    pub(crate) fn input_count(&self) -> usize {
+    /// How many inputs were added.
+    pub fn input_count(&self) -> usize {
         self.streams.len()
     }
 
@@ -182,23 +187,60 @@ impl<'a, S: Source> Merge<'a, S> {
         if !self.is_ready {
             self.start()?;
         }
-        let winner = self.tournament.winner();
-        let input = winner.player() as usize;
-        let Some(stream) = self.streams.get_mut(input).filter(|_| !winner.is_retired()) else {
-            return Ok(None);
-        };
+        let input = self.tournament.winner();
+        let Some(stream) = self.streams.get_mut(input) else { return Ok(None) };
+        let Some(time) = next_time(stream, self.rate) else { return Ok(None) };
         let position = stream.pass();
-        match next_time(stream, self.rate) {
-            Some(time) => self.tournament.replace_winner(winner.at(time)),
-            None => (self.spent_winner, self.is_ready) = (Some(winner), false),
-        }
-        Ok(stream.event_at(position).map(|(origin, event)| Merged {
-            event,
-            input,
-            origin,
-            time: winner.time(),
-        }))
+        (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
+        Ok(stream.event_at(position).map(|(origin, event)| Merged { event, input, origin, time }))
     }
+
+    /// Offers the next events until `take` refuses one, or an input would have to be read. The bytes of
+    /// all that are taken stay where they are until the next call. None is offered once all inputs have ended.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn offer_events(&mut self, mut take: impl FnMut(usize, &Origin, Event<'_>) -> bool) -> Result<(), Damage> {
+        if !self.is_ready {
+            self.start()?;
+        }
+        if let [only] = &mut *self.streams {
+            if only.next_ticks().is_some() {
+                only.offer_events(
+                    #[inline(always)]
+                    |origin, event| take(0, origin, event),
+                );
+                (self.is_ready, self.is_winner_spent) = follow(only, &mut self.tournament, self.rate);
+            }
+            return Ok(());
+        }
+        while self.is_ready
+            && let input = self.tournament.winner()
+            && let Some(stream) = self.streams.get_mut(input)
+            && let Some((origin, event)) = stream.upcoming()
+            && take(input, origin, event)
+        {
+            stream.pass();
+            (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
+        }
+        Ok(())
+    }
+
+    /// Undoes the taking of the last events that [`offer_events`](Self::offer_events) gave, given their inputs.
+    #[doc(hidden)]
+    pub fn put_back(&mut self, inputs: impl Iterator<Item = usize>) {
+        for input in inputs {
+            self.streams.get_mut(input).into_iter().for_each(Stream::put_back);
+            (self.is_started, self.is_ready, self.is_winner_spent) = (false, false, false);
+        }
+    }
+}
+
+/// After the winner has moved on: whether the merge is ready, and whether that stream's run is spent.
+#[inline(always)]
+fn follow<S: Source>(winner: &Stream<'_, S>, tournament: &mut Tournament, rate: u64) -> (bool, bool) {
+    let Some(time) = next_time(winner, rate) else { return (false, true) };
+    tournament.replace_winner(Some(time));
+    (tournament.is_decided(), false)
 }
 
 #[inline(always)]

@@ -83,6 +83,19 @@ const PAIR_BYTES: [u8; 256] = {
     table
 };
 
+/// The padded bytes of the values, if the header is that of a usual event.
+#[inline(always)]
+fn plain_values_len(header: u32) -> Option<u32> {
+    let pair_bytes = |pair: u32| PAIR_BYTES.get(pair as usize & 0xff).map_or(0, |&size| u32::from(size));
+    let size = pair_bytes(header >> 8) + pair_bytes(header);
+    let has_gap = (header & 0x0fff).wrapping_sub(1) < 0xff;
+    let is_plain = header & (wire::LAST | wire::TIME_SET) == wire::LAST
+        && header >> wire::TYPE_SHIFT < u32::from(wire::STOP)
+        && size < u32::from(NOT_FIXED)
+        && !has_gap;
+    is_plain.then_some((size + 3) & !3)
+}
+
 impl Parser {
     pub fn new(layout: Layout, order: ByteOrder) -> Self {
         let mut parser = Self { layout, order, rate: NANOSECONDS_PER_SECOND, base_ticks: 0, offset_limit: 0 };
@@ -126,29 +139,49 @@ impl Parser {
         adjust: impl Fn(u64) -> Option<u64>,
     ) -> (usize, u32) {
         const LARGEST: usize = 12 + 4 * 8;
-        let plain_frame_at = |at: u32| {
+        let values_offset = if is_wide { 12 } else { 8 };
+        let start_at = |at: u32| {
             // Events near the end are left to the general path, so that one check covers all reads.
             let event = bytes.get(at as usize..at as usize + LARGEST)?;
-            let header = read_u32(event, 0, order)?;
             let offset = if is_wide { read_u64(event, 4, order)? } else { read_u32(event, 4, order)?.into() };
-            let pair_bytes =
-                |pair: u32| PAIR_BYTES.get(pair as usize & 0xff).map_or(0, |&size| u32::from(size));
-            let size = pair_bytes(header >> 8) + pair_bytes(header);
-            let has_gap = (header & 0x0fff).wrapping_sub(1) < 0xff;
-            let is_plain = header & (wire::LAST | wire::TIME_SET) == wire::LAST
-                && header >> wire::TYPE_SHIFT < u32::from(wire::STOP)
-                && size < u32::from(NOT_FIXED)
-                && !has_gap
-                && offset < self.offset_limit;
-            let ticks = adjust(self.base_ticks + is_plain.then_some(offset)?)?;
-            let values_at = at + if is_wide { 12 } else { 8 };
-            Some(Frame { ticks, end: (values_at + size + 3) & !3, header, words_at: values_at, values_at })
+            Some((read_u32(event, 0, order)?, offset))
         };
-        for (count, place) in frames.iter_mut().enumerate() {
-            let Some(frame) = plain_frame_at(at) else { return (count, at) };
-            (*place, at) = (frame, frame.end);
+        let frame_at = |at: u32, (header, offset): (u32, u64), len: u32| {
+            let ticks = adjust(self.base_ticks + (offset < self.offset_limit).then_some(offset)?)?;
+            let values_at = at + values_offset;
+            Some(Frame { ticks, end: at + len, header, words_at: values_at, values_at })
+        };
+        let len_of = |header: u32| Some(values_offset + plain_values_len(header)?);
+
+        // While the header repeats, an event's place does not wait for the bytes of the one before.
+        let mut count = 0;
+        if let Some((header, _)) = start_at(at)
+            && let Some(len) = len_of(header)
+        {
+            while let Some(place) = frames.get_mut(count)
+                && let Some(start) = start_at(at).filter(|start| start.0 == header)
+                && let Some(frame) = frame_at(at, start, len)
+            {
+                (*place, count, at) = (frame, count + 1, frame.end);
+            }
         }
-        (frames.len(), at)
+        while let Some(place) = frames.get_mut(count)
+            && let Some(start) = start_at(at)
+            && let Some(frame) = len_of(start.0).and_then(|len| frame_at(at, start, len))
+        {
+            (*place, count, at) = (frame, count + 1, frame.end);
+        }
+        (count, at)
+    }
+
+    /// The event at `at`, if it is whole, sound, of an application's type, and keeps the time base.
+    #[inline(never)]
+    pub fn frame_in_same_base(&mut self, bytes: &[u8], at: u32) -> Option<Frame> {
+        let bytes = bytes.get(at as usize..)?;
+        read_u32(bytes, 0, self.order)
+            .filter(|header| header & wire::TIME_SET == 0 && header >> wire::TYPE_SHIFT < wire::STOP.into())?;
+        let Frame { ticks, end, header, words_at, values_at } = self.frame(bytes).ok()?;
+        Some(Frame { ticks, end: at + end, header, words_at: at + words_at, values_at: at + values_at })
     }
 
     /// Any event. It may be called again on the same bytes once there are more of them.

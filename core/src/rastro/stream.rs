@@ -12,7 +12,7 @@ use crate::io::{Source, Window};
 use crate::memory::Heap;
 use crate::{Cause, Error, Event, Place};
 
-const RUN: usize = 32;
+const RUN: usize = 64;
 
 #[allow(clippy::large_enum_variant, reason = "a stream's frames are larger still")]
 pub(super) enum Input<'a, S> {
@@ -58,6 +58,8 @@ pub(super) struct Stream<'a, S> {
     input: Input<'a, S>,
     framer: Framer,
     correction: Option<Correction>,
+    /// Decides among equal times.
+    pub rank: u8,
     frames: [Frame; RUN],
 }
 
@@ -71,6 +73,7 @@ impl<'a, S: Source> Stream<'a, S> {
             input,
             framer,
             correction: None,
+            rank: 0,
             frames: [Frame::default(); RUN],
         }
     }
@@ -124,16 +127,38 @@ impl<'a, S: Source> Stream<'a, S> {
         self.next - 1
     }
 
+    /// Undoes a `pass` within the run.
+    pub fn put_back(&mut self) {
+        self.next = self.next.saturating_sub(1);
+    }
+
+    /// Moves past events of the run for as long as they are taken.
+    #[inline(always)]
+    pub fn offer_events(&mut self, mut take: impl FnMut(&Origin, Event<'_>) -> bool) {
+        let (Some(origin), Some(frames)) = (self.framer.origin(), self.frames.get(self.next..self.count)) else {
+            return;
+        };
+        let (bytes, mut next) = (self.input.bytes(), self.next);
+        for frame in frames {
+            if !take(origin, self.framer.event(frame, bytes)) {
+                break;
+            }
+            next += 1;
+        }
+        self.next = next;
+    }
+
     #[inline(always)]
     pub fn event_at(&self, position: usize) -> Option<(&Origin, Event<'_>)> {
         Some((self.origin()?, self.framer.event(self.frames.get(position % RUN)?, self.input.bytes())))
     }
 
+    #[inline(always)]
     pub fn upcoming(&self) -> Option<(&Origin, Event<'_>)> {
         self.next_ticks().and_then(|_| self.event_at(self.next))
     }
 
-    /// Any event may start a run, and the plain ones after it join.
+    /// Any event may start a run, and those after it join while they are at hand and keep its time base.
     fn begin_run(&mut self, mut first: Frame) -> Result<(), Error> {
         let correction = self.correction;
         let Some(ticks) = correction.map_or(Some(first.ticks), |correction| correction.apply(first.ticks))
@@ -144,10 +169,8 @@ impl<'a, S: Source> Stream<'a, S> {
         let ([head, rest @ ..], bytes) = (&mut self.frames, self.input.bytes());
         *head = first;
         let (count, end) = match correction {
-            None => self.framer.quick_steps(bytes, first.end, rest, Some),
-            Some(correction) => {
-                self.framer.quick_steps(bytes, first.end, rest, |ticks| correction.apply(ticks))
-            }
+            None => self.framer.steps(bytes, first.end, rest, Some),
+            Some(correction) => self.framer.steps(bytes, first.end, rest, |ticks| correction.apply(ticks)),
         };
         (self.count, self.run_len) = (count + 1, end as usize);
         Ok(())

@@ -1,107 +1,94 @@
-//! A loser tree: the least of n keys, with one comparison per level when that key changes.
+//! A loser tree: the earliest of n times, with one comparison per level when that one changes.
+//!
+//! A key is one word, so that a match is two conditional moves. From the top it holds the time since
+//! `base`, the rank and the player's number. Times that do not fit all count as far, and once only
+//! those are left, the owner restarts.
 
 use crate::Cause;
 use crate::memory::{Heap, List};
+use core::hint::select_unpredictable;
 
-/// From the top: 23 zeros, a bit for retired, the time, the rank, and the player's number.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(Rust, packed(8))]
-pub(super) struct Key(i128);
-
-impl Key {
-    const TIME_SHIFT: u32 = 40;
-    const RETIRED: i128 = 1 << (Self::TIME_SHIFT + 64);
-    const NOBODY: Self = Self::retired(u32::MAX);
-
-    #[inline(always)]
-    pub fn new(time: u64, rank: u8, player: u32) -> Self {
-        Self(i128::from(time) << Self::TIME_SHIFT | i128::from(rank) << 32 | i128::from(player))
-    }
-
-    /// Loses to every key from `new`.
-    pub const fn retired(player: u32) -> Self {
-        Self(Self::RETIRED | player as i128)
-    }
-
-    /// The same player at another time.
-    #[inline(always)]
-    pub fn at(self, time: u64) -> Self {
-        Self::new(time, (self.0 >> 32) as u8, self.player())
-    }
-
-    #[inline(always)]
-    pub fn is_retired(self) -> bool {
-        self.0 & Self::RETIRED != 0
-    }
-
-    #[inline(always)]
-    pub fn time(self) -> u64 {
-        (self.0 >> Self::TIME_SHIFT) as u64
-    }
-
-    #[inline(always)]
-    pub fn player(self) -> u32 {
-        self.0 as u32
-    }
-
-    /// The winner and the loser. Who wins is anyone's guess, and the compiler turns a comparison into
-    /// a branch, so this is arithmetic.
-    #[inline(always)]
-    fn play(self, other: Self) -> (Self, Self) {
-        let difference = other.0.wrapping_sub(self.0);
-        let lead = difference & (difference >> 127);
-        (Self(self.0.wrapping_add(lead)), Self(other.0.wrapping_sub(lead)))
-    }
-}
+const RANK_BITS: u32 = 2;
+const NOBODY: u64 = u64::MAX;
 
 pub(super) struct Tournament {
     /// The loser of each match; node 1 is the final. Player `p` starts below node `(n + p) / 2`.
-    losers: List<Key>,
-    winner: Key,
+    losers: List<u64>,
+    winner: u64,
+    base: u64,
+    player_mask: u64,
+    time_shift: u32,
+    /// The time of the far. One more is that of the retired.
+    far: u64,
 }
 
 impl Tournament {
     pub fn new(heap: Heap) -> Self {
-        Self { losers: List::new(heap), winner: Key::NOBODY }
+        Self { losers: List::new(heap), winner: NOBODY, base: 0, player_mask: 0, time_shift: 0, far: 0 }
     }
 
     /// Makes room for one more player. A `restart` must follow.
     pub fn add_player(&mut self) -> Result<(), Cause> {
-        self.losers.push(Key::NOBODY)
+        self.losers.push(NOBODY)
     }
 
+    /// The earliest player, or a retired one if all are.
     #[inline(always)]
-    pub fn winner(&self) -> Key {
-        self.winner
+    pub fn winner(&self) -> usize {
+        (self.winner & self.player_mask) as usize
     }
 
-    /// Plays every match anew, given each player's key.
-    pub fn restart(&mut self, keys: impl Iterator<Item = Key>) {
-        self.losers.fill(Key::NOBODY);
-        for mut key in keys {
-            let mut node = (self.losers.len() + key.player() as usize) / 2;
+    /// If not, the winner means nothing until a `restart`.
+    #[inline(always)]
+    pub fn is_decided(&self) -> bool {
+        self.winner >> self.time_shift != self.far
+    }
+
+    /// Plays every match anew, given each player's time, or `None` for a retired one, and a rank below 4.
+    pub fn restart(&mut self, players: impl Iterator<Item = (Option<u64>, u8)> + Clone) {
+        let player_bits = usize::BITS - self.losers.len().leading_zeros();
+        (self.player_mask, self.time_shift) = ((1 << player_bits) - 1, player_bits + RANK_BITS);
+        self.far = (u64::MAX >> self.time_shift) - 1;
+        self.base = players.clone().filter_map(|(time, _)| time).min().unwrap_or(0);
+        self.losers.fill(NOBODY);
+        for (player, (time, rank)) in players.enumerate() {
+            let mut key = self.key(time, u64::from(rank) << player_bits | player as u64);
+            let mut node = (self.losers.len() + player) / 2;
             // The first to reach a match waits there for the second.
-            while let Some(waiting) = self.losers.get_mut(node).filter(|_| node > 0 && key != Key::NOBODY) {
-                (key, *waiting) =
-                    if *waiting == Key::NOBODY { (Key::NOBODY, key) } else { key.play(*waiting) };
+            while let Some(waiting) = self.losers.get_mut(node).filter(|_| node > 0 && key != NOBODY) {
+                (key, *waiting) = if *waiting == NOBODY { (NOBODY, key) } else { play(key, *waiting) };
                 node /= 2;
             }
-            if key != Key::NOBODY {
+            if key != NOBODY {
                 self.winner = key;
             }
         }
     }
 
-    /// Gives the winner its next key.
+    /// Gives the winner its next time, or retires it.
     #[inline(always)]
-    pub fn replace_winner(&mut self, mut key: Key) {
+    pub fn replace_winner(&mut self, time: Option<u64>) {
+        let mut key = self.key(time, self.winner & ((1 << self.time_shift) - 1));
+        let mut node = (self.losers.len() + self.winner()) / 2;
         let losers = &mut *self.losers;
-        let mut node = (losers.len() + key.player() as usize) / 2;
         while node > 0 {
             let Some(loser) = losers.get_mut(node) else { break };
-            (key, *loser) = key.play(*loser);
+            (key, *loser) = play(key, *loser);
             node /= 2;
         }
         self.winner = key;
     }
+
+    /// A time before the base can only be the last winner's, which then wins again as it should.
+    #[inline(always)]
+    fn key(&self, time: Option<u64>, tie_breaker: u64) -> u64 {
+        time.map_or(self.far + 1, |time| time.saturating_sub(self.base).min(self.far)) << self.time_shift
+            | tie_breaker
+    }
+}
+
+/// The winner and the loser.
+#[inline(always)]
+fn play(one: u64, other: u64) -> (u64, u64) {
+    (select_unpredictable(one < other, one, other), select_unpredictable(one < other, other, one))
 }
