@@ -1,5 +1,6 @@
 //! Tests of what `make` builds, as its users run it.
 
+mod abi;
 mod browser;
 mod c_programs;
 mod command;
