@@ -16,7 +16,7 @@ run "Sample its own stacks (c-examples/sampler.c)" build/examples/sampler
 run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/data/rastro/g2-tiny
 rm -rf build/demo/trace
 run "Record three threads (c-examples/record.c)" build/examples/record build/demo/trace
-run "Draw them" build/bin/tracekit convert build/demo/trace --symbols build/examples/record -o build/demo/record.paje
+run "Draw them" build/bin/tracekit convert build/demo/trace --symbols build/examples/record -o build/demo/record.pftrace
 run "Say where their time went" build/bin/tracekit summary build/demo/trace
 run "Print a library's calls (c-examples/calls.c)" env TRACEKIT_CALLS="1 trace" build/examples/calls
 run "Count locks (c-examples/locks.c)" build/examples/locks
@@ -27,4 +27,4 @@ run "Convert a Java trace (c-examples/convert.c)" \
     build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery
 run "Draw that Paje file" build/bin/tracekit convert build/demo/bakery.paje -o build/demo/bakery.svg
 
-printf '\nWrote record.paje, timeline.paje and bakery.paje in build/demo. Open them with vite, and bakery.svg in a browser.\n'
+printf '\nIn build/demo, open record.pftrace at https://ui.perfetto.dev, bakery.svg in a browser, and the .paje files with vite.\n'

@@ -63,10 +63,10 @@ fn the_demo_runs_every_example() {
         output.split_once("total  function\n").unwrap().1.lines().next().unwrap().ends_with("%  compress"),
         "{output}"
     );
+    assert!(read(folder.path().join("build/demo/record.pftrace")).contains("checksum"));
     if has_viewers() {
         let drawn = viewed(&folder.path().join("build/demo/timeline.paje"));
         assert_eq!((drawn.rows("State").len(), drawn.rows("Link").len()), (6, 3));
-        assert!(viewed(&folder.path().join("build/demo/record.paje")).0.contains("checksum"));
         let by_the_command = converted(&data("rastro/jrastro-bakery"), None).0;
         assert_eq!(viewed(&folder.path().join("build/demo/bakery.paje")).states(), by_the_command.states());
     }
