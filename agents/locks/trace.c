@@ -24,7 +24,8 @@ static size_t slot_of(const void *address)
 
 static const tk_event_type *declare(const char *name, uint32_t meaning, size_t field_count, size_t end_field_count)
 {
-    static const tk_declared_field fields[] = {{TK_POINTER, "lock"}, {TK_CODE, "caller"}, {TK_U64, "caused_ns"}};
+    /* As TK_CODE, a lock that is a variable gets its name. */
+    static const tk_declared_field fields[] = {{TK_CODE, "lock"}, {TK_CODE, "caller"}, {TK_U64, "caused_ns"}};
     tk_declaration declaration = {.size = sizeof declaration,
                                   .name = name,
                                   .fields = fields,

@@ -53,6 +53,8 @@ pub struct Sources {
     sources: Vec<Source>,
     given: usize,
     folders: Vec<PathBuf>,
+    /// A lock trace is all addresses, so it is named unasked, as its report is.
+    is_lock_trace: bool,
     has_warned_of_overlap: bool,
     /// By process and start.
     modules: BTreeMap<(u32, u64), Loaded>,
@@ -180,6 +182,10 @@ impl Sources {
 }
 
 impl CodeNames for Sources {
+    fn begin(&mut self, kind: &[u8]) {
+        self.is_lock_trace |= kind == b"locks";
+    }
+
     fn module(&mut self, process: u32, module: &Module<'_>) {
         let &Module { start, last, bias, is_program, .. } = module;
         let overlapped = self.modules.range((process, 0)..=(process, last)).rev();
@@ -192,7 +198,7 @@ impl CodeNames for Sources {
     }
 
     fn name(&mut self, place: Place, address: u64, out: &mut TextBuilder<'_>) -> bool {
-        if self.given == 0 && self.folders.is_empty() {
+        if self.given == 0 && self.folders.is_empty() && !self.is_lock_trace {
             return false;
         }
         let Some((source, address)) = self.locate(place, address) else { return false };

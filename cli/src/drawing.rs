@@ -41,12 +41,12 @@ impl Container {
         lineage.reverse();
         lineage
     }
+}
 
-    /// The names of those around it.
-    pub fn parent_path(&self, separator: &str) -> String {
-        let around = self.parent.iter().flat_map(|parent| parent.lineage());
-        around.map(|container| &*container.name).collect::<Vec<_>>().join(separator)
-    }
+/// `/outer/inner`, or `/` for the top.
+pub fn path_of(container: Option<&Container>) -> String {
+    let names: Vec<_> = container.into_iter().flat_map(Container::lineage).map(|each| &*each.name).collect();
+    format!("/{}", names.join("/"))
 }
 
 /// What a state, event, link or variable is called. Those that are called the same share one.

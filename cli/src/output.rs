@@ -1,6 +1,7 @@
 //! Where a command's result goes. A file appears whole or not at all.
 
 use crate::input::is_standard_stream;
+use crate::report::exit_for_usage;
 use atomic_write_file::AtomicWriteFile;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -32,6 +33,17 @@ pub fn name_of_output(path: &Path) -> String {
 /// What follows the last dot, in lower case. It picks a format.
 pub fn ending_of(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// For an ending that is none of a command's `own`: whoever asks for a known format does not want another by that name.
+pub fn refuse_foreign(ending: &str, own: &str) {
+    const KNOWN: &str = "pftrace perfetto perfetto-trace paje svg csv json folded html htm \
+        png jpg jpeg pdf tsv xlsx parquet pb gz bz2 xz zst zip";
+    if KNOWN.split(' ').any(|known| known == ending) {
+        exit_for_usage(format_args!(
+            "cannot write a .{ending} file; end its name in {own}, or give --format"
+        ));
+    }
 }
 
 /// Names such as /dev/stdout stand for a descriptor, even one that leads to a regular file.

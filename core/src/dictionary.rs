@@ -16,6 +16,8 @@ const LABEL_BYTES: usize = 1024;
 
 /// Turns code addresses into names. Processes are numbered from 0.
 pub trait CodeNames {
+    /// An input begins, and says what kind of trace it is.
+    fn begin(&mut self, _kind: &[u8]) {}
     /// The module is loaded from now on, in place of any that it overlaps.
     fn module(&mut self, process: u32, module: &Module<'_>);
     /// Writes the name, or returns false.
@@ -203,6 +205,10 @@ impl Dictionary {
                 tell_of_module(event, [first, second, third, fourth], |module| {
                     code.module(place.process, module)
                 });
+                Reading::Description
+            }
+            words::HELLO => {
+                code.begin(texts_of(event).nth(1).unwrap_or_default());
                 Reading::Description
             }
             words::CORE => {

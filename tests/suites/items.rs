@@ -58,12 +58,14 @@ pub fn items_of_csv(text: &str) -> Vec<Item> {
         let detail = match &*row["kind"] {
             "state" => "depth",
             "variable" => "value",
-            _ => "target",
+            "link" => "target",
+            _ => "",
         };
         let [start, end, duration] =
             ["start_ns", "end_ns", "duration_ns"].map(|cell| row[cell].parse().unwrap());
         assert_eq!(end - start, duration);
-        Item::new(&row["kind"], ["container", "type", "name", detail].map(|cell| &*row[cell]), [start, end])
+        let unguarded = |cell: &str| row.get(cell).map_or("", |text| text.strip_prefix('\'').unwrap_or(text));
+        Item::new(&row["kind"], ["container", "type", "name", detail].map(unguarded), [start, end])
     };
     csv_rows(text).iter().map(item).collect()
 }

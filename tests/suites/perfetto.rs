@@ -103,6 +103,9 @@ pub fn query<const N: usize>(file: &Path, queries: [&str; N]) -> [Vec<String>; N
 const SLICES: &str = "with placed as (select s.*, iif(t.name = s.category, p.name, t.name) as container
     from slice s join track t on t.id = s.track_id left join track p on p.id = t.parent_id)";
 
+/// pj_dump does not quote the `, ` that parts its cells, so in names it is given this instead.
+const HIDDEN_SEPARATOR: &str = ",\u{2423}";
+
 /// Converts a trace to Perfetto and to Paje, and checks that the importer's SQL gives what pj_dump gives: the same
 /// slices, instants, counters and flows on the same tree of tracks. Returns them.
 #[track_caller]
@@ -112,33 +115,38 @@ pub fn agrees_in_perfetto(trace: &Path, options: &[&OsStr]) -> Vec<Item> {
         run(tracekit("convert", trace).args(options).arg("-o").arg(folder.path().join(name))).ok();
         folder.path().join(name)
     });
-    let dump = Dump::of(&paje);
+    std::fs::write(&paje, read(&paje).replace(", ", HIDDEN_SEPARATOR)).unwrap();
+    let (dump, restored) = (Dump::of(&paje), |name: &str| name.replace(HIDDEN_SEPARATOR, ", "));
+    // No name in Perfetto has a tab.
     let [slices, flows, counters, tracks] = query(
         &perfetto,
         [
             &format!(
-                "{SLICES} select printf('%s|%s|%s|%d|%d|%d', container, category, name, ts, ts + dur, depth) from placed
+                "{SLICES} select printf('%s\t%s\t%s\t%d\t%d\t%d', container, category, name, ts, ts + dur, depth) from placed
                  where id not in (select slice_out from flow union select slice_in from flow)"
             ),
             &format!(
-                "{SLICES} select printf('%s|%s|%s|%d|%d|%s', a.container, a.category, a.name, a.ts, b.ts, b.container)
+                "{SLICES} select printf('%s\t%s\t%s\t%d\t%d\t%s', a.container, a.category, a.name, a.ts, b.ts, b.container)
                  from flow join placed a on a.id = slice_out join placed b on b.id = slice_in"
             ),
-            "select printf('%s|%s|%s|%d|%d|%!.17g', p.name, t.name, t.name, ts, ts, value)
+            "select printf('%s\t%s\t%s\t%d\t%d\t%!.17g', p.name, t.name, t.name, ts, ts, value)
              from counter join track t on t.id = track_id join track p on p.id = t.parent_id",
-            "select ifnull(p.name, '0') || '|' || t.name from track t left join track p on p.id = t.parent_id",
+            "select ifnull(p.name, '0') || '\t' || t.name from track t left join track p on p.id = t.parent_id",
         ],
     );
 
     // Perfetto has no kinds of slice, and a counter has only the times at which it changes.
-    let expected = items_of_dump(&dump);
+    let mut expected = items_of_dump(&dump);
+    for Item { container, of, name, detail, .. } in &mut expected {
+        [container, of, name, detail].into_iter().for_each(|text| *text = restored(text));
+    }
     let event_types: Vec<_> =
         expected.iter().filter(|item| item.kind == "event").map(|item| &item.of).collect();
     let kinds = [("state", slices), ("link", flows), ("variable", counters)];
     let found =
         kinds.iter().flat_map(|(kind, rows)| rows.iter().map(move |row| (*kind, row))).map(|(kind, row)| {
             let [container, of, name, start, end, detail] =
-                row.split('|').collect::<Vec<_>>().try_into().unwrap();
+                row.split('\t').collect::<Vec<_>>().try_into().unwrap();
             let (kind, detail) =
                 if event_types.iter().any(|known| *known == of) { ("event", "") } else { (kind, detail) };
             Item::new(kind, [container, of, name, detail], [start, end].map(|time| time.parse().unwrap()))
@@ -148,10 +156,9 @@ pub fn agrees_in_perfetto(trace: &Path, options: &[&OsStr]) -> Vec<Item> {
         ..item.clone()
     };
     assert_same(found.collect(), expected.iter().map(as_sample).collect(), trace);
-    for row in
-        dump.rows("Container").iter().filter(|row| expected.iter().any(|item| item.container == row[5]))
-    {
-        assert!(tracks.contains(&format!("{}|{}", row[0], row[5])), "{row:?} {tracks:?}");
+    for [parent, name] in dump.rows("Container").iter().map(|row| [row[0], row[5]].map(restored)) {
+        let is_used = expected.iter().any(|item| item.container == name);
+        assert!(!is_used || tracks.contains(&format!("{parent}\t{name}")), "{parent} {name} {tracks:?}");
     }
     expected
 }

@@ -3,17 +3,11 @@
 use crate::closing::Viewer;
 use crate::conversion::ConversionArguments;
 use crate::drawing::{Csv, Perfetto, Svg};
-use crate::output::ending_of;
-use crate::report::{Done, exit_for_usage};
+use crate::output::{ending_of, refuse_foreign};
+use crate::report::Done;
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use std::path::{Path, PathBuf};
-
-/// Whoever asks for one of these does not want Paje under that name.
-const FOREIGN_ENDINGS: [&str; 17] = [
-    "png", "jpg", "jpeg", "pdf", "html", "htm", "json", "folded", "tsv", "xlsx", "parquet", "pb", "gz",
-    "bz2", "xz", "zst", "zip",
-];
 
 /// Turn a trace into a timeline: Perfetto, a picture, a table or Paje
 #[derive(Args)]
@@ -51,10 +45,11 @@ impl Format {
             "pftrace" | "perfetto" | "perfetto-trace" => Self::Perfetto,
             "csv" => Self::Csv,
             "svg" => Self::Svg,
-            ending if FOREIGN_ENDINGS.contains(&ending) => exit_for_usage(format_args!(
-                "cannot write a .{ending} file; end its name in .pftrace, .svg, .csv or .paje, or give --format"
-            )),
-            _ => Self::Paje,
+            "paje" => Self::Paje,
+            ending => {
+                refuse_foreign(ending, ".pftrace, .svg, .csv or .paje");
+                Self::Paje
+            }
         }
     }
 }

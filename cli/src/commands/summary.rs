@@ -8,7 +8,7 @@ mod text;
 
 use crate::closing::Viewer;
 use crate::conversion::ConversionArguments;
-use crate::output::ending_of;
+use crate::output::{ending_of, refuse_foreign};
 use crate::report::Done;
 use clap::{Args, ValueEnum};
 use folded::Folded;
@@ -49,7 +49,10 @@ impl Format {
         match &*ending_of(path) {
             "json" => Self::Json,
             "folded" => Self::Folded,
-            _ => Self::Text,
+            ending => {
+                refuse_foreign(ending, ".txt, .json or .folded");
+                Self::Text
+            }
         }
     }
 }

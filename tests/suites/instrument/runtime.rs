@@ -1,6 +1,7 @@
 //! The scenes of tests/data/instrument/runtime.c.
 
 use super::*;
+use crate::perfetto::{agrees_in_perfetto, has_perfetto};
 use crate::viewers::{converted, has_viewers};
 use std::sync::LazyLock;
 
@@ -109,6 +110,16 @@ leaf(n=1) = 2;
             drawn.columns("State", &[5, 6], 1.0),
             ["0|catcher", "0|leaf", "0|thrower", "1|thrower", "2|thrower"]
         );
+    }
+}
+
+#[test]
+fn recorded_calls_are_the_same_in_perfetto_and_in_pj_dump() {
+    if has_perfetto() {
+        let mut calls = agrees_in_perfetto(recorded("").path(), &[]);
+        calls.sort_by(|a, b| (a.start, &a.detail).cmp(&(b.start, &b.detail)));
+        let calls: Vec<_> = calls.iter().map(|call| format!("{} {}", call.detail, call.name)).collect();
+        assert_eq!(calls, ["0 outer", "1 middle", "2 leaf", "1 leaf"]);
     }
 }
 

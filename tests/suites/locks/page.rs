@@ -58,7 +58,7 @@ fn it_shows_the_reports_figures_and_blame_with_scripts_or_without() {
     let kept = Kept::of([scenario("blame culprit")]);
     let (page, report) = (kept.page(""), kept.report());
     let first = &report["first"];
-    let lengths = |of: &str| ["median_ns", "p99_ns", "max_ns"].map(|member| &first[of][member]);
+    let lengths = |of: &str| ["p50_ns", "p99_ns", "max_ns"].map(|member| &first[of][member]);
     let counts = [&first["wait_ns"], &first["contended"], &first["acquired"]];
     let figures = [&counts[..], &lengths("waits"), &[&first["hold_ns"]], &lengths("holds")].concat();
     let figures: Vec<_> = figures.iter().map(ToString::to_string).collect();

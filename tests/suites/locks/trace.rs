@@ -63,3 +63,12 @@ fn perfetto_and_the_summary_show_the_same_waits() {
         assert_eq!((&blocked[0]["count"], &blocked[0]["total_ns"]), (&30.into(), &waited.into()));
     }
 }
+
+#[test]
+fn the_summary_names_locks_and_callers_unasked() {
+    let (folder, shop) = (scratch(), Command::new(built("examples/shop")));
+    run(&mut locks(&format!("--trace {}", folder.path().display()), &shop)).ok();
+    let ran = run(&mut tracekit("summary", folder.path())).exits(0);
+    assert!(ran.stdout.contains("\nstock_lock (") && !ran.stdout.contains("(0x"), "{ran:?}");
+    assert_eq!(ran.stderr, "");
+}

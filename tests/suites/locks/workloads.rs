@@ -61,7 +61,7 @@ fn times_agree_with_the_programs_own_clock() {
 fn percentiles_tell_the_usual_hold_from_the_rare_one() {
     let report = profile("", "calls spread");
     let [median, p99, max] =
-        ["median_ns", "p99_ns", "max_ns"].map(|member| number(&report["plain"]["holds"][member]));
+        ["p50_ns", "p99_ns", "max_ns"].map(|member| number(&report["plain"]["holds"][member]));
     assert!(median < 1_000_000 && 9_000_000 < p99 && p99 <= max, "{}", report.0);
 }
 

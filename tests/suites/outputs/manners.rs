@@ -33,11 +33,13 @@ fn no_file_gets_another_format_than_its_ending_promises() {
         run(tracekit("summary", &trace).args(["-o", name]).current_dir(&folder)).ok();
         assert!(read(folder.path().join(name)).starts_with(start), "{name}");
     }
-    for name in ["b.png", "b.JSON", "b.csv.gz"] {
-        let mut command = tracekit("convert", &trace);
+    let refused =
+        [("convert", "b.png"), ("convert", "b.JSON"), ("convert", "b.csv.gz"), ("summary", "b.csv")];
+    for (subcommand, name) in refused {
+        let mut command = tracekit(subcommand, &trace);
         run(command.args(["-o", name]).current_dir(&folder)).exits(2).says("or give --format");
         assert!(!folder.path().join(name).exists());
-        run(command.arg("--format=paje")).ok();
+        run(command.args(["--format", if subcommand == "convert" { "paje" } else { "text" }])).ok();
     }
 }
 

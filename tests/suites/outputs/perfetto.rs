@@ -13,6 +13,14 @@ fn a_java_trace_agrees_with_pj_dump() {
 }
 
 #[test]
+fn a_trace_of_the_jvm_agent_agrees_with_pj_dump() {
+    if has_perfetto() {
+        let items = agrees_in_perfetto(&data("stored/1/java"), &[]);
+        assert_eq!(["state", "event", "variable", "link"].map(|kind| count(&items, kind)), [0, 0, 0, 0]);
+    }
+}
+
+#[test]
 fn an_mpi_trace_agrees_with_pj_dump() {
     if has_perfetto() {
         let items = agrees_in_perfetto(&data("rastro/mpi-sized"), &[]);
@@ -68,6 +76,16 @@ fn fields_are_arguments_and_threads_of_one_name_stay_apart() {
             (arguments.join(" "), tracks.concat()),
             ("debug.file=é 名.c debug.n=-7 debug.n_end=0.5".into(), "2".into())
         );
+    }
+}
+
+#[test]
+fn names_may_hold_separators() {
+    if has_perfetto() {
+        let name = "operator|(int, int)";
+        let lines = format!("6 0 c T p \"{name}\"\n12 1 S c \"{name}\"\n15 1 L p m a k\n16 2 L p m c k\n");
+        let items = agrees_in_perfetto(&Scene::of_bytes((Scene::start() + &lines).as_bytes()).path, &[]);
+        assert_eq!(told(&items), [format!("{name} {name} 1..2 0"), format!("ta m 1..2 {name}")]);
     }
 }
 

@@ -98,10 +98,10 @@ fn messages_have_their_bytes() {
 fn lost_events_are_counted() {
     let scene = Scene::new(
         "%EventDef PajeNewEvent 30|% Time date|% Type string|% Container string|% Value string|% count string|\
-         %EndEventDef|30 1 E a \"lost events\" 40|30 2 E b \"lost events\" 2|30 3 E a other 100",
+         %EndEventDef|30 1 E a \"lost events\" 40|30 2 E b \"lost events\" 2|30 3 E a other 100|30 4 E a \"lost events\" 0",
     );
     assert_eq!(
-        [&[][..], &["--from=2"]].map(|window| summary_of(&scene.path, window)["lost_events"].take()),
-        [42, 2]
+        [&[][..], &["--from=2"]].map(|window| summary_of(&scene.path, window)["lost_event_count"].take()),
+        [43, 3]
     );
 }

@@ -53,7 +53,7 @@ fn open_states_and_values_are_carried_in_whatever_the_order_of_the_file() {
     assert_eq!(told(&items_of_csv(&as_csv(&scene.path, &window).ok())), expected);
     let summary = summary_of(&scene.path, &window);
     assert_eq!(
-        json!([summary["start_ns"], summary["end_ns"], summary["containers"]]),
+        json!([summary["start_ns"], summary["end_ns"], summary["container_count"]]),
         json!([4_000_000_000u64, 6_000_000_000u64, 4])
     );
     let picture = read(scene.converted("out.svg", &window));

@@ -9,8 +9,8 @@ pub struct Report {
     pub version: u32,
     pub start_ns: u64,
     pub end_ns: u64,
-    pub containers: u64,
-    pub lost_events: u64,
+    pub container_count: u64,
+    pub lost_event_count: u64,
     pub states: Vec<StateRow>,
     pub blocked: Vec<PlaceRow>,
     pub collections: Vec<PlaceRow>,
@@ -39,8 +39,10 @@ pub struct StateRow {
 #[derive(Serialize)]
 pub struct PlaceRow {
     pub name: String,
-    /// The containers around it.
+    /// The path of the container around it.
     pub parent: String,
+    #[serde(skip)]
+    pub parent_name: Option<String>,
     /// Those of the longest span, and of a monitor's container.
     pub fields: serde_json::Map<String, serde_json::Value>,
     #[serde(flatten)]

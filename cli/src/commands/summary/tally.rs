@@ -6,7 +6,7 @@
 use super::durations::Durations;
 use super::report::{EventRow, MessageRow, PlaceRow, Report, StateRow, Title, VariableRow};
 use crate::drawing::{
-    Container, Drawing, Event, Field, Fields, LOST_EVENTS, Label, Level, State, Totals, entry_for,
+    Container, Drawing, Event, Field, Fields, LOST_EVENTS, Label, Level, State, Totals, entry_for, path_of,
 };
 use foldhash::HashMap;
 use std::cmp::Reverse;
@@ -94,10 +94,17 @@ impl Places {
 
     fn into_rows(self) -> Vec<PlaceRow> {
         let row = |((_, name), place): ((u32, Option<String>), Place)| {
-            let around = place.container.iter().flat_map(|container| container.lineage());
-            let mut path: Vec<String> = around.map(|container| container.name.clone()).chain(name).collect();
-            let name = path.pop().unwrap_or_default();
-            PlaceRow { name, parent: path.join("/"), fields: place.fields, spread: place.durations.spread() }
+            let (parent, name) = match (place.container.as_deref(), name) {
+                (Some(own), None) => (own.parent.as_deref(), own.name.clone()),
+                (around, name) => (around, name.unwrap_or_default()),
+            };
+            PlaceRow {
+                name,
+                parent: path_of(parent),
+                parent_name: parent.map(|parent| parent.name.clone()),
+                fields: place.fields,
+                spread: place.durations.spread(),
+            }
         };
         let mut places: Vec<_> = self.0.into_iter().collect();
         places.sort_by(|a, b| a.0.cmp(&b.0));
@@ -144,7 +151,8 @@ impl Drawing for Tally {
         *tally_of(&mut self.events, event.label) += 1;
         if event.label.name == LOST_EVENTS {
             let count = event.fields.get("count").and_then(|field| field.count());
-            self.lost_events = self.lost_events.saturating_add(count.unwrap_or(0));
+            // A gap of unknown size has a count of 0.
+            self.lost_events = self.lost_events.saturating_add(count.unwrap_or(0).max(1));
         }
         Ok(())
     }
@@ -181,8 +189,8 @@ impl Drawing for Tally {
             version: 1,
             start_ns: span.start,
             end_ns: span.end,
-            containers: totals.containers,
-            lost_events: self.lost_events,
+            container_count: totals.containers,
+            lost_event_count: self.lost_events,
             states: rows_of(
                 &self.states,
                 |title, (durations, self_ns)| StateRow {

@@ -49,7 +49,7 @@ impl Tables<'_> {
         let has_one_parent = rows.iter().all(|row| row.parent == rows[0].parent);
         self.write_timed([heading, "Mean"], rows, |row| {
             let mut name = row.name.clone();
-            if let Some(parent) = row.parent.rsplit('/').next().filter(|_| !has_one_parent) {
+            if let Some(parent) = row.parent_name.as_ref().filter(|_| !has_one_parent) {
                 name += &format!(" in {parent}");
             }
             if let Some(text) = row.fields.values().find_map(|field| field.as_str()) {
@@ -73,11 +73,11 @@ pub fn write(out: &mut dyn Write, report: Report, limit: usize) -> io::Result<()
         out,
         "{} in {}: {}, {}, {}; {}",
         duration(report.end_ns - report.start_ns),
-        counted(report.containers, "container"),
+        counted(report.container_count, "container"),
         counted(report.states.iter().map(|row| row.spread.count).sum(), "state"),
         counted(report.events.iter().map(|row| row.count).sum(), "event"),
         counted(report.messages.iter().map(|row| row.spread.count).sum(), "message"),
-        counted(report.lost_events, "lost event"),
+        counted(report.lost_event_count, "lost event"),
     )?;
     let mut tables = Tables { out, limit };
 

@@ -20,6 +20,7 @@ pub struct Charge {
 
 #[derive(Clone, Serialize)]
 pub struct Spread {
+    #[serde(rename = "p50_ns")]
     pub median_ns: u64,
     pub p99_ns: u64,
     pub max_ns: u64,
