@@ -16,6 +16,8 @@ pub enum Viewer {
     Perfetto,
     Spreadsheet,
     Vite,
+    /// Only a program can, in this way.
+    Program(&'static str),
 }
 
 impl Viewer {
@@ -29,6 +31,7 @@ impl Viewer {
             Self::Perfetto => "open it at https://ui.perfetto.dev".into(),
             Self::Spreadsheet => "open it with pandas, DuckDB or a spreadsheet".into(),
             Self::Vite => format!("open it with: vite {word}"),
+            Self::Program(way) => way.into(),
         }
     }
 }

@@ -82,7 +82,9 @@ impl TraceArguments {
         let mut inputs = Vec::new();
         let mut files = Files { paths: Vec::new(), identities: HashSet::new(), done: Done::Whole };
         self.sync.iter().for_each(|path| files.protect(path));
-        for given in &self.paths {
+        // A writer that is killed while it begins a file leaves a buffer alone, with no event in it.
+        let is_lone_buffer = |path: &Path| owner_of_buffer(path).is_some_and(|owner| !owner.exists());
+        for given in self.paths.iter().filter(|path| self.paths.len() == 1 || !is_lone_buffer(path)) {
             for path in trace_files_in(given).with_context(|| name_of(given))? {
                 // A file that is named twice, say by itself and through its folder, is read once.
                 if identity(&path).is_none_or(|identity| files.identities.insert(identity)) {
@@ -165,16 +167,17 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
     regular_file(path).map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
+fn owner_of_buffer(path: &Path) -> Option<&Path> {
+    let owner =
+        path.as_os_str().as_bytes().strip_suffix(TAIL_ENDING).filter(|owner| owner.ends_with(b".rst"));
+    owner.map(|owner| Path::new(OsStr::from_bytes(owner)))
+}
+
 /// The path itself or, for a folder, its trace files in byte order of their names.
 fn trace_files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if is_standard_stream(path) || !path.is_dir() {
         // A buffer is read with its rastro file, which a shell's `*` gives too.
-        let is_buffer = path
-            .as_os_str()
-            .as_encoded_bytes()
-            .strip_suffix(TAIL_ENDING)
-            .filter(|own| own.ends_with(b".rst"));
-        return Ok(vec![is_buffer.map_or(path, |own| Path::new(OsStr::from_bytes(own))).into()]);
+        return Ok(vec![owner_of_buffer(path).unwrap_or(path).into()]);
     }
     let mut files = Vec::new();
     for entry in fs::read_dir(path)? {

@@ -2,7 +2,7 @@
 
 use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice};
 use crate::event::lending::{self, BLANK_EVENT};
-use crate::event::{tk_field, read_options, tk_event, tk_read_options};
+use crate::event::{read_options, tk_event, tk_field, tk_read_options};
 use crate::memory::{close_handle, into_handle};
 use crate::status::{Failure, TK_END, TK_NEED_INPUT, TK_OK, reported, status_of, tk_error, tk_status};
 use core::ffi::c_void;
@@ -31,7 +31,13 @@ pub unsafe extern "C" fn tk_decoder_open(
         let ((generation, heap), handle) = unsafe { (read_options(options)?, output(decoder)?) };
         let decoder = Decoder::new(generation, heap)?;
         handle.write(into_handle(
-            tk_decoder { decoder, chunk: &[], is_last: false, lent: BLANK_EVENT, fields: lending::fields(heap, 0)? },
+            tk_decoder {
+                decoder,
+                chunk: &[],
+                is_last: false,
+                lent: BLANK_EVENT,
+                fields: lending::fields(heap, 0)?,
+            },
             heap,
         )?);
         Ok(())

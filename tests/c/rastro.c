@@ -96,6 +96,76 @@ static void damage_is_named_and_the_others_go_on(void)
     free(whole.bytes), free(cut.bytes);
 }
 
+/* Events of type 1 at `first`, `first + step` and so on, each with `field_count` copies of its number. */
+static buffer counting_file(uint64_t first, uint64_t step, uint32_t count, size_t field_count)
+{
+    buffer file = {0};
+    tk_encoder *encoder;
+    tk_field fields[300];
+    tk_encoder_options options = {.size = sizeof options, .id2 = first, .generation = TK_G2};
+    OK(tk_encoder_open(append, &file, &options, &encoder));
+    for (uint32_t number = 0; number < count; number++) {
+        for (size_t at = 0; at < field_count; at++)
+            fields[at] = (tk_field){.kind = TK_U32, .value.u64 = number};
+        OK(tk_encoder_write(encoder, first + step * number, 1, fields, field_count));
+    }
+    OK(tk_encoder_close(encoder, NULL));
+    return file;
+}
+
+static void expect_counting(tk_reader *reader, size_t input, uint64_t ticks, uint32_t number, size_t field_count)
+{
+    const tk_event *event;
+    OK(tk_reader_next(reader, &event, NULL));
+    CHECK(event->input == input && event->ticks == ticks && event->field_count == field_count);
+    for (size_t at = 0; at < field_count; at++)
+        CHECK(event->fields[at].kind == TK_U32 && event->fields[at].value.u64 == number);
+}
+
+/* A reader works ahead of its caller, which must never show. */
+static void an_input_may_be_added_at_any_point(uint64_t step, size_t field_count)
+{
+    enum { COUNT = 200 };
+    buffer even = counting_file(0, 2 * step, COUNT, field_count);
+    for (uint32_t taken = 0; taken < COUNT; taken += 21) {
+        buffer odd = counting_file((2 * taken + 1) * step, 2 * step, COUNT - taken, 1);
+        tk_reader *reader;
+        const tk_event *event;
+        OK(tk_reader_open(NULL, &reader));
+        OK(tk_reader_add_bytes(reader, "even", even.bytes, even.len));
+        for (uint32_t number = 0; number < COUNT; number++) {
+            if (number == taken)
+                OK(tk_reader_add_bytes(reader, "odd", odd.bytes, odd.len));
+            expect_counting(reader, 0, 2 * number * step, number, field_count);
+            if (number >= taken)
+                expect_counting(reader, 1, (2 * number + 1) * step, number - taken, 1);
+        }
+        EXPECT(TK_END, tk_reader_next(reader, &event, NULL));
+        tk_reader_close(reader);
+        free(odd.bytes);
+    }
+    free(even.bytes);
+}
+
+static void a_conversion_takes_the_events_that_are_left(void)
+{
+    buffer file = counting_file(0, 1, 100, 2), paje = {0};
+    tk_reader *reader;
+    tk_timeline *timeline;
+    OK(tk_reader_open(NULL, &reader));
+    OK(tk_reader_add_bytes(reader, "file", file.bytes, file.len));
+    for (uint32_t number = 0; number < 3; number++)
+        expect_counting(reader, 0, number, number, 2);
+    OK(tk_paje_open(append, &paje, NULL, &timeline));
+    OK(tk_convert(reader, timeline, TK_VIEW_PLAIN, NULL, NULL));
+    OK(tk_timeline_close(timeline, NULL, NULL));
+    append(&paje, (const uint8_t *)"", 1);
+    const char *text = (const char *)paje.bytes;
+    CHECK(!strstr(text, " 2 2\n") && strstr(text, " 3 3\n") && strstr(text, " 99 99\n"));
+    tk_reader_close(reader);
+    free(file.bytes), free(paje.bytes);
+}
+
 static void a_folder_with_a_sync_file(void)
 {
     tk_reader *reader;
@@ -133,6 +203,11 @@ int main(void)
     reencodes("rastro/g2-big-endian/rastro-4294967301-77.rst", TK_G2, TK_BIG_ENDIAN, 1700000000123456789);
     events_point_into_the_slice_and_allocate_nothing();
     damage_is_named_and_the_others_go_on();
+    an_input_may_be_added_at_any_point(1, 2);
+    an_input_may_be_added_at_any_point(1, 5);
+    an_input_may_be_added_at_any_point(1, 300);
+    an_input_may_be_added_at_any_point(UINT64_MAX / 401, 0);
+    a_conversion_takes_the_events_that_are_left();
     a_folder_with_a_sync_file();
     a_full_disk_is_reported_at_close();
     return 0;

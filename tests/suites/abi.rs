@@ -16,7 +16,9 @@ fn breaks(release: &Path, include: &Path) -> String {
     let mut found = String::new();
     for part in ["symbols.abi", "types.abi"] {
         let mut abidiff = Command::new("abidiff");
-        abidiff.args(["--no-added-syms", "--leaf-changes-only", "--suppressions"]).arg(abi.join("growth.suppr"));
+        abidiff
+            .args(["--no-added-syms", "--leaf-changes-only", "--suppressions"])
+            .arg(abi.join("growth.suppr"));
         let ran = run(abidiff.args([release.join(part), now.path().join(part)]));
         if ran.status != 0 {
             found += &format!("{part}:\n{}{}", ran.stdout, ran.stderr);
@@ -70,7 +72,10 @@ fn the_client_of_every_release_passes_with_its_own_headers_and_with_these() {
     for release in releases() {
         for include in [release.join("include"), repository().join("include")] {
             let (folder, mut compiler) = (scratch(), Command::new("cc"));
-            compiler.args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-I"]).arg(include).arg(release.join("client.c"));
+            compiler
+                .args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-I"])
+                .arg(include)
+                .arg(release.join("client.c"));
             run(compiler.arg(built("lib/libtracekit.so")).current_dir(&folder)).ok();
             let mut client = Command::new(folder.path().join("a.out"));
             client.env("LD_LIBRARY_PATH", built("lib")).env("TRACEKIT_CALLS", "trace").current_dir(&folder);

@@ -95,6 +95,17 @@ fn every_event_whose_call_returned_outlives_kill_9() {
 }
 
 #[test]
+fn a_buffer_whose_file_was_never_begun_is_passed_over() {
+    let played = play("killed", &["100"], None);
+    let (whole, lone) =
+        (run(&mut tracekit("dump", played.trace())).ok(), played.trace().join("rastro-1-1.rst.tail"));
+    std::fs::write(&lone, "").unwrap();
+    let by_glob = run(tracekit("dump", "--").args(played.files())).ok();
+    assert!(played.files().contains(&lone) && by_glob.lines().count() == whole.lines().count());
+    run(&mut tracekit("dump", lone)).exits(1).says("rastro-1-1.rst: No such file");
+}
+
+#[test]
 fn a_damaged_buffer_file_is_reported() {
     let played = play("killed", &["20000"], None);
     let is_buffer = |path: &PathBuf| path.extension().unwrap() == "tail";

@@ -5,7 +5,7 @@ mod options;
 
 use crate::annotate::annotate;
 use crate::child::{Running, exit_like, inherited};
-use crate::closing::{say_written, shell_word};
+use crate::closing::{Viewer, say_written};
 use crate::report::{Done, warn};
 use anyhow::{Context, bail};
 use clap::error::ErrorKind;
@@ -62,7 +62,7 @@ pub fn run(Arguments { words }: &Arguments) -> anyhow::Result<Done> {
     let status = running.forward_until_exit().context("cannot wait for valgrind")?;
     valgrinds_end.shutdown(Shutdown::Write)?;
     if let (Ok(true), Some(path)) = (copier.join(), path) {
-        say_written("Valgrind's report", &path, format_args!("read it with: less {}", shell_word(&path)));
+        say_written("Valgrind's report", &path, Viewer::Pager);
     }
     exit_like(status)
 }

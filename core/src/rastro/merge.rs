@@ -134,7 +134,8 @@ impl<'a, S: Source> Merge<'a, S> {
 
     #[cold]
     fn restart(&mut self) {
-        self.tournament.restart(self.streams.iter().map(|stream| (next_time(stream, self.rate), stream.rank)));
+        self.tournament
+            .restart(self.streams.iter().map(|stream| (next_time(stream, self.rate), stream.rank)));
     }
 
     #[cold]
@@ -199,7 +200,10 @@ impl<'a, S: Source> Merge<'a, S> {
     /// all that are taken stay where they are until the next call. None is offered once all inputs have ended.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn offer_events(&mut self, mut take: impl FnMut(usize, &Origin, Event<'_>) -> bool) -> Result<(), Damage> {
+    pub fn offer_events(
+        &mut self,
+        mut take: impl FnMut(usize, &Origin, Event<'_>) -> bool,
+    ) -> Result<(), Damage> {
         if !self.is_ready {
             self.start()?;
         }

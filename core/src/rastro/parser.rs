@@ -178,8 +178,9 @@ impl Parser {
     #[inline(never)]
     pub fn frame_in_same_base(&mut self, bytes: &[u8], at: u32) -> Option<Frame> {
         let bytes = bytes.get(at as usize..)?;
-        read_u32(bytes, 0, self.order)
-            .filter(|header| header & wire::TIME_SET == 0 && header >> wire::TYPE_SHIFT < wire::STOP.into())?;
+        read_u32(bytes, 0, self.order).filter(|header| {
+            header & wire::TIME_SET == 0 && header >> wire::TYPE_SHIFT < wire::STOP.into()
+        })?;
         let Frame { ticks, end, header, words_at, values_at } = self.frame(bytes).ok()?;
         Some(Frame { ticks, end: at + end, header, words_at: at + words_at, values_at: at + values_at })
     }

@@ -135,7 +135,8 @@ impl<'a, S: Source> Stream<'a, S> {
     /// Moves past events of the run for as long as they are taken.
     #[inline(always)]
     pub fn offer_events(&mut self, mut take: impl FnMut(&Origin, Event<'_>) -> bool) {
-        let (Some(origin), Some(frames)) = (self.framer.origin(), self.frames.get(self.next..self.count)) else {
+        let (Some(origin), Some(frames)) = (self.framer.origin(), self.frames.get(self.next..self.count))
+        else {
             return;
         };
         let (bytes, mut next) = (self.input.bytes(), self.next);

@@ -40,7 +40,8 @@ impl tk_event {
     /// Puts the fields at the front of `room` and returns their count, unless they do not fit.
     #[inline(always)]
     pub(crate) fn set(&mut self, event: &Event<'_>, room: &mut [tk_field]) -> Option<usize> {
-        (self.ticks, self.ticks_per_second, self.r#type) = (event.ticks, event.ticks_per_second, event.kind.into());
+        (self.ticks, self.ticks_per_second, self.r#type) =
+            (event.ticks, event.ticks_per_second, event.kind.into());
         let small_count = room.first_chunk_mut::<4>().and_then(|fields| {
             event.fields.small_integers(|position, width, number| {
                 if let Some(field) = fields.get_mut(position) {

@@ -2,7 +2,7 @@
 
 use super::Arguments;
 use super::printer::spell;
-use crate::closing::say_written;
+use crate::closing::{Viewer, say_written};
 use crate::input::{is_standard_stream, name_of};
 use crate::output::Output;
 use crate::report::explain;
@@ -55,7 +55,7 @@ pub fn emit(symbols: &Symbols, form: Option<Form>, arguments: &Arguments) -> any
         Form::Binary => "load it, and pass its bytes to tk_name_table_lookup",
         Form::C => "link it, and pass tk_name_table to tk_name_table_lookup",
     };
-    say_written(format_args!("a name table of {} bytes", table.len()), path, advice);
+    say_written(format_args!("a name table of {} bytes", table.len()), path, Viewer::Program(advice));
     Ok(())
 }
 
