@@ -127,7 +127,7 @@ lint:
 	$(CARGO) clippy --locked -p tracekit-ffi --profile clib --features runtime -- -D warnings
 	$(CARGO) clippy --locked -p tracekit-core --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path bench/Cargo.toml -- -D warnings
-	RUSTFLAGS='--cfg fuzzing' $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
+	RUSTFLAGS='--cfg fuzzing' $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c tests/c/*.c bench/c/*.c cli/src/*/*/*.c
 
 bench: all

@@ -1,28 +1,65 @@
 #!/bin/bash
-# run.sh SECONDS [TARGET...] fuzzes each target, starting from the tests' data. Needs cargo-fuzz.
+# run.sh SECONDS [TARGET...] fuzzes each target, starting from the tests' data. Needs cargo-fuzz and `make test-build`.
 set -euo pipefail
 cd "$(dirname "$0")"
 seconds=$1
 shift
 data=../tests/data
+made=$(mktemp -d)
+trap 'rm -r "$made"' EXIT
 export RUSTC_BOOTSTRAP=1
+
+# Small enough to be seeds whole: their tables are at the end.
+make_elf_files() {
+    for cc in cc arm-none-eabi-gcc powerpc-linux-gnu-gcc; do
+        $cc -O1 -g -nostdlib -fPIC -shared -Wl,--build-id,-z,max-page-size=16,-z,common-page-size=16,-z,norelro \
+            $data/programs/shapes.c -o "$made/$cc.so" || true
+    done
+    objcopy --strip-all --add-gnu-debuglink="$made/cc.so" "$made/cc.so" "$made/stripped.so"
+    objcopy -R .note.gnu.build-id "$made/stripped.so" "$made/anonymous.so"
+}
+
+# As lists of the words that are not zero, with no slash in the modules' paths.
+make_lock_files() {
+    gzip -dc $data/stored/1/shop.locks.gz > "$made/shop.locks"
+    cc -O2 -pthread $data/locks/blame.c -o "$made/blame"
+    for scenario in culprit hold_until_wait deadlock read_twice inversion; do
+        timeout 1 env TRACEKIT_LOCKS_DIR="$made" TRACEKIT_LOCKS_CAPACITY=8 TRACEKIT_LOCKS_ORDER=1 \
+            LD_PRELOAD="$PWD/../build/lib/libtracekit-locks.so" "$made/blame" $scenario > /dev/null || true
+    done
+    perl -0777 -i -ne 's{/[\w./-]{8,}}{$& =~ tr{/}{_}r}ge; @words = unpack "Q*", $_;
+        $words[$_] || $_ == $#words and print pack "VQ", $_, $words[$_] for 0..$#words' "$made"/*.locks
+}
 
 seeds() {
     case $1 in
-    maps) ls $data/maps/*.map $data/maps/*.txt $data/jit/*.map $data/jit/*.stdout.txt ../build/examples/*.so /bin/true ;;
+    maps) ls $data/maps/*.map $data/maps/*.txt $data/jit/*.map $data/jit/*.stdout.txt ;;
+    elf) make_elf_files && ls "$made"/*.so ;;
     name_table) ls $data/stored/*/*.names ;;
     rastro) ls $data/rastro/*/*.rst $data/stored/*/*/*.rst $data/stored/*/*.dump ;;
     packets) ls $data/stored/*/*.packets ;;
+    ram_dump) ls $data/stored/*/*.dump ;;
     sync) ls $data/rastro/*/sync.txt ;;
     class_file) find ../build/java -name '*.class' ;;
     java_options) ls $data/jvm/*.conf ;;
+    paje) ls $data/paje/*.paje ;;
+    lock_file) make_lock_files && ls "$made"/*.locks ;;
+    c_source) find $data/instrument -name '*.[ch]' ;;
+    instrument_config) sed -n '/^```toml/,/^```$/{/```/!p}' ../docs/calls.md > "$made/calls.toml" && ls "$made"/*.toml $data/instrument/*.toml ;;
     esac
 }
 
-for target in ${*:-$(cargo fuzz list --fuzz-dir .)}; do
+for target in ${*:-$(basename -s .rs src/bin/*.rs)}; do
     mkdir -p "corpus/$target"
     { seeds "$target" 2>/dev/null || true; } | while read -r seed; do
         head -c 16384 "$seed" > "corpus/$target/seed-$(cksum < "$seed" | cut -d' ' -f1)"
     done
-    cargo fuzz run --fuzz-dir . --codegen-units 16 "$target" -- -max_total_time="$seconds" -max_len=16384 -timeout=20 -malloc_limit_mb=512
+    build=() flags=()
+    # The command's parsers are safe Rust, and run several times as fast with no sanitizer. Their messages would
+    # bury the fuzzer's; to see why one failed, run the target on the file in artifacts/.
+    if grep -q tracekit_cli "src/bin/$target.rs"; then
+        build=(--features command --sanitizer none --target-dir target/command) flags=(-close_fd_mask=2)
+    fi
+    cargo fuzz run --fuzz-dir . --codegen-units 16 "${build[@]}" "$target" -- "${flags[@]}" \
+        -max_total_time="$seconds" -max_len=16384 -timeout=20 -malloc_limit_mb=512 -print_final_stats=1
 done

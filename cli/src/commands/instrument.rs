@@ -4,6 +4,8 @@ mod config;
 mod diff;
 mod edits;
 mod files;
+#[cfg(any(fuzzing, clippy))]
+pub mod fuzzing;
 mod hdf5;
 mod head;
 mod known;
@@ -60,7 +62,15 @@ enum Job<'a> {
     Removal(&'a Config),
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(config: &'a Config, removes: bool) -> anyhow::Result<Self> {
+        Ok(match config.rules {
+            _ if removes => Self::Removal(config),
+            Rules::Hdf5 => Self::Hdf5(config),
+            Rules::Library => Self::Library(Library::new(config)?),
+        })
+    }
+
     fn rewrite(&mut self, path: &Path, text: &str) -> Rewrite {
         match self {
             Self::Hdf5(config) => hdf5::instrument(&Source::new(text), config),
@@ -98,11 +108,7 @@ impl Tally {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let config = Config::load(arguments.config.as_deref(), &arguments.header)?;
-    let mut job = match config.rules {
-        _ if arguments.remove => Job::Removal(&config),
-        Rules::Hdf5 => Job::Hdf5(&config),
-        Rules::Library => Job::Library(Library::new(&config)?),
-    };
+    let mut job = Job::new(&config, arguments.remove)?;
     let (paths, mut tally) = (files::gather(&arguments.paths)?, Tally::default());
     for path in paths.iter().filter(|path| !config.skips(path)) {
         process(path, &mut job, arguments, &mut tally).with_context(|| path.display().to_string())?;

@@ -9,6 +9,8 @@ mod cycles;
 mod digest;
 mod folded;
 mod folder;
+#[cfg(any(fuzzing, clippy))]
+pub mod fuzzing;
 mod html;
 mod image;
 mod inbox;

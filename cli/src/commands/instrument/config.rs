@@ -109,8 +109,11 @@ impl Config {
     pub fn load(path: Option<&Path>, headers: &[PathBuf]) -> anyhow::Result<Self> {
         let bytes =
             path.map(|path| files::read(path).with_context(|| path.display().to_string())).transpose()?;
-        let (path, bytes) = (path.unwrap_or(Path::new("")), bytes.unwrap_or_default());
-        let text = String::from_utf8_lossy(&bytes);
+        Self::parse(&bytes.unwrap_or_default(), path.unwrap_or(Path::new("")), headers)
+    }
+
+    pub fn parse(bytes: &[u8], path: &Path, headers: &[PathBuf]) -> anyhow::Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
         let text = text.trim_start_matches('\u{feff}');
         let read = Written::parse(text)
             .and_then(|written| written.into_config(path.parent().unwrap_or(path), headers));

@@ -1,0 +1,95 @@
+//! The `tracekit` command. Results go to standard output and messages to standard error.
+//!
+//! It is a library only so that the fuzz targets can reach its parsers, and has no interface.
+
+mod agent;
+mod annotate;
+mod child;
+mod closing;
+mod code_names;
+mod commands {
+    pub mod completions;
+    pub mod convert;
+    pub mod dump;
+    pub mod instrument;
+    pub mod java;
+    pub mod locks;
+    pub mod man;
+    pub mod monogrind;
+    pub mod summary;
+    pub mod symbolize;
+}
+mod conversion;
+mod demangle;
+mod drawing;
+mod dwarf;
+mod escape;
+#[cfg(any(fuzzing, clippy))]
+#[doc(hidden)]
+pub mod fuzzing;
+mod input;
+mod kept;
+mod output;
+mod paje;
+mod progress;
+mod report;
+mod table;
+mod time;
+mod traces;
+mod units;
+mod window;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
+    tracekit convert traces/ -o run.pftrace\n  tracekit summary traces/\n  tracekit locks -o locks.html ./server";
+
+/// Names for addresses, traces as text, timelines or summaries, a lock profiler, a Java recorder, and Valgrind on Mono.
+#[derive(Parser)]
+#[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", report::EXIT_STATUS_HELP))]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Symbolize(symbolize::Arguments),
+    Dump(dump::Arguments),
+    Convert(convert::Arguments),
+    Summary(summary::Arguments),
+    Locks(Box<locks::Arguments>),
+    Java(java::Arguments),
+    Monogrind(monogrind::Arguments),
+    Instrument(instrument::Arguments),
+    Completions(completions::Arguments),
+    Man(man::Arguments),
+}
+
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let is_called = |name| words.first().is_some_and(|own_name| Path::new(own_name).ends_with(name));
+    if is_called("mutrace") {
+        return report::exit_code(locks::run_as_mutrace(words));
+    }
+    if is_called("monogrind") {
+        words.splice(..1, ["tracekit".into(), "monogrind".into()]);
+    }
+    report::exit_code(match Arguments::parse_from(words).command {
+        Command::Symbolize(arguments) => symbolize::run(&arguments),
+        Command::Dump(arguments) => dump::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
+        Command::Summary(arguments) => summary::run(&arguments),
+        Command::Locks(arguments) => locks::run(&arguments),
+        Command::Java(arguments) => java::run(&arguments),
+        Command::Monogrind(arguments) => monogrind::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
+        Command::Man(arguments) => man::run(&arguments, Arguments::command()),
+        Command::Instrument(arguments) => instrument::run(&arguments),
+    })
+}

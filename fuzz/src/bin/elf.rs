@@ -1,0 +1,31 @@
+//! ELF files: symbol tables, build ids and the search for a debug file.
+#![no_main]
+
+use tracekit_core::Cause;
+use tracekit_core::memory::{Heap, List};
+use tracekit_core::symbols::{Files, Loader};
+
+/// Every path leads to the same bytes.
+struct Everywhere<'a>(&'a [u8]);
+
+impl<'a> Files for Everywhere<'a> {
+    type File = &'a [u8];
+
+    fn open(&mut self, _: &[u8]) -> Result<&'a [u8], Cause> {
+        Ok(self.0)
+    }
+
+    fn real_path(&mut self, _: &[u8], heap: Heap) -> Result<List<u8>, Cause> {
+        Ok(List::new(heap))
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if !bytes.starts_with(b"\x7fELF") {
+        return;
+    }
+    let mut loader = Loader { files: Everywhere(bytes), debug_folder: None, heap: Heap::GLOBAL };
+    let build_id = loader.build_id(b"program").ok().flatten();
+    _ = loader.dwarf_path(b"program");
+    loader.load(b"program", build_id.as_ref()).iter().for_each(tracekit_fuzz::look_up);
+});
