@@ -10,14 +10,13 @@ pub mod declarations;
 
 mod paths;
 
-use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
+use crate::arguments::{self, BAD_ARGUMENT, output, shared};
 #[cfg(feature = "hosted")]
 use crate::hosted::Folder;
 use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, status_of, tk_status};
 use core::ffi::c_char;
 use core::ops::Range;
 use declarations::tk_event_type;
-use paths::record;
 use ring::RingRecorder;
 use tracekit_core::recorder::vocabulary::{self, INTERRUPT_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT};
 use tracekit_core::recorder::{Layout, Row};
@@ -47,6 +46,7 @@ enum Target {
 
 /// Where the catalog has a declaration, for a folder to copy it to each file that uses it.
 #[cfg_attr(not(feature = "hosted"), allow(dead_code))]
+#[derive(Clone)]
 pub(crate) struct Declared {
     pub number: u16,
     pub stretch: Range<u32>,
@@ -59,38 +59,32 @@ impl Declared {
 
 const DROPPED: Status = Status(TK_DROPPED);
 
+/// Options that have no default, where they are: copies take up flash.
 #[inline(always)]
-unsafe fn record_declared(
-    r#type: *const tk_event_type,
-    is_end: bool,
-    values: *const u64,
-    count: usize,
-) -> tk_status {
-    // SAFETY: the header's contract, and the count is checked.
-    unsafe {
-        let Ok(known) = shared(r#type) else { return TK_BAD_ARGUMENT };
-        let layout = if is_end { known.end } else { Some(&known.start) };
-        match layout
-            .filter(|layout| layout.field_count() == count)
-            .map(|layout| (layout, slice(values, count)))
-        {
-            Some((layout, Ok(values))) => record(known.recorder, layout, values.as_ptr(), &known.declared),
-            _ => TK_BAD_ARGUMENT,
-        }
-    }
+unsafe fn required<'a, T: Copy>(options: *const T) -> Result<&'a T, Status> {
+    // SAFETY: the caller's promise, as for any options.
+    unsafe { arguments::options(options).and_then(|_| shared(options)) }
 }
 
 /// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
 /// in declared order: an integer or address as it is, a float as its bits, a text as its address. Text is cut
 /// to 99 bytes; an event's last text, to what is left of 984.
 #[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "hosted"), inline(never))]
 pub unsafe extern "C" fn tk_record(
     r#type: *const tk_event_type,
     values: *const u64,
     count: usize,
 ) -> tk_status {
-    // SAFETY: the header's contract.
-    unsafe { record_declared(r#type, false, values, count) }
+    // SAFETY: the header's contract, and the count is checked.
+    unsafe {
+        match shared(r#type) {
+            Ok(known) if known.layout.field_count() == count && (shared(values).is_ok() || count == 0) => {
+                known.path.follow(known, values)
+            }
+            _ => TK_BAD_ARGUMENT,
+        }
+    }
 }
 
 /// Records the end of a span or flow, with a value for each of its end fields.
@@ -101,15 +95,15 @@ pub unsafe extern "C" fn tk_record_end(
     count: usize,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe { record_declared(r#type, true, values, count) }
+    unsafe { shared(r#type).map_or(TK_BAD_ARGUMENT, |known| tk_record(known.end, values, count)) }
 }
 
 #[inline(never)]
-unsafe fn record_reserved(recorder: *mut tk_recorder, layout: &Layout, value: u64) -> tk_status {
+unsafe fn record_reserved(recorder: *mut tk_recorder, layout: &'static Layout, value: u64) -> tk_status {
     // SAFETY: the header's contract; these layouts have at most one field.
     unsafe {
-        shared(recorder)
-            .map_or(TK_BAD_ARGUMENT, |recorder| record(recorder, layout, &value, &Declared::NOWHERE))
+        let Ok(recorder) = shared(recorder) else { return TK_BAD_ARGUMENT };
+        tk_record(&tk_event_type::new(recorder, layout, Declared::NOWHERE), &value, layout.field_count())
     }
 }
 

@@ -40,6 +40,7 @@ impl<'a> Catalog<'a> {
     pub(crate) const HEADER_WORDS: usize = 4;
 
     /// An empty one. Only the first words are touched.
+    #[inline(always)]
     pub fn init(memory: &'a [Word]) -> Result<Self, Cause> {
         let (header, words) = memory.split_first_chunk().ok_or(Cause::BlockTooSmall)?;
         let catalog = Self { header, words };

@@ -22,8 +22,6 @@ pub(super) const EVENT_LIMIT: usize = 984;
 #[repr(C)]
 pub struct Layout {
     count: u8,
-    /// The size, if it has at most four fields and each has 32 or 64 bits; else 0.
-    plain_words: u8,
     /// The bytes before the first text.
     fixed_bytes: u8,
     /// Where in `picks` the whole words, the 16-bit values, the bytes and the texts end.
@@ -57,7 +55,6 @@ impl Layout {
         }
         let mut layout = Self {
             count: fields.len() as u8,
-            plain_words: 0,
             fixed_bytes: 12,
             ends: [0; 4],
             picks: [0; 2 * MAX_FIELDS],
@@ -95,9 +92,6 @@ impl Layout {
             (layout.ends[part], groups) = (picked as u8, later_groups);
         }
         layout.head[within(word, 3)] |= if word == 0 { wire::LAST } else { wire::CONTINUATION_LAST };
-        if word == 0 && layout.ends[0] == layout.ends[3] {
-            layout.plain_words = layout.fixed_bytes / 4;
-        }
         layout
     }
 
@@ -127,10 +121,17 @@ impl Layout {
         Draft { layout: self, halves: bytemuck::must_cast_slice(numbers), texts, words }
     }
 
-    /// The words that its values take, if it has at most four and each has 32 or 64 bits.
+    /// Whether it has at most four fields, and each has 32 or 64 bits.
     #[inline(always)]
-    pub fn plain_words(&self) -> Option<usize> {
-        usize::from(self.plain_words).checked_sub(HEAD_WORDS)
+    pub fn is_plain(&self) -> bool {
+        self.head[0] & wire::LAST != 0 && self.ends[0] == self.ends[3]
+    }
+
+    /// The words that a plain one's values take.
+    #[inline(always)]
+    pub fn plain_words(&self) -> usize {
+        // The mask changes nothing, but saves checks later.
+        usize::from(self.ends[0] & 15)
     }
 
     /// The quick way, given [`plain_words`](Self::plain_words). With the values in memory as 64-bit

@@ -109,8 +109,40 @@ pub(super) struct View {
     pub dropped: u64,
 }
 
+/// Counts the records that the tail passes.
+struct Eviction {
+    /// How many more it may.
+    left: u32,
+    gaps: u32,
+}
+
+impl Eviction {
+    /// Returns the tail, past the records that start within `words`. It stops where the ring wraps.
+    #[inline(never)]
+    fn pass(&mut self, words: &[Word], mut tail: usize) -> usize {
+        let Self { mut left, mut gaps } = *self;
+        while let Some(first) = words.get(tail).filter(|_| left > 0).map(Word::get) {
+            let len = (first & record::LENGTH) as usize;
+            if len == 0 {
+                break;
+            }
+            (tail, left, gaps) = (tail + len, left - 1, gaps + u32::from(first & record::GAP != 0));
+            // In a run of one size, a host need not wait for each record's length to step to the next.
+            while cfg!(target_pointer_width = "64")
+                && left > 0
+                && (record::word(words, tail) & (record::LENGTH | record::GAP)) as usize == len
+            {
+                (tail, left) = (tail + len, left - 1);
+            }
+        }
+        *self = Self { left, gaps };
+        tail
+    }
+}
+
 impl<'a> Ring<'a> {
     /// Makes a ring, and gives its catalog the trace's first event.
+    #[inline(always)]
     pub fn init(memory: &'a [Word], options: &RingOptions<'_>) -> Result<Self, Cause> {
         if options.ticks_per_second == 0 {
             return Err(Cause::BadRate);
@@ -224,7 +256,8 @@ impl<'a> Ring<'a> {
         let before = (header[at::HEAD].get() as usize, header[at::TAIL].get() as usize);
         let ((mut head, mut tail), evicted) = (before, get_wide(header, at::EVICTED));
         let drained = header[at::TAKEN].acquire().wrapping_sub(evicted as u32);
-        let (allowed, mut count, mut gaps) = (if self.overwrites { u32::MAX } else { drained }, 0, 0);
+        let allowed = if self.overwrites { u32::MAX } else { drained };
+        let mut evicted_now = Eviction { left: allowed, gaps: 0 };
         let limit = loop {
             if tail == head {
                 (head, tail) = (0, 0);
@@ -239,29 +272,15 @@ impl<'a> Ring<'a> {
             }
             // From the very start, one record is enough for the head to wrap.
             let enough = if tail > head { head + needed + capacity / 8 } else { 0 };
-            let is_at_wrap = loop {
-                let first = record::word(self.words, tail);
-                let len = (first & record::LENGTH) as usize;
-                if len == 0 || tail > enough || count == allowed {
-                    break len == 0 && tail <= enough;
-                }
-                (tail, count, gaps) = (tail + len, count + 1, gaps + u32::from(first & record::GAP != 0));
-                // In a run of one size, a host need not wait for each record's length to step to the next.
-                while cfg!(target_pointer_width = "64")
-                    && tail <= enough
-                    && count != allowed
-                    && (record::word(self.words, tail) & (record::LENGTH | record::GAP)) as usize == len
-                {
-                    (tail, count) = (tail + len, count + 1);
-                }
-            };
-            if is_at_wrap {
+            tail = evicted_now.pass(self.words.get(..=enough).unwrap_or(self.words), tail);
+            if tail <= enough && record::word(self.words, tail) & record::LENGTH == 0 {
                 tail = if tail > head { 0 } else { head };
             } else if enough > 0 || tail == 0 {
                 // The head stays a word short of the tail, since they meet only when it is empty.
                 break tail.saturating_sub(1);
             }
         };
+        let (count, gaps) = (allowed - evicted_now.left, evicted_now.gaps);
         self.change((head, tail) != before || count > 0, || {
             header[at::TAIL].set(tail as u32);
             header[at::HEAD].release(head as u32);

@@ -159,9 +159,9 @@ impl Board {
         self.largest_bytes = self.largest_bytes.max(4 + 4 * layout.draft(&numbers, &mut texts).words());
         let now = || (self.ticks & self.clock_mask, *core);
         let half = |at: usize| u32::from_ne_bytes(numbers[at / 2].to_ne_bytes().as_chunks().0[at % 2]);
-        match layout.plain_words() {
-            Some(words) => self.ring.record(&layout.plain(words, half), now),
-            None => self.ring.record(&layout.draft(&numbers, &mut texts), now),
+        match layout.is_plain() {
+            true => self.ring.record(&layout.plain(layout.plain_words(), half), now),
+            false => self.ring.record(&layout.draft(&numbers, &mut texts), now),
         }
     }
 

@@ -1,11 +1,12 @@
 //! Declaring types of event.
 
-use super::{Declared, Target, tk_recorder};
+use super::paths::Path;
+use super::{Declared, Target, required, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 use crate::status::{Status, status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::Cause;
-use tracekit_core::recorder::{Catalog, Declaration, Field, FieldKind, Layout, MAX_FIELDS, Meaning};
+use tracekit_core::recorder::{Catalog, Declaration, Field, FieldKind, Layout, MAX_FIELDS, Meaning, Word};
 
 /// Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
 pub const TK_I8: u32 = 20;
@@ -29,9 +30,27 @@ pub const TK_FLOW: u32 = 4;
 /// A declared type of event, with its layout prepared. It lives as long as its recorder.
 pub struct tk_event_type {
     pub(super) recorder: &'static tk_recorder,
-    pub(super) start: Layout,
-    pub(super) end: Option<&'static Layout>,
+    pub(super) layout: &'static Layout,
+    pub(super) path: Path,
+    /// Null if it has none.
+    pub(super) end: *const Self,
+    #[cfg(feature = "hosted")]
     pub(super) declared: Declared,
+}
+
+impl tk_event_type {
+    #[inline(always)]
+    #[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
+    pub(super) fn new(recorder: &'static tk_recorder, layout: &'static Layout, declared: Declared) -> Self {
+        Self {
+            recorder,
+            layout,
+            path: Path::of(recorder, layout),
+            end: core::ptr::null(),
+            #[cfg(feature = "hosted")]
+            declared,
+        }
+    }
 }
 
 #[repr(C)]
@@ -71,21 +90,20 @@ pub unsafe extern "C" fn tk_recorder_declare(
     status_of(|| {
         // SAFETY: the header's contract.
         let (recorder, given, handle) =
-            unsafe { (shared(recorder)?, arguments::options(declaration)?, output(r#type)?) };
+            unsafe { (shared(recorder)?, required(declaration)?, output(r#type)?) };
         let meaning = Meaning::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
-        let [mut room, mut end_room] = [[Field { kind: FieldKind::U8, name: b"" }; MAX_FIELDS]; 2];
+        let (mut fields, mut end_fields) = (Fields::new(), Fields::new());
         // SAFETY: the header's contract.
-        let (name, fields, mut end_fields) = unsafe {
-            (
-                arguments::text(given.name).unwrap_or_default(),
-                read_fields(given.fields, given.field_count, &mut room)?,
-                read_fields(given.end_fields, given.end_field_count, &mut end_room)?,
-            )
+        let name = unsafe {
+            read_fields(given.fields, given.field_count, &mut fields).ok_or(BAD_ARGUMENT)?;
+            read_fields(given.end_fields, given.end_field_count, &mut end_fields).ok_or(BAD_ARGUMENT)?;
+            arguments::text(given.name).unwrap_or_default()
         };
-        if meaning == Meaning::Flow && end_fields.is_empty() {
-            end_fields = fields.get(..1).unwrap_or_default();
-        }
-        let declaration = Declaration { meaning, name, number: given.number, fields: [fields, end_fields] };
+        let end_fields = match fields.get(..1) {
+            Some(first) if meaning == Meaning::Flow && end_fields.is_empty() => first,
+            _ => &end_fields,
+        };
+        let declaration = Declaration { meaning, name, number: given.number, fields: [&fields, end_fields] };
         let add = |catalog: &Catalog<'static>| add(recorder, catalog, &declaration);
         handle.write(match &recorder.0 {
             Target::Ring(ring) => ring.edit(add)?,
@@ -96,47 +114,40 @@ pub unsafe extern "C" fn tk_recorder_declare(
     })
 }
 
+type Fields<'a> = heapless::Vec<Field<'a>, MAX_FIELDS>;
+
 #[inline(never)]
-unsafe fn read_fields<'a>(
-    given: *const tk_declared_field,
-    count: usize,
-    room: &'a mut [Field<'a>],
-) -> Result<&'a [Field<'a>], Status> {
-    let room = room.get_mut(..count).ok_or(BAD_ARGUMENT)?;
+unsafe fn read_fields(given: *const tk_declared_field, count: usize, fields: &mut Fields<'_>) -> Option<()> {
     // SAFETY: the header's contract.
-    for (field, given) in room.iter_mut().zip(unsafe { slice(given, count) }?) {
-        field.kind = given.kind.try_into().ok().and_then(FieldKind::from_number).ok_or(BAD_ARGUMENT)?;
+    for given in unsafe { slice(given, count) }.ok().filter(|_| count <= MAX_FIELDS)? {
+        let kind = FieldKind::from_number(given.kind.try_into().ok()?)?;
         // SAFETY: the header's contract.
-        field.name = unsafe { arguments::text(given.name) }?;
+        fields.push(Field { kind, name: unsafe { arguments::text(given.name) }.ok()? }).ok()?;
     }
-    Ok(room)
+    Some(())
 }
 
-/// The handle lives at the end of the catalog's memory.
+/// The handle, and that of any end, live at the end of the catalog's memory.
 fn add(
     recorder: &'static tk_recorder,
     catalog: &Catalog<'static>,
     declaration: &Declaration<'_>,
 ) -> Result<*const tk_event_type, Cause> {
-    const fn words_of<T>() -> usize {
-        size_of::<T>().div_ceil(8) * 2
-    }
-    let has_end = declaration.meaning.has_end();
-    let words = words_of::<tk_event_type>() + if has_end { words_of::<Layout>() } else { 0 };
-    let (from, place) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast_mut());
+    #[repr(C, align(8))]
+    struct Kept(tk_event_type, Layout);
+    let count = 1 + usize::from(declaration.meaning.has_end());
+    let words = count * size_of::<Kept>() / size_of::<Word>();
+    let (from, places) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast::<Kept>().cast_mut());
     let number = catalog.declare(declaration).inspect_err(|_| catalog.take_back(words))?;
-    let [start, end] = declaration.fields;
-    let declared = Declared { number, stretch: from..catalog.end() as u32 };
-    // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
-    unsafe {
-        let end_place = place.add(words_of::<tk_event_type>()).cast::<Layout>();
-        let end = has_end.then(|| (end_place.write(Layout::of(number + 1, end)), &*end_place).1);
-        place.cast::<tk_event_type>().write(tk_event_type {
-            recorder,
-            end,
-            start: Layout::of(number, start),
-            declared,
-        });
+    let (declared, mut newest) = (Declared { number, stretch: from..catalog.end() as u32 }, core::ptr::null());
+    for (position, fields) in declaration.fields.iter().enumerate().take(count).rev() {
+        // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
+        unsafe {
+            let (handle, layout) = (&raw mut (*places.add(position)).0, &raw mut (*places.add(position)).1);
+            layout.write(Layout::of(number + position as u16, fields));
+            handle.write(tk_event_type { end: newest, ..tk_event_type::new(recorder, &*layout, declared.clone()) });
+            newest = handle;
+        }
     }
-    Ok(place.cast())
+    Ok(newest)
 }

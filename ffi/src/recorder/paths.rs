@@ -1,9 +1,9 @@
 //! From C's values to a ring or a folder, by the quickest way that the layout allows.
 //!
-//! For all of these, `values` has one for each field, and a text's is a C string or null.
+//! For all of these, `values` has one for each of the type's fields, and a text's is a C string or null.
 
-use super::ring::RingRecorder;
-use super::{Declared, Target, tk_recorder};
+use super::declarations::tk_event_type;
+use super::{Target, tk_recorder};
 use crate::arguments;
 use crate::status::{TK_DROPPED, TK_OK, tk_status};
 use core::ffi::c_char;
@@ -12,48 +12,57 @@ use tracekit_core::recorder::{Layout, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 /// In place of a constant number of words: as many as the layout says.
 const ANY: usize = usize::MAX;
 
-/// A host has a copy of the quick way for each small size, with its loop unrolled. Firmware has one for all.
-#[inline(always)]
-pub unsafe fn record(
-    recorder: &tk_recorder,
-    layout: &Layout,
-    values: *const u64,
-    declared: &Declared,
-) -> tk_status {
-    macro_rules! by_size {
-        ($($words:literal)*) => {
-            match layout.plain_words() {
-                $(Some($words) if cfg!(feature = "hosted") => plain::<$words>(recorder, layout, values, declared),)*
-                Some(_) => plain::<ANY>(recorder, layout, values, declared),
-                None => any(recorder, layout, values, declared),
-            }
-        };
+/// A host has a copy of the quick way for each small size, with its loop unrolled, and picks one for each type.
+#[cfg(feature = "hosted")]
+pub struct Path(unsafe extern "C" fn(&tk_event_type, *const u64) -> tk_status);
+
+#[cfg(feature = "hosted")]
+impl Path {
+    #[inline(always)]
+    pub fn of(recorder: &tk_recorder, layout: &Layout) -> Self {
+        macro_rules! by_size {
+            ($way:ident) => {
+                [$way::<0>, $way::<1>, $way::<2>, $way::<3>, $way::<4>].get(layout.plain_words()).map_or($way::<ANY>, |way| *way)
+            };
+        }
+        Self(match &recorder.0 {
+            _ if !layout.is_plain() => any,
+            Target::Ring(ring) if ring.is_bare() => by_size!(plain_to_bare_ring),
+            Target::Ring(_) => plain_to_ring,
+            Target::Folder(_) => by_size!(plain_to_folder),
+        })
     }
-    // SAFETY: the caller's promises.
-    unsafe { by_size!(0 1 2 3 4) }
+
+    #[inline(always)]
+    pub unsafe fn follow(&self, known: &tk_event_type, values: *const u64) -> tk_status {
+        // SAFETY: the caller's promises.
+        unsafe { (self.0)(known, values) }
+    }
 }
 
-#[inline(always)]
-#[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
-unsafe fn plain<const WORDS: usize>(
-    recorder: &tk_recorder,
-    layout: &Layout,
-    values: *const u64,
-    declared: &Declared,
-) -> tk_status {
-    // SAFETY: the caller's promises.
-    unsafe {
-        match &recorder.0 {
-            Target::Ring(ring) => plain_to_ring::<WORDS>(ring, layout, values),
-            #[cfg(feature = "hosted")]
-            Target::Folder(_) => plain_to_folder::<WORDS>(recorder, layout, values, declared),
-        }
+/// Firmware has one quick way for all sizes.
+#[cfg(not(feature = "hosted"))]
+pub struct Path {
+    is_plain: bool,
+}
+
+#[cfg(not(feature = "hosted"))]
+impl Path {
+    #[inline(always)]
+    pub fn of(_: &tk_recorder, layout: &Layout) -> Self {
+        Self { is_plain: layout.is_plain() }
+    }
+
+    #[inline(always)]
+    pub unsafe fn follow(&self, known: &tk_event_type, values: *const u64) -> tk_status {
+        // SAFETY: the caller's promises.
+        unsafe { if self.is_plain { plain_to_ring(known, values) } else { any(known, values) } }
     }
 }
 
 #[inline(always)]
 unsafe fn plain_event<const WORDS: usize>(layout: &Layout, values: *const u64) -> impl Writable {
-    let words = if WORDS == ANY { layout.plain_words().unwrap_or(0) } else { WORDS };
+    let words = if WORDS == ANY { layout.plain_words() } else { WORDS };
     // SAFETY: a layout asks only for halves of its own values.
     layout.plain(words, move |at| unsafe { values.cast::<u32>().add(at).read() })
 }
@@ -62,53 +71,53 @@ fn status(is_kept: bool) -> tk_status {
     if is_kept { TK_OK } else { TK_DROPPED }
 }
 
-#[inline(never)]
-unsafe fn plain_to_ring<const WORDS: usize>(
-    ring: &RingRecorder,
-    layout: &Layout,
-    values: *const u64,
-) -> tk_status {
-    // SAFETY: the caller's promises.
-    status(ring.record(&unsafe { plain_event::<WORDS>(layout, values) }))
+#[inline(always)]
+unsafe extern "C" fn plain_to_ring(known: &tk_event_type, values: *const u64) -> tk_status {
+    match &known.recorder.0 {
+        // SAFETY: the caller's promises.
+        Target::Ring(ring) => status(ring.record(&unsafe { plain_event::<ANY>(known.layout, values) })),
+        #[cfg(feature = "hosted")]
+        Target::Folder(_) => TK_DROPPED,
+    }
 }
 
 #[cfg(feature = "hosted")]
-#[inline(never)]
-unsafe fn plain_to_folder<const WORDS: usize>(
-    recorder: &tk_recorder,
-    layout: &Layout,
-    values: *const u64,
-    declared: &Declared,
-) -> tk_status {
+unsafe extern "C" fn plain_to_bare_ring<const WORDS: usize>(known: &tk_event_type, values: *const u64) -> tk_status {
+    let Target::Ring(ring) = &known.recorder.0 else { return TK_DROPPED };
+    // SAFETY: the caller's promises.
+    status(ring.record_bare(&unsafe { plain_event::<WORDS>(known.layout, values) }))
+}
+
+#[cfg(feature = "hosted")]
+unsafe extern "C" fn plain_to_folder<const WORDS: usize>(known: &tk_event_type, values: *const u64) -> tk_status {
     // SAFETY: the caller's promises.
     unsafe {
-        match &recorder.0 {
+        match &known.recorder.0 {
             Target::Folder(folder)
-                if folder.record_quickly(&plain_event::<WORDS>(layout, values), declared) =>
+                if folder.record_quickly(&plain_event::<WORDS>(known.layout, values), &known.declared) =>
             {
                 TK_OK
             }
-            _ => any(recorder, layout, values, declared),
+            _ => any(known, values),
         }
     }
 }
 
 #[inline(never)]
-#[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
-unsafe fn any(recorder: &tk_recorder, layout: &Layout, values: *const u64, declared: &Declared) -> tk_status {
+unsafe extern "C" fn any(known: &tk_event_type, values: *const u64) -> tk_status {
+    let layout = known.layout;
     // SAFETY: the caller's promise.
-    let values = unsafe { core::slice::from_raw_parts(values, layout.field_count()) };
-    let (mut texts, mut count) = ([&[][..]; MAX_TEXTS], 0);
-    for (text, position) in texts.iter_mut().zip(layout.text_positions()) {
+    let values = unsafe { arguments::slice(values, layout.field_count()) }.unwrap_or_default();
+    let mut texts = heapless::Vec::<&[u8], MAX_TEXTS>::new();
+    for position in layout.text_positions() {
         let start = values.get(position).map_or(0, |&value| value as usize) as *const c_char;
         // SAFETY: the caller's promise.
-        *text = unsafe { arguments::text_up_to(start, TEXT_SCAN_LIMIT) }.unwrap_or(b"(null)");
-        count += 1;
+        _ = texts.push(unsafe { arguments::text_up_to(start, TEXT_SCAN_LIMIT) }.unwrap_or(b"(null)"));
     }
-    let draft = layout.draft(values, texts.get_mut(..count).unwrap_or_default());
-    status(match &recorder.0 {
+    let draft = layout.draft(values, &mut texts);
+    status(match &known.recorder.0 {
         Target::Ring(ring) => ring.record(&draft),
         #[cfg(feature = "hosted")]
-        Target::Folder(folder) => folder.record_any(&draft, declared),
+        Target::Folder(folder) => folder.record_any(&draft, &known.declared),
     })
 }

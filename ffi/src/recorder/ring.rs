@@ -1,6 +1,6 @@
 //! A recorder whose events wait in a ring, with the caller's clock and critical sections.
 
-use super::{DROPPED, Target, tk_recorder};
+use super::{DROPPED, Target, required, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
 use crate::status::{Status, TK_TOO_SMALL, TK_UNSUPPORTED, status_of, tk_status};
 use core::cell::UnsafeCell;
@@ -93,12 +93,27 @@ impl RingRecorder {
 
     #[inline(always)]
     pub fn record(&self, draft: &impl Writable) -> bool {
-        // SAFETY: the header's contract for callbacks.
-        let now = || (self.read_clock(), self.core.map_or(0, |core| unsafe { core(self.user) }));
+        let now = || {
+            // SAFETY: the header's contract for callbacks.
+            let core = self.core.map_or(0, |core| unsafe { core(self.user) });
+            (self.read_clock(), core)
+        };
         self.critical(
             #[inline(always)]
             || self.ring.record(draft, now),
         )
+    }
+
+    /// Whether the clock is its only callback.
+    #[cfg(feature = "hosted")]
+    pub fn is_bare(&self) -> bool {
+        self.hooks.is_none() && self.core.is_none()
+    }
+
+    #[cfg(feature = "hosted")]
+    #[inline(always)]
+    pub fn record_bare(&self, draft: &impl Writable) -> bool {
+        self.ring.record(draft, || (self.read_clock(), 0))
     }
 
     pub fn edit<R>(&self, change: impl FnOnce(&Catalog<'static>) -> Result<R, Cause>) -> Result<R, Status> {
@@ -125,6 +140,7 @@ unsafe fn ring_of<'a>(recorder: *mut tk_recorder) -> Result<&'a RingRecorder, St
 }
 
 /// The ring that the options ask for, and its words.
+#[inline(always)]
 unsafe fn plan<'a>(options: &tk_recorder_options) -> Result<(RingOptions<'a>, usize), Status> {
     if options.flags & !TK_OVERWRITE != 0 || !options.reserved.is_null() {
         return Err(Status(TK_UNSUPPORTED));
@@ -151,7 +167,7 @@ unsafe fn plan<'a>(options: &tk_recorder_options) -> Result<(RingOptions<'a>, us
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_size(options: *const tk_recorder_options) -> usize {
     // SAFETY: the header's contract.
-    let planned = unsafe { arguments::options(options).and_then(|options| plan(&options)) };
+    let planned = unsafe { required(options).and_then(|options| plan(options)) };
     planned.map_or(0, |(_, words)| RING_AT + 4 * words)
 }
 
@@ -166,9 +182,9 @@ pub unsafe extern "C" fn tk_recorder_init(
 ) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
-        let (options, handle) = unsafe { (arguments::options(options)?, output(recorder)?) };
+        let (options, handle) = unsafe { (required(options)?, output(recorder)?) };
         // SAFETY: the header's contract.
-        let (ring_options, words) = unsafe { plan(&options) }?;
+        let (ring_options, words) = unsafe { plan(options) }?;
         let clock = options.clock.filter(|_| options.enter.is_some() == options.leave.is_some());
         let clock =
             clock.filter(|_| !memory.is_null() && memory.addr().is_multiple_of(8)).ok_or(BAD_ARGUMENT)?;
