@@ -10,7 +10,7 @@ pub mod declarations;
 
 mod paths;
 
-use crate::arguments::{self, BAD_ARGUMENT, output, shared};
+use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 #[cfg(feature = "hosted")]
 use crate::hosted::Folder;
 use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, status_of, tk_status};
@@ -78,11 +78,13 @@ pub unsafe extern "C" fn tk_record(
 ) -> tk_status {
     // SAFETY: the header's contract, and the count is checked.
     unsafe {
-        match shared(r#type) {
-            Ok(known) if known.layout.field_count() == count && (shared(values).is_ok() || count == 0) => {
-                known.path.follow(known, values)
-            }
-            _ => TK_BAD_ARGUMENT,
+        let Ok(known) = shared(r#type) else { return TK_BAD_ARGUMENT };
+        if known.layout.field_count() != count {
+            return TK_BAD_ARGUMENT;
+        }
+        match slice(values, count) {
+            Ok(values) => (known.path)(known, values.as_ptr()),
+            Err(_) => TK_BAD_ARGUMENT,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Declaring types of event.
 
-use super::paths::Path;
+use super::paths::{self, Path};
 use super::{Declared, Target, required, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
-use crate::status::{Status, status_of, tk_status};
+use crate::status::{status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::Cause;
 use tracekit_core::recorder::{Catalog, Declaration, Field, FieldKind, Layout, MAX_FIELDS, Meaning, Word};
@@ -45,7 +45,7 @@ impl tk_event_type {
         Self {
             recorder,
             layout,
-            path: Path::of(recorder, layout),
+            path: paths::choose(recorder, layout),
             end: core::ptr::null(),
             #[cfg(feature = "hosted")]
             declared,

@@ -12,51 +12,31 @@ use tracekit_core::recorder::{Layout, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 /// In place of a constant number of words: as many as the layout says.
 const ANY: usize = usize::MAX;
 
-/// A host has a copy of the quick way for each small size, with its loop unrolled, and picks one for each type.
-#[cfg(feature = "hosted")]
-pub struct Path(unsafe extern "C" fn(&tk_event_type, *const u64) -> tk_status);
+pub type Path = unsafe extern "C" fn(&tk_event_type, *const u64) -> tk_status;
 
-#[cfg(feature = "hosted")]
-impl Path {
-    #[inline(always)]
-    pub fn of(recorder: &tk_recorder, layout: &Layout) -> Self {
-        macro_rules! by_size {
-            ($way:ident) => {
-                [$way::<0>, $way::<1>, $way::<2>, $way::<3>, $way::<4>].get(layout.plain_words()).map_or($way::<ANY>, |way| *way)
-            };
-        }
-        Self(match &recorder.0 {
-            _ if !layout.is_plain() => any,
-            Target::Ring(ring) if ring.is_bare() => by_size!(plain_to_bare_ring),
-            Target::Ring(_) => plain_to_ring,
-            Target::Folder(_) => by_size!(plain_to_folder),
-        })
+/// A host has a copy of the quick way for each small size, with its loop unrolled. Firmware has one for all.
+#[inline(always)]
+pub fn choose(recorder: &tk_recorder, layout: &Layout) -> Path {
+    #[cfg(feature = "hosted")]
+    macro_rules! by_size {
+        ($path:ident) => {
+            match layout.plain_words() {
+                0 => $path::<0>,
+                1 => $path::<1>,
+                2 => $path::<2>,
+                3 => $path::<3>,
+                4 => $path::<4>,
+                _ => $path::<ANY>,
+            }
+        };
     }
-
-    #[inline(always)]
-    pub unsafe fn follow(&self, known: &tk_event_type, values: *const u64) -> tk_status {
-        // SAFETY: the caller's promises.
-        unsafe { (self.0)(known, values) }
-    }
-}
-
-/// Firmware has one quick way for all sizes.
-#[cfg(not(feature = "hosted"))]
-pub struct Path {
-    is_plain: bool,
-}
-
-#[cfg(not(feature = "hosted"))]
-impl Path {
-    #[inline(always)]
-    pub fn of(_: &tk_recorder, layout: &Layout) -> Self {
-        Self { is_plain: layout.is_plain() }
-    }
-
-    #[inline(always)]
-    pub unsafe fn follow(&self, known: &tk_event_type, values: *const u64) -> tk_status {
-        // SAFETY: the caller's promises.
-        unsafe { if self.is_plain { plain_to_ring(known, values) } else { any(known, values) } }
+    match &recorder.0 {
+        _ if !layout.is_plain() => any,
+        #[cfg(feature = "hosted")]
+        Target::Ring(ring) if ring.is_bare() => by_size!(plain_to_bare_ring),
+        Target::Ring(_) => plain_to_ring,
+        #[cfg(feature = "hosted")]
+        Target::Folder(_) => by_size!(plain_to_folder),
     }
 }
 
@@ -71,7 +51,6 @@ fn status(is_kept: bool) -> tk_status {
     if is_kept { TK_OK } else { TK_DROPPED }
 }
 
-#[inline(always)]
 unsafe extern "C" fn plain_to_ring(known: &tk_event_type, values: *const u64) -> tk_status {
     match &known.recorder.0 {
         // SAFETY: the caller's promises.
