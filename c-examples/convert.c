@@ -16,7 +16,7 @@ int main(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         if (tk_reader_add_path(reader, argv[i], &error) != TK_OK)
             return report(stderr, &error), 1;
-    if (tk_paje_open_file(argv[1], NULL, &timeline, &error) != TK_OK)
+    if (tk_timeline_open_paje_file(argv[1], NULL, &timeline, &error) != TK_OK)
         return report(stderr, &error), 1;
 
     tk_status status = tk_convert(reader, timeline, TK_VIEW_AUTO, report, stderr);

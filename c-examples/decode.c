@@ -30,7 +30,7 @@ int main(int argc, char **argv)
             problems++, fprintf(stderr, "%s\n", error.message);
 
     const tk_event *event;
-    for (tk_status status; (status = tk_reader_next(reader, &event, &error)) != TK_END;) {
+    for (tk_status status; (status = tk_reader_next(reader, &event, &error)) != TK_END_OF_INPUT;) {
         if (status == TK_OK)
             print_event(event);
         else /* one file is damaged; the others go on */

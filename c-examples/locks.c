@@ -21,9 +21,9 @@ static void lock(pthread_mutex_t *mutex)
     if (pthread_mutex_trylock(mutex) != 0) {
         uint64_t began = now();
         pthread_mutex_lock(mutex);
-        tk_locks_contended(locks, (uintptr_t)mutex, TK_EXCLUSIVE, now() - began);
+        tk_locks_contended(locks, (uintptr_t)mutex, TK_ACCESS_EXCLUSIVE, now() - began);
     }
-    tk_locks_acquired(locks, (uintptr_t)mutex, TK_EXCLUSIVE, (uintptr_t)pthread_self(), now());
+    tk_locks_acquired(locks, (uintptr_t)mutex, TK_ACCESS_EXCLUSIVE, (uintptr_t)pthread_self(), now());
 }
 
 static void unlock(pthread_mutex_t *mutex)

@@ -21,7 +21,7 @@ static unsigned checksum(int rounds)
 
 static void *work(void *name)
 {
-    TK_TRACED(tk_recorder_name(recorder, TK_THREAD, 0, name));
+    TK_TRACED(tk_recorder_name(recorder, TK_ROW_THREAD, 0, name));
     for (;;) {
         pthread_mutex_lock(&mutex);
         int id = next_job < JOBS ? next_job++ : -1;
@@ -47,9 +47,9 @@ int main(int argc, char **argv)
         return 1;
     }
 #endif
-    TK_DECLARE(recorder, job, TK_FLOW, "job", {TK_U32, "id"});
-    TK_DECLARE(recorder, working, TK_SPAN, "work", {TK_I32, "rounds"}, {TK_CODE, "function"});
-    TK_DECLARE(recorder, backlog, TK_COUNTER, "backlog", {TK_U32, "jobs"});
+    TK_DECLARE(recorder, job, TK_EVENT_FLOW, "job", {TK_U32, "id"});
+    TK_DECLARE(recorder, working, TK_EVENT_SPAN, "work", {TK_I32, "rounds"}, {TK_CODE, "function"});
+    TK_DECLARE(recorder, backlog, TK_EVENT_COUNTER, "backlog", {TK_U32, "jobs"});
 
     for (int id = 0; id < JOBS; id++)
         TK_RECORD(job, id);

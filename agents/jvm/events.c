@@ -95,7 +95,7 @@ static bool declare(enum event event)
     tk_declaration declaration = {.size = sizeof declaration,
                                   .name = declarations[event].name,
                                   .fields = declarations[event].fields,
-                                  .meaning = TK_INSTANT,
+                                  .meaning = TK_EVENT_INSTANT,
                                   .number = declarations[event].number};
     while (declaration.fields[declaration.field_count].name)
         declaration.field_count++;

@@ -61,7 +61,7 @@ size_t image_extent(uintptr_t *start);
 
 struct hold {
     void *address;
-    tk_lock *row; /* NULL if the acquisition was not counted in this table */
+    tk_lock_row *row; /* NULL if the acquisition was not counted in this table */
     const void *caller;
     bool is_timed, is_shared, is_drawn;
     uint32_t stack; /* of the call that took it, or 0 if only `caller` is known */
@@ -76,7 +76,7 @@ struct thread {
     size_t hold_count;
     struct recent_row {
         const void *address;
-        tk_lock *row;
+        tk_lock_row *row;
     } recent_rows[RECENT_ROWS];
     struct hold holds[MAX_HOLDS]; /* oldest first */
     /* A lock with which this thread has made others wait, and how many more acquisitions get a whole stack. */

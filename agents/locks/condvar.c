@@ -12,9 +12,9 @@ struct wait {
     int result;
 };
 
-static tk_lock *condvar_row(void *condvar, const void *caller)
+static tk_lock_row *condvar_row(void *condvar, const void *caller)
 {
-    tk_lock *row = row_of(condvar, TK_CONDVAR, caller);
+    tk_lock_row *row = row_of(condvar, TK_LOCK_CONDVAR, caller);
     note_real_time(row);
     return row;
 }
@@ -23,13 +23,13 @@ static void begin_wait(struct wait *wait)
 {
     void *mutex = wait->retaking.address;
     const void *caller = wait->retaking.caller;
-    tk_lock *row = condvar_row(wait->condvar, caller);
+    tk_lock_row *row = condvar_row(wait->condvar, caller);
     /* There is no moment between the unlock and the sleep, so here a stack is taken under the mutex. */
-    struct debt debt = begin_release(mutex, TK_MUTEX, caller);
+    struct debt debt = begin_release(mutex, TK_LOCK_MUTEX, caller);
     charge(&debt, caller);
     /* With other locks held, it can be part of a deadlock. */
     if (self.hold_count > 0 && !is_holding(mutex))
-        wait->waiter = announce(&wait->retaking, row_of(mutex, TK_MUTEX, caller), stack_from(caller, 1), ONCE_WOKEN);
+        wait->waiter = announce(&wait->retaking, row_of(mutex, TK_LOCK_MUTEX, caller), stack_from(caller, 1), ONCE_WOKEN);
     begin_span(CONDITION_WAIT, wait->condvar, caller);
     wait->began = ticks();
     wait->is_counted = row != NULL;
@@ -47,7 +47,7 @@ static void end_wait(void *state)
     end_span(CONDITION_WAIT, wait->condvar);
     if (wait->is_counted)
         tk_locks_wait_ended(process.locks, (uintptr_t)wait->condvar, waited, wait->result == ETIMEDOUT);
-    tk_lock *row = row_of(wait->retaking.address, TK_MUTEX, wait->retaking.caller);
+    tk_lock_row *row = row_of(wait->retaking.address, TK_LOCK_MUTEX, wait->retaking.caller);
     settled(wait->result == ETIMEDOUT ? 0 : wait->result, &wait->retaking, row);
 }
 
@@ -67,7 +67,7 @@ static int wait_on(const struct real *real, void *condvar, void *mutex, const st
     /* These fail before the mutex is unlocked. */
     if (!is_counting() || !deadline->is_valid || is_anothers(mutex))
         return call_wait(real, condvar, mutex, deadline);
-    struct wait wait = {.condvar = condvar, .retaking = {mutex, caller, TK_MUTEX, mutex_access(mutex)}};
+    struct wait wait = {.condvar = condvar, .retaking = {mutex, caller, TK_LOCK_MUTEX, mutex_access(mutex)}};
     begin_wait(&wait);
     pthread_cleanup_push(end_wait, &wait);
     wait.result = call_wait(real, condvar, mutex, deadline);
@@ -79,7 +79,7 @@ static int init(const struct real *real, void *condvar, const void *attributes, 
 {
     bool counts = is_counting();
     int result = CALL_WITH(*real, condvar, attributes);
-    return counts ? created(result, condvar, TK_CONDVAR, caller) : result;
+    return counts ? created(result, condvar, TK_LOCK_CONDVAR, caller) : result;
 }
 
 static int wake_one(const struct real *real, void *condvar, const void *caller)

@@ -4,10 +4,10 @@
 #include <sched.h>
 #include <signal.h>
 
-tk_lock_state state_of(const tk_lock *row)
+tk_lock_row_state state_of(const tk_lock_row *row)
 {
-    tk_lock_state state = {.site = SITE_UNKNOWN, .holder = UINT64_MAX};
-    tk_lock_get(process.locks, row, &state);
+    tk_lock_row_state state = {.site = SITE_UNKNOWN, .holder = UINT64_MAX};
+    tk_lock_row_get_state(process.locks, row, &state);
     return state;
 }
 
@@ -40,7 +40,7 @@ static void forget_lifetime(const void *address)
 
 static uint64_t marks_of(const void *address, uint32_t kind)
 {
-    return kind == TK_MUTEX ? mutex_marks(address) : kind == TK_RWLOCK ? rwlock_marks(address) : 0;
+    return kind == TK_LOCK_MUTEX ? mutex_marks(address) : kind == TK_LOCK_RWLOCK ? rwlock_marks(address) : 0;
 }
 
 int created(int result, void *address, uint32_t kind, const void *caller)
@@ -51,7 +51,7 @@ int created(int result, void *address, uint32_t kind, const void *caller)
     tk_locks_created(process.locks, (uintptr_t)address, kind, site_of(address, caller));
     uint64_t marks = marks_of(address, kind);
     if (marks != 0)
-        tk_lock_mark(tk_locks_find(process.locks, (uintptr_t)address, kind, 0), marks);
+        tk_lock_row_mark(tk_locks_find_row(process.locks, (uintptr_t)address, kind, 0), marks);
     return 0;
 }
 
@@ -66,29 +66,29 @@ int destroy(const struct real *real, void *address)
     return 0;
 }
 
-tk_lock *row_of(void *address, uint32_t kind, const void *caller)
+tk_lock_row *row_of(void *address, uint32_t kind, const void *caller)
 {
-    tk_lock *row = tk_locks_find(process.locks, (uintptr_t)address, kind, 0);
+    tk_lock_row *row = tk_locks_find_row(process.locks, (uintptr_t)address, kind, 0);
     if (!row) {
-        row = tk_locks_find(process.locks, (uintptr_t)address, kind, site_of(address, caller));
-        tk_lock_mark(row, marks_of(address, kind));
+        row = tk_locks_find_row(process.locks, (uintptr_t)address, kind, site_of(address, caller));
+        tk_lock_row_mark(row, marks_of(address, kind));
     }
-    if (row && kind == TK_MUTEX && address != self.suspect)
+    if (row && kind == TK_LOCK_MUTEX && address != self.suspect)
         *recent_row(address) = (struct recent_row){address, row};
     return row;
 }
 
-void note_real_time(tk_lock *row)
+void note_real_time(tk_lock_row *row)
 {
-    if (!(settings.features & TRACKS_REAL_TIME) || tk_lock_mark(row, 0) & MARK_REAL_TIME)
+    if (!(settings.features & TRACKS_REAL_TIME) || tk_lock_row_mark(row, 0) & MARK_REAL_TIME)
         return;
     int saved_errno = errno, policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
     errno = saved_errno;
     if (policy == SCHED_FIFO || policy == SCHED_RR)
-        tk_lock_mark(row, MARK_REAL_TIME);
+        tk_lock_row_mark(row, MARK_REAL_TIME);
 }
 
-void note_misuse(tk_lock *row, const void *caller)
+void note_misuse(tk_lock_row *row, const void *caller)
 {
     uint64_t site = state_of(row).site, stack = stack_from(caller, settings.frames);
     tally(WORDS(KEY_MISUSE, site, stack), 0, NULL);
@@ -99,21 +99,21 @@ void note_misuse(tk_lock *row, const void *caller)
 int note_acquisition(uint32_t news, uint32_t kind, uint32_t access)
 {
     struct hold *hold = &self.holds[self.hold_count - 1];
-    if (news == TK_LOCK_ENDED) {
+    if (news == TK_STALE) {
         hold->row = row_of(hold->address, kind, hold->caller);
         uint64_t now = hold->is_timed ? ticks() : TK_LOCKS_UNTIMED;
-        news = tk_lock_acquired(hold->row, (uintptr_t)hold->address, access, self.id, (uintptr_t)hold->caller, now);
+        news = tk_lock_row_acquired(hold->row, (uintptr_t)hold->address, access, self.id, (uintptr_t)hold->caller, now);
     }
-    if (news == TK_LOCK_INCONSISTENT)
+    if (news == TK_INCONSISTENT)
         note_misuse(hold->row, hold->caller);
     /* Nobody held the lock while this waiting ran up. */
-    if (news == TK_LOCK_AWAITED)
-        tk_lock_take_waiting(hold->row, ticks());
+    if (news == TK_AWAITED)
+        tk_lock_row_take_waiting(hold->row, ticks());
     trace_hold(hold);
     return 0;
 }
 
-int settled(int result, const struct attempt *attempt, tk_lock *row)
+int settled(int result, const struct attempt *attempt, tk_lock_row *row)
 {
     uint32_t stack = self.asking_stack;
     self.asking_stack = 0;
@@ -123,7 +123,7 @@ int settled(int result, const struct attempt *attempt, tk_lock *row)
         return result;
     /* The holder of a robust mutex died. Its hold ends here, at a time that nobody knows. */
     while (result == EOWNERDEAD && state_of(row).holder != UINT64_MAX)
-        tk_lock_released(process.locks, row, TK_LOCKS_UNTIMED);
+        tk_lock_row_released(process.locks, row, TK_LOCKS_UNTIMED);
     if (self.hold_count == MAX_HOLDS)
         forget_hold(0, 0);
     uint32_t news = begin_hold(self.hold_count, attempt->address, attempt->access, row, attempt->caller);
@@ -136,12 +136,12 @@ int settled(int result, const struct attempt *attempt, tk_lock *row)
 static struct debt debt_for(uint32_t news, struct hold hold, size_t position, const void *caller)
 {
     struct debt debt = {0};
-    if (news == TK_LOCK_AWAITED)
-        debt = (struct debt){state_of(hold.row).site, tk_lock_take_waiting(hold.row, ticks()), hold.caller,
+    if (news == TK_AWAITED)
+        debt = (struct debt){state_of(hold.row).site, tk_lock_row_take_waiting(hold.row, ticks()), hold.caller,
                              hold.address, hold.stack};
     if (position < MAX_HOLDS)
         forget_hold(position, debt.waiting);
-    if (news == TK_LOCK_INCONSISTENT)
+    if (news == TK_INCONSISTENT)
         note_misuse(hold.row, caller);
     return debt;
 }
@@ -150,7 +150,7 @@ static struct debt debt_for(uint32_t news, struct hold hold, size_t position, co
 static bool may_have_missed_acquisitions(void)
 {
     uint64_t calls, lifetimes, details;
-    return process.is_forked || (tk_locks_dropped(process.locks, &calls, &lifetimes, &details) == TK_OK && calls != 0);
+    return process.is_forked || (tk_locks_get_counts(process.locks, &calls, &lifetimes, &details) == TK_OK && calls != 0);
 }
 
 struct debt begin_release(void *address, uint32_t kind, const void *caller)
@@ -160,7 +160,7 @@ struct debt begin_release(void *address, uint32_t kind, const void *caller)
     if (position < MAX_HOLDS)
         hold = self.holds[position];
     else if (may_have_missed_acquisitions())
-        hold.row = tk_locks_find(process.locks, (uintptr_t)address, kind, 0);
+        hold.row = tk_locks_find_row(process.locks, (uintptr_t)address, kind, 0);
     else
         hold.row = row_of(address, kind, caller);
     return debt_for(end_hold(&hold), hold, position, caller);
@@ -201,7 +201,7 @@ static int unlock_and_charge(const struct real *unlock, void *address, struct de
 
 int release(const struct real *unlock, void *address, uint32_t kind, const void *caller)
 {
-    if (!is_counting() || (kind == TK_MUTEX && is_anothers(address)))
+    if (!is_counting() || (kind == TK_LOCK_MUTEX && is_anothers(address)))
         return CALL(*unlock, address);
     return unlock_and_charge(unlock, address, begin_release(address, kind, caller), caller);
 }

@@ -16,7 +16,7 @@ INLINE int kind_bits(const pthread_mutex_t *mutex) { return __atomic_load_n(&mut
 
 uint32_t mutex_access(const void *mutex)
 {
-    return (kind_bits(mutex) & TYPE) == PTHREAD_MUTEX_RECURSIVE ? TK_RECURSIVE : TK_EXCLUSIVE;
+    return (kind_bits(mutex) & TYPE) == PTHREAD_MUTEX_RECURSIVE ? TK_ACCESS_RECURSIVE : TK_ACCESS_EXCLUSIVE;
 }
 
 uint64_t mutex_marks(const void *mutex)
@@ -48,7 +48,7 @@ static int lock_with(const struct real *block, void *mutex, const struct deadlin
 {
     static const struct real look = {(void (*)(void))look_at_robust, NULL, NULL};
     const struct real *try = kind_bits(mutex) & ROBUST ? &look : &real_pthread_mutex_trylock;
-    return take(try, block, &(struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)}, deadline);
+    return take(try, block, &(struct attempt){mutex, caller, TK_LOCK_MUTEX, mutex_access(mutex)}, deadline);
 }
 
 static NOINLINE int lock(void *mutex, const void *caller)
@@ -58,13 +58,13 @@ static NOINLINE int lock(void *mutex, const void *caller)
 
 static int try_lock(void *mutex, const void *caller)
 {
-    return try_to_take(&real_pthread_mutex_trylock, &(struct attempt){mutex, caller, TK_MUTEX, mutex_access(mutex)});
+    return try_to_take(&real_pthread_mutex_trylock, &(struct attempt){mutex, caller, TK_LOCK_MUTEX, mutex_access(mutex)});
 }
 
 static NOINLINE int finish_locking(void *mutex, int tried, const void *caller)
 {
-    struct attempt attempt = {mutex, caller, TK_MUTEX, TK_EXCLUSIVE};
-    return finish_taking(tried, &real_pthread_mutex_lock, &attempt, row_of(mutex, TK_MUTEX, caller), &NO_DEADLINE);
+    struct attempt attempt = {mutex, caller, TK_LOCK_MUTEX, TK_ACCESS_EXCLUSIVE};
+    return finish_taking(tried, &real_pthread_mutex_lock, &attempt, row_of(mutex, TK_LOCK_MUTEX, caller), &NO_DEADLINE);
 }
 
 INLINE bool is_quick(void) { return self.quick_epoch == atomic_load_explicit(process.epoch, memory_order_relaxed); }
@@ -78,18 +78,18 @@ INLINE int lock_quickly(size_t position, void *mutex, const void *caller)
     if (UNLIKELY(!is_quick() || recent->address != mutex || position == MAX_HOLDS ||
                  kind_bits(mutex) & (ROBUST | PTHREAD_MUTEX_RECURSIVE)))
         return lock(mutex, caller);
-    tk_lock *row = recent->row;
+    tk_lock_row *row = recent->row;
     int tried = CALL(real_pthread_mutex_trylock, mutex);
     if (UNLIKELY(tried != 0))
         return finish_locking(mutex, tried, caller);
-    uint32_t news = begin_hold(position, mutex, TK_EXCLUSIVE, row, caller);
-    return LIKELY(news == 0) ? 0 : note_acquisition(news, TK_MUTEX, TK_EXCLUSIVE);
+    uint32_t news = begin_hold(position, mutex, TK_ACCESS_EXCLUSIVE, row, caller);
+    return LIKELY(news == 0) ? 0 : note_acquisition(news, TK_LOCK_MUTEX, TK_ACCESS_EXCLUSIVE);
 }
 
 INLINE int unlock_quickly(size_t position, void *mutex, const void *caller)
 {
     if (UNLIKELY(!is_quick() || position >= MAX_HOLDS || self.holds[position].address != mutex))
-        return release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, caller);
+        return release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, caller);
     uint32_t news = end_hold(&self.holds[position]);
     if (UNLIKELY(news != 0))
         return finish_release(&real_pthread_mutex_unlock, news, caller);
@@ -121,14 +121,14 @@ HOOK(pthread_mutex_init, void *mutex, const void *attributes)
 {
     bool counts = is_counting();
     int result = CALL_WITH(real_pthread_mutex_init, mutex, attributes);
-    return counts ? created(result, mutex, TK_MUTEX, CALLER) : result;
+    return counts ? created(result, mutex, TK_LOCK_MUTEX, CALLER) : result;
 }
 
 HOOK(mtx_init, void *mutex, int type)
 {
     bool counts = is_counting();
     int result = ((int (*)(void *, int))real_mtx_init.function)(mutex, type);
-    return counts ? created(result, mutex, TK_MUTEX, CALLER) : result;
+    return counts ? created(result, mutex, TK_LOCK_MUTEX, CALLER) : result;
 }
 
 EXPORT(pthread_mutex_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
@@ -137,7 +137,7 @@ EXPORT(pthread_mutex_trylock, void *mutex) { return try_lock(mutex, CALLER); }
 EXPORT(mtx_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
 EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, CALLER)); }
 EXPORT(mtx_trylock, void *mutex) { return as_c11(try_lock(mutex, CALLER)); }
-EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_MUTEX, CALLER)); }
+EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, CALLER)); }
 
 #define TIMED_HOOKS(before, after, time_type)                                                                    \
     HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                             \

@@ -41,16 +41,16 @@ static const tk_event_type *declare(const char *name, uint32_t meaning, size_t f
 /* The recorder is never closed, since threads may lock until the very end. Its files are whole without that. */
 bool start_trace(void)
 {
-    tk_folder_options options = {.size = sizeof options, .kind = "locks", .kind_version = 1, .flags = TK_PRIVATE};
+    tk_folder_options options = {.size = sizeof options, .kind = "locks", .kind_version = 1, .flags = TK_FOLDER_PRIVATE};
     if (settings.trace[0] == '\0')
         return true;
     if (tk_recorder_open_folder(settings.trace, &options, &declared.recorder, NULL) != TK_OK)
         return false;
-    declared.spans[LOCK_WAIT] = declare("wait", TK_SPAN, 2, 0);
-    declared.spans[CONDITION_WAIT] = declare("condition wait", TK_SPAN, 2, 0);
-    declared.spans[HOLD] = declare("hold", TK_SPAN, 2, 1);
-    declared.undrawn_hold = declare("end of hold", TK_INSTANT, 3, 0);
-    declared.hand_off = declare("hand-off", TK_FLOW, 1, 0);
+    declared.spans[LOCK_WAIT] = declare("wait", TK_EVENT_SPAN, 2, 0);
+    declared.spans[CONDITION_WAIT] = declare("condition wait", TK_EVENT_SPAN, 2, 0);
+    declared.spans[HOLD] = declare("hold", TK_EVENT_SPAN, 2, 1);
+    declared.undrawn_hold = declare("end of hold", TK_EVENT_INSTANT, 3, 0);
+    declared.hand_off = declare("hand-off", TK_EVENT_FLOW, 1, 0);
     types = &declared;
     return true;
 }

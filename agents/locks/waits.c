@@ -15,16 +15,16 @@ static int call_blocking(const struct real *block, void *address, const struct d
     return deadline->form == NEVER ? CALL(*block, address) : CALL_WITH(*block, address, deadline->time);
 }
 
-static struct use use_of(const struct attempt *attempt, const tk_lock *row)
+static struct use use_of(const struct attempt *attempt, const tk_lock_row *row)
 {
-    tk_lock_state state = state_of(row);
-    return (struct use){state.lifetime, state.site, (uintptr_t)attempt->address, attempt->access == TK_SHARED, 0};
+    tk_lock_row_state state = state_of(row);
+    return (struct use){state.lifetime, state.site, (uintptr_t)attempt->address, attempt->access == TK_ACCESS_SHARED, 0};
 }
 
 /* False if it was not counted, or if another thread has since unlocked it. */
 static bool describe(const struct hold *hold, struct use *use)
 {
-    tk_lock_state state = state_of(hold->row);
+    tk_lock_row_state state = state_of(hold->row);
     *use = (struct use){state.lifetime, state.site, (uintptr_t)hold->address, hold->is_shared, 0};
     return hold->row && (hold->is_shared || state.holder == self.id);
 }
@@ -51,7 +51,7 @@ static void step_serial(struct waiter *waiter)
     atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release);
 }
 
-struct waiter *announce(const struct attempt *attempt, const tk_lock *row, uint64_t stack, enum patience patience)
+struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, uint64_t stack, enum patience patience)
 {
     enum { NAME_LASTS_NS = 10000000 };
     struct waiter *waiter = claim_place();
@@ -67,7 +67,7 @@ struct waiter *announce(const struct attempt *attempt, const tk_lock *row, uint6
     memcpy(waiter->name, self.name, sizeof waiter->name);
     waiter->wanted = use_of(attempt, row);
     waiter->wanted.stack = stack, waiter->patience = patience;
-    tk_lock_state state = state_of(row);
+    tk_lock_row_state state = state_of(row);
     waiter->holder = state.holder, waiter->holder_address = state.taken_at;
     struct use *use = waiter->holds;
     for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
@@ -88,7 +88,7 @@ void withdraw(struct waiter *waiter)
 
 struct blocking {
     struct waiter *waiter;
-    tk_lock *row;
+    tk_lock_row *row;
     const void *address;
     uint64_t ended;
 };
@@ -100,14 +100,14 @@ static void stop_blocking(void *state)
     blocking->ended = ticks();
     withdraw(blocking->waiter);
     end_span(LOCK_WAIT, blocking->address);
-    tk_lock_set_waiting(blocking->row, false, blocking->ended);
+    tk_lock_row_set_waiting(blocking->row, false, blocking->ended);
 }
 
-static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock *row,
+static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock_row *row,
                     const struct deadline *deadline)
 {
     uint64_t began = ticks(), address = (uintptr_t)attempt->address, site = state_of(row).site;
-    tk_lock_set_waiting(row, true, began);
+    tk_lock_row_set_waiting(row, true, began);
     uint64_t stack = self.asking_stack ? self.asking_stack : stack_from(attempt->caller, settings.frames);
     struct waiter *waiter = announce(attempt, row, stack, deadline->form == NEVER ? FOR_EVER : UNTIL_DEADLINE);
     struct blocking blocking = {waiter, row, attempt->address, 0};
@@ -131,7 +131,7 @@ static int wait_for(const struct real *block, const struct attempt *attempt, tk_
     return result;
 }
 
-int finish_taking(int tried, const struct real *block, const struct attempt *attempt, tk_lock *row,
+int finish_taking(int tried, const struct real *block, const struct attempt *attempt, tk_lock_row *row,
                   const struct deadline *deadline)
 {
     if (tried == 0 || tried == EOWNERDEAD)
@@ -159,7 +159,7 @@ static void note_pair(const struct hold *hold, struct use held, struct use wante
     tally(key, COUNT_OF(key), 0, NULL);
 }
 
-static void note_order(const struct attempt *attempt, tk_lock *row)
+static void note_order(const struct attempt *attempt, tk_lock_row *row)
 {
     /* Taking a lock again waits for nobody else. */
     struct use held, wanted = use_of(attempt, row);
@@ -172,9 +172,9 @@ static void note_order(const struct attempt *attempt, tk_lock *row)
 }
 
 /* What comes before any try. */
-static tk_lock *prepare(const struct attempt *attempt)
+static tk_lock_row *prepare(const struct attempt *attempt)
 {
-    tk_lock *row = row_of(attempt->address, attempt->kind, attempt->caller);
+    tk_lock_row *row = row_of(attempt->address, attempt->kind, attempt->caller);
     note_real_time(row);
     if (attempt->address == self.suspect) {
         self.asking_stack = (uint32_t)stack_from(attempt->caller, settings.frames);
@@ -188,7 +188,7 @@ int take(const struct real *try, const struct real *block, const struct attempt 
 {
     if (!is_counting())
         return call_blocking(block, attempt->address, deadline);
-    tk_lock *row = prepare(attempt);
+    tk_lock_row *row = prepare(attempt);
     if (settings.features & TRACKS_ORDER && deadline->form == NEVER && row)
         note_order(attempt, row);
     /* A bad deadline can be an error even if the lock is free. */
@@ -199,6 +199,6 @@ int try_to_take(const struct real *try, const struct attempt *attempt)
 {
     if (!is_counting())
         return CALL(*try, attempt->address);
-    tk_lock *row = prepare(attempt);
+    tk_lock_row *row = prepare(attempt);
     return settled(CALL(*try, attempt->address), attempt, row);
 }

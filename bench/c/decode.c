@@ -37,7 +37,7 @@ uint64_t bench_convert(const char *folder)
     tk_timeline_options options = {.size = sizeof options, .ticks_per_second = 1000000};
     tk_timeline *timeline;
     uint64_t bytes = 0;
-    REQUIRE(tk_paje_open(count_bytes, &bytes, &options, &timeline));
+    REQUIRE(tk_timeline_open_paje(count_bytes, &bytes, &options, &timeline));
     REQUIRE(tk_convert(reader, timeline, TK_VIEW_THREADS, NULL, NULL));
     REQUIRE(tk_timeline_close(timeline, NULL, NULL));
     tk_reader_close(reader);

@@ -27,7 +27,7 @@ uint64_t bench_counted_mutex(uint64_t rounds)
     REQUIRE(tk_locks_init(memory, sizeof memory, &options, &locks));
     for (uint64_t round = 0; round < rounds; round++) {
         pthread_mutex_lock(&mutex);
-        tk_locks_acquired(locks, (uintptr_t)&mutex, TK_EXCLUSIVE, 1, round);
+        tk_locks_acquired(locks, (uintptr_t)&mutex, TK_ACCESS_EXCLUSIVE, 1, round);
         tk_locks_released(locks, (uintptr_t)&mutex, round + 1);
         pthread_mutex_unlock(&mutex);
     }

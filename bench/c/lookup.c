@@ -34,7 +34,7 @@ uint64_t bench_lookup_batch(const tk_symbols *symbols, const uint64_t *addresses
     uint64_t sum = 0;
     for (size_t done = 0; done < count; done += BATCH) {
         size_t len = count - done < BATCH ? count - done : BATCH;
-        REQUIRE(tk_symbols_lookup_batch(symbols, addresses + done, len, indexes));
+        REQUIRE(tk_symbols_index_batch(symbols, addresses + done, len, indexes));
         for (size_t i = 0; i < len; i++)
             sum += indexes[i];
     }

@@ -20,16 +20,16 @@ uint64_t bench_paje(uint64_t lines)
 {
     uint64_t bytes = 0;
     tk_timeline *t;
-    tk_type thread, state;
-    tk_container threads[THREADS];
-    tk_value values[VALUES];
-    REQUIRE(tk_paje_open(count_bytes, &bytes, NULL, &t));
-    REQUIRE(tk_timeline_define_container_type(t, TK_ROOT, "Thread", &thread));
+    tk_timeline_type thread, state;
+    tk_timeline_container threads[THREADS];
+    tk_timeline_value values[VALUES];
+    REQUIRE(tk_timeline_open_paje(count_bytes, &bytes, NULL, &t));
+    REQUIRE(tk_timeline_define_container_type(t, TK_TIMELINE_ROOT, "Thread", &thread));
     REQUIRE(tk_timeline_define_state_type(t, thread, "State", &state));
     for (int i = 0; i < THREADS; i++)
-        REQUIRE(tk_timeline_create_container(t, 0, TK_ROOT, thread, "thread", NULL, &threads[i]));
+        REQUIRE(tk_timeline_create_container(t, 0, TK_TIMELINE_ROOT, thread, "thread", NULL, &threads[i]));
     for (int i = 0; i < VALUES; i++)
-        REQUIRE(tk_timeline_define_value(t, state, "value", TK_NO_COLOR, NULL, &values[i]));
+        REQUIRE(tk_timeline_define_value(t, state, "value", TK_TIMELINE_NO_COLOR, NULL, &values[i]));
     /* The first of each also writes its definition. */
     REQUIRE(tk_timeline_push_state(t, 0, threads[0], values[0], NULL));
     REQUIRE(tk_timeline_pop_state(t, 0, threads[0], state, NULL));
@@ -37,7 +37,7 @@ uint64_t bench_paje(uint64_t lines)
 
     bytes = 0;
     for (uint64_t line = 0; line < lines; line += 2) {
-        tk_container on = threads[line / 2 % THREADS];
+        tk_timeline_container on = threads[line / 2 % THREADS];
         REQUIRE(tk_timeline_push_state(t, line * STEP_NS, on, values[line / 16 % VALUES], NULL));
         REQUIRE(tk_timeline_pop_state(t, (line + 1) * STEP_NS, on, state, NULL));
     }

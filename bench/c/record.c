@@ -24,7 +24,7 @@ static inline uint64_t read_clock(void *user)
 static uint64_t record_all(tk_recorder *recorder, uint64_t events)
 {
     const tk_event_type *pair = NULL;
-    TK_DECLARE(recorder, pair, TK_INSTANT, "pair", {TK_U32, "a"}, {TK_U32, "b"});
+    TK_DECLARE(recorder, pair, TK_EVENT_INSTANT, "pair", {TK_U32, "a"}, {TK_U32, "b"});
     uint64_t kept = 0;
     for (uint64_t i = 0; i < events; i++)
         kept += tk_record(pair, (uint64_t[]){i, i >> 3}, 2) == TK_OK;
@@ -43,11 +43,11 @@ static inline void store(uint8_t *place, uint64_t i)
 
 uint64_t bench_ring(uint64_t events)
 {
-    static _Alignas(TK_ALIGN) uint8_t memory[TK_RECORDER_SIZE(RING_BYTES, 0)];
-    tk_recorder_options options = {
-        .size = sizeof options, .buffer_bytes = RING_BYTES, .clock = read_clock, .flags = TK_OVERWRITE};
+    static _Alignas(TK_ALIGN) uint8_t memory[TK_RING_SIZE(RING_BYTES, 0)];
+    tk_ring_options options = {
+        .size = sizeof options, .buffer_bytes = RING_BYTES, .clock = read_clock, .flags = TK_RING_OVERWRITE};
     tk_recorder *recorder;
-    REQUIRE(tk_recorder_init(memory, sizeof memory, &options, &recorder));
+    REQUIRE(tk_recorder_init_ring(memory, sizeof memory, &options, &recorder));
     return record_all(recorder, events);
 }
 

@@ -4,7 +4,7 @@
 
 enum { RING_BYTES = 2048, DECLARATION_BYTES = 256, BATCH = 50, BATCHES = 20, NS_PER_INSTRUCTION = 64, PAINTED_WORDS = 512 };
 
-static _Alignas(TK_ALIGN) uint8_t memory[TK_RECORDER_SIZE(RING_BYTES, DECLARATION_BYTES)];
+static _Alignas(TK_ALIGN) uint8_t memory[TK_RING_SIZE(RING_BYTES, DECLARATION_BYTES)];
 static uint8_t packets[TK_DRAIN_BYTES];
 static tk_recorder *recorder;
 static const tk_event_type *level;
@@ -36,14 +36,14 @@ static void report(const char *what, uint32_t total, uint32_t count)
 
 static void set_up(void)
 {
-    static tk_recorder_options options = {
+    static tk_ring_options options = {
         .size = sizeof options, .buffer_bytes = RING_BYTES, .declaration_bytes = DECLARATION_BYTES,
-        .clock = board_clock, .enter = mask_interrupts, .leave = restore_interrupts, .flags = TK_OVERWRITE,
+        .clock = board_clock, .enter = mask_interrupts, .leave = restore_interrupts, .flags = TK_RING_OVERWRITE,
     };
     options.ticks_per_second = board_clock_hz;
     options.clock_bits = board_clock_bits;
-    tk_recorder_init(memory, sizeof memory, &options, &recorder);
-    TK_DECLARE(recorder, level, TK_COUNTER, "level", {TK_U32, "value"});
+    tk_recorder_init_ring(memory, sizeof memory, &options, &recorder);
+    TK_DECLARE(recorder, level, TK_EVENT_COUNTER, "level", {TK_U32, "value"});
 }
 
 static void record(void)

@@ -9,7 +9,7 @@ enum { RING_BYTES = 2048, READINGS_PER_SECOND = 100, BAD_READING = 120, TIMER = 
 extern const unsigned char tk_name_table[];
 extern const size_t tk_name_table_size;
 
-static _Alignas(TK_ALIGN) uint8_t recorder_memory[TK_RECORDER_SIZE(RING_BYTES, 1280)], lock_memory[TK_LOCKS_SIZE(1)];
+static _Alignas(TK_ALIGN) uint8_t recorder_memory[TK_RING_SIZE(RING_BYTES, 1280)], lock_memory[TK_LOCKS_SIZE(1)];
 static tk_recorder *recorder;
 static const tk_event_type *reading, *filtering, *level, *bus_holds, *crash;
 static tk_locks *locks;
@@ -27,7 +27,7 @@ static void set_bus_owner(uint32_t task, uint64_t now)
 {
     uint32_t state = mask_interrupts(NULL);
     if ((bus_owner = task) != IDLE)
-        tk_locks_acquired(locks, (uintptr_t)&bus_owner, TK_EXCLUSIVE, task, now);
+        tk_locks_acquired(locks, (uintptr_t)&bus_owner, TK_ACCESS_EXCLUSIVE, task, now);
     else
         tk_locks_released(locks, (uintptr_t)&bus_owner, now);
     restore_interrupts(NULL, state);
@@ -82,24 +82,24 @@ int main(void)
     static const char banner[] = "Console text may share the UART.\r\n";
     board_send(banner, sizeof banner - 1);
 
-    tk_recorder_options options = {
-        .size = sizeof options, .buffer_bytes = RING_BYTES, .declaration_bytes = 1280, .flags = TK_OVERWRITE,
+    tk_ring_options options = {
+        .size = sizeof options, .buffer_bytes = RING_BYTES, .declaration_bytes = 1280, .flags = TK_RING_OVERWRITE,
         .clock = board_clock, .ticks_per_second = board_clock_hz, .clock_bits = board_clock_bits,
         .enter = mask_interrupts, .leave = restore_interrupts,
     };
     tk_locks_options counting = {.size = sizeof counting, .capacity = 1, .ticks_per_second = board_clock_hz};
-    if (tk_recorder_init(recorder_memory, sizeof recorder_memory, &options, &recorder) != TK_OK ||
+    if (tk_recorder_init_ring(recorder_memory, sizeof recorder_memory, &options, &recorder) != TK_OK ||
         tk_locks_init(lock_memory, sizeof lock_memory, &counting, &locks) != TK_OK)
         return 1;
-    tk_recorder_name(recorder, TK_PROCESS, 0, "sensor");
-    tk_recorder_name(recorder, TK_TASK, IDLE, "idle");
-    tk_recorder_name(recorder, TK_TASK, FILTER, "filter");
-    tk_recorder_name(recorder, TK_INTERRUPT, TIMER, "timer");
-    TK_DECLARE(recorder, reading, TK_FLOW, "reading", {TK_U32, "number"});
-    TK_DECLARE(recorder, filtering, TK_SPAN, "filtering", {TK_CODE, "with"});
-    TK_DECLARE(recorder, level, TK_COUNTER, "level", {TK_I16, "value"});
-    TK_DECLARE(recorder, bus_holds, TK_INSTANT, "bus lock", {TK_U32, "acquired"}, {TK_U64, "hold_ns"});
-    TK_DECLARE(recorder, crash, TK_INSTANT, "hard fault", {TK_CODE, "pc"});
+    tk_recorder_name(recorder, TK_ROW_PROCESS, 0, "sensor");
+    tk_recorder_name(recorder, TK_ROW_TASK, IDLE, "idle");
+    tk_recorder_name(recorder, TK_ROW_TASK, FILTER, "filter");
+    tk_recorder_name(recorder, TK_ROW_INTERRUPT, TIMER, "timer");
+    TK_DECLARE(recorder, reading, TK_EVENT_FLOW, "reading", {TK_U32, "number"});
+    TK_DECLARE(recorder, filtering, TK_EVENT_SPAN, "filtering", {TK_CODE, "with"});
+    TK_DECLARE(recorder, level, TK_EVENT_COUNTER, "level", {TK_I16, "value"});
+    TK_DECLARE(recorder, bus_holds, TK_EVENT_INSTANT, "bus lock", {TK_U32, "acquired"}, {TK_U64, "hold_ns"});
+    TK_DECLARE(recorder, crash, TK_EVENT_INSTANT, "hard fault", {TK_CODE, "pc"});
 
     board_start_timer(READINGS_PER_SECOND);
     for (uint32_t number = 1;; number++) {

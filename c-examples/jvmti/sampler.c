@@ -50,7 +50,7 @@ static void take_sample(int signal_number, siginfo_t *info, void *context)
 /* So that a thread's first event does not come from the handler. */
 static void JNICALL on_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-    tk_recorder_attach(recorder, 0);
+    tk_recorder_attach_thread(recorder, 0);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *folder, void *reserved)
@@ -64,8 +64,8 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *folder, void *reserved)
         return JNI_OK; /* the program runs all the same */
     }
     /* The recorder is never closed: what it has taken is readable however the JVM ends. */
-    TK_DECLARE(recorder, compiled, TK_INSTANT, "compiled", {TK_I32, "bytes"}, {TK_TEXT, "method"});
-    TK_DECLARE(recorder, sampled, TK_INSTANT, "sample", {TK_U32, "offset"}, {TK_TEXT, "method"});
+    TK_DECLARE(recorder, compiled, TK_EVENT_INSTANT, "compiled", {TK_I32, "bytes"}, {TK_TEXT, "method"});
+    TK_DECLARE(recorder, sampled, TK_EVENT_INSTANT, "sample", {TK_U32, "offset"}, {TK_TEXT, "method"});
     tk_jit_init(block, sizeof block, &options, &jit);
 
     jvmtiEventCallbacks callbacks = {

@@ -4,7 +4,7 @@ use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice};
 use crate::event::lending::{self, BLANK_EVENT};
 use crate::event::{read_options, tk_event, tk_field, tk_read_options};
 use crate::memory::{close_handle, into_handle};
-use crate::status::{Failure, TK_END, TK_NEED_INPUT, TK_OK, reported, status_of, tk_error, tk_status};
+use crate::status::{Failure, TK_END_OF_INPUT, TK_NEED_INPUT, TK_OK, reported, status_of, tk_error, tk_status};
 use core::ffi::c_void;
 use tracekit_core::memory::List;
 use tracekit_core::rastro::Decoder;
@@ -64,7 +64,7 @@ pub unsafe extern "C" fn tk_decoder_feed(
     })
 }
 
-/// The next event; or TK_NEED_INPUT; or TK_END. Damage is reported once, after every event before it,
+/// The next event; or TK_NEED_INPUT; or TK_END_OF_INPUT. Damage is reported once, after every event before it,
 /// and ends the file. Allocates only for an event past 4 KB or 100 fields.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_decoder_next(
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn tk_decoder_next(
             unsafe { (exclusive(decoder)?, output(event)?) };
         let Some(event) = decoder.next_event(chunk, *is_last).map_err(|error| Failure::named(error, b""))?
         else {
-            return Ok(if decoder.has_ended() { TK_END } else { TK_NEED_INPUT });
+            return Ok(if decoder.has_ended() { TK_END_OF_INPUT } else { TK_NEED_INPUT });
         };
         if lent.set(&event, fields).is_none() {
             lending::make_room(fields, event.fields.clone().count())?;

@@ -36,7 +36,7 @@ pub struct tk_encoder_options {
     pub start_ticks: u64,
     /// By default 10^9 for G2. G1 is always 10^6.
     pub ticks_per_second: u64,
-    /// TK_G1, or by default TK_G2.
+    /// TK_RASTRO_G1, or by default TK_RASTRO_G2.
     pub generation: u32,
     /// TK_LITTLE_ENDIAN or TK_BIG_ENDIAN. By default this machine's.
     pub byte_order: u32,

@@ -11,9 +11,9 @@ use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Generation;
 
 /// The rastro of libRastro and JRastro: 32-bit time words, microseconds.
-pub const TK_G1: u32 = 1;
+pub const TK_RASTRO_G1: u32 = 1;
 /// The rastro of librastro and akypuera: 64-bit time words, and any clock rate.
-pub const TK_G2: u32 = 2;
+pub const TK_RASTRO_G2: u32 = 2;
 
 /// Kinds of field. The four unsigned ones use `value.u64`, and equal their width in bytes.
 pub const TK_U8: u32 = 1;
@@ -67,7 +67,7 @@ pub struct tk_event {
     pub id2: u64,
     /// 0 to 16381.
     pub r#type: u32,
-    /// TK_G1 or TK_G2.
+    /// TK_RASTRO_G1 or TK_RASTRO_G2.
     pub generation: u32,
     /// In stored order: writers sort by kind (F64, U64, F32, U32, U16, U8, TEXT).
     pub fields: *const tk_field,
@@ -84,7 +84,7 @@ pub struct tk_event {
 pub struct tk_read_options {
     pub size: usize,
     pub allocator: *const tk_allocator,
-    /// TK_G1 or TK_G2 overrides detection.
+    /// TK_RASTRO_G1 or TK_RASTRO_G2 overrides detection.
     pub generation: u64,
 }
 
@@ -101,8 +101,8 @@ pub(crate) unsafe fn read_options(
 pub(crate) fn generation_from(number: u64) -> Result<Option<Generation>, Status> {
     match u32::try_from(number) {
         Ok(0) => Ok(None),
-        Ok(TK_G1) => Ok(Some(Generation::G1)),
-        Ok(TK_G2) => Ok(Some(Generation::G2)),
+        Ok(TK_RASTRO_G1) => Ok(Some(Generation::G1)),
+        Ok(TK_RASTRO_G2) => Ok(Some(Generation::G2)),
         _ => Err(BAD_ARGUMENT),
     }
 }

@@ -132,7 +132,7 @@ pub unsafe extern "C" fn tk_jit_lookup(
 
 /// Beside changes, each count is read whole, but not all at one instant. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_jit_count(jit: *const tk_jit, counts: *mut tk_jit_counts) -> tk_status {
+pub unsafe extern "C" fn tk_jit_get_counts(jit: *const tk_jit, counts: *mut tk_jit_counts) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
         let (stats, counts) = unsafe { (table(jit)?.stats(), output(counts)?) };

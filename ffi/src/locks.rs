@@ -10,18 +10,18 @@ use core::ffi::{c_char, c_void};
 use tracekit_core::locks::{Access, CondvarStats, Kind, Limits, LockStats, LockTable, Query, Row, Word};
 
 /// What an address holds.
-pub const TK_MUTEX: u32 = 1;
-pub const TK_RECURSIVE_MUTEX: u32 = 2;
-pub const TK_RWLOCK: u32 = 3;
-pub const TK_SPINLOCK: u32 = 4;
-pub const TK_CONDVAR: u32 = 5;
+pub const TK_LOCK_MUTEX: u32 = 1;
+pub const TK_LOCK_RECURSIVE_MUTEX: u32 = 2;
+pub const TK_LOCK_RWLOCK: u32 = 3;
+pub const TK_LOCK_SPINLOCK: u32 = 4;
+pub const TK_LOCK_CONDVAR: u32 = 5;
 
 /// A lock is taken as a mutex or for writing.
-pub const TK_EXCLUSIVE: u32 = 0;
+pub const TK_ACCESS_EXCLUSIVE: u32 = 0;
 /// A lock is taken for reading.
-pub const TK_SHARED: u32 = 1;
+pub const TK_ACCESS_SHARED: u32 = 1;
 /// A lock is taken as a mutex that lets its holder in again, whatever it was created as.
-pub const TK_RECURSIVE: u32 = 2;
+pub const TK_ACCESS_RECURSIVE: u32 = 2;
 
 /// Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 /// or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn tk_locks_attach(
     })
 }
 
-/// Starts a lifetime of `kind` TK_MUTEX to TK_CONDVAR, ending any earlier one at this address. Optional:
+/// Starts a lifetime of `kind` TK_LOCK_MUTEX to TK_LOCK_CONDVAR, ending any earlier one at this address. Optional:
 /// so does the first use. Ended lifetimes with the same nonzero `site`, such as the creator's return
 /// address, share one row and free their own.
 #[unsafe(no_mangle)]
@@ -148,8 +148,8 @@ pub unsafe extern "C" fn tk_locks_contended(
     status_of(|| Ok(unsafe { table(locks) }?.contended(address, access_from(access)?, waited)?))
 }
 
-/// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE, TK_SHARED or
-/// TK_RECURSIVE.
+/// `thread`, any number that tells threads apart, has taken the lock as TK_ACCESS_EXCLUSIVE, TK_ACCESS_SHARED or
+/// TK_ACCESS_RECURSIVE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_acquired(
     locks: *mut tk_locks,
@@ -253,7 +253,7 @@ pub unsafe extern "C" fn tk_locks_snapshot_condvars(
 /// What a full table left out: all calls that could not be counted, those of tk_locks_created alone, and
 /// the tallies and lengths that the details had no room for.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_locks_dropped(
+pub unsafe extern "C" fn tk_locks_get_counts(
     locks: *const tk_locks,
     calls: *mut u64,
     lifetimes: *mut u64,
@@ -293,9 +293,9 @@ fn kind_from(kind: u32) -> Result<Kind, Status> {
 #[inline(always)]
 fn access_from(access: u32) -> Result<Access, Status> {
     match access {
-        TK_EXCLUSIVE => Ok(Access::Exclusive),
-        TK_SHARED => Ok(Access::Shared),
-        TK_RECURSIVE => Ok(Access::Recursive),
+        TK_ACCESS_EXCLUSIVE => Ok(Access::Exclusive),
+        TK_ACCESS_SHARED => Ok(Access::Shared),
+        TK_ACCESS_RECURSIVE => Ok(Access::Recursive),
         _ => Err(BAD_ARGUMENT),
     }
 }

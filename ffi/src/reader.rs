@@ -6,7 +6,7 @@ use crate::arguments::{self, BAD_ARGUMENT, exclusive, output, slice};
 use crate::event::{read_options, tk_event, tk_read_options};
 use crate::io::{Input, tk_source_fn};
 use crate::memory::{close_handle, into_handle};
-use crate::status::{Failure, TK_END, TK_OK, reported, status_of, tk_error, tk_status};
+use crate::status::{Failure, TK_END_OF_INPUT, TK_OK, reported, status_of, tk_error, tk_status};
 use core::ffi::{c_char, c_void};
 use queue::Queue;
 use tracekit_core::memory::{Heap, List};
@@ -181,7 +181,7 @@ pub unsafe extern "C" fn tk_reader_sync_file(
     }
 }
 
-/// The earliest event not yet given, or TK_END. Any other status reports one damaged input, after every
+/// The earliest event not yet given, or TK_END_OF_INPUT. Any other status reports one damaged input, after every
 /// event before the damage; call again to go on with the others.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_reader_next(
@@ -211,7 +211,7 @@ unsafe extern "C" fn refill_and_take(
         // SAFETY: the header's contract.
         let (tk_reader { merge, names, queue }, place) = unsafe { (exclusive(reader)?, output(event)?) };
         queue.refill(merge).map_err(|damage| names.failure(damage))?;
-        let Some(queued) = queue.pop() else { return Ok(TK_END) };
+        let Some(queued) = queue.pop() else { return Ok(TK_END_OF_INPUT) };
         place.write(queued);
         Ok(TK_OK)
     };

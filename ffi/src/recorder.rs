@@ -22,13 +22,13 @@ use tracekit_core::recorder::vocabulary::{self, INTERRUPT_LAYOUT, RETURN_LAYOUT,
 use tracekit_core::recorder::{Layout, Row};
 
 /// What tk_recorder_name names. The id is ignored.
-pub const TK_PROCESS: u32 = 1;
+pub const TK_ROW_PROCESS: u32 = 1;
 /// In a folder, the calling thread. In a ring, the core with this id.
-pub const TK_THREAD: u32 = 2;
+pub const TK_ROW_THREAD: u32 = 2;
 /// The id is that given to tk_record_switch.
-pub const TK_TASK: u32 = 3;
+pub const TK_ROW_TASK: u32 = 3;
 /// The id is that given to tk_record_interrupt.
-pub const TK_INTERRUPT: u32 = 4;
+pub const TK_ROW_INTERRUPT: u32 = 4;
 
 /// Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
 /// TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
@@ -130,7 +130,7 @@ pub unsafe extern "C" fn tk_record_return(recorder: *mut tk_recorder) -> tk_stat
     unsafe { record_reserved(recorder, &RETURN_LAYOUT, 0) }
 }
 
-/// Names a row, TK_PROCESS to TK_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
+/// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
 /// a name takes room from the declarations. Threads and signals: as for recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_name(

@@ -143,7 +143,7 @@ pub unsafe extern "C" fn tk_space_lookup(
 
 /// The module that `address` is in, or TK_NOT_FOUND. It reads no source. Signals: safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_space_module(
+pub unsafe extern "C" fn tk_space_find_module(
     space: *const tk_space,
     address: u64,
     module: *mut tk_module,

@@ -11,7 +11,7 @@ pub type tk_status = i32;
 /// Success.
 pub const TK_OK: tk_status = 0;
 /// There are no more events.
-pub const TK_END: tk_status = 1;
+pub const TK_END_OF_INPUT: tk_status = 1;
 /// The decoder has used up its chunk.
 pub const TK_NEED_INPUT: tk_status = 2;
 /// No symbol covers the address, or has the name or index.
@@ -72,7 +72,7 @@ pub type tk_damage_fn = Option<unsafe extern "C" fn(user: *mut c_void, error: *c
 pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
     match status {
         TK_OK => c"success",
-        TK_END => c"no more events",
+        TK_END_OF_INPUT => c"no more events",
         TK_NEED_INPUT => c"more input is needed",
         TK_NOT_FOUND => c"not found",
         TK_BAD_ARGUMENT => c"bad argument",

@@ -14,7 +14,7 @@ use tracekit_core::memory::Heap;
 use tracekit_core::symbols::{Ending, Kind, Range, Symbol, Symbols};
 
 /// The index of an address that no range covers.
-pub const TK_MISS: u32 = 0xffff_ffff;
+pub const TK_SYMBOLS_MISS: u32 = 0xffff_ffff;
 
 /// In `tk_symbols_options.flags`: addresses count from the lowest function, which is at `bias`.
 pub const TK_SYMBOLS_FROM_LOWEST: u32 = 1;
@@ -81,7 +81,7 @@ pub struct tk_symbol {
     /// The object file that defined it, or "".
     pub object: *const c_char,
     pub object_len: usize,
-    /// For tk_symbols_get; TK_MISS for a label.
+    /// For tk_symbols_get; TK_SYMBOLS_MISS for a label.
     pub index: u32,
     /// Its place in the source: for tk_symbols_build, in the array of ranges.
     pub position: u32,
@@ -187,18 +187,18 @@ pub unsafe extern "C" fn tk_symbols_lookup(
     status_of(|| unsafe { deliver(output(symbol)?, shared(symbols)?.0.lookup(address)) })
 }
 
-/// The index of the range that covers `address`; TK_MISS for a gap, or for NULL. It is all that counting
+/// The index of the range that covers `address`; TK_SYMBOLS_MISS for a gap, or for NULL. It is all that counting
 /// samples needs, and faster than a lookup. Threads: any. Signals: safe, and wait-free.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_index(symbols: *const tk_symbols, address: u64) -> u32 {
     // SAFETY: the header's contract.
-    unsafe { shared(symbols) }.map_or(TK_MISS, |symbols| symbols.0.index_of(address))
+    unsafe { shared(symbols) }.map_or(TK_SYMBOLS_MISS, |symbols| symbols.0.index_of(address))
 }
 
-/// Writes the index of the range that covers each address, or TK_MISS. Several times faster than
+/// Writes the index of the range that covers each address, or TK_SYMBOLS_MISS. Several times faster than
 /// single lookups in a large table. Threads: any. Signals: safe, and wait-free.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_symbols_lookup_batch(
+pub unsafe extern "C" fn tk_symbols_index_batch(
     symbols: *const tk_symbols,
     addresses: *const u64,
     count: usize,

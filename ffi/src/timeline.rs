@@ -14,20 +14,20 @@ use tracekit_core::text::TextBuilder;
 use tracekit_core::timeline::{Extras, FieldsId, MAX_EXTRA_FIELDS, Paje, TimelineWriter, Warnings};
 
 /// Names a type of container, state, event, variable or link.
-pub type tk_type = u32;
+pub type tk_timeline_type = u32;
 /// Names a value of a state, event or link type.
-pub type tk_value = u32;
+pub type tk_timeline_value = u32;
 /// Names a list of extra fields.
-pub type tk_field_list = u32;
+pub type tk_timeline_fields = u32;
 /// Names a container until it is destroyed.
-pub type tk_container = u64;
+pub type tk_timeline_container = u64;
 /// Names a link from its start to its end.
-pub type tk_link = u64;
+pub type tk_timeline_link = u64;
 
 /// The root container, and its type.
-pub const TK_ROOT: u32 = 0;
+pub const TK_TIMELINE_ROOT: u32 = 0;
 /// In place of a colour 0xRRGGBB.
-pub const TK_NO_COLOR: u32 = 0xffff_ffff;
+pub const TK_TIMELINE_NO_COLOR: u32 = 0xffff_ffff;
 
 pub(crate) type Writer = TimelineWriter<Paje<Output>>;
 
@@ -52,15 +52,15 @@ pub struct tk_timeline_options {
 
 /// The extra fields of one record: a value for each name in `list`. Wherever one is taken, NULL means none.
 #[repr(C)]
-pub struct tk_extras {
-    pub list: tk_field_list,
+pub struct tk_timeline_extras {
+    pub list: tk_timeline_fields,
     pub count: u32,
     pub fields: *const tk_field,
 }
 
 /// Starts a Paje timeline that goes to `sink`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_paje_open(
+pub unsafe extern "C" fn tk_timeline_open_paje(
     sink: tk_sink_fn,
     user: *mut c_void,
     options: *const tk_timeline_options,
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn tk_paje_open(
 /// Creates or replaces a Paje file.
 #[cfg(feature = "hosted")]
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_paje_open_file(
+pub unsafe extern "C" fn tk_timeline_open_paje_file(
     path: *const c_char,
     options: *const tk_timeline_options,
     timeline: *mut *mut tk_timeline,
@@ -155,13 +155,13 @@ unsafe fn open<'a>(
 #[inline(always)]
 unsafe fn with_extras(
     timeline: *mut tk_timeline,
-    extras: *const tk_extras,
+    extras: *const tk_timeline_extras,
     call: impl FnOnce(&mut Writer, Extras<'_>) -> Result<(), Status>,
 ) -> tk_status {
     #[inline(never)]
     unsafe fn with_some(
         writer: &mut Writer,
-        extras: *const tk_extras,
+        extras: *const tk_timeline_extras,
         call: impl FnOnce(&mut Writer, Extras<'_>) -> Result<(), Status>,
     ) -> Result<(), Status> {
         let mut values = heapless::Vec::<_, MAX_EXTRA_FIELDS>::new();

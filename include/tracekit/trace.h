@@ -2,7 +2,7 @@
 // MIT OR Apache-2.0.
 //
 //     static const tk_event_type *parsing;
-//     TK_DECLARE(recorder, parsing, TK_SPAN, "parse", {TK_TEXT, "file"}, {TK_U32, "bytes"});
+//     TK_DECLARE(recorder, parsing, TK_EVENT_SPAN, "parse", {TK_TEXT, "file"}, {TK_U32, "bytes"});
 //
 //     TK_RECORD(parsing, path, size);
 //     TK_RECORD_END(parsing);

@@ -23,14 +23,14 @@ static void symbols(void *x)
     BAD(tk_symbols_parse(NULL, 1, NULL, &unset, NULL));
     BAD(tk_symbols_open_file(NULL, NULL, &unset, NULL));
     CHECK(unset == NULL && tk_symbols_size(x, 1) == 0 && tk_symbols_count(x) == 0 && tk_symbols_base(x) == 0);
-    CHECK(tk_symbols_index(x, 1) == TK_MISS);
+    CHECK(tk_symbols_index(x, 1) == TK_SYMBOLS_MISS);
     OK(tk_symbols_build(&range, 1, NULL, &s));
     BAD(tk_symbols_lookup(x, 1, &symbol));
     BAD(tk_symbols_lookup(s, 1, x));
-    BAD(tk_symbols_lookup_batch(x, &address, 1, &index));
-    BAD(tk_symbols_lookup_batch(s, x, 1, &index));
-    BAD(tk_symbols_lookup_batch(s, &address, 1, x));
-    OK(tk_symbols_lookup_batch(s, NULL, 0, NULL));
+    BAD(tk_symbols_index_batch(x, &address, 1, &index));
+    BAD(tk_symbols_index_batch(s, x, 1, &index));
+    BAD(tk_symbols_index_batch(s, &address, 1, x));
+    OK(tk_symbols_index_batch(s, NULL, 0, NULL));
     BAD(tk_symbols_get(x, 0, &symbol));
     BAD(tk_symbols_find(s, NULL, &symbol));
     const char *name;
@@ -52,7 +52,7 @@ static void spaces(void *x)
     BAD(tk_space_refresh(x));
     BAD(tk_space_load_all(x, NULL, NULL));
     BAD(tk_space_lookup(x, 0, &symbol, NULL));
-    BAD(tk_space_module(s, 0, x));
+    BAD(tk_space_find_module(s, 0, x));
     EXPECT(TK_NOT_FOUND, tk_space_lookup(s, 0, &symbol, NULL));
     CHECK(!tk_symbols_is_cut(x));
     tk_space_close(s);
@@ -86,7 +86,7 @@ static void rastro(void *x)
     BAD(tk_reader_next(x, &event, NULL));
     BAD(tk_reader_next(r, x, NULL));
     BAD(tk_convert(r, x, TK_VIEW_AUTO, NULL, NULL));
-    EXPECT(TK_END, tk_reader_next(r, &event, NULL));
+    EXPECT(TK_END_OF_INPUT, tk_reader_next(r, &event, NULL));
     tk_reader_close(r);
     tk_reader_close(x);
 
@@ -108,22 +108,22 @@ static void rastro(void *x)
 static void timeline(void *x)
 {
     tk_timeline *t;
-    tk_type type;
+    tk_timeline_type type;
     uint64_t handle;
-    BAD(tk_paje_open(NULL, NULL, NULL, &t));
-    BAD(tk_paje_open_file(NULL, NULL, &t, NULL));
-    OK(tk_paje_open(discard, NULL, NULL, &t));
-    BAD(tk_timeline_define_container_type(x, TK_ROOT, "a", &type));
-    BAD(tk_timeline_define_state_type(t, TK_ROOT, NULL, &type));
-    BAD(tk_timeline_define_event_type(t, TK_ROOT, "a", x));
-    BAD(tk_timeline_define_variable_type(t, TK_ROOT, "a", 0x1000000, &type));
-    BAD(tk_timeline_define_link_type(t, TK_ROOT, 9, 9, "a", &type));
+    BAD(tk_timeline_open_paje(NULL, NULL, NULL, &t));
+    BAD(tk_timeline_open_paje_file(NULL, NULL, &t, NULL));
+    OK(tk_timeline_open_paje(discard, NULL, NULL, &t));
+    BAD(tk_timeline_define_container_type(x, TK_TIMELINE_ROOT, "a", &type));
+    BAD(tk_timeline_define_state_type(t, TK_TIMELINE_ROOT, NULL, &type));
+    BAD(tk_timeline_define_event_type(t, TK_TIMELINE_ROOT, "a", x));
+    BAD(tk_timeline_define_variable_type(t, TK_TIMELINE_ROOT, "a", 0x1000000, &type));
+    BAD(tk_timeline_define_link_type(t, TK_TIMELINE_ROOT, 9, 9, "a", &type));
     BAD(tk_timeline_define_fields(t, x, 1, &type));
     BAD(tk_timeline_define_fields(t, NULL, 0, &type));
-    BAD(tk_timeline_define_value(x, 1, "a", TK_NO_COLOR, NULL, &type));
-    OK(tk_timeline_define_container_type(t, TK_ROOT, "a", &type));
-    BAD(tk_timeline_create_container(t, 0, TK_ROOT, type, "a", NULL, x));
-    BAD(tk_timeline_create_container(t, 0, TK_ROOT, type, "a", &(tk_extras){0, 1, x}, &handle));
+    BAD(tk_timeline_define_value(x, 1, "a", TK_TIMELINE_NO_COLOR, NULL, &type));
+    OK(tk_timeline_define_container_type(t, TK_TIMELINE_ROOT, "a", &type));
+    BAD(tk_timeline_create_container(t, 0, TK_TIMELINE_ROOT, type, "a", NULL, x));
+    BAD(tk_timeline_create_container(t, 0, TK_TIMELINE_ROOT, type, "a", &(tk_timeline_extras){0, 1, x}, &handle));
     BAD(tk_timeline_destroy_container(x, 0, 1));
     BAD(tk_timeline_push_state(x, 0, 1, 1, NULL));
     BAD(tk_timeline_pop_state(x, 0, 1, 1, NULL));
@@ -152,11 +152,11 @@ static void locks(void *x)
     BAD(tk_locks_init(space, sizeof space, &options, x));
     BAD(tk_locks_attach(x, 4096, &l));
     OK(tk_locks_init(space, sizeof space, &options, &l));
-    BAD(tk_locks_created(x, 1, TK_MUTEX, 0));
+    BAD(tk_locks_created(x, 1, TK_LOCK_MUTEX, 0));
     BAD(tk_locks_created(l, 1, 0, 0));
     BAD(tk_locks_destroyed(x, 1));
     BAD(tk_locks_contended(l, 1, 3, 0));
-    BAD(tk_locks_acquired(x, 1, TK_SHARED, 1, 0));
+    BAD(tk_locks_acquired(x, 1, TK_ACCESS_SHARED, 1, 0));
     BAD(tk_locks_released(x, 1, 0));
     BAD(tk_locks_failed(x, 1));
     BAD(tk_locks_timed_out(x, 1, 0));
@@ -166,14 +166,14 @@ static void locks(void *x)
     BAD(tk_locks_broadcast(x, 1));
     BAD(tk_locks_snapshot(l, NULL, x, 1, &matched));
     BAD(tk_locks_snapshot_condvars(l, NULL, NULL, 0, x));
-    BAD(tk_locks_dropped(l, x, x, x));
+    BAD(tk_locks_get_counts(l, x, x, x));
     BAD(tk_locks_tally(l, x, 1, 0, space, &(bool){0}));
     BAD(tk_locks_each_tally(x, NULL, NULL));
     BAD(tk_locks_percentile(l, 1, TK_LOCKS_HOLDS, 50, x));
-    BAD(tk_lock_set_waiting(x, true, 0));
-    BAD(tk_lock_get(l, x, &(tk_lock_state){0}));
-    CHECK(!tk_locks_find(x, 1, TK_MUTEX, 1) && !tk_lock_acquired(x, 1, TK_EXCLUSIVE, 1, 0, 0));
-    CHECK(!tk_lock_released(l, x, 0) && !tk_lock_take_waiting(x, 0) && !tk_lock_mark(x, 1));
+    BAD(tk_lock_row_set_waiting(x, true, 0));
+    BAD(tk_lock_row_get_state(l, x, &(tk_lock_row_state){0}));
+    CHECK(!tk_locks_find_row(x, 1, TK_LOCK_MUTEX, 1) && !tk_lock_row_acquired(x, 1, TK_ACCESS_EXCLUSIVE, 1, 0, 0));
+    CHECK(!tk_lock_row_released(l, x, 0) && !tk_lock_row_take_waiting(x, 0) && !tk_lock_row_mark(x, 1));
 }
 
 static void options_of_other_sizes(void)

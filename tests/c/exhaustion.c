@@ -42,7 +42,7 @@ static tk_status convert(const char *path, uint32_t view)
     tk_status status = tk_reader_open(&read_options, &reader);
     status = status ? status : tk_reader_add_path(reader, path, NULL);
     status = status ? status : tk_reader_sync_file(reader, "rastro/g1-sync/sync.txt", NULL);
-    status = status ? status : tk_paje_open(fickle_sink, NULL, &options, &timeline);
+    status = status ? status : tk_timeline_open_paje(fickle_sink, NULL, &options, &timeline);
     status = status ? status : tk_convert(reader, timeline, view, NULL, NULL);
     tk_reader_close(reader);
     tk_status closed = tk_timeline_close(timeline, NULL, NULL);
@@ -88,7 +88,7 @@ static tk_status read_source(const char *path, uint32_t unused)
         status = tk_reader_next(reader, &event, NULL);
     tk_reader_close(reader);
     fclose(file);
-    return status == TK_END ? TK_OK : status;
+    return status == TK_END_OF_INPUT ? TK_OK : status;
 }
 
 /* Events too large for what a decoder starts with, in chunks that cut them. */
@@ -113,7 +113,7 @@ static tk_status encode_and_decode(const char *text, uint32_t is_decoded)
         status = tk_decoder_feed(decoder, file.bytes + at, file.len - at < 1000 ? file.len - at : 1000, at + 1000 >= file.len);
         for (const tk_event *event; !status;)
             status = tk_decoder_next(decoder, &event, NULL);
-        status = status == TK_NEED_INPUT || status == TK_END ? TK_OK : status;
+        status = status == TK_NEED_INPUT || status == TK_END_OF_INPUT ? TK_OK : status;
     }
     tk_decoder_close(decoder);
     free(file.bytes);

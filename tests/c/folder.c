@@ -181,7 +181,7 @@ static void record_in_handler(int number)
 
 static void signals(void)
 {
-    OK(tk_recorder_attach(recorder, 77));
+    OK(tk_recorder_attach_thread(recorder, 77));
     signal(SIGALRM, record_in_handler);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
     while (handled < 200 || counts->dropped == 0)
@@ -253,7 +253,7 @@ __attribute__((noinline)) static void mark_code(const void *address)
 {
     static const tk_event_type *call;
     if (!call)
-        TK_DECLARE(recorder, call, TK_SPAN, NULL, {TK_CODE, "function"});
+        TK_DECLARE(recorder, call, TK_EVENT_SPAN, NULL, {TK_CODE, "function"});
     TK_SCOPE(call, address);
 }
 
@@ -284,11 +284,11 @@ int main(int argc, char **argv)
     arguments = argv + 3;
     counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     tk_folder_options options = {.size = sizeof options, .max_bytes = strcmp(argv[1], "capped") ? 0 : 400000,
-                                 .flags = getenv("SYSTEM_CLOCK") ? TK_SYSTEM_CLOCK : 0};
+                                 .flags = getenv("SYSTEM_CLOCK") ? TK_FOLDER_SYSTEM_CLOCK : 0};
     for (int i = 0; i < 40 && getenv("MANY_KEYS"); i++)
         pthread_key_create(&late_key, NULL);
     OK(tk_recorder_open_folder(argv[2], &options, &recorder, NULL));
-    TK_DECLARE(recorder, step, TK_INSTANT, "step", {TK_U64, "value"});
+    TK_DECLARE(recorder, step, TK_EVENT_INSTANT, "step", {TK_U64, "value"});
     for (size_t i = 0; i < COUNT(scenes); i++)
         if (!strcmp(scenes[i].name, argv[1]))
             scenes[i].play();

@@ -66,7 +66,7 @@ static long run(void)
     tk_timeline_options drawing = {.size = sizeof drawing, .allocator = &allocator, .buffer_bytes = 1};
     REQUIRE(!tk_reader_open(&(tk_read_options){.size = sizeof(tk_read_options), .allocator = &allocator}, &reader));
     REQUIRE(!tk_reader_add_bytes(reader, "trace", trace, trace_len));
-    REQUIRE(!tk_paje_open(keep, &paje_len, &drawing, &timeline));
+    REQUIRE(!tk_timeline_open_paje(keep, &paje_len, &drawing, &timeline));
     REQUIRE(!tk_convert(reader, timeline, TK_VIEW_AUTO, NULL, NULL));
     REQUIRE(!tk_timeline_close(timeline, NULL, NULL) && paje_len > 500);
 
@@ -74,7 +74,7 @@ static long run(void)
     tk_lock_stats row;
     size_t matched;
     REQUIRE(!tk_locks_init(lock_memory, sizeof lock_memory, &(tk_locks_options){.size = sizeof(tk_locks_options), .capacity = 2}, &locks));
-    REQUIRE(!tk_locks_acquired(locks, 8, TK_EXCLUSIVE, 1, 10) && !tk_locks_released(locks, 8, 15));
+    REQUIRE(!tk_locks_acquired(locks, 8, TK_ACCESS_EXCLUSIVE, 1, 10) && !tk_locks_released(locks, 8, 15));
     REQUIRE(!tk_locks_snapshot(locks, NULL, &row, 1, &matched) && row.hold_ns == 5);
     return 0;
 }

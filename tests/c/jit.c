@@ -34,7 +34,7 @@ static void refuses_bad_arguments(void)
         EXPECT(TK_BAD_ARGUMENT, tk_jit_add(not_tables[i], 0, 1, "f", 0));
         EXPECT(TK_BAD_ARGUMENT, tk_jit_remove(not_tables[i], 0, 0));
         EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(not_tables[i], 0, 0, &method, name, sizeof name));
-        EXPECT(TK_BAD_ARGUMENT, tk_jit_count(not_tables[i], &counts));
+        EXPECT(TK_BAD_ARGUMENT, tk_jit_get_counts(not_tables[i], &counts));
     }
 
     OK(tk_jit_init(block, size, &options, &jit));
@@ -44,7 +44,7 @@ static void refuses_bad_arguments(void)
     EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(jit, 0, 0, NULL, name, sizeof name));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(jit, 0, 0, (tk_jit_method *)odd, name, sizeof name));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(jit, 0, 0, &method, NULL, 1));
-    EXPECT(TK_BAD_ARGUMENT, tk_jit_count(jit, NULL));
+    EXPECT(TK_BAD_ARGUMENT, tk_jit_get_counts(jit, NULL));
 }
 
 static void the_macro_bounds_the_size(void)
@@ -84,7 +84,7 @@ static void fills_up_and_forgets(void)
     OK(tk_jit_add(jit, 0x300, 0x10, "third", 50));
     EXPECT(TK_FORGOTTEN, tk_jit_lookup(jit, 0x208, 29, &method, name, sizeof name));
     OK(tk_jit_lookup(jit, 0x100, 29, &method, NULL, 0));
-    OK(tk_jit_count(jit, &counts));
+    OK(tk_jit_get_counts(jit, &counts));
     CHECK(counts.live == 2 && counts.dropped == 1 && counts.horizon == 30);
 }
 
@@ -200,7 +200,7 @@ static void survives_a_sampler(size_t writers)
     CHECK(signal(SIGPROF, SIG_IGN) != SIG_ERR);
 
     check_at(!failed_line, __FILE__, failed_line, "in the handler", "false");
-    OK(tk_jit_count(jit, &counts));
+    OK(tk_jit_get_counts(jit, &counts));
     CHECK(counts.live == writers * SLOTS && counts.dropped == 0 && counts.horizon > 0);
 }
 

@@ -12,7 +12,7 @@ static void reencodes(const char *path, uint32_t generation, uint32_t byte_order
         OK(tk_decoder_open(NULL, &decoder));
         const tk_event *event;
         size_t fed = 0;
-        for (tk_status status; (status = tk_decoder_next(decoder, &event, NULL)) != TK_END;) {
+        for (tk_status status; (status = tk_decoder_next(decoder, &event, NULL)) != TK_END_OF_INPUT;) {
             if (status == TK_NEED_INPUT) {
                 size_t len = original.len - fed < chunk ? original.len - fed : chunk;
                 OK(tk_decoder_feed(decoder, original.bytes + fed, len, len == 0));
@@ -91,7 +91,7 @@ static void damage_is_named_and_the_others_go_on(void)
         OK(tk_reader_next(reader, &event, NULL));
         CHECK(event->type == type && event->input == 0 && strcmp(event->host, "node-a") == 0);
     }
-    EXPECT(TK_END, tk_reader_next(reader, &event, NULL));
+    EXPECT(TK_END_OF_INPUT, tk_reader_next(reader, &event, NULL));
     tk_reader_close(reader);
     free(whole.bytes), free(cut.bytes);
 }
@@ -102,7 +102,7 @@ static buffer counting_file(uint64_t first, uint64_t step, uint32_t count, size_
     buffer file = {0};
     tk_encoder *encoder;
     tk_field fields[300];
-    tk_encoder_options options = {.size = sizeof options, .id2 = first, .generation = TK_G2};
+    tk_encoder_options options = {.size = sizeof options, .id2 = first, .generation = TK_RASTRO_G2};
     OK(tk_encoder_open(append, &file, &options, &encoder));
     for (uint32_t number = 0; number < count; number++) {
         for (size_t at = 0; at < field_count; at++)
@@ -140,7 +140,7 @@ static void an_input_may_be_added_at_any_point(uint64_t step, size_t field_count
             if (number >= taken)
                 expect_counting(reader, 1, (2 * number + 1) * step, number - taken, 1);
         }
-        EXPECT(TK_END, tk_reader_next(reader, &event, NULL));
+        EXPECT(TK_END_OF_INPUT, tk_reader_next(reader, &event, NULL));
         tk_reader_close(reader);
         free(odd.bytes);
     }
@@ -156,7 +156,7 @@ static void a_conversion_takes_the_events_that_are_left(void)
     OK(tk_reader_add_bytes(reader, "file", file.bytes, file.len));
     for (uint32_t number = 0; number < 3; number++)
         expect_counting(reader, 0, number, number, 2);
-    OK(tk_paje_open(append, &paje, NULL, &timeline));
+    OK(tk_timeline_open_paje(append, &paje, NULL, &timeline));
     OK(tk_convert(reader, timeline, TK_VIEW_PLAIN, NULL, NULL));
     OK(tk_timeline_close(timeline, NULL, NULL));
     append(&paje, (const uint8_t *)"", 1);
@@ -197,10 +197,10 @@ static void a_full_disk_is_reported_at_close(void)
 
 int main(void)
 {
-    reencodes("rastro/g1-tiny/rastro-1-2.rst", TK_G1, TK_LITTLE_ENDIAN, 1700000000123456);
-    reencodes("rastro/g2-tiny/rastro-1-2.rst", TK_G2, TK_LITTLE_ENDIAN, 1700000000123456789);
-    reencodes("rastro/g1-big-endian/rastro-4294967301-77.rst", TK_G1, TK_BIG_ENDIAN, 1700000000123456);
-    reencodes("rastro/g2-big-endian/rastro-4294967301-77.rst", TK_G2, TK_BIG_ENDIAN, 1700000000123456789);
+    reencodes("rastro/g1-tiny/rastro-1-2.rst", TK_RASTRO_G1, TK_LITTLE_ENDIAN, 1700000000123456);
+    reencodes("rastro/g2-tiny/rastro-1-2.rst", TK_RASTRO_G2, TK_LITTLE_ENDIAN, 1700000000123456789);
+    reencodes("rastro/g1-big-endian/rastro-4294967301-77.rst", TK_RASTRO_G1, TK_BIG_ENDIAN, 1700000000123456);
+    reencodes("rastro/g2-big-endian/rastro-4294967301-77.rst", TK_RASTRO_G2, TK_BIG_ENDIAN, 1700000000123456789);
     events_point_into_the_slice_and_allocate_nothing();
     damage_is_named_and_the_others_go_on();
     an_input_may_be_added_at_any_point(1, 2);

@@ -19,7 +19,7 @@
 
 enum { NUMBER = 40, LOST = 16376, CORE = 16375, RING_BYTES = 1024 };
 
-static _Alignas(TK_ALIGN) uint8_t memory[TK_RECORDER_SIZE(RING_BYTES, 2048)];
+static _Alignas(TK_ALIGN) uint8_t memory[TK_RING_SIZE(RING_BYTES, 2048)];
 static tk_recorder *recorder;
 static const tk_event_type *counted;
 static uint64_t ticks;
@@ -37,20 +37,20 @@ static uint64_t next_tick(void *user)
 
 static void declare_counted(void)
 {
-    tk_declaration declaration = {.size = sizeof declaration, .name = "counted", .meaning = TK_INSTANT, .number = NUMBER,
+    tk_declaration declaration = {.size = sizeof declaration, .name = "counted", .meaning = TK_EVENT_INSTANT, .number = NUMBER,
                                   .fields = &(tk_declared_field){TK_U32, "count"}, .field_count = 1};
     OK(tk_recorder_declare(recorder, &declaration, &counted));
 }
 
-static void make_ring(tk_recorder_options options)
+static void make_ring(tk_ring_options options)
 {
     options.size = sizeof options;
     options.buffer_bytes = RING_BYTES;
     options.declaration_bytes = 2048;
     options.clock = next_tick;
     ticks = 0;
-    CHECK(tk_recorder_size(&options) <= sizeof memory);
-    OK(tk_recorder_init(memory, sizeof memory, &options, &recorder));
+    CHECK(tk_ring_size(&options) <= sizeof memory);
+    OK(tk_recorder_init_ring(memory, sizeof memory, &options, &recorder));
     declare_counted();
 }
 
@@ -91,7 +91,7 @@ static tally tally_of(tk_reader *reader)
         sum.lost += event->type == LOST ? event->fields[0].value.u64 : 0;
         sum.core_changes += event->type == CORE;
     }
-    EXPECT(TK_END, status);
+    EXPECT(TK_END_OF_INPUT, status);
     tk_reader_close(reader);
     return sum;
 }
@@ -132,9 +132,9 @@ static void has_every_kind(const void *bytes, size_t len)
 static void every_kind_comes_back_every_way(void)
 {
     for (int as_rastro = 0; as_rastro < 2; as_rastro++) {
-        make_ring((tk_recorder_options){.id = 5, .ticks_per_second = 1000});
+        make_ring((tk_ring_options){.id = 5, .ticks_per_second = 1000});
         const tk_event_type *all = NULL;
-        TK_DECLARE(recorder, all, TK_INSTANT, "all", {TK_TEXT, "a"}, {TK_U8, "b"}, {TK_I8, "c"}, {TK_U16, "d"}, {TK_I16, "e"},
+        TK_DECLARE(recorder, all, TK_EVENT_INSTANT, "all", {TK_TEXT, "a"}, {TK_U8, "b"}, {TK_I8, "c"}, {TK_U16, "d"}, {TK_I16, "e"},
                    {TK_I32, "f"}, {TK_U64, "g"}, {TK_I64, "h"}, {TK_F32, "i"}, {TK_F64, "j"}, {TK_POINTER, "k"}, {TK_TEXT, "l"});
         TK_RECORD(all, "text", true, -1, 0x0102, (short)-2, -4, 0x0102030405060708, -8, 0.25f, -2.5, memory, (char *)NULL);
         buffer stream = drained(as_rastro ? tk_recorder_drain_rastro : tk_recorder_drain);
@@ -146,8 +146,8 @@ static void every_kind_comes_back_every_way(void)
 
 static void a_full_ring_counts_what_it_loses(void)
 {
-    for (uint32_t flags = 0; flags <= TK_OVERWRITE; flags++) {
-        make_ring((tk_recorder_options){.flags = flags});
+    for (uint32_t flags = 0; flags <= TK_RING_OVERWRITE; flags++) {
+        make_ring((tk_ring_options){.flags = flags});
         uint64_t dropped = 0, lost;
         for (uint64_t i = 0; i < 500; i++)
             dropped += count(i) == TK_DROPPED;
@@ -160,7 +160,7 @@ static void a_full_ring_counts_what_it_loses(void)
 
 static void ticks_carry_a_short_clock_past_its_wraps(void)
 {
-    make_ring((tk_recorder_options){.clock_bits = 8});
+    make_ring((tk_ring_options){.clock_bits = 8});
     for (int i = 0; i < 10; i++) {
         ticks += 199;
         OK(tk_recorder_tick(recorder));
@@ -198,7 +198,7 @@ static void a_handler_inside_a_call_is_dropped_unless_hooks_hold_it_back(void)
 {
     signal(SIGUSR1, record_in_handler);
     for (int has_hooks = 0; has_hooks < 2; has_hooks++) {
-        make_ring(has_hooks ? (tk_recorder_options){.enter = mask_signal, .leave = unmask_signal} : (tk_recorder_options){0});
+        make_ring(has_hooks ? (tk_ring_options){.enter = mask_signal, .leave = unmask_signal} : (tk_ring_options){0});
         raises_in_clock = 1;
         OK(count(0));
         tally sum = tally_and_free(drained(tk_recorder_drain));
@@ -225,7 +225,7 @@ static void *write_many(void *number)
     return NULL;
 }
 
-static tally drain_beside(int threads, tk_recorder_options options)
+static tally drain_beside(int threads, tk_ring_options options)
 {
     make_ring(options);
     pthread_t running[2];
@@ -246,25 +246,25 @@ static tally drain_beside(int threads, tk_recorder_options options)
 
 static void a_drain_runs_beside_the_writers(void)
 {
-    for (uint32_t flags = 0; flags <= TK_OVERWRITE; flags++) {
-        tally alone = drain_beside(1, (tk_recorder_options){.flags = flags});
+    for (uint32_t flags = 0; flags <= TK_RING_OVERWRITE; flags++) {
+        tally alone = drain_beside(1, (tk_ring_options){.flags = flags});
         CHECK(alone.kept > 0 && alone.kept + alone.lost == EVENTS && !alone.misplaced && !alone.core_changes);
-        tally both = drain_beside(2, (tk_recorder_options){.flags = flags, .enter = lock, .leave = unlock, .core = core, .user = &mutex});
+        tally both = drain_beside(2, (tk_ring_options){.flags = flags, .enter = lock, .leave = unlock, .core = core, .user = &mutex});
         CHECK(both.kept + both.lost == 2 * EVENTS && both.core_changes > 0);
     }
 }
 
 static void bad_calls_are_refused(void)
 {
-    tk_recorder_options good = {.size = sizeof good, .buffer_bytes = 64, .clock = next_tick}, bad[] = {good, good, good, good};
+    tk_ring_options good = {.size = sizeof good, .buffer_bytes = 64, .clock = next_tick}, bad[] = {good, good, good, good};
     bad[0].buffer_bytes = 63, bad[1].clock = NULL, bad[2].clock_bits = 65, bad[3].enter = lock;
     for (size_t i = 0; i < COUNT(bad); i++)
-        EXPECT(TK_BAD_ARGUMENT, tk_recorder_init(memory, sizeof memory, &bad[i], &recorder));
-    EXPECT(TK_BAD_ARGUMENT, tk_recorder_init(memory + 4, 2000, &good, &recorder));
-    EXPECT(TK_TOO_SMALL, tk_recorder_init(memory, tk_recorder_size(&good) - 1, &good, &recorder));
-    CHECK(tk_recorder_size(NULL) == 0 && tk_recorder_size(&good) <= TK_RECORDER_SIZE(64, 0));
+        EXPECT(TK_BAD_ARGUMENT, tk_recorder_init_ring(memory, sizeof memory, &bad[i], &recorder));
+    EXPECT(TK_BAD_ARGUMENT, tk_recorder_init_ring(memory + 4, 2000, &good, &recorder));
+    EXPECT(TK_TOO_SMALL, tk_recorder_init_ring(memory, tk_ring_size(&good) - 1, &good, &recorder));
+    CHECK(tk_ring_size(NULL) == 0 && tk_ring_size(&good) <= TK_RING_SIZE(64, 0));
 
-    make_ring((tk_recorder_options){0});
+    make_ring((tk_ring_options){0});
     size_t len;
     EXPECT(TK_BAD_ARGUMENT, tk_record(NULL, NULL, 0));
     EXPECT(TK_BAD_ARGUMENT, tk_record(counted, NULL, 1));
@@ -272,7 +272,7 @@ static void bad_calls_are_refused(void)
     EXPECT(TK_BAD_ARGUMENT, tk_record_end(counted, NULL, 0));
     EXPECT(TK_BAD_ARGUMENT, tk_record_switch(NULL, 1));
     EXPECT(TK_BAD_ARGUMENT, tk_recorder_name(recorder, 9, 0, "name"));
-    EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach(recorder, 0));
+    EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach_thread(recorder, 0));
     EXPECT(TK_BAD_ARGUMENT, tk_recorder_close(recorder, NULL));
     EXPECT(TK_TOO_SMALL, tk_recorder_drain(recorder, (uint8_t[255]){0}, 255, &len));
 
@@ -282,16 +282,16 @@ static void bad_calls_are_refused(void)
     const size_t size = sizeof(tk_declaration);
     tk_declaration wrong[] = {
         {size, "no meaning", NULL, 0, NULL, 0, 0, 0},
-        {size, "taken", NULL, 0, NULL, 0, TK_INSTANT, NUMBER},
-        {size, "its end is taken", NULL, 0, NULL, 0, TK_SPAN, NUMBER - 1},
-        {size, "its end is reserved", NULL, 0, NULL, 0, TK_SPAN, 16351},
-        {size, "no number to plot", &text, 1, NULL, 0, TK_COUNTER, 0},
-        {size, "no id", &text, 1, NULL, 0, TK_FLOW, 0},
-        {size, "an instant has no end", NULL, 0, &text, 1, TK_INSTANT, 0},
-        {size, "unknown kind", &odd, 1, NULL, 0, TK_INSTANT, 0},
-        {size, "nine texts", many, 9, NULL, 0, TK_INSTANT, 0},
-        {size, "thirteen fields", many, 13, NULL, 0, TK_INSTANT, 0},
-        {size, NULL, NULL, 0, NULL, 0, TK_INSTANT, 0},
+        {size, "taken", NULL, 0, NULL, 0, TK_EVENT_INSTANT, NUMBER},
+        {size, "its end is taken", NULL, 0, NULL, 0, TK_EVENT_SPAN, NUMBER - 1},
+        {size, "its end is reserved", NULL, 0, NULL, 0, TK_EVENT_SPAN, 16351},
+        {size, "no number to plot", &text, 1, NULL, 0, TK_EVENT_COUNTER, 0},
+        {size, "no id", &text, 1, NULL, 0, TK_EVENT_FLOW, 0},
+        {size, "an instant has no end", NULL, 0, &text, 1, TK_EVENT_INSTANT, 0},
+        {size, "unknown kind", &odd, 1, NULL, 0, TK_EVENT_INSTANT, 0},
+        {size, "nine texts", many, 9, NULL, 0, TK_EVENT_INSTANT, 0},
+        {size, "thirteen fields", many, 13, NULL, 0, TK_EVENT_INSTANT, 0},
+        {size, NULL, NULL, 0, NULL, 0, TK_EVENT_INSTANT, 0},
     };
     const tk_event_type *type = NULL;
     for (size_t i = 0; i < COUNT(wrong); i++)
@@ -299,7 +299,7 @@ static void bad_calls_are_refused(void)
 
     int declared = 0;
     tk_status status;
-    while ((status = tk_recorder_declare(recorder, &(tk_declaration){size, "span", many, 2, NULL, 0, TK_SPAN, 0}, &type)) == TK_OK)
+    while ((status = tk_recorder_declare(recorder, &(tk_declaration){size, "span", many, 2, NULL, 0, TK_EVENT_SPAN, 0}, &type)) == TK_OK)
         declared++;
     CHECK(status == TK_FULL && declared >= 6);
     OK(tk_record_end(type, NULL, 0));
@@ -321,12 +321,12 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
     CHECK(mkdtemp(folder));
     watched_heap heap = {0};
     tk_allocator allocator = {watched_resize, &heap};
-    tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192, .flags = TK_ANY_ID | TK_PRIVATE};
+    tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192, .flags = TK_FOLDER_ANY_ID | TK_FOLDER_PRIVATE};
     OK(tk_recorder_open_folder(folder, &options, &recorder, NULL));
     declare_counted();
     size_t requests = heap.requests;
-    OK(tk_recorder_attach(recorder, 77));
-    EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach(recorder, 78));
+    OK(tk_recorder_attach_thread(recorder, 77));
+    EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach_thread(recorder, 78));
     errno = EDOM;
     for (uint64_t i = 0; i < 3000; i++)
         OK(count(i));

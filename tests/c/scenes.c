@@ -23,13 +23,13 @@ static void send_all(void)
 static void rtos(void)
 {
     static const tk_event_type *parse, *queue, *message, *note;
-    TK_DECLARE(recorder, parse, TK_SPAN, "parse \"it\"", {TK_TEXT, "file"}, {TK_I8, "depth"}, {TK_F64, "Event"});
-    TK_DECLARE(recorder, queue, TK_COUNTER, "queue", {TK_I32, "items"}, {TK_F32, "load"});
-    TK_DECLARE(recorder, message, TK_FLOW, "message", {TK_POINTER, "buffer"});
-    TK_DECLARE(recorder, note, TK_INSTANT, "note");
-    TK_TRACED(tk_recorder_name(recorder, TK_PROCESS, 0, "board"));
-    TK_TRACED(tk_recorder_name(recorder, TK_TASK, 0x20000100, "net"));
-    TK_TRACED(tk_recorder_name(recorder, TK_INTERRUPT, 15, "tick"));
+    TK_DECLARE(recorder, parse, TK_EVENT_SPAN, "parse \"it\"", {TK_TEXT, "file"}, {TK_I8, "depth"}, {TK_F64, "Event"});
+    TK_DECLARE(recorder, queue, TK_EVENT_COUNTER, "queue", {TK_I32, "items"}, {TK_F32, "load"});
+    TK_DECLARE(recorder, message, TK_EVENT_FLOW, "message", {TK_POINTER, "buffer"});
+    TK_DECLARE(recorder, note, TK_EVENT_INSTANT, "note");
+    TK_TRACED(tk_recorder_name(recorder, TK_ROW_PROCESS, 0, "board"));
+    TK_TRACED(tk_recorder_name(recorder, TK_ROW_TASK, 0x20000100, "net"));
+    TK_TRACED(tk_recorder_name(recorder, TK_ROW_INTERRUPT, 15, "tick"));
 
     now = 10, TK_TRACED(tk_record_switch(recorder, 0x20000100));
     {
@@ -55,7 +55,7 @@ static void rtos(void)
 static void gap(void)
 {
     static const tk_event_type *work;
-    TK_DECLARE(recorder, work, TK_SPAN, "work");
+    TK_DECLARE(recorder, work, TK_EVENT_SPAN, "work");
     for (now = 1; now <= 80; now++) {
         if (now % 2)
             TK_RECORD(work);
@@ -68,8 +68,8 @@ static void gap(void)
 
 int main(int argc, char **argv)
 {
-    static uint64_t memory[TK_RECORDER_SIZE(512, 2048) / 8];
-    tk_recorder_options options;
+    static uint64_t memory[TK_RING_SIZE(512, 2048) / 8];
+    tk_ring_options options;
     memset(&options, 0, sizeof options);
     options.size = sizeof options;
     options.buffer_bytes = 496;
@@ -77,7 +77,7 @@ int main(int argc, char **argv)
     options.ticks_per_second = 1000000;
     options.clock = read_clock;
     options.core = core;
-    TK_TRACED(tk_recorder_init(memory, sizeof memory, &options, &recorder));
+    TK_TRACED(tk_recorder_init_ring(memory, sizeof memory, &options, &recorder));
     (argc == 2 && !strcmp(argv[1], "gap") ? gap : rtos)();
     if (argc == 2 && !strcmp(argv[1], "dump"))
         fwrite(memory, 1, sizeof memory, stdout);

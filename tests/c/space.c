@@ -104,11 +104,11 @@ static void the_process_follows_dlopen(const char *library)
         NAMED(function, "-");
         OK(tk_space_refresh(space));
         const char *name = name_at(function);
-        OK(tk_space_module(space, function, &module));
+        OK(tk_space_find_module(space, function, &module));
         CHECK(strcmp(module.path, library) == 0 && module.start == module.bias);
         CHECK(dlclose(handle) == 0);
         OK(tk_space_refresh(space));
-        EXPECT(TK_NOT_FOUND, tk_space_module(space, function, &module));
+        EXPECT(TK_NOT_FOUND, tk_space_find_module(space, function, &module));
         CHECK(strcmp(name, "a_function_whose_name_is_long_enough_to_wrap") == 0);
     }
     is_done = 1;

@@ -28,12 +28,12 @@ static void own_ranges_in_a_lent_block(void)
     OK(tk_symbols_build(ranges, COUNT(ranges), &options, &table));
 
     const uint64_t addresses[] = {0x1000, 0x501000, 0x501010, 0x502040, 0x502050, 0x502100};
-    const uint32_t expected[] = {TK_MISS, 0, TK_MISS, 2, 1, TK_MISS};
+    const uint32_t expected[] = {TK_SYMBOLS_MISS, 0, TK_SYMBOLS_MISS, 2, 1, TK_SYMBOLS_MISS};
     uint32_t indexes[COUNT(addresses)];
-    OK(tk_symbols_lookup_batch(table, addresses, COUNT(addresses), indexes));
+    OK(tk_symbols_index_batch(table, addresses, COUNT(addresses), indexes));
     CHECK(memcmp(indexes, expected, sizeof expected) == 0 && tk_symbols_count(table) == 3);
 
-    CHECK(tk_symbols_index(table, 0x502040) == 2 && tk_symbols_index(table, 0x501010) == TK_MISS);
+    CHECK(tk_symbols_index(table, 0x502040) == 2 && tk_symbols_index(table, 0x501010) == TK_SYMBOLS_MISS);
 
     tk_symbol symbol;
     OK(tk_symbols_get(table, 0, &symbol));

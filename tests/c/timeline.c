@@ -3,37 +3,37 @@
 #include <math.h>
 
 static tk_timeline *t;
-static tk_type process, thread, state, instant, variable, arrow;
-static tk_value running, hello, message;
-static tk_container p, a, b;
+static tk_timeline_type process, thread, state, instant, variable, arrow;
+static tk_timeline_value running, hello, message;
+static tk_timeline_container p, a, b;
 static watched_heap heap;
 
 static void set_the_stage(void)
 {
-    OK(tk_timeline_define_container_type(t, TK_ROOT, "Proc", &process));
+    OK(tk_timeline_define_container_type(t, TK_TIMELINE_ROOT, "Proc", &process));
     OK(tk_timeline_define_container_type(t, process, "Thread", &thread));
     OK(tk_timeline_define_state_type(t, thread, "State", &state));
     OK(tk_timeline_define_event_type(t, thread, "Ev", &instant));
-    OK(tk_timeline_create_container(t, 100, TK_ROOT, process, "proc", NULL, &p));
+    OK(tk_timeline_create_container(t, 100, TK_TIMELINE_ROOT, process, "proc", NULL, &p));
     OK(tk_timeline_create_container(t, 100, p, thread, "ta", NULL, &a));
     OK(tk_timeline_define_variable_type(t, thread, "Var", 0xff0000, &variable));
     OK(tk_timeline_define_link_type(t, process, thread, thread, "Lnk", &arrow));
     OK(tk_timeline_create_container(t, 100, p, thread, "tb", NULL, &b));
     OK(tk_timeline_define_value(t, state, "Running", 0x00ff80, NULL, &running));
-    OK(tk_timeline_define_value(t, instant, "hi", TK_NO_COLOR, NULL, &hello));
-    OK(tk_timeline_define_value(t, arrow, "m", TK_NO_COLOR, NULL, &message));
+    OK(tk_timeline_define_value(t, instant, "hi", TK_TIMELINE_NO_COLOR, NULL, &hello));
+    OK(tk_timeline_define_value(t, arrow, "m", TK_TIMELINE_NO_COLOR, NULL, &message));
 }
 
 static void every_event(bool resets)
 {
-    tk_field_list list;
+    tk_timeline_fields list;
     OK(tk_timeline_define_fields(t, (const char *[]){"Count", "Ratio", "Note"}, 3, &list));
     const tk_field fields[] = {
         {.kind = TK_I64, .value.i64 = -7}, {.kind = TK_F64, .value.f64 = 0.25}, {.kind = TK_TEXT, .value.text = {"x y!", 3}},
     };
-    const tk_extras extras = {list, 3, fields};
+    const tk_timeline_extras extras = {list, 3, fields};
     size_t requests = heap.requests;
-    tk_link link;
+    tk_timeline_link link;
     OK(tk_timeline_push_state(t, 101, a, running, &extras));
     OK(tk_timeline_pop_state(t, 102, a, state, &extras));
     OK(tk_timeline_set_variable(t, 102, a, variable, 1.5, NULL));
@@ -51,23 +51,23 @@ static void every_event(bool resets)
 
 static void mistakes(void)
 {
-    tk_link link, lost;
-    tk_container gone, other;
-    tk_type type;
-    tk_value value;
+    tk_timeline_link link, lost;
+    tk_timeline_container gone, other;
+    tk_timeline_type type;
+    tk_timeline_value value;
     EXPECT(TK_EMPTY_STACK, tk_timeline_pop_state(t, 101, a, state, NULL));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_push_state(t, 101, p, running, NULL));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_push_state(t, 101, a, hello, NULL));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_push_state(t, 101, a, 0, NULL));
-    EXPECT(TK_BAD_ARGUMENT, tk_timeline_push_state(t, 101, a, running, &(tk_extras){.list = 5}));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_push_state(t, 101, a, running, &(tk_timeline_extras){.list = 5}));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_set_variable(t, 101, a, variable, NAN, NULL));
-    EXPECT(TK_BAD_ARGUMENT, tk_timeline_create_container(t, 101, TK_ROOT, thread, "orphan", NULL, &gone));
-    EXPECT(TK_BAD_ARGUMENT, tk_timeline_destroy_container(t, 101, TK_ROOT));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_create_container(t, 101, TK_TIMELINE_ROOT, thread, "orphan", NULL, &gone));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_destroy_container(t, 101, TK_TIMELINE_ROOT));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_link_type(t, thread, process, thread, "upward", &type));
-    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_link_type(t, TK_ROOT, TK_ROOT, thread, "from the root", &type));
-    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_variable_type(t, TK_ROOT, "on the root", TK_NO_COLOR, &type));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_link_type(t, TK_TIMELINE_ROOT, TK_TIMELINE_ROOT, thread, "from the root", &type));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_variable_type(t, TK_TIMELINE_ROOT, "on the root", TK_TIMELINE_NO_COLOR, &type));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_state_type(t, state, "in a state", &type));
-    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_value(t, variable, "of a variable", TK_NO_COLOR, NULL, &value));
+    EXPECT(TK_BAD_ARGUMENT, tk_timeline_define_value(t, variable, "of a variable", TK_TIMELINE_NO_COLOR, NULL, &value));
 
     OK(tk_timeline_create_container(t, 101, p, thread, "gone", NULL, &gone));
     OK(tk_timeline_destroy_container(t, 102, gone));
@@ -94,24 +94,24 @@ static void awkward_names(void)
     const char *names[] = {"", " ", "0", "$1", "$4", "/", "say \"hi\"", "it's", "#x", "%EventDef", "a\nb\rc\td", "back\\",
                            "caf\xc3\xa9 \xe9", "Time", "Time", long_name};
     tk_field fields[12];
-    tk_extras extras = {.count = 12, .fields = fields};
+    tk_timeline_extras extras = {.count = 12, .fields = fields};
     OK(tk_timeline_define_fields(t, names + 4, 12, &extras.list));
     for (size_t i = 0; i < COUNT(names); i++) {
         for (size_t f = 0; f < 12; f++)
             fields[f] = (tk_field){.kind = TK_TEXT, .value.text = {names[i], strlen(names[i])}};
-        tk_type row_type, states, links;
-        tk_value value, link_value;
-        tk_container row;
-        tk_link link;
-        OK(tk_timeline_define_container_type(t, TK_ROOT, names[i], &row_type));
+        tk_timeline_type row_type, states, links;
+        tk_timeline_value value, link_value;
+        tk_timeline_container row;
+        tk_timeline_link link;
+        OK(tk_timeline_define_container_type(t, TK_TIMELINE_ROOT, names[i], &row_type));
         OK(tk_timeline_define_state_type(t, row_type, names[i], &states));
-        OK(tk_timeline_define_link_type(t, TK_ROOT, row_type, thread, names[i], &links));
+        OK(tk_timeline_define_link_type(t, TK_TIMELINE_ROOT, row_type, thread, names[i], &links));
         OK(tk_timeline_define_value(t, states, names[i], 0x102030, &extras, &value));
-        OK(tk_timeline_define_value(t, states, names[i], TK_NO_COLOR, NULL, &value));
-        OK(tk_timeline_define_value(t, links, names[i], TK_NO_COLOR, NULL, &link_value));
-        OK(tk_timeline_create_container(t, 100 + i, TK_ROOT, row_type, names[i], &extras, &row));
+        OK(tk_timeline_define_value(t, states, names[i], TK_TIMELINE_NO_COLOR, NULL, &value));
+        OK(tk_timeline_define_value(t, links, names[i], TK_TIMELINE_NO_COLOR, NULL, &link_value));
+        OK(tk_timeline_create_container(t, 100 + i, TK_TIMELINE_ROOT, row_type, names[i], &extras, &row));
         OK(tk_timeline_push_state(t, 100 + i, row, value, &extras));
-        OK(tk_timeline_start_link(t, 100 + i, TK_ROOT, link_value, row, &extras, &link));
+        OK(tk_timeline_start_link(t, 100 + i, TK_TIMELINE_ROOT, link_value, row, &extras, &link));
         OK(tk_timeline_end_link(t, 101 + i, link, a, NULL));
     }
 }
@@ -121,7 +121,7 @@ int main(int argc, char **argv)
     CHECK(argc == 3);
     tk_allocator allocator = {watched_resize, &heap};
     tk_timeline_options options = {.size = sizeof options, .allocator = &allocator, .ticks_per_second = 1, .origin = 100};
-    OK(tk_paje_open_file(argv[2], &options, &t, NULL));
+    OK(tk_timeline_open_paje_file(argv[2], &options, &t, NULL));
     set_the_stage();
     if (strcmp(argv[1], "mistakes") == 0)
         mistakes();

@@ -3,7 +3,7 @@
 use super::plan::{Class, Item, Plan, Style, Target};
 use super::show::{Call, within};
 use crate::recorder::declarations::{
-    TK_SPAN, tk_declaration, tk_declared_field, tk_event_type, tk_recorder_declare,
+    TK_EVENT_SPAN, tk_declaration, tk_declared_field, tk_event_type, tk_recorder_declare,
 };
 use crate::recorder::{tk_record, tk_record_end};
 use crate::status::TK_OK;
@@ -162,7 +162,7 @@ fn declare_span(
         field_count: start.len(),
         end_fields: end.as_ptr(),
         end_field_count: end.len(),
-        meaning: TK_SPAN,
+        meaning: TK_EVENT_SPAN,
         number: 0,
     };
     let mut span = null();

@@ -1,6 +1,6 @@
 //! Fills in the events that a decoder or reader lends out.
 
-use super::{TK_G1, TK_G2, tk_event, tk_field, tk_field_value};
+use super::{TK_RASTRO_G1, TK_RASTRO_G2, tk_event, tk_field, tk_field_value};
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::rastro::{Fields, Generation, Origin};
 use tracekit_core::{Cause, Event};
@@ -33,7 +33,7 @@ impl tk_event {
     #[inline(always)]
     pub(crate) fn set_origin(&mut self, input: usize, origin: &Origin) {
         (self.id1, self.id2, self.host) = (origin.id1, origin.id2, origin.host().as_ptr().cast());
-        self.generation = if origin.generation == Generation::G1 { TK_G1 } else { TK_G2 };
+        self.generation = if origin.generation == Generation::G1 { TK_RASTRO_G1 } else { TK_RASTRO_G2 };
         self.input = input;
     }
 

@@ -1,6 +1,6 @@
 //! One row at a time: for hooks, and for charging holders with the waiting that they cause.
 
-use super::{TK_EXCLUSIVE, access_from, kind_from, table, tk_locks};
+use super::{TK_ACCESS_EXCLUSIVE, access_from, kind_from, table, tk_locks};
 use crate::arguments::{output, shared};
 use crate::status::{Status, status_of, tk_status};
 use core::mem::transmute;
@@ -10,17 +10,17 @@ use tracekit_core::locks::{Access, Lock, Outcome, Word};
 
 /// The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
 /// its table's. Given NULL, a function that returns no status does nothing and returns 0.
-pub struct tk_lock(());
+pub struct tk_lock_row(());
 
-/// A hold began or ended, and there is waiting for tk_lock_take_waiting.
-pub const TK_LOCK_AWAITED: u32 = 1;
+/// A hold began or ended, and there is waiting for tk_lock_row_take_waiting.
+pub const TK_AWAITED: u32 = 1;
 /// The call contradicted those before it, and was counted as that.
-pub const TK_LOCK_INCONSISTENT: u32 = 2;
+pub const TK_INCONSISTENT: u32 = 2;
 /// The row's lifetime has ended, so nothing was counted. Find the lock again.
-pub const TK_LOCK_ENDED: u32 = 3;
+pub const TK_STALE: u32 = 3;
 
 #[repr(C)]
-pub struct tk_lock_state {
+pub struct tk_lock_row_state {
     /// As given when the lifetime started.
     pub site: u64,
     /// A number that no other lifetime in the table has.
@@ -36,12 +36,12 @@ pub struct tk_lock_state {
 /// The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
 /// as the first use does; then NULL means that the table is full, which is counted.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_locks_find(
+pub unsafe extern "C" fn tk_locks_find_row(
     locks: *mut tk_locks,
     address: u64,
     kind: u32,
     site: u64,
-) -> *mut tk_lock {
+) -> *mut tk_lock_row {
     // SAFETY: the header's contract.
     let found = unsafe { table(locks) }.and_then(|table| Ok(table.lock(address, kind_from(kind)?, site)));
     found.ok().flatten().map_or(null_mut(), handle)
@@ -50,8 +50,8 @@ pub unsafe extern "C" fn tk_locks_find(
 /// As tk_locks_acquired. `place` is any number, such as a return address. Returns one of the TK_LOCK_ codes,
 /// or 0. It checks that the row is still that of `address`, so rows may be cached past the ends of their lifetimes.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_acquired(
-    lock: *mut tk_lock,
+pub unsafe extern "C" fn tk_lock_row_acquired(
+    lock: *mut tk_lock_row,
     address: u64,
     access: u32,
     thread: u64,
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn tk_lock_acquired(
 ) -> u32 {
     #[inline(never)]
     extern "C" fn in_any_way(
-        lock: *mut tk_lock,
+        lock: *mut tk_lock_row,
         _: u64,
         access: u32,
         thread: u64,
@@ -73,18 +73,18 @@ pub unsafe extern "C" fn tk_lock_acquired(
     }
     // SAFETY: the header's contract.
     match unsafe { row(lock) } {
-        Ok(row) if !row.is_for(address) => TK_LOCK_ENDED,
-        Ok(row) if access == TK_EXCLUSIVE => code_of(row.acquire(Access::Exclusive, thread, place, now)),
+        Ok(row) if !row.is_for(address) => TK_STALE,
+        Ok(row) if access == TK_ACCESS_EXCLUSIVE => code_of(row.acquire(Access::Exclusive, thread, place, now)),
         _ => in_any_way(lock, address, access, thread, place, now),
     }
 }
 
-/// As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave
+/// As tk_locks_released. Returns TK_AWAITED, TK_INCONSISTENT or 0. Of readers, the last to leave
 /// ends the hold.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_released(locks: *mut tk_locks, lock: *mut tk_lock, now: u64) -> u32 {
+pub unsafe extern "C" fn tk_lock_row_released(locks: *mut tk_locks, lock: *mut tk_lock_row, now: u64) -> u32 {
     #[inline(never)]
-    extern "C" fn in_any_way(locks: *mut tk_locks, lock: *mut tk_lock, now: u64) -> u32 {
+    extern "C" fn in_any_way(locks: *mut tk_locks, lock: *mut tk_lock_row, now: u64) -> u32 {
         // SAFETY: the header's contract.
         let (Ok(table), Ok(lock)) = (unsafe { (table(locks), row(lock)) }) else { return 0 };
         code_of(lock.release(&table, now))
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn tk_lock_released(locks: *mut tk_locks, lock: *mut tk_lo
 
 /// The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_set_waiting(lock: *mut tk_lock, is_waiting: bool, now: u64) -> tk_status {
+pub unsafe extern "C" fn tk_lock_row_set_waiting(lock: *mut tk_lock_row, is_waiting: bool, now: u64) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe { row(lock) }.map(|lock| lock.set_waiting(is_waiting, now)))
 }
@@ -104,29 +104,29 @@ pub unsafe extern "C" fn tk_lock_set_waiting(lock: *mut tk_lock, is_waiting: boo
 /// The waiting since the last call, summed over threads; up to 2^47 ticks. Taken at the start of a hold it is
 /// the cost of the hand-over, and taken again at the end it is what that hold caused.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_take_waiting(lock: *mut tk_lock, now: u64) -> u64 {
+pub unsafe extern "C" fn tk_lock_row_take_waiting(lock: *mut tk_lock_row, now: u64) -> u64 {
     // SAFETY: the header's contract.
     unsafe { row(lock) }.map_or(0, |lock| lock.take_waiting(now))
 }
 
 /// Sets bits whose meaning is yours, and returns all that are set. Snapshots have them as `marks`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_mark(lock: *mut tk_lock, bits: u64) -> u64 {
+pub unsafe extern "C" fn tk_lock_row_mark(lock: *mut tk_lock_row, bits: u64) -> u64 {
     // SAFETY: the header's contract.
     unsafe { row(lock) }.map_or(0, |lock| lock.mark(bits))
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_get(
+pub unsafe extern "C" fn tk_lock_row_get_state(
     locks: *const tk_locks,
-    lock: *const tk_lock,
-    state: *mut tk_lock_state,
+    lock: *const tk_lock_row,
+    state: *mut tk_lock_row_state,
 ) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
         let (table, lock, state) = unsafe { (table(locks)?, row(lock)?, output(state)?) };
         let holder = lock.holder().unwrap_or(u64::MAX);
-        state.write(tk_lock_state {
+        state.write(tk_lock_row_state {
             site: lock.site(),
             lifetime: table.lifetime(lock),
             holder,
@@ -138,22 +138,22 @@ pub unsafe extern "C" fn tk_lock_get(
 }
 
 #[inline(always)]
-fn handle(lock: Lock<'_>) -> *mut tk_lock {
+fn handle(lock: Lock<'_>) -> *mut tk_lock_row {
     // SAFETY: a `Lock` is a transparent reference.
     unsafe { transmute(lock) }
 }
 
 #[inline(always)]
-unsafe fn row<'a>(lock: *const tk_lock) -> Result<Lock<'a>, Status> {
+unsafe fn row<'a>(lock: *const tk_lock_row) -> Result<Lock<'a>, Status> {
     // SAFETY: the header's contract: a pointer that passes the check came from `handle`.
-    unsafe { shared(lock.cast::<Word>()).map(|_| transmute::<*const tk_lock, Lock<'a>>(lock)) }
+    unsafe { shared(lock.cast::<Word>()).map(|_| transmute::<*const tk_lock_row, Lock<'a>>(lock)) }
 }
 
 #[inline(always)]
 fn code_of(outcome: Result<Outcome, Cause>) -> u32 {
     match outcome {
         Ok(Outcome::Quiet) => 0,
-        Ok(Outcome::Awaited) => TK_LOCK_AWAITED,
-        Err(_) => TK_LOCK_INCONSISTENT,
+        Ok(Outcome::Awaited) => TK_AWAITED,
+        Err(_) => TK_INCONSISTENT,
     }
 }

@@ -18,14 +18,14 @@ pub const TK_POINTER: u32 = 23;
 pub const TK_CODE: u32 = 24;
 
 /// A moment.
-pub const TK_INSTANT: u32 = 1;
+pub const TK_EVENT_INSTANT: u32 = 1;
 /// From tk_record to tk_record_end on the same thread or task. Spans nest.
-pub const TK_SPAN: u32 = 2;
+pub const TK_EVENT_SPAN: u32 = 2;
 /// Each number in it is a curve of its process.
-pub const TK_COUNTER: u32 = 3;
+pub const TK_EVENT_COUNTER: u32 = 3;
 /// An arrow from tk_record to the tk_record_end in the same process whose first value, an integer or
 /// address, is the same.
-pub const TK_FLOW: u32 = 4;
+pub const TK_EVENT_FLOW: u32 = 4;
 
 /// A declared type of event, with its layout prepared. It lives as long as its recorder.
 pub struct tk_event_type {
@@ -73,7 +73,7 @@ pub struct tk_declaration {
     /// Likewise for the end of a span or flow. A flow's are by default its first field.
     pub end_fields: *const tk_declared_field,
     pub end_field_count: usize,
-    /// TK_INSTANT, TK_SPAN, TK_COUNTER or TK_FLOW.
+    /// TK_EVENT_INSTANT, TK_EVENT_SPAN, TK_EVENT_COUNTER or TK_EVENT_FLOW.
     pub meaning: u32,
     /// Its rastro type, 1 to 16351; by default, one above the highest so far. An end has the next.
     pub number: u32,

@@ -8,11 +8,11 @@ use crate::status::{Failure, Status, TK_OK, TK_UNSUPPORTED, reported, status_of,
 use core::ffi::c_char;
 
 /// In `tk_folder_options.flags`: use clock_gettime even where the cycle counter is trustworthy.
-pub const TK_SYSTEM_CLOCK: u32 = 1;
+pub const TK_FOLDER_SYSTEM_CLOCK: u32 = 1;
 /// Likewise: use `id` even if it is 0, as a rank may be.
-pub const TK_ANY_ID: u32 = 2;
+pub const TK_FOLDER_ANY_ID: u32 = 2;
 /// Likewise: only the user may read the files, whatever the umask.
-pub const TK_PRIVATE: u32 = 4;
+pub const TK_FOLDER_PRIVATE: u32 = 4;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -29,7 +29,7 @@ pub struct tk_folder_options {
     pub max_bytes: u64,
     /// The files' first id, such as a rank. By default, and after a fork, the process id.
     pub id: u64,
-    /// Any of TK_SYSTEM_CLOCK, TK_ANY_ID and TK_PRIVATE.
+    /// Any of TK_FOLDER_SYSTEM_CLOCK, TK_FOLDER_ANY_ID and TK_FOLDER_PRIVATE.
     pub flags: u32,
     pub kind_version: u32,
 }
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
         reported(error, || {
             let (path, options, handle) =
                 (arguments::text(path)?, arguments::options(options)?, output(recorder)?);
-            if options.flags & !(TK_SYSTEM_CLOCK | TK_ANY_ID | TK_PRIVATE) != 0 {
+            if options.flags & !(TK_FOLDER_SYSTEM_CLOCK | TK_FOLDER_ANY_ID | TK_FOLDER_PRIVATE) != 0 {
                 return Err(Status(TK_UNSUPPORTED).into());
             }
             let heap = heap_from(options.allocator)?;
@@ -57,9 +57,9 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
                 kind: (arguments::text(options.kind).unwrap_or_default(), options.kind_version),
                 buffer_bytes: options.buffer_bytes,
                 max_bytes: options.max_bytes,
-                id: Some(options.id).filter(|&id| id != 0 || options.flags & TK_ANY_ID != 0),
-                is_private: options.flags & TK_PRIVATE != 0,
-                uses_system_clock: options.flags & TK_SYSTEM_CLOCK != 0,
+                id: Some(options.id).filter(|&id| id != 0 || options.flags & TK_FOLDER_ANY_ID != 0),
+                is_private: options.flags & TK_FOLDER_PRIVATE != 0,
+                uses_system_clock: options.flags & TK_FOLDER_SYSTEM_CLOCK != 0,
             };
             let named = |cause| Failure::named(cause, path);
             let made = into_handle(
@@ -88,7 +88,7 @@ unsafe fn folder_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Folder, Status
 /// may come from a signal handler, or to give the file a second id other than the thread's; that is
 /// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Signals: no.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_recorder_attach(recorder: *mut tk_recorder, id: u64) -> tk_status {
+pub unsafe extern "C" fn tk_recorder_attach_thread(recorder: *mut tk_recorder, id: u64) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
         let given = unsafe { folder_of(recorder) }?.attach(id).ok_or(DROPPED)?;

@@ -8,8 +8,8 @@ use core::ffi::{c_char, c_void};
 use tracekit_core::Cause;
 use tracekit_core::recorder::{Catalog, Drain, Ring, RingOptions, Word, Writable};
 
-/// In `tk_recorder_options.flags`: in a full ring the oldest events give way, rather than the new.
-pub const TK_OVERWRITE: u32 = 1;
+/// In `tk_ring_options.flags`: in a full ring the oldest events give way, rather than the new.
+pub const TK_RING_OVERWRITE: u32 = 1;
 /// The least that a drain's buffer must hold. An event too large for the buffer is counted as lost;
 /// 1300 bytes hold any.
 pub const TK_DRAIN_BYTES: u32 = 256;
@@ -18,14 +18,14 @@ const _: () = assert!(TK_DRAIN_BYTES as usize == Drain::SMALLEST_BUFFER);
 const DEFAULT_DECLARATION_BYTES: usize = 1024;
 /// Where the ring starts in the lent memory.
 const RING_AT: usize = size_of::<tk_recorder>().next_multiple_of(8);
-/// What TK_RECORDER_SIZE allows for this and the ring's own 28 words.
+/// What TK_RING_SIZE allows for this and the ring's own 28 words.
 const OVERHEAD: usize = if cfg!(all(target_arch = "arm", target_os = "none")) { 384 } else { 1024 };
 const _: () = assert!(RING_AT + 112 <= OVERHEAD && align_of::<tk_recorder>() <= 8);
 
 /// The callbacks must be safe wherever events are recorded.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct tk_recorder_options {
+pub struct tk_ring_options {
     pub size: usize,
     /// Room for events, 64 bytes to 1 GB. One takes 16 bytes and its values.
     pub buffer_bytes: usize,
@@ -48,7 +48,7 @@ pub struct tk_recorder_options {
     pub ticks_per_second: u64,
     /// The clock's width, such as 24 or 32; by default 64. See tk_recorder_tick.
     pub clock_bits: u32,
-    /// 0 or TK_OVERWRITE.
+    /// 0 or TK_RING_OVERWRITE.
     pub flags: u32,
     /// Tells it from other rings in a timeline.
     pub id: u32,
@@ -141,8 +141,8 @@ unsafe fn ring_of<'a>(recorder: *mut tk_recorder) -> Result<&'a RingRecorder, St
 
 /// The ring that the options ask for, and its words.
 #[inline(always)]
-unsafe fn plan<'a>(options: &tk_recorder_options) -> Result<(RingOptions<'a>, usize), Status> {
-    if options.flags & !TK_OVERWRITE != 0 || !options.reserved.is_null() {
+unsafe fn plan<'a>(options: &tk_ring_options) -> Result<(RingOptions<'a>, usize), Status> {
+    if options.flags & !TK_RING_OVERWRITE != 0 || !options.reserved.is_null() {
         return Err(Status(TK_UNSUPPORTED));
     }
     let spare_bits = 64u32.checked_sub(options.clock_bits).ok_or(BAD_ARGUMENT)?;
@@ -163,9 +163,9 @@ unsafe fn plan<'a>(options: &tk_recorder_options) -> Result<(RingOptions<'a>, us
     Ok((ring, ring.words().ok_or(BAD_ARGUMENT)?))
 }
 
-/// The bytes that tk_recorder_init needs, or 0 for invalid options. Threads: any. Signals: safe.
+/// The bytes that tk_recorder_init_ring needs, or 0 for invalid options. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_recorder_size(options: *const tk_recorder_options) -> usize {
+pub unsafe extern "C" fn tk_ring_size(options: *const tk_ring_options) -> usize {
     // SAFETY: the header's contract.
     let planned = unsafe { required(options).and_then(|options| plan(options)) };
     planned.map_or(0, |(_, words)| RING_AT + 4 * words)
@@ -174,10 +174,10 @@ pub unsafe extern "C" fn tk_recorder_size(options: *const tk_recorder_options) -
 /// Makes a ring in `memory`, which is aligned to 8 bytes and must not move; there is nothing to free.
 /// Threads: sole user of `memory`. Signals: safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_recorder_init(
+pub unsafe extern "C" fn tk_recorder_init_ring(
     memory: *mut c_void,
     size: usize,
-    options: *const tk_recorder_options,
+    options: *const tk_ring_options,
     recorder: *mut *mut tk_recorder,
 ) -> tk_status {
     status_of(|| {

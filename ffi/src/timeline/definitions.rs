@@ -1,6 +1,6 @@
 //! A timeline's types, values and lists of extra fields.
 
-use super::{TK_NO_COLOR, tk_extras, tk_field_list, tk_timeline, tk_type, tk_value, with_extras};
+use super::{TK_TIMELINE_NO_COLOR, tk_timeline_extras, tk_timeline_fields, tk_timeline, tk_timeline_type, tk_timeline_value, with_extras};
 use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice, text};
 use crate::status::{Status, status_of, tk_status};
 use core::ffi::c_char;
@@ -10,9 +10,9 @@ use tracekit_core::timeline::{Color, MAX_EXTRA_FIELDS, TypeId, TypeKind};
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_container_type(
     timeline: *mut tk_timeline,
-    parent: tk_type,
+    parent: tk_timeline_type,
     name: *const c_char,
-    r#type: *mut tk_type,
+    r#type: *mut tk_timeline_type,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe { define_type(timeline, parent, TypeKind::Container, name, r#type) })
@@ -22,9 +22,9 @@ pub unsafe extern "C" fn tk_timeline_define_container_type(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_state_type(
     timeline: *mut tk_timeline,
-    parent: tk_type,
+    parent: tk_timeline_type,
     name: *const c_char,
-    r#type: *mut tk_type,
+    r#type: *mut tk_timeline_type,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe { define_type(timeline, parent, TypeKind::State, name, r#type) })
@@ -34,22 +34,22 @@ pub unsafe extern "C" fn tk_timeline_define_state_type(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_event_type(
     timeline: *mut tk_timeline,
-    parent: tk_type,
+    parent: tk_timeline_type,
     name: *const c_char,
-    r#type: *mut tk_type,
+    r#type: *mut tk_timeline_type,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe { define_type(timeline, parent, TypeKind::Event, name, r#type) })
 }
 
-/// A number, starting at zero, on each container of type `parent`, which cannot be TK_ROOT.
+/// A number, starting at zero, on each container of type `parent`, which cannot be TK_TIMELINE_ROOT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_variable_type(
     timeline: *mut tk_timeline,
-    parent: tk_type,
+    parent: tk_timeline_type,
     name: *const c_char,
     color: u32,
-    r#type: *mut tk_type,
+    r#type: *mut tk_timeline_type,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe {
@@ -57,15 +57,15 @@ pub unsafe extern "C" fn tk_timeline_define_variable_type(
     })
 }
 
-/// Arrows between containers of the types `from` and `to`, both at or below `parent`, and not TK_ROOT.
+/// Arrows between containers of the types `from` and `to`, both at or below `parent`, and not TK_TIMELINE_ROOT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_link_type(
     timeline: *mut tk_timeline,
-    parent: tk_type,
-    from: tk_type,
-    to: tk_type,
+    parent: tk_timeline_type,
+    from: tk_timeline_type,
+    to: tk_timeline_type,
     name: *const c_char,
-    r#type: *mut tk_type,
+    r#type: *mut tk_timeline_type,
 ) -> tk_status {
     let kind = TypeKind::Link { from: TypeId(from), to: TypeId(to) };
     // SAFETY: the header's contract.
@@ -76,11 +76,11 @@ pub unsafe extern "C" fn tk_timeline_define_link_type(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_define_value(
     timeline: *mut tk_timeline,
-    r#type: tk_type,
+    r#type: tk_timeline_type,
     name: *const c_char,
     color: u32,
-    extras: *const tk_extras,
-    value: *mut tk_value,
+    extras: *const tk_timeline_extras,
+    value: *mut tk_timeline_value,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn tk_timeline_define_fields(
     timeline: *mut tk_timeline,
     names: *const *const c_char,
     count: usize,
-    list: *mut tk_field_list,
+    list: *mut tk_timeline_fields,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe {
@@ -113,10 +113,10 @@ pub unsafe extern "C" fn tk_timeline_define_fields(
 
 unsafe fn define_type(
     timeline: *mut tk_timeline,
-    parent: tk_type,
+    parent: tk_timeline_type,
     kind: TypeKind,
     name: *const c_char,
-    id: *mut tk_type,
+    id: *mut tk_timeline_type,
 ) -> Result<(), Status> {
     // SAFETY: the header's contract.
     let (timeline, name, id) = unsafe { (exclusive(timeline)?, text(name)?, output(id)?) };
@@ -127,7 +127,7 @@ unsafe fn define_type(
 fn color_from(color: u32) -> Result<Option<Color>, Status> {
     match color.to_be_bytes() {
         [0, red, green, blue] => Ok(Some([red, green, blue])),
-        _ if color == TK_NO_COLOR => Ok(None),
+        _ if color == TK_TIMELINE_NO_COLOR => Ok(None),
         _ => Err(BAD_ARGUMENT),
     }
 }

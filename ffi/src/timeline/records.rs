@@ -1,12 +1,12 @@
 //! What happens on a timeline: containers, states, events, variables and links.
 
-use super::{tk_container, tk_extras, tk_link, tk_timeline, tk_type, tk_value, with_extras};
+use super::{tk_timeline_container, tk_timeline_extras, tk_timeline_link, tk_timeline, tk_timeline_type, tk_timeline_value, with_extras};
 use crate::arguments::{exclusive, output, text};
 use crate::status::{status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::timeline::{ContainerId, LinkId, TypeId, ValueId, VariableChange};
 
-const fn id(container: tk_container) -> ContainerId {
+const fn id(container: tk_timeline_container) -> ContainerId {
     ContainerId::from_bits(container)
 }
 
@@ -15,11 +15,11 @@ const fn id(container: tk_container) -> ContainerId {
 pub unsafe extern "C" fn tk_timeline_create_container(
     timeline: *mut tk_timeline,
     time: u64,
-    parent: tk_container,
-    r#type: tk_type,
+    parent: tk_timeline_container,
+    r#type: tk_timeline_type,
     name: *const c_char,
-    extras: *const tk_extras,
-    container: *mut tk_container,
+    extras: *const tk_timeline_extras,
+    container: *mut tk_timeline_container,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn tk_timeline_create_container(
 pub unsafe extern "C" fn tk_timeline_destroy_container(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
+    container: tk_timeline_container,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| Ok(unsafe { exclusive(timeline) }?.0.destroy_container(time, id(container))?))
@@ -48,9 +48,9 @@ pub unsafe extern "C" fn tk_timeline_destroy_container(
 pub unsafe extern "C" fn tk_timeline_push_state(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    value: tk_value,
-    extras: *const tk_extras,
+    container: tk_timeline_container,
+    value: tk_timeline_value,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -68,9 +68,9 @@ pub unsafe extern "C" fn tk_timeline_push_state(
 pub unsafe extern "C" fn tk_timeline_pop_state(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    r#type: tk_type,
-    extras: *const tk_extras,
+    container: tk_timeline_container,
+    r#type: tk_timeline_type,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -88,9 +88,9 @@ pub unsafe extern "C" fn tk_timeline_pop_state(
 pub unsafe extern "C" fn tk_timeline_set_state(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    value: tk_value,
-    extras: *const tk_extras,
+    container: tk_timeline_container,
+    value: tk_timeline_value,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -105,8 +105,8 @@ pub unsafe extern "C" fn tk_timeline_set_state(
 pub unsafe extern "C" fn tk_timeline_reset_state(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    r#type: tk_type,
+    container: tk_timeline_container,
+    r#type: tk_timeline_type,
 ) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| Ok(unsafe { exclusive(timeline) }?.0.reset_state(time, id(container), TypeId(r#type))?))
@@ -117,9 +117,9 @@ pub unsafe extern "C" fn tk_timeline_reset_state(
 pub unsafe extern "C" fn tk_timeline_event(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    value: tk_value,
-    extras: *const tk_extras,
+    container: tk_timeline_container,
+    value: tk_timeline_value,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -134,10 +134,10 @@ pub unsafe extern "C" fn tk_timeline_event(
 pub unsafe extern "C" fn tk_timeline_set_variable(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    r#type: tk_type,
+    container: tk_timeline_container,
+    r#type: tk_timeline_type,
     amount: f64,
-    extras: *const tk_extras,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -150,10 +150,10 @@ pub unsafe extern "C" fn tk_timeline_set_variable(
 pub unsafe extern "C" fn tk_timeline_add_variable(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    r#type: tk_type,
+    container: tk_timeline_container,
+    r#type: tk_timeline_type,
     amount: f64,
-    extras: *const tk_extras,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -166,10 +166,10 @@ pub unsafe extern "C" fn tk_timeline_add_variable(
 pub unsafe extern "C" fn tk_timeline_sub_variable(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    r#type: tk_type,
+    container: tk_timeline_container,
+    r#type: tk_timeline_type,
     amount: f64,
-    extras: *const tk_extras,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -190,11 +190,11 @@ pub unsafe extern "C" fn tk_timeline_sub_variable(
 pub unsafe extern "C" fn tk_timeline_start_link(
     timeline: *mut tk_timeline,
     time: u64,
-    container: tk_container,
-    value: tk_value,
-    from: tk_container,
-    extras: *const tk_extras,
-    link: *mut tk_link,
+    container: tk_timeline_container,
+    value: tk_timeline_value,
+    from: tk_timeline_container,
+    extras: *const tk_timeline_extras,
+    link: *mut tk_timeline_link,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -211,9 +211,9 @@ pub unsafe extern "C" fn tk_timeline_start_link(
 pub unsafe extern "C" fn tk_timeline_end_link(
     timeline: *mut tk_timeline,
     time: u64,
-    link: tk_link,
-    to: tk_container,
-    extras: *const tk_extras,
+    link: tk_timeline_link,
+    to: tk_timeline_container,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
@@ -229,7 +229,7 @@ unsafe fn change_variable(
     place: (ContainerId, TypeId),
     change: VariableChange,
     amount: f64,
-    extras: *const tk_extras,
+    extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {

@@ -36,7 +36,7 @@ static void symbols(void)
     OK(tk_symbols_lookup(table, 0x114f, &symbol.it));
     SAME(symbol.it.name, "print");
     CHECK(symbol.it.start == 0x1140 && symbol.it.size == 0x10 && symbol.it.index == 1 && symbol.fence == 42);
-    CHECK(tk_symbols_index(table, 0x1120) == TK_MISS);
+    CHECK(tk_symbols_index(table, 0x1120) == TK_SYMBOLS_MISS);
     tk_symbols_close(table);
 
     FENCED(tk_error, error);
@@ -56,7 +56,7 @@ static void address_space(void)
     OK(tk_space_lookup(space, 0x5110, &symbol, NULL));
     SAME(symbol.name, "jitted");
     FENCED(tk_module, module);
-    OK(tk_space_module(space, 0x5110, &module.it));
+    OK(tk_space_find_module(space, 0x5110, &module.it));
     CHECK(module.it.start == 0x5000 && module.fence == 42);
     tk_space_close(space);
 }
@@ -72,7 +72,7 @@ static void jit(void)
     FENCED(tk_jit_counts, counts);
     char name[8];
     OK(tk_jit_lookup(table, 0x108, TK_JIT_NOW, &method.it, name, sizeof name));
-    OK(tk_jit_count(table, &counts.it));
+    OK(tk_jit_get_counts(table, &counts.it));
     SAME(name, "run");
     CHECK(method.it.added == 5 && method.fence == 42 && counts.it.live == 1 && counts.fence == 42);
 }
@@ -87,7 +87,7 @@ static void rastro(void)
     OK(tk_encoder_write(encoder, 99, 12, fields, 2));
     OK(tk_encoder_close(encoder, NULL));
 
-    tk_read_options reading = {.size = sizeof reading, .generation = TK_G2};
+    tk_read_options reading = {.size = sizeof reading, .generation = TK_RASTRO_G2};
     tk_decoder *decoder;
     const tk_event *event;
     OK(tk_decoder_open(&reading, &decoder));
@@ -96,14 +96,14 @@ static void rastro(void)
     CHECK(event->ticks == 99 && event->type == 12 && event->id1 == 3 && event->id2 == 4 && event->field_count == 2);
     CHECK(event->fields[0].value.u64 == 7 && event->fields[1].kind == TK_TEXT && event->fields[1].value.text.len == 2);
     SAME(event->host, "node");
-    CHECK(tk_decoder_next(decoder, &event, NULL) == TK_END);
+    CHECK(tk_decoder_next(decoder, &event, NULL) == TK_END_OF_INPUT);
     tk_decoder_close(decoder);
 }
 
 static void record_a_span(tk_recorder *recorder)
 {
     const tk_event_type *parsing = NULL;
-    TK_DECLARE(recorder, parsing, TK_SPAN, "parse", {TK_TEXT, "file"}, {TK_F64, "share"});
+    TK_DECLARE(recorder, parsing, TK_EVENT_SPAN, "parse", {TK_TEXT, "file"}, {TK_F64, "share"});
     TK_SCOPE(parsing, "main.c", 0.5);
 }
 
@@ -113,7 +113,7 @@ static void draws_that_span(tk_reader *reader)
     tk_timeline *timeline;
     FENCED(tk_warnings, warnings);
     len = 0;
-    OK(tk_paje_open(keep, bytes, &options, &timeline));
+    OK(tk_timeline_open_paje(keep, bytes, &options, &timeline));
     OK(tk_convert(reader, timeline, TK_VIEW_AUTO, NULL, NULL));
     OK(tk_timeline_close(timeline, &warnings.it, NULL));
     CHECK(strstr((char *)bytes, "\"main.c\" 0.5") && warnings.it.unbalanced == 0 && warnings.fence == 42);
@@ -124,13 +124,13 @@ static uint64_t tick(void *ticks) { return ++*(uint64_t *)ticks; }
 
 static void ring(void)
 {
-    static uint64_t memory[TK_RECORDER_SIZE(512, 0) / 8], ticks;
+    static uint64_t memory[TK_RING_SIZE(512, 0) / 8], ticks;
     static uint8_t packets[2048];
-    tk_recorder_options options = {.size = sizeof options, .buffer_bytes = 512, .clock = tick, .user = &ticks};
+    tk_ring_options options = {.size = sizeof options, .buffer_bytes = 512, .clock = tick, .user = &ticks};
     tk_recorder *recorder;
     tk_reader *reader;
     size_t drained;
-    OK(tk_recorder_init(memory, sizeof memory, &options, &recorder));
+    OK(tk_recorder_init_ring(memory, sizeof memory, &options, &recorder));
     record_a_span(recorder);
     OK(tk_recorder_drain(recorder, packets, sizeof packets, &drained));
     OK(tk_reader_open(NULL, &reader));
@@ -154,18 +154,18 @@ static void folder(void)
 static void timeline(void)
 {
     tk_timeline *out;
-    tk_type row, mark;
-    tk_value value;
-    tk_container container;
+    tk_timeline_type row, mark;
+    tk_timeline_value value;
+    tk_timeline_container container;
     const tk_field field = {.kind = TK_I64, .value.i64 = -5};
-    tk_extras extras = {.count = 1, .fields = &field};
+    tk_timeline_extras extras = {.count = 1, .fields = &field};
     len = 0;
-    OK(tk_paje_open(keep, bytes, NULL, &out));
+    OK(tk_timeline_open_paje(keep, bytes, NULL, &out));
     OK(tk_timeline_define_fields(out, (const char *[]){"Level"}, 1, &extras.list));
-    OK(tk_timeline_define_container_type(out, TK_ROOT, "Row", &row));
+    OK(tk_timeline_define_container_type(out, TK_TIMELINE_ROOT, "Row", &row));
     OK(tk_timeline_define_event_type(out, row, "Mark", &mark));
-    OK(tk_timeline_define_value(out, mark, "low", TK_NO_COLOR, NULL, &value));
-    OK(tk_timeline_create_container(out, 0, TK_ROOT, row, "one", NULL, &container));
+    OK(tk_timeline_define_value(out, mark, "low", TK_TIMELINE_NO_COLOR, NULL, &value));
+    OK(tk_timeline_create_container(out, 0, TK_TIMELINE_ROOT, row, "one", NULL, &container));
     OK(tk_timeline_event(out, 1, container, value, &extras));
     OK(tk_timeline_close(out, NULL, NULL));
     CHECK(strstr((char *)bytes, "\"low\" -5"));
@@ -177,10 +177,10 @@ static void locks(void)
     tk_locks_options options = {.size = sizeof options, .capacity = 8};
     tk_locks *table;
     OK(tk_locks_init(memory, sizeof memory, &options, &table));
-    OK(tk_locks_contended(table, 0x10, TK_EXCLUSIVE, 30));
-    OK(tk_locks_acquired(table, 0x10, TK_EXCLUSIVE, 7, 100));
-    FENCED(tk_lock_state, state);
-    OK(tk_lock_get(table, tk_locks_find(table, 0x10, TK_MUTEX, 0), &state.it));
+    OK(tk_locks_contended(table, 0x10, TK_ACCESS_EXCLUSIVE, 30));
+    OK(tk_locks_acquired(table, 0x10, TK_ACCESS_EXCLUSIVE, 7, 100));
+    FENCED(tk_lock_row_state, state);
+    OK(tk_lock_row_get_state(table, tk_locks_find_row(table, 0x10, TK_LOCK_MUTEX, 0), &state.it));
     CHECK(state.it.holder == 7 && state.fence == 42);
     OK(tk_locks_released(table, 0x10, 150));
     OK(tk_locks_signal(table, 0x20, 160));
