@@ -23,7 +23,8 @@ int main(int argc, char **argv)
     tk_reader_close(reader);
     if (tk_timeline_close(timeline, &warnings, &error) != TK_OK)
         return report(stderr, &error), 1;
-    fwrite(text, 1, tk_warnings_describe(&warnings, text, sizeof text), stderr);
+    tk_warnings_describe(&warnings, text, sizeof text);
+    fputs(text, stderr);
     if (status != TK_OK)
         fprintf(stderr, "%s\n", tk_status_message(status));
     return status != TK_OK;

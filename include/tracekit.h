@@ -5,14 +5,16 @@
 //
 // - A NULL or misaligned pointer gives TK_BAD_ARGUMENT, unless NULL is said to be allowed. An empty array may
 //   be NULL. Any other pointer must point to what its type says.
-// - Outputs are written only on success. `error` may be NULL, and is written only on failure.
+// - Outputs are written only on success, unless the function says otherwise. `error` may be NULL, and is
+//   written only on failure. A member named `reserved` is room for later versions: pass zeros, and do not read it.
 // - Names and paths are C strings. Data is a pointer and a length.
 // - An options struct starts with `size`: set it to the struct's sizeof, and zero the rest for the defaults.
-//   NULL options are all defaults.
+//   NULL options are all defaults, unless a member is required.
 // - What grows takes its memory from the `allocator` in its options. NULL there means malloc in libtracekit,
 //   and is TK_BAD_ARGUMENT in the freestanding libtracekit-core.
 // - Handles are independent. Each one's type, or else each function, says which threads may use it, and
-//   whether a signal or interrupt handler may. Functions that take a path use libc, and are not for handlers.
+//   whether a signal or interrupt handler may ("Signals"). Functions that take a path use libc, and are not
+//   for handlers. A callback runs on the thread that made the call.
 
 #ifndef TRACEKIT_H
 #define TRACEKIT_H
@@ -48,11 +50,14 @@
 
 // A constant upper bound on tk_jit_size, given the same three options.
 #define TK_JIT_SIZE(capacity, name_bytes, history) \
-    (512u + 128u * (size_t)(capacity) + 3u * ((name_bytes) != 0 ? (size_t)(name_bytes) : 128u * (size_t)(capacity)) + \
-     1304u * ((history) != 0 ? (size_t)(history) : 1024u))
+    (512u + 128u * (size_t)(capacity) + 1304u * ((history) != 0 ? (size_t)(history) : 1024u) + \
+     24u * ((name_bytes) != 0 ? ((size_t)(name_bytes) + 7u) / 8u : 16u * (size_t)(capacity)))
 
-// The time that asks tk_jit_lookup for what is live.
+// The time that asks tk_jit_lookup for what is live. No change may be dated with it.
 #define TK_JIT_NOW UINT64_MAX
+
+// This header's release, as major * 10000 + minor * 100 + patch.
+#define TK_VERSION 10000
 
 // The alignment of all lent and allocated memory.
 #define TK_ALIGN 8
@@ -104,7 +109,7 @@
 // What tk_recorder_name names. The id is ignored.
 #define TK_ROW_PROCESS 1
 
-// In a folder, the calling thread. In a ring, the core with this id.
+// In a folder, the calling thread, and the id is ignored. In a ring, the core with this id.
 #define TK_ROW_THREAD 2
 
 // The id is that given to tk_record_switch.
@@ -208,14 +213,9 @@
 // A lock is taken as a mutex that lets its holder in again, whatever it was created as.
 #define TK_ACCESS_RECURSIVE 2
 
-// A hold began or ended, and there is waiting for tk_lock_row_take_waiting.
-#define TK_AWAITED 1
-
-// The call contradicted those before it, and was counted as that.
-#define TK_INCONSISTENT 2
-
-// The row's lifetime has ended, so nothing was counted. Find the lock again.
-#define TK_STALE 3
+// In `tk_locks_options.flags`: the memory is all zeros, as a fresh mapping is, so its pages are touched only
+// as needed.
+#define TK_LOCKS_ZEROED 1
 
 // Waits to write or to read, those that ran out included.
 #define TK_LOCKS_WAITS 0
@@ -262,7 +262,8 @@ typedef struct tk_reader tk_reader;
 // TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
 // glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
 // A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
-// Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
+// Signals: recording, which is every tk_record function, is safe.
+// A handler that interrupts a call on the same ring or thread has its own
 // events dropped, which a ring's hooks prevent.
 typedef struct tk_recorder tk_recorder;
 
@@ -344,7 +345,7 @@ typedef struct tk_symbol {
   uint64_t start;
   // In bytes; 0 for a label inside another symbol, which only tk_symbols_find gives.
   uint64_t size;
-  // As the source spells it.
+  // As the source spells it, or as the demangler did.
   const char *name;
   size_t name_len;
   // The object file that defined it, or "".
@@ -494,7 +495,7 @@ typedef struct tk_ring_options {
   uint32_t (*core)(void *user);
   void *user;
   // A word for the kind of trace, for its readers; or NULL.
-  const char *kind;
+  const char *trace_kind;
   // NULL.
   const void *reserved;
   // The clock's rate. By default 10^9.
@@ -505,7 +506,8 @@ typedef struct tk_ring_options {
   uint32_t flags;
   // Tells it from other rings in a timeline.
   uint32_t id;
-  uint32_t kind_version;
+  // The version of that kind's events.
+  uint32_t trace_kind_version;
 } tk_ring_options;
 
 #if defined(TK_HOSTED)
@@ -514,7 +516,7 @@ typedef struct tk_folder_options {
   // For the handle and the list of modules. What threads need comes from mmap.
   const struct tk_allocator *allocator;
   // A word for the kind of trace, for its readers; or NULL.
-  const char *kind;
+  const char *trace_kind;
   // Each thread's buffer, 8 KB to 1 GB. By default 128 KB; at most a sixteenth of `max_bytes`.
   size_t buffer_bytes;
   // Events are dropped once the files of this process and its forks have reached this size, which is at
@@ -524,7 +526,8 @@ typedef struct tk_folder_options {
   uint64_t id;
   // Any of TK_FOLDER_SYSTEM_CLOCK, TK_FOLDER_ANY_ID and TK_FOLDER_PRIVATE.
   uint32_t flags;
-  uint32_t kind_version;
+  // The version of that kind's events.
+  uint32_t trace_kind_version;
 } tk_folder_options;
 #endif
 
@@ -612,8 +615,8 @@ typedef struct tk_locks_options {
   uint64_t ticks_per_second;
   // Room for percentiles and tallies, on top of TK_LOCKS_SIZE. By default there are none.
   size_t detail_bytes;
-  // 1 if the memory is all zeros, as a fresh mapping is. Then its pages are touched only as needed.
-  size_t is_zeroed;
+  // 0 or TK_LOCKS_ZEROED.
+  size_t flags;
 } tk_locks_options;
 
 // A row must have at least `least` of the counter named `key`.
@@ -732,6 +735,17 @@ typedef struct tk_condvar_stats {
   uint64_t reserved[7];
 } tk_condvar_stats;
 
+typedef struct tk_locks_counts {
+  // All calls that could not be counted.
+  uint64_t dropped_calls;
+  // Those of tk_locks_created alone.
+  uint64_t dropped_lifetimes;
+  // Tallies and lengths that the details had no room for.
+  uint64_t dropped_details;
+  // Zero.
+  uint64_t reserved[5];
+} tk_locks_counts;
+
 typedef struct tk_lock_row_state {
   // As given when the lifetime started.
   uint64_t site;
@@ -745,7 +759,7 @@ typedef struct tk_lock_row_state {
   uint64_t reserved[4];
 } tk_lock_row_state;
 
-// The sums for one key of tk_locks_tally.
+// The sums for one key of tk_locks_tally. Later versions may add members at the end.
 typedef struct tk_tally {
   uint64_t id;
   uint64_t count;
@@ -849,9 +863,18 @@ typedef struct tk_jit_counts {
 // The event was not recorded, and was counted as lost.
 #define TK_DROPPED 17
 
+// Success: a hold began or ended, and there is waiting for tk_lock_row_take_waiting.
+#define TK_AWAITED 18
+
+// The row's lifetime has ended, so nothing was counted. Find the lock again.
+#define TK_STALE 19
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// The TK_VERSION of the library that is running. Threads: any. Signals: safe.
+uint32_t tk_version(void);
 
 // Static text, never NULL, even for an unknown code. Threads: any. Signals: safe.
 const char *tk_status_message(tk_status status);
@@ -902,9 +925,9 @@ uint32_t tk_symbols_index(const struct tk_symbols *symbols, uint64_t address);
 // Writes the index of the range that covers each address, or TK_SYMBOLS_MISS. Several times faster than
 // single lookups in a large table. Threads: any. Signals: safe, and wait-free.
 tk_status tk_symbols_index_batch(const struct tk_symbols *symbols,
-                                  const uint64_t *addresses,
-                                  size_t count,
-                                  uint32_t *indexes);
+                                 const uint64_t *addresses,
+                                 size_t count,
+                                 uint32_t *indexes);
 
 // The range with this index. Indexes count from 0 in address order. Threads: any. Signals: safe.
 tk_status tk_symbols_get(const struct tk_symbols *symbols, uint32_t index, struct tk_symbol *symbol);
@@ -936,6 +959,7 @@ tk_status tk_name_table_lookup(const void *table,
 
 #if defined(TK_HOSTED)
 // Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
+// Each module has its own bias and flags, so those must be 0.
 tk_status tk_space_open(const struct tk_symbols_options *options, struct tk_space **space);
 #endif
 
@@ -945,7 +969,8 @@ tk_status tk_space_open_process(const struct tk_symbols_options *options, struct
 #endif
 
 #if defined(TK_HOSTED)
-// Catches up with dlopen and dlclose. Modules added by hand stay, and so do names already given out.
+// Brings in the running program's modules as they are now, after dlopen or dlclose. Modules added by hand stay,
+// and so do names already given out.
 tk_status tk_space_refresh(struct tk_space *space);
 #endif
 
@@ -1062,6 +1087,12 @@ tk_status tk_record(const struct tk_event_type *type, const uint64_t *values, si
 // Records the end of a span or flow, with a value for each of its end fields.
 tk_status tk_record_end(const struct tk_event_type *type, const uint64_t *values, size_t count);
 
+// What the macros of tracekit/trace.h call. Like tk_record or tk_record_end, but `shape` tells the C type of each
+// value. If they do not fit the fields, that is TK_BAD_ARGUMENT, and the trace shows a lost event.
+tk_status tk_record_checked(const struct tk_event_type *type,
+                            const uint64_t *values,
+                            uint32_t shape);
+
 // From now on this thread or core runs `task`: any number, such as the address of its control block.
 tk_status tk_record_switch(struct tk_recorder *recorder, uint64_t task);
 
@@ -1071,15 +1102,12 @@ tk_status tk_record_interrupt(struct tk_recorder *recorder, uint32_t number);
 // The newest handler ends.
 tk_status tk_record_return(struct tk_recorder *recorder);
 
-// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
-// a name takes room from the declarations. Threads and signals: as for recording.
+// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event.
+// In a ring, a name takes room from the declarations. Threads and signals: as for recording.
 tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
 
-// A ring sends its declarations and names again, for a listener who came late; call this as its drainer.
-// A folder records the modules that dlopen has added. Signals: only for a ring.
-tk_status tk_recorder_announce(struct tk_recorder *recorder);
-
 // How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+// Signals: safe, unless a drain was interrupted.
 tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
 
 // The bytes that tk_recorder_init_ring needs, or 0 for invalid options. Threads: any. Signals: safe.
@@ -1088,13 +1116,17 @@ size_t tk_ring_size(const struct tk_ring_options *options);
 // Makes a ring in `memory`, which is aligned to 8 bytes and must not move; there is nothing to free.
 // Threads: sole user of `memory`. Signals: safe.
 tk_status tk_recorder_init_ring(void *memory,
-                           size_t size,
-                           const struct tk_ring_options *options,
-                           struct tk_recorder **recorder);
+                                size_t size,
+                                const struct tk_ring_options *options,
+                                struct tk_recorder **recorder);
 
 // Reads the clock of a ring, so that no wrap goes unseen. Between two wraps there must be an event or
 // this call. Threads and signals: as for recording.
 tk_status tk_recorder_tick(struct tk_recorder *recorder);
+
+// Has a ring send its declarations and names again, for a listener who came late.
+// Threads and signals: as for tk_recorder_drain.
+tk_status tk_recorder_announce(struct tk_recorder *recorder);
 
 // Moves a ring's new declarations and events to `buffer`, as whole packets, and sets `len`: to 0 if there
 // are none. It never waits, and takes no critical section. Threads: one drainer, beside the writers.
@@ -1117,13 +1149,19 @@ tk_status tk_recorder_open_folder(const char *path,
 #if defined(TK_HOSTED)
 // Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
 // may come from a signal handler, or to give the file a second id other than the thread's; that is
-// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Signals: no.
+// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Threads: any. Signals: no.
 tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
 #endif
 
 #if defined(TK_HOSTED)
-// Ends a folder's files and frees the recorder and its types, also on failure; NULL is ignored. TK_IO reports
-// the first write that failed. Threads: no other may be recording, though they may be alive or exiting; if
+// Records the modules that dlopen has added since a folder was opened. Threads: any. Signals: no.
+tk_status tk_recorder_refresh_modules(struct tk_recorder *recorder);
+#endif
+
+#if defined(TK_HOSTED)
+// Ends a folder's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
+// TK_IO reports the first write that failed.
+// Threads: no other may be recording, though they may be alive or exiting; if
 // that is not certain, leave it open. Signals: no.
 tk_status tk_recorder_close(struct tk_recorder *recorder, struct tk_error *error);
 #endif
@@ -1136,16 +1174,16 @@ tk_status tk_recorder_declare(struct tk_recorder *recorder,
 
 // Starts a Paje timeline that goes to `sink`.
 tk_status tk_timeline_open_paje(tk_sink_fn sink,
-                       void *user,
-                       const struct tk_timeline_options *options,
-                       struct tk_timeline **timeline);
+                                void *user,
+                                const struct tk_timeline_options *options,
+                                struct tk_timeline **timeline);
 
 #if defined(TK_HOSTED)
 // Creates or replaces a Paje file.
 tk_status tk_timeline_open_paje_file(const char *path,
-                            const struct tk_timeline_options *options,
-                            struct tk_timeline **timeline,
-                            struct tk_error *error);
+                                     const struct tk_timeline_options *options,
+                                     struct tk_timeline **timeline,
+                                     struct tk_error *error);
 #endif
 
 // Hands the buffered lines to the sink or file.
@@ -1155,8 +1193,8 @@ tk_status tk_timeline_flush(struct tk_timeline *timeline);
 // ignored. Reports any earlier failure to write. `warnings` may be NULL, and is zeroed on failure.
 tk_status tk_timeline_close(struct tk_timeline *timeline, struct tk_warnings *warnings, struct tk_error *error);
 
-// Writes a line for each count that is not zero, as much as fits with a NUL, and returns the length.
-// 1 KB holds them all. Threads: any. Signals: safe.
+// Writes a line for each count that is not zero, as much as fits with a NUL. Returns the length of them
+// all, like snprintf; it is under 1 KB. Threads: any. Signals: safe.
 size_t tk_warnings_describe(const struct tk_warnings *warnings, char *text, size_t capacity);
 
 // A type of container, such as "Thread", whose instances live in containers of type `parent`.
@@ -1216,7 +1254,9 @@ tk_status tk_timeline_create_container(struct tk_timeline *timeline,
                                        tk_timeline_container *container);
 
 // Destroys a container and all in it, closing their states and links.
-tk_status tk_timeline_destroy_container(struct tk_timeline *timeline, uint64_t time, tk_timeline_container container);
+tk_status tk_timeline_destroy_container(struct tk_timeline *timeline,
+                                        uint64_t time,
+                                        tk_timeline_container container);
 
 // Opens a state on top of those that are open.
 tk_status tk_timeline_push_state(struct tk_timeline *timeline,
@@ -1303,7 +1343,7 @@ tk_status tk_convert(struct tk_reader *reader,
                      tk_damage_fn on_damage,
                      void *user);
 
-// The bytes that tk_locks_init needs, or 0 for invalid options.
+// The bytes that tk_locks_init needs, or 0 for invalid options. Threads: any. Signals: safe.
 size_t tk_locks_size(const struct tk_locks_options *options);
 
 // Makes an empty table in `memory`; there is nothing to free. Threads: sole user of `memory`.
@@ -1319,7 +1359,10 @@ tk_status tk_locks_attach(void *memory, size_t size, struct tk_locks **locks);
 // Starts a lifetime of `kind` TK_LOCK_MUTEX to TK_LOCK_CONDVAR, ending any earlier one at this address. Optional:
 // so does the first use. Ended lifetimes with the same nonzero `site`, such as the creator's return
 // address, share one row and free their own.
-tk_status tk_locks_created(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
+tk_status tk_locks_created(struct tk_locks *locks,
+                           uint64_t address,
+                           uint32_t kind,
+                           uint64_t site);
 
 // Ends the lifetime at this address, if there is one. Its counts stay.
 tk_status tk_locks_destroyed(struct tk_locks *locks, uint64_t address);
@@ -1373,29 +1416,24 @@ tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
                                      size_t capacity,
                                      size_t *matched);
 
-// What a full table left out: all calls that could not be counted, those of tk_locks_created alone, and
-// the tallies and lengths that the details had no room for.
-tk_status tk_locks_get_counts(const struct tk_locks *locks,
-                           uint64_t *calls,
-                           uint64_t *lifetimes,
-                           uint64_t *details);
+// What a full table left out.
+tk_status tk_locks_get_counts(const struct tk_locks *locks, struct tk_locks_counts *counts);
 
 // The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
 // as the first use does; then NULL means that the table is full, which is counted.
 struct tk_lock_row *tk_locks_find_row(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
 
-// As tk_locks_acquired. `place` is any number, such as a return address. Returns one of the TK_LOCK_ codes,
-// or 0. It checks that the row is still that of `address`, so rows may be cached past the ends of their lifetimes.
-uint32_t tk_lock_row_acquired(struct tk_lock_row *lock,
-                          uint64_t address,
-                          uint32_t access,
-                          uint64_t thread,
-                          uint64_t place,
-                          uint64_t now);
+// As tk_locks_acquired. `place` is any number, such as a return address. It may also return TK_AWAITED.
+// A row that is no longer that of `address` is TK_STALE, so rows may be cached past the ends of their lifetimes.
+tk_status tk_lock_row_acquired(struct tk_lock_row *lock,
+                               uint64_t address,
+                               uint32_t access,
+                               uint64_t thread,
+                               uint64_t place,
+                               uint64_t now);
 
-// As tk_locks_released. Returns TK_AWAITED, TK_INCONSISTENT or 0. Of readers, the last to leave
-// ends the hold.
-uint32_t tk_lock_row_released(struct tk_locks *locks, struct tk_lock_row *lock, uint64_t now);
+// As tk_locks_released. It may also return TK_AWAITED. Of readers, the last to leave ends the hold.
+tk_status tk_lock_row_released(struct tk_locks *locks, struct tk_lock_row *lock, uint64_t now);
 
 // The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.
 tk_status tk_lock_row_set_waiting(struct tk_lock_row *lock, bool is_waiting, uint64_t now);
@@ -1407,7 +1445,10 @@ uint64_t tk_lock_row_take_waiting(struct tk_lock_row *lock, uint64_t now);
 // Sets bits whose meaning is yours, and returns all that are set. Snapshots have them as `marks`.
 uint64_t tk_lock_row_mark(struct tk_lock_row *lock, uint64_t bits);
 
-tk_status tk_lock_row_get_state(const struct tk_locks *locks, const struct tk_lock_row *lock, struct tk_lock_row_state *state);
+// Who holds the lock, and where it was made and taken.
+tk_status tk_lock_row_get_state(const struct tk_locks *locks,
+                                const struct tk_lock_row *lock,
+                                struct tk_lock_row_state *state);
 
 // Counts one more of `key`, up to 256 words such as a call stack, and `ticks` with it. The key's `id` is never
 // 0, and may serve as a site or in other keys. TK_FULL if the details have no room, which is counted.
@@ -1444,13 +1485,13 @@ tk_status tk_jit_init(void *memory, size_t size, const struct tk_jit_options *op
 #if defined(TK_HAS_JIT)
 // Adds `size` bytes of code, at least 1, and copies their name. Each live method that they overlap ends
 // whole, even if the new one finds no room: that is TK_FULL, and is counted.
-// Threads: any; changes take turns at a spin lock. Signals: not safe.
+// Threads: any; changes take turns at a spin lock. Signals: no.
 tk_status tk_jit_add(struct tk_jit *jit, uint64_t start, uint64_t size, const char *name, uint64_t now);
 #endif
 
 #if defined(TK_HAS_JIT)
 // Ends the live method that starts at `start`, or returns TK_NOT_FOUND.
-// Threads: any; changes take turns at a spin lock. Signals: not safe.
+// Threads: any; changes take turns at a spin lock. Signals: no.
 tk_status tk_jit_remove(struct tk_jit *jit, uint64_t start, uint64_t now);
 #endif
 

@@ -105,7 +105,7 @@ static bool declare(enum event event)
 bool open_trace(const char *folder, uint64_t limit_bytes, const char *program)
 {
     tk_folder_options options = {
-        .size = sizeof options, .kind = "java", .kind_version = 1, .id = unique_id(), .max_bytes = limit_bytes};
+        .size = sizeof options, .trace_kind = "java", .trace_kind_version = 1, .id = unique_id(), .max_bytes = limit_bytes};
     tk_error error;
     if (tk_recorder_open_folder(folder, &options, &recorder, &error) != TK_OK) {
         warn("%s; nothing is recorded", error.message);

@@ -96,7 +96,7 @@ void note_misuse(tk_lock_row *row, const void *caller)
         raise(SIGTRAP);
 }
 
-int note_acquisition(uint32_t news, uint32_t kind, uint32_t access)
+int note_acquisition(tk_status news, uint32_t kind, uint32_t access)
 {
     struct hold *hold = &self.holds[self.hold_count - 1];
     if (news == TK_STALE) {
@@ -126,14 +126,14 @@ int settled(int result, const struct attempt *attempt, tk_lock_row *row)
         tk_lock_row_released(process.locks, row, TK_LOCKS_UNTIMED);
     if (self.hold_count == MAX_HOLDS)
         forget_hold(0, 0);
-    uint32_t news = begin_hold(self.hold_count, attempt->address, attempt->access, row, attempt->caller);
+    tk_status news = begin_hold(self.hold_count, attempt->address, attempt->access, row, attempt->caller);
     self.holds[self.hold_count - 1].stack = stack;
     note_acquisition(news, attempt->kind, attempt->access);
     return result;
 }
 
 /* A `position` of MAX_HOLDS is for a hold that the thread does not know of. */
-static struct debt debt_for(uint32_t news, struct hold hold, size_t position, const void *caller)
+static struct debt debt_for(tk_status news, struct hold hold, size_t position, const void *caller)
 {
     struct debt debt = {0};
     if (news == TK_AWAITED)
@@ -149,8 +149,8 @@ static struct debt debt_for(uint32_t news, struct hold hold, size_t position, co
 /* A lock with no row was never taken, unless that was before a fork or found the table full. */
 static bool may_have_missed_acquisitions(void)
 {
-    uint64_t calls, lifetimes, details;
-    return process.is_forked || (tk_locks_get_counts(process.locks, &calls, &lifetimes, &details) == TK_OK && calls != 0);
+    tk_locks_counts counts;
+    return process.is_forked || (tk_locks_get_counts(process.locks, &counts) == TK_OK && counts.dropped_calls != 0);
 }
 
 struct debt begin_release(void *address, uint32_t kind, const void *caller)
@@ -206,7 +206,7 @@ int release(const struct real *unlock, void *address, uint32_t kind, const void 
     return unlock_and_charge(unlock, address, begin_release(address, kind, caller), caller);
 }
 
-int finish_release(const struct real *unlock, uint32_t news, const void *caller)
+int finish_release(const struct real *unlock, tk_status news, const void *caller)
 {
     struct hold hold = self.holds[self.hold_count - 1];
     return unlock_and_charge(unlock, hold.address, debt_for(news, hold, self.hold_count - 1, caller), caller);

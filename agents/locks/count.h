@@ -31,7 +31,7 @@ bool is_holding(const void *address);
 void note_real_time(tk_lock_row *row);
 void note_misuse(tk_lock_row *row, const void *caller);
 /* For what tk_lock_row_acquired said of the thread's newest hold. Returns 0. */
-int note_acquisition(uint32_t news, uint32_t kind, uint32_t access);
+int note_acquisition(tk_status news, uint32_t kind, uint32_t access);
 /* Counts what an attempt came to. */
 int settled(int result, const struct attempt *attempt, tk_lock_row *row);
 
@@ -47,7 +47,7 @@ struct debt begin_release(void *address, uint32_t kind, const void *caller);
 void charge(const struct debt *debt, const void *caller);
 int release(const struct real *unlock, void *address, uint32_t kind, const void *caller);
 /* The rest of a release of the newest hold, given what tk_lock_row_released said. */
-int finish_release(const struct real *unlock, uint32_t news, const void *caller);
+int finish_release(const struct real *unlock, tk_status news, const void *caller);
 
 /* waits.c */
 
@@ -72,7 +72,7 @@ INLINE struct recent_row *recent_row(const void *address)
 }
 
 /* `position` is the thread's count of holds, and must leave room. Returns what tk_lock_row_acquired does. */
-INLINE uint32_t begin_hold(size_t position, void *address, uint32_t access, tk_lock_row *row, const void *caller)
+INLINE tk_status begin_hold(size_t position, void *address, uint32_t access, tk_lock_row *row, const void *caller)
 {
     /* Steps of the golden ratio spread evenly, and fall in with no loop of the program's. */
     self.sampler += 0x9e3779b9u;
@@ -83,7 +83,7 @@ INLINE uint32_t begin_hold(size_t position, void *address, uint32_t access, tk_l
     return tk_lock_row_acquired(row, (uintptr_t)address, access, self.id, (uintptr_t)caller, now);
 }
 
-INLINE uint32_t end_hold(const struct hold *hold)
+INLINE tk_status end_hold(const struct hold *hold)
 {
     return tk_lock_row_released(process.locks, hold->row, hold->is_timed ? ticks() : TK_LOCKS_UNTIMED);
 }

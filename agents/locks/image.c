@@ -36,7 +36,7 @@ static size_t choose_size(void)
     for (uint64_t rows = settings.capacity; rows > 0; rows /= 2) {
         /* Small tables still get room for stacks, and ids must fit in a place. */
         uint64_t detail_rows = rows < 1 << 13 ? 1 << 13 : rows < 1 << 19 ? rows : 1 << 19;
-        options = (tk_locks_options){.size = sizeof options, .capacity = (size_t)rows, .is_zeroed = 1};
+        options = (tk_locks_options){.size = sizeof options, .capacity = (size_t)rows, .flags = TK_LOCKS_ZEROED};
         options.detail_bytes = (size_t)detail_rows * 128;
         size_t table_size = tk_locks_size(&options);
         if (table_size != 0 && table_size < room && sizeof *image <= room - table_size)

@@ -82,16 +82,16 @@ INLINE int lock_quickly(size_t position, void *mutex, const void *caller)
     int tried = CALL(real_pthread_mutex_trylock, mutex);
     if (UNLIKELY(tried != 0))
         return finish_locking(mutex, tried, caller);
-    uint32_t news = begin_hold(position, mutex, TK_ACCESS_EXCLUSIVE, row, caller);
-    return LIKELY(news == 0) ? 0 : note_acquisition(news, TK_LOCK_MUTEX, TK_ACCESS_EXCLUSIVE);
+    tk_status news = begin_hold(position, mutex, TK_ACCESS_EXCLUSIVE, row, caller);
+    return LIKELY(news == TK_OK) ? 0 : note_acquisition(news, TK_LOCK_MUTEX, TK_ACCESS_EXCLUSIVE);
 }
 
 INLINE int unlock_quickly(size_t position, void *mutex, const void *caller)
 {
     if (UNLIKELY(!is_quick() || position >= MAX_HOLDS || self.holds[position].address != mutex))
         return release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, caller);
-    uint32_t news = end_hold(&self.holds[position]);
-    if (UNLIKELY(news != 0))
+    tk_status news = end_hold(&self.holds[position]);
+    if (UNLIKELY(news != TK_OK))
         return finish_release(&real_pthread_mutex_unlock, news, caller);
     self.hold_count = position;
     return CALL(real_pthread_mutex_unlock, mutex);

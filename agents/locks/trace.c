@@ -41,7 +41,7 @@ static const tk_event_type *declare(const char *name, uint32_t meaning, size_t f
 /* The recorder is never closed, since threads may lock until the very end. Its files are whole without that. */
 bool start_trace(void)
 {
-    tk_folder_options options = {.size = sizeof options, .kind = "locks", .kind_version = 1, .flags = TK_FOLDER_PRIVATE};
+    tk_folder_options options = {.size = sizeof options, .trace_kind = "locks", .trace_kind_version = 1, .flags = TK_FOLDER_PRIVATE};
     if (settings.trace[0] == '\0')
         return true;
     if (tk_recorder_open_folder(settings.trace, &options, &declared.recorder, NULL) != TK_OK)
@@ -58,7 +58,7 @@ bool start_trace(void)
 void trace_modules(void)
 {
     if (types)
-        tk_recorder_announce(types->recorder);
+        tk_recorder_refresh_modules(types->recorder);
 }
 
 void begin_span(enum span span, const void *address, const void *caller)

@@ -4,7 +4,9 @@ use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice};
 use crate::event::lending::{self, BLANK_EVENT};
 use crate::event::{read_options, tk_event, tk_field, tk_read_options};
 use crate::memory::{close_handle, into_handle};
-use crate::status::{Failure, TK_END_OF_INPUT, TK_NEED_INPUT, TK_OK, reported, status_of, tk_error, tk_status};
+use crate::status::{
+    Failure, TK_END_OF_INPUT, TK_NEED_INPUT, TK_OK, reported, status_of, tk_error, tk_status,
+};
 use core::ffi::c_void;
 use tracekit_core::memory::List;
 use tracekit_core::rastro::Decoder;

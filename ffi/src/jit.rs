@@ -74,7 +74,7 @@ pub unsafe extern "C" fn tk_jit_init(
 
 /// Adds `size` bytes of code, at least 1, and copies their name. Each live method that they overlap ends
 /// whole, even if the new one finds no room: that is TK_FULL, and is counted.
-/// Threads: any; changes take turns at a spin lock. Signals: not safe.
+/// Threads: any; changes take turns at a spin lock. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_jit_add(
     jit: *mut tk_jit,
@@ -84,15 +84,15 @@ pub unsafe extern "C" fn tk_jit_add(
     now: u64,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { table(jit)?.add(start, size, arguments::text(name)?, now) }?))
+    status_of(|| Ok(unsafe { table(jit)?.add(start, size, arguments::text(name)?, dated(now)?) }?))
 }
 
 /// Ends the live method that starts at `start`, or returns TK_NOT_FOUND.
-/// Threads: any; changes take turns at a spin lock. Signals: not safe.
+/// Threads: any; changes take turns at a spin lock. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_jit_remove(jit: *mut tk_jit, start: u64, now: u64) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| unsafe { table(jit) }?.remove(start, now).then_some(()).ok_or(Status(TK_NOT_FOUND)))
+    status_of(|| unsafe { table(jit) }?.remove(start, dated(now)?).then_some(()).ok_or(Status(TK_NOT_FOUND)))
 }
 
 /// Finds the method that covered `address` at `time`, which may be TK_JIT_NOW. Returns TK_NOT_FOUND if none
@@ -144,6 +144,11 @@ pub unsafe extern "C" fn tk_jit_get_counts(jit: *const tk_jit, counts: *mut tk_j
         });
         Ok(())
     })
+}
+
+/// TK_JIT_NOW would date every later change at the end of time.
+fn dated(now: u64) -> Result<u64, Status> {
+    if now == u64::MAX { Err(BAD_ARGUMENT) } else { Ok(now) }
 }
 
 /// TK_JIT_SIZE repeats these defaults.

@@ -5,7 +5,7 @@ pub mod rows;
 pub mod details;
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
-use crate::status::{Status, status_of, tk_status};
+use crate::status::{Status, TK_UNSUPPORTED, status_of, tk_status};
 use core::ffi::{c_char, c_void};
 use tracekit_core::locks::{Access, CondvarStats, Kind, Limits, LockStats, LockTable, Query, Row, Word};
 
@@ -22,6 +22,10 @@ pub const TK_ACCESS_EXCLUSIVE: u32 = 0;
 pub const TK_ACCESS_SHARED: u32 = 1;
 /// A lock is taken as a mutex that lets its holder in again, whatever it was created as.
 pub const TK_ACCESS_RECURSIVE: u32 = 2;
+
+/// In `tk_locks_options.flags`: the memory is all zeros, as a fresh mapping is, so its pages are touched only
+/// as needed.
+pub const TK_LOCKS_ZEROED: u32 = 1;
 
 /// Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 /// or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -42,8 +46,8 @@ pub struct tk_locks_options {
     pub ticks_per_second: u64,
     /// Room for percentiles and tallies, on top of TK_LOCKS_SIZE. By default there are none.
     pub detail_bytes: usize,
-    /// 1 if the memory is all zeros, as a fresh mapping is. Then its pages are touched only as needed.
-    pub is_zeroed: usize,
+    /// 0 or TK_LOCKS_ZEROED.
+    pub flags: usize,
 }
 
 impl tk_locks_options {
@@ -71,7 +75,19 @@ pub struct tk_locks_query {
     pub minimum_count: usize,
 }
 
-/// The bytes that tk_locks_init needs, or 0 for invalid options.
+#[repr(C)]
+pub struct tk_locks_counts {
+    /// All calls that could not be counted.
+    pub dropped_calls: u64,
+    /// Those of tk_locks_created alone.
+    pub dropped_lifetimes: u64,
+    /// Tallies and lengths that the details had no room for.
+    pub dropped_details: u64,
+    /// Zero.
+    pub reserved: [u64; 5],
+}
+
+/// The bytes that tk_locks_init needs, or 0 for invalid options. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_size(options: *const tk_locks_options) -> usize {
     // SAFETY: the header's contract.
@@ -91,7 +107,11 @@ pub unsafe extern "C" fn tk_locks_init(
         let (words, options, handle) =
             unsafe { (words(memory, size)?, arguments::options(options)?, output(locks)?) };
         options.limits().bytes().ok_or(BAD_ARGUMENT)?;
-        let init = if options.is_zeroed == 0 { LockTable::init } else { LockTable::init_zeroed };
+        let init = match u32::try_from(options.flags) {
+            Ok(0) => LockTable::init,
+            Ok(TK_LOCKS_ZEROED) => LockTable::init_zeroed,
+            _ => return Err(Status(TK_UNSUPPORTED)),
+        };
         init(words, options.limits(), arguments::rate(options.ticks_per_second))?;
         handle.write(memory.cast());
         Ok(())
@@ -250,22 +270,21 @@ pub unsafe extern "C" fn tk_locks_snapshot_condvars(
     status_of(|| unsafe { snapshot(table(locks)?, query, slice_mut(rows, capacity)?, matched) })
 }
 
-/// What a full table left out: all calls that could not be counted, those of tk_locks_created alone, and
-/// the tallies and lengths that the details had no room for.
+/// What a full table left out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_locks_get_counts(
     locks: *const tk_locks,
-    calls: *mut u64,
-    lifetimes: *mut u64,
-    details: *mut u64,
+    counts: *mut tk_locks_counts,
 ) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
-        let (table, calls, lifetimes, details) =
-            unsafe { (table(locks)?, output(calls)?, output(lifetimes)?, output(details)?) };
-        calls.write(table.dropped_events());
-        lifetimes.write(table.dropped_lifetimes());
-        details.write(table.dropped_details());
+        let (table, counts) = unsafe { (table(locks)?, output(counts)?) };
+        counts.write(tk_locks_counts {
+            dropped_calls: table.dropped_events(),
+            dropped_lifetimes: table.dropped_lifetimes(),
+            dropped_details: table.dropped_details(),
+            reserved: [0; 5],
+        });
         Ok(())
     })
 }

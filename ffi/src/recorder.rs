@@ -9,6 +9,7 @@ pub mod folder;
 pub mod declarations;
 
 mod paths;
+mod shape;
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 #[cfg(feature = "hosted")]
@@ -18,12 +19,14 @@ use core::ffi::c_char;
 use core::ops::Range;
 use declarations::tk_event_type;
 use ring::RingRecorder;
-use tracekit_core::recorder::vocabulary::{self, INTERRUPT_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT};
-use tracekit_core::recorder::{Layout, Row};
+use tracekit_core::recorder::vocabulary::{
+    self, INTERRUPT_LAYOUT, LOST_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT,
+};
+use tracekit_core::recorder::{Layout, Loss, Row};
 
 /// What tk_recorder_name names. The id is ignored.
 pub const TK_ROW_PROCESS: u32 = 1;
-/// In a folder, the calling thread. In a ring, the core with this id.
+/// In a folder, the calling thread, and the id is ignored. In a ring, the core with this id.
 pub const TK_ROW_THREAD: u32 = 2;
 /// The id is that given to tk_record_switch.
 pub const TK_ROW_TASK: u32 = 3;
@@ -34,7 +37,8 @@ pub const TK_ROW_INTERRUPT: u32 = 4;
 /// TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
 /// glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
 /// A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
-/// Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
+/// Signals: recording, which is every tk_record function, is safe.
+/// A handler that interrupts a call on the same ring or thread has its own
 /// events dropped, which a ring's hooks prevent.
 pub struct tk_recorder(Target);
 
@@ -100,6 +104,34 @@ pub unsafe extern "C" fn tk_record_end(
     unsafe { shared(r#type).map_or(TK_BAD_ARGUMENT, |known| tk_record(known.end, values, count)) }
 }
 
+/// What the macros of tracekit/trace.h call. Like tk_record or tk_record_end, but `shape` tells the C type of each
+/// value. If they do not fit the fields, that is TK_BAD_ARGUMENT, and the trace shows a lost event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record_checked(
+    r#type: *const tk_event_type,
+    values: *const u64,
+    shape: u32,
+) -> tk_status {
+    // SAFETY: the header's contract, and the count is checked with the shape.
+    unsafe {
+        let Ok(start) = shared(r#type) else { return TK_BAD_ARGUMENT };
+        let known = if shape & shape::END == 0 { Some(start) } else { start.end.as_ref() };
+        match known {
+            Some(known) if known.shape.takes(shape) && shared(values).is_ok() => (known.path)(known, values),
+            _ => record_mismatch(start.recorder),
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn record_mismatch(recorder: &'static tk_recorder) -> tk_status {
+    let lost = tk_event_type::new(recorder, &LOST_LAYOUT, Declared::NOWHERE);
+    // SAFETY: that layout has these two fields.
+    unsafe { (lost.path)(&lost, [1, Loss::Mismatched as u64].as_ptr()) };
+    TK_BAD_ARGUMENT
+}
+
 #[inline(never)]
 unsafe fn record_reserved(recorder: *mut tk_recorder, layout: &'static Layout, value: u64) -> tk_status {
     // SAFETY: the header's contract; these layouts have at most one field.
@@ -130,8 +162,8 @@ pub unsafe extern "C" fn tk_record_return(recorder: *mut tk_recorder) -> tk_stat
     unsafe { record_reserved(recorder, &RETURN_LAYOUT, 0) }
 }
 
-/// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
-/// a name takes room from the declarations. Threads and signals: as for recording.
+/// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event.
+/// In a ring, a name takes room from the declarations. Threads and signals: as for recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_name(
     recorder: *mut tk_recorder,
@@ -158,22 +190,8 @@ pub unsafe extern "C" fn tk_recorder_name(
     })
 }
 
-/// A ring sends its declarations and names again, for a listener who came late; call this as its drainer.
-/// A folder records the modules that dlopen has added. Signals: only for a ring.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_recorder_announce(recorder: *mut tk_recorder) -> tk_status {
-    // SAFETY: the header's contract, which includes that there is one drainer.
-    status_of(|| unsafe {
-        match &shared(recorder)?.0 {
-            Target::Ring(ring) => ring.drain().announce(),
-            #[cfg(feature = "hosted")]
-            Target::Folder(folder) => folder.record_modules()?,
-        }
-        Ok(())
-    })
-}
-
 /// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+/// Signals: safe, unless a drain was interrupted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_lost(recorder: *mut tk_recorder, count: *mut u64) -> tk_status {
     // SAFETY: the header's contract, which includes that there is one drainer.

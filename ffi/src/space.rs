@@ -47,6 +47,7 @@ pub struct tk_module {
 }
 
 /// Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
+/// Each module has its own bias and flags, so those must be 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_open(
     options: *const tk_symbols_options,
@@ -66,7 +67,8 @@ pub unsafe extern "C" fn tk_space_open_process(
     status_of(|| unsafe { open(options, space, Space::describe_process) })
 }
 
-/// Catches up with dlopen and dlclose. Modules added by hand stay, and so do names already given out.
+/// Brings in the running program's modules as they are now, after dlopen or dlclose. Modules added by hand stay,
+/// and so do names already given out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_refresh(space: *mut tk_space) -> tk_status {
     // SAFETY: the header's contract.
@@ -173,6 +175,9 @@ unsafe fn open(
     // SAFETY: the header's contract; the space is filled only once it has its final address.
     unsafe {
         let (options, handle) = (arguments::options(options)?, output(handle)?);
+        if options.bias != 0 || options.flags != 0 {
+            return Err(BAD_ARGUMENT);
+        }
         let recipe = Recipe::from(&options)?;
         let debug_folder = arguments::text(options.debug_folder)
             .ok()

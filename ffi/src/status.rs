@@ -5,6 +5,9 @@ use core::ffi::{c_char, c_void};
 use tracekit_core::text::TextBuilder;
 use tracekit_core::{Cause, Error, Place};
 
+/// This header's release, as major * 10000 + minor * 100 + patch.
+pub const TK_VERSION: u32 = 10000;
+
 /// What a call came to. Later versions may add codes.
 pub type tk_status = i32;
 
@@ -44,6 +47,10 @@ pub const TK_DAMAGED: tk_status = 15;
 pub const TK_FORGOTTEN: tk_status = 16;
 /// The event was not recorded, and was counted as lost.
 pub const TK_DROPPED: tk_status = 17;
+/// Success: a hold began or ended, and there is waiting for tk_lock_row_take_waiting.
+pub const TK_AWAITED: tk_status = 18;
+/// The row's lifetime has ended, so nothing was counted. Find the lock again.
+pub const TK_STALE: tk_status = 19;
 
 /// The details of a failure.
 #[repr(C)]
@@ -67,6 +74,12 @@ pub struct tk_error {
 /// Is told of one damaged input. Must not call back into the handles that are in use.
 pub type tk_damage_fn = Option<unsafe extern "C" fn(user: *mut c_void, error: *const tk_error)>;
 
+/// The TK_VERSION of the library that is running. Threads: any. Signals: safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn tk_version() -> u32 {
+    TK_VERSION
+}
+
 /// Static text, never NULL, even for an unknown code. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
@@ -89,6 +102,8 @@ pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
         TK_DAMAGED => c"some input was damaged",
         TK_FORGOTTEN => c"history no longer reaches that time",
         TK_DROPPED => c"event was dropped",
+        TK_AWAITED => c"threads have waited for the lock",
+        TK_STALE => c"the lock's lifetime has ended",
         _ => c"unknown status",
     }
     .as_ptr()

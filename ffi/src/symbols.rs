@@ -75,7 +75,7 @@ pub struct tk_symbol {
     pub start: u64,
     /// In bytes; 0 for a label inside another symbol, which only tk_symbols_find gives.
     pub size: u64,
-    /// As the source spells it.
+    /// As the source spells it, or as the demangler did.
     pub name: *const c_char,
     pub name_len: usize,
     /// The object file that defined it, or "".

@@ -113,8 +113,8 @@ pub unsafe extern "C" fn tk_timeline_close(
     }
 }
 
-/// Writes a line for each count that is not zero, as much as fits with a NUL, and returns the length.
-/// 1 KB holds them all. Threads: any. Signals: safe.
+/// Writes a line for each count that is not zero, as much as fits with a NUL. Returns the length of them
+/// all, like snprintf; it is under 1 KB. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_warnings_describe(
     warnings: *const Warnings,
@@ -125,14 +125,20 @@ pub unsafe extern "C" fn tk_warnings_describe(
     let (warnings, buffer) =
         unsafe { (shared(warnings), arguments::slice_mut(text.cast::<u8>(), capacity).unwrap_or_default()) };
     let mut lines = TextBuilder::new(buffer.split_last_mut().map_or(&mut [], |(_, room)| room));
+    let mut whole_len = 0;
     if let Ok(warnings) = warnings {
-        warnings.describe(|sentence| _ = lines.text("warning: ").text(sentence).text("\n"));
+        warnings.describe(|sentence| {
+            for part in [b"warning: ", sentence, b"\n"] {
+                lines.text(part);
+                whole_len += part.len();
+            }
+        });
     }
     let len = lines.bytes().len();
     if let Some(end) = buffer.get_mut(len) {
         *end = 0;
     }
-    len
+    whole_len
 }
 
 unsafe fn open<'a>(

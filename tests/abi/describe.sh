@@ -19,4 +19,5 @@ headers='#include <tracekit/calls.h>
 } | cc -g -shared -I"$include" -x c - -o "$work/probe.so"
 describe types.abi "$work/probe.so"
 
-echo "$headers" | cc -dM -E -I"$include" -x c - | grep -E '^#define TK_[A-Z0-9_]*[^_] (U?INT|[0-9])' | LC_ALL=C sort > "$folder/constants.txt"
+echo "$headers" | cc -dM -E -I"$include" -x c - | grep -E '^#define TK_[A-Z0-9_]*[^_] (U?INT|[0-9])' |
+    grep -v '^#define TK_VERSION ' | LC_ALL=C sort > "$folder/constants.txt"

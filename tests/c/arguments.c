@@ -47,6 +47,7 @@ static void spaces(void *x)
     tk_symbol symbol;
     BAD(tk_space_open(NULL, x));
     BAD(tk_space_open_process(NULL, x));
+    BAD(tk_space_open(&(tk_symbols_options){.size = sizeof(tk_symbols_options), .bias = 1}, &s));
     OK(tk_space_open(NULL, &s));
     BAD(tk_space_add(s, x));
     BAD(tk_space_refresh(x));
@@ -137,8 +138,8 @@ static void timeline(void *x)
     EXPECT(x ? TK_BAD_ARGUMENT : TK_OK, tk_timeline_close(t, x, NULL));
     char text[8];
     CHECK(tk_warnings_describe(x, text, sizeof text) == 0 && text[0] == 0);
-    CHECK(tk_warnings_describe(&(tk_warnings){.unbalanced = 1}, text, sizeof text) == 7 && text[7] == 0);
-    CHECK(tk_warnings_describe(&(tk_warnings){.unbalanced = 1}, NULL, 9) == 0);
+    CHECK(tk_warnings_describe(&(tk_warnings){.unbalanced = 1}, text, sizeof text) > 20 && strlen(text) == 7);
+    CHECK(tk_warnings_describe(&(tk_warnings){.unbalanced = 1}, NULL, 0) > 20);
 }
 
 static void locks(void *x)
@@ -166,14 +167,16 @@ static void locks(void *x)
     BAD(tk_locks_broadcast(x, 1));
     BAD(tk_locks_snapshot(l, NULL, x, 1, &matched));
     BAD(tk_locks_snapshot_condvars(l, NULL, NULL, 0, x));
-    BAD(tk_locks_get_counts(l, x, x, x));
+    BAD(tk_locks_get_counts(l, x));
     BAD(tk_locks_tally(l, x, 1, 0, space, &(bool){0}));
     BAD(tk_locks_each_tally(x, NULL, NULL));
     BAD(tk_locks_percentile(l, 1, TK_LOCKS_HOLDS, 50, x));
     BAD(tk_lock_row_set_waiting(x, true, 0));
     BAD(tk_lock_row_get_state(l, x, &(tk_lock_row_state){0}));
-    CHECK(!tk_locks_find_row(x, 1, TK_LOCK_MUTEX, 1) && !tk_lock_row_acquired(x, 1, TK_ACCESS_EXCLUSIVE, 1, 0, 0));
-    CHECK(!tk_lock_row_released(l, x, 0) && !tk_lock_row_take_waiting(x, 0) && !tk_lock_row_mark(x, 1));
+    CHECK(!tk_locks_find_row(x, 1, TK_LOCK_MUTEX, 1));
+    BAD(tk_lock_row_acquired(x, 1, TK_ACCESS_EXCLUSIVE, 1, 0, 0));
+    BAD(tk_lock_row_released(l, x, 0));
+    CHECK(!tk_lock_row_take_waiting(x, 0) && !tk_lock_row_mark(x, 1));
 }
 
 static void options_of_other_sizes(void)

@@ -133,7 +133,7 @@ static tk_status open_folder(const char *pattern, uint32_t unused)
         OK(tk_record_switch(recorder, 1));
         status = TK_NO_MEMORY;
     }
-    status = status ? status : tk_recorder_announce(recorder);
+    status = status ? status : tk_recorder_refresh_modules(recorder);
     /* Closing looks at the modules once more, but does not depend on it. */
     size_t requests = heap.requests;
     OK(tk_recorder_close(recorder, NULL));

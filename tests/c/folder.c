@@ -266,7 +266,7 @@ static void modules(void)
     for (char **library = arguments; *library; library += 2) {
         void *handle = dlopen(library[0], RTLD_NOW);
         CHECK(handle);
-        OK(tk_recorder_announce(recorder));
+        OK(tk_recorder_refresh_modules(recorder));
         mark_code(dlsym(handle, library[1]));
         dlclose(handle);
     }

@@ -41,6 +41,7 @@ static void refuses_bad_arguments(void)
     EXPECT(TK_BAD_ARGUMENT, tk_jit_add(jit, 0, 1, NULL, 0));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_add(jit, 0, 0, "f", 0));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_add(jit, UINT64_MAX, 2, "f", 0));
+    EXPECT(TK_BAD_ARGUMENT, tk_jit_add(jit, 0, 1, "f", TK_JIT_NOW));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(jit, 0, 0, NULL, name, sizeof name));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(jit, 0, 0, (tk_jit_method *)odd, name, sizeof name));
     EXPECT(TK_BAD_ARGUMENT, tk_jit_lookup(jit, 0, 0, &method, NULL, 1));

@@ -64,7 +64,7 @@ static void keep_tally(void *kept, const tk_tally *tally)
 static void blame(void)
 {
     static uint64_t memory[(TK_LOCKS_SIZE(2) + 1024) / 8];
-    tk_locks_options options = {.size = sizeof options, .capacity = 2, .detail_bytes = 1024, .is_zeroed = 1};
+    tk_locks_options options = {.size = sizeof options, .capacity = 2, .detail_bytes = 1024, .flags = TK_LOCKS_ZEROED};
     OK(tk_locks_init(memory, sizeof memory, &options, &locks));
     CHECK(tk_locks_find_row(locks, MUTEX, TK_LOCK_MUTEX, 0) == NULL);
     tk_lock_row *lock = tk_locks_find_row(locks, MUTEX, TK_LOCK_MUTEX, 77);
@@ -130,9 +130,9 @@ int main(void)
     CHECK(matched == 0);
     query.order = "n-lockd";
     EXPECT(TK_BAD_ARGUMENT, tk_locks_snapshot(locks, &query, NULL, 0, &matched));
-    uint64_t calls, lifetimes, details;
-    OK(tk_locks_get_counts(locks, &calls, &lifetimes, &details));
-    CHECK(calls == 1 && lifetimes == 1 && details == 0);
+    tk_locks_counts counts;
+    OK(tk_locks_get_counts(locks, &counts));
+    CHECK(counts.dropped_calls == 1 && counts.dropped_lifetimes == 1 && counts.dropped_details == 0);
     free(copy);
     return 0;
 }

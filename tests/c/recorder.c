@@ -144,6 +144,29 @@ static void every_kind_comes_back_every_way(void)
     }
 }
 
+static void values_that_do_not_fit_are_a_lost_event(void)
+{
+    for (int as_rastro = 0; as_rastro < 2; as_rastro++) {
+        make_ring((tk_ring_options){0});
+        const tk_event_type *reading = NULL;
+        TK_DECLARE_WITH_END(recorder, reading, TK_EVENT_SPAN, ({TK_F32, "load"}), "read", {TK_TEXT, "file"}, {TK_U32, "bytes"});
+        TK_RECORD(reading, 5, "swapped");
+        TK_RECORD(reading, "too few");
+        TK_RECORD(reading, "too many", 1, 2);
+        TK_RECORD(reading, "not whole", 1.5);
+        TK_RECORD_END(reading, 0.5);
+        TK_RECORD_END(reading, 1);
+        TK_RECORD_END(counted);
+        TK_RECORD(reading, "fits", memory);
+        TK_RECORD_END(reading, 0.5f);
+        TK_RECORD(counted, 7);
+        tally dumped = tally_of(reader_of(memory, sizeof memory));
+        tally sent = tally_and_free(drained(as_rastro ? tk_recorder_drain_rastro : tk_recorder_drain));
+        CHECK(!memcmp(&dumped, &sent, sizeof sent) && sent.kept == 1 && sent.lost == 7);
+        OK(tk_recorder_close(recorder, NULL));
+    }
+}
+
 static void a_full_ring_counts_what_it_loses(void)
 {
     for (uint32_t flags = 0; flags <= TK_RING_OVERWRITE; flags++) {
@@ -273,7 +296,6 @@ static void bad_calls_are_refused(void)
     EXPECT(TK_BAD_ARGUMENT, tk_record_switch(NULL, 1));
     EXPECT(TK_BAD_ARGUMENT, tk_recorder_name(recorder, 9, 0, "name"));
     EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach_thread(recorder, 0));
-    EXPECT(TK_BAD_ARGUMENT, tk_recorder_close(recorder, NULL));
     EXPECT(TK_TOO_SMALL, tk_recorder_drain(recorder, (uint8_t[255]){0}, 255, &len));
 
     tk_declared_field text = {TK_TEXT, "text"}, odd = {3, "odd"}, many[13];
@@ -362,6 +384,7 @@ int main(void)
     /* First, since qemu-user cannot always fork once there have been threads. */
     a_folder_is_readable_while_open_and_after_a_fork();
     every_kind_comes_back_every_way();
+    values_that_do_not_fit_are_a_lost_event();
     a_full_ring_counts_what_it_loses();
     ticks_carry_a_short_clock_past_its_wraps();
     a_handler_inside_a_call_is_dropped_unless_hooks_hold_it_back();

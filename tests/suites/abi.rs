@@ -68,6 +68,13 @@ fn a_break_would_be_noticed_and_growth_would_not() {
 }
 
 #[test]
+fn the_header_has_the_version_of_the_crates() {
+    let number =
+        env!("CARGO_PKG_VERSION").split('.').fold(0, |sum, part| sum * 100 + part.parse::<u32>().unwrap());
+    assert!(read(tracekit_tests::header_path()).contains(&format!("#define TK_VERSION {number}\n")));
+}
+
+#[test]
 fn the_client_of_every_release_passes_with_its_own_headers_and_with_these() {
     for release in releases() {
         for include in [release.join("include"), repository().join("include")] {

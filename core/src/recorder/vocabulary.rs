@@ -201,6 +201,8 @@ numbered! {
         Capped = 6,
         Damaged = 7,
         Missed = 8,
+        /// A macro was given values of the wrong number or types.
+        Mismatched = 9,
     }
 }
 
@@ -216,6 +218,7 @@ impl Loss {
             Self::Capped => "the size cap was reached",
             Self::Damaged => "damaged",
             Self::Missed => "sent before the capture began",
+            Self::Mismatched => "the values do not fit the declared fields",
         }
     }
 }

@@ -94,7 +94,7 @@ impl Interpreter for NamedView<'_> {
                 let lost = &mut timeline.warnings_mut().lost_events;
                 *lost = lost.saturating_add(count);
                 // One event, or a handler's, can be lost with the spans around them whole.
-                if !matches!(loss, Some(Loss::Interrupted | Loss::TooLarge)) {
+                if !matches!(loss, Some(Loss::Interrupted | Loss::TooLarge | Loss::Mismatched)) {
                     rows.forget(timeline, &site)?;
                 }
                 let cause = Value::Text(loss.map_or("unknown", Loss::message).as_bytes());

@@ -210,7 +210,7 @@ impl Settings {
         unsafe {
             let (defaults, mut error): (tk_folder_options, tk_error) = core::mem::zeroed();
             let options =
-                tk_folder_options { size: size_of_val(&defaults), kind: c"calls".as_ptr(), ..defaults };
+                tk_folder_options { size: size_of_val(&defaults), trace_kind: c"calls".as_ptr(), ..defaults };
             if tk_recorder_open_folder(path.as_ptr().cast(), &options, &mut recorder, &mut error) != TK_OK {
                 warn([b"not recording: ", arguments::text(error.message.as_ptr()).unwrap_or_default(), b""]);
             }

@@ -11,7 +11,7 @@ pub const TK_LOCKS_WAITS: u32 = 0;
 /// Timed exclusive holds, and stretches with at least one reader.
 pub const TK_LOCKS_HOLDS: u32 = 1;
 
-/// The sums for one key of tk_locks_tally.
+/// The sums for one key of tk_locks_tally. Later versions may add members at the end.
 #[repr(C)]
 pub struct tk_tally {
     pub id: u64,

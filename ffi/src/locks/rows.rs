@@ -2,7 +2,9 @@
 
 use super::{TK_ACCESS_EXCLUSIVE, access_from, kind_from, table, tk_locks};
 use crate::arguments::{output, shared};
-use crate::status::{Status, status_of, tk_status};
+use crate::status::{
+    Status, TK_AWAITED, TK_BAD_ARGUMENT, TK_INCONSISTENT, TK_OK, TK_STALE, status_of, tk_status,
+};
 use core::mem::transmute;
 use core::ptr::null_mut;
 use tracekit_core::Cause;
@@ -11,13 +13,6 @@ use tracekit_core::locks::{Access, Lock, Outcome, Word};
 /// The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
 /// its table's. Given NULL, a function that returns no status does nothing and returns 0.
 pub struct tk_lock_row(());
-
-/// A hold began or ended, and there is waiting for tk_lock_row_take_waiting.
-pub const TK_AWAITED: u32 = 1;
-/// The call contradicted those before it, and was counted as that.
-pub const TK_INCONSISTENT: u32 = 2;
-/// The row's lifetime has ended, so nothing was counted. Find the lock again.
-pub const TK_STALE: u32 = 3;
 
 #[repr(C)]
 pub struct tk_lock_row_state {
@@ -47,8 +42,8 @@ pub unsafe extern "C" fn tk_locks_find_row(
     found.ok().flatten().map_or(null_mut(), handle)
 }
 
-/// As tk_locks_acquired. `place` is any number, such as a return address. Returns one of the TK_LOCK_ codes,
-/// or 0. It checks that the row is still that of `address`, so rows may be cached past the ends of their lifetimes.
+/// As tk_locks_acquired. `place` is any number, such as a return address. It may also return TK_AWAITED.
+/// A row that is no longer that of `address` is TK_STALE, so rows may be cached past the ends of their lifetimes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_lock_row_acquired(
     lock: *mut tk_lock_row,
@@ -57,7 +52,7 @@ pub unsafe extern "C" fn tk_lock_row_acquired(
     thread: u64,
     place: u64,
     now: u64,
-) -> u32 {
+) -> tk_status {
     #[inline(never)]
     extern "C" fn in_any_way(
         lock: *mut tk_lock_row,
@@ -66,37 +61,48 @@ pub unsafe extern "C" fn tk_lock_row_acquired(
         thread: u64,
         place: u64,
         now: u64,
-    ) -> u32 {
+    ) -> tk_status {
         // SAFETY: the header's contract.
-        let (Ok(lock), Ok(access)) = (unsafe { row(lock) }, access_from(access)) else { return 0 };
-        code_of(lock.acquire(access, thread, place, now))
+        let (Ok(lock), Ok(access)) = (unsafe { row(lock) }, access_from(access)) else {
+            return TK_BAD_ARGUMENT;
+        };
+        status_from(lock.acquire(access, thread, place, now))
     }
     // SAFETY: the header's contract.
     match unsafe { row(lock) } {
         Ok(row) if !row.is_for(address) => TK_STALE,
-        Ok(row) if access == TK_ACCESS_EXCLUSIVE => code_of(row.acquire(Access::Exclusive, thread, place, now)),
+        Ok(row) if access == TK_ACCESS_EXCLUSIVE => {
+            status_from(row.acquire(Access::Exclusive, thread, place, now))
+        }
         _ => in_any_way(lock, address, access, thread, place, now),
     }
 }
 
-/// As tk_locks_released. Returns TK_AWAITED, TK_INCONSISTENT or 0. Of readers, the last to leave
-/// ends the hold.
+/// As tk_locks_released. It may also return TK_AWAITED. Of readers, the last to leave ends the hold.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_row_released(locks: *mut tk_locks, lock: *mut tk_lock_row, now: u64) -> u32 {
+pub unsafe extern "C" fn tk_lock_row_released(
+    locks: *mut tk_locks,
+    lock: *mut tk_lock_row,
+    now: u64,
+) -> tk_status {
     #[inline(never)]
-    extern "C" fn in_any_way(locks: *mut tk_locks, lock: *mut tk_lock_row, now: u64) -> u32 {
+    extern "C" fn in_any_way(locks: *mut tk_locks, lock: *mut tk_lock_row, now: u64) -> tk_status {
         // SAFETY: the header's contract.
-        let (Ok(table), Ok(lock)) = (unsafe { (table(locks), row(lock)) }) else { return 0 };
-        code_of(lock.release(&table, now))
+        let (Ok(table), Ok(lock)) = (unsafe { (table(locks), row(lock)) }) else { return TK_BAD_ARGUMENT };
+        status_from(lock.release(&table, now))
     }
     // SAFETY: the header's contract.
     let quick = unsafe { row(lock).ok().and_then(|row| row.release_quickly(|| table(locks).ok(), now)) };
-    quick.map_or_else(|| in_any_way(locks, lock, now), |outcome| code_of(Ok(outcome)))
+    quick.map_or_else(|| in_any_way(locks, lock, now), |outcome| status_from(Ok(outcome)))
 }
 
 /// The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_lock_row_set_waiting(lock: *mut tk_lock_row, is_waiting: bool, now: u64) -> tk_status {
+pub unsafe extern "C" fn tk_lock_row_set_waiting(
+    lock: *mut tk_lock_row,
+    is_waiting: bool,
+    now: u64,
+) -> tk_status {
     // SAFETY: the header's contract.
     status_of(|| unsafe { row(lock) }.map(|lock| lock.set_waiting(is_waiting, now)))
 }
@@ -116,6 +122,7 @@ pub unsafe extern "C" fn tk_lock_row_mark(lock: *mut tk_lock_row, bits: u64) -> 
     unsafe { row(lock) }.map_or(0, |lock| lock.mark(bits))
 }
 
+/// Who holds the lock, and where it was made and taken.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_lock_row_get_state(
     locks: *const tk_locks,
@@ -150,9 +157,9 @@ unsafe fn row<'a>(lock: *const tk_lock_row) -> Result<Lock<'a>, Status> {
 }
 
 #[inline(always)]
-fn code_of(outcome: Result<Outcome, Cause>) -> u32 {
+fn status_from(outcome: Result<Outcome, Cause>) -> tk_status {
     match outcome {
-        Ok(Outcome::Quiet) => 0,
+        Ok(Outcome::Quiet) => TK_OK,
         Ok(Outcome::Awaited) => TK_AWAITED,
         Err(_) => TK_INCONSISTENT,
     }

@@ -1,6 +1,7 @@
 //! Declaring types of event.
 
 use super::paths::{self, Path};
+use super::shape::Shape;
 use super::{Declared, Target, required, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 use crate::status::{status_of, tk_status};
@@ -32,6 +33,7 @@ pub struct tk_event_type {
     pub(super) recorder: &'static tk_recorder,
     pub(super) layout: &'static Layout,
     pub(super) path: Path,
+    pub(super) shape: Shape,
     /// Null if it has none.
     pub(super) end: *const Self,
     #[cfg(feature = "hosted")]
@@ -46,6 +48,7 @@ impl tk_event_type {
             recorder,
             layout,
             path: paths::choose(recorder, layout),
+            shape: Shape::default(),
             end: core::ptr::null(),
             #[cfg(feature = "hosted")]
             declared,
@@ -114,6 +117,7 @@ pub unsafe extern "C" fn tk_recorder_declare(
     })
 }
 
+/// cbindgen:ignore
 type Fields<'a> = heapless::Vec<Field<'a>, MAX_FIELDS>;
 
 #[inline(never)]
@@ -139,13 +143,18 @@ fn add(
     let words = count * size_of::<Kept>() / size_of::<Word>();
     let (from, places) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast::<Kept>().cast_mut());
     let number = catalog.declare(declaration).inspect_err(|_| catalog.take_back(words))?;
-    let (declared, mut newest) = (Declared { number, stretch: from..catalog.end() as u32 }, core::ptr::null());
+    let (declared, mut newest) =
+        (Declared { number, stretch: from..catalog.end() as u32 }, core::ptr::null());
     for (position, fields) in declaration.fields.iter().enumerate().take(count).rev() {
         // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
         unsafe {
             let (handle, layout) = (&raw mut (*places.add(position)).0, &raw mut (*places.add(position)).1);
             layout.write(Layout::of(number + position as u16, fields));
-            handle.write(tk_event_type { end: newest, ..tk_event_type::new(recorder, &*layout, declared.clone()) });
+            handle.write(tk_event_type {
+                shape: Shape::of(fields),
+                end: newest,
+                ..tk_event_type::new(recorder, &*layout, declared.clone())
+            });
             newest = handle;
         }
     }

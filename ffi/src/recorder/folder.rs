@@ -21,7 +21,7 @@ pub struct tk_folder_options {
     /// For the handle and the list of modules. What threads need comes from mmap.
     pub allocator: *const tk_allocator,
     /// A word for the kind of trace, for its readers; or NULL.
-    pub kind: *const c_char,
+    pub trace_kind: *const c_char,
     /// Each thread's buffer, 8 KB to 1 GB. By default 128 KB; at most a sixteenth of `max_bytes`.
     pub buffer_bytes: usize,
     /// Events are dropped once the files of this process and its forks have reached this size, which is at
@@ -31,7 +31,8 @@ pub struct tk_folder_options {
     pub id: u64,
     /// Any of TK_FOLDER_SYSTEM_CLOCK, TK_FOLDER_ANY_ID and TK_FOLDER_PRIVATE.
     pub flags: u32,
-    pub kind_version: u32,
+    /// The version of that kind's events.
+    pub trace_kind_version: u32,
 }
 
 /// Makes the folder if need be, and a recorder that adds files to it. Whatever is recorded can be read however
@@ -54,7 +55,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
             }
             let heap = heap_from(options.allocator)?;
             let options = FolderOptions {
-                kind: (arguments::text(options.kind).unwrap_or_default(), options.kind_version),
+                kind: (arguments::text(options.trace_kind).unwrap_or_default(), options.trace_kind_version),
                 buffer_bytes: options.buffer_bytes,
                 max_bytes: options.max_bytes,
                 id: Some(options.id).filter(|&id| id != 0 || options.flags & TK_FOLDER_ANY_ID != 0),
@@ -86,7 +87,7 @@ unsafe fn folder_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Folder, Status
 
 /// Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
 /// may come from a signal handler, or to give the file a second id other than the thread's; that is
-/// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Signals: no.
+/// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Threads: any. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_attach_thread(recorder: *mut tk_recorder, id: u64) -> tk_status {
     status_of(|| {
@@ -96,12 +97,21 @@ pub unsafe extern "C" fn tk_recorder_attach_thread(recorder: *mut tk_recorder, i
     })
 }
 
-/// Ends a folder's files and frees the recorder and its types, also on failure; NULL is ignored. TK_IO reports
-/// the first write that failed. Threads: no other may be recording, though they may be alive or exiting; if
+/// Records the modules that dlopen has added since a folder was opened. Threads: any. Signals: no.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_refresh_modules(recorder: *mut tk_recorder) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| Ok(unsafe { folder_of(recorder) }?.record_modules()?))
+}
+
+/// Ends a folder's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
+/// TK_IO reports the first write that failed.
+/// Threads: no other may be recording, though they may be alive or exiting; if
 /// that is not certain, leave it open. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_close(recorder: *mut tk_recorder, error: *mut tk_error) -> tk_status {
-    if recorder.is_null() {
+    // SAFETY: the header's contract.
+    if recorder.is_null() || matches!(unsafe { shared(recorder) }, Ok(tk_recorder(Target::Ring(_)))) {
         return TK_OK;
     }
     // SAFETY: the header's contract; the handle is freed only after the report has used its path.

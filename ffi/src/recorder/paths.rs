@@ -12,11 +12,11 @@ use tracekit_core::recorder::{Layout, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 /// In place of a constant number of words: as many as the layout says.
 const ANY: usize = usize::MAX;
 
-pub type Path = unsafe extern "C" fn(&tk_event_type, *const u64) -> tk_status;
+pub(super) type Path = unsafe extern "C" fn(&tk_event_type, *const u64) -> tk_status;
 
 /// A host has a copy of the quick way for each small size, with its loop unrolled. Firmware has one for all.
 #[inline(always)]
-pub fn choose(recorder: &tk_recorder, layout: &Layout) -> Path {
+pub(super) fn choose(recorder: &tk_recorder, layout: &Layout) -> Path {
     #[cfg(feature = "hosted")]
     macro_rules! by_size {
         ($path:ident) => {
@@ -61,14 +61,20 @@ unsafe extern "C" fn plain_to_ring(known: &tk_event_type, values: *const u64) ->
 }
 
 #[cfg(feature = "hosted")]
-unsafe extern "C" fn plain_to_bare_ring<const WORDS: usize>(known: &tk_event_type, values: *const u64) -> tk_status {
+unsafe extern "C" fn plain_to_bare_ring<const WORDS: usize>(
+    known: &tk_event_type,
+    values: *const u64,
+) -> tk_status {
     let Target::Ring(ring) = &known.recorder.0 else { return TK_DROPPED };
     // SAFETY: the caller's promises.
     status(ring.record_bare(&unsafe { plain_event::<WORDS>(known.layout, values) }))
 }
 
 #[cfg(feature = "hosted")]
-unsafe extern "C" fn plain_to_folder<const WORDS: usize>(known: &tk_event_type, values: *const u64) -> tk_status {
+unsafe extern "C" fn plain_to_folder<const WORDS: usize>(
+    known: &tk_event_type,
+    values: *const u64,
+) -> tk_status {
     // SAFETY: the caller's promises.
     unsafe {
         match &known.recorder.0 {

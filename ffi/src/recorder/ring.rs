@@ -41,7 +41,7 @@ pub struct tk_ring_options {
     pub core: Option<unsafe extern "C" fn(user: *mut c_void) -> u32>,
     pub user: *mut c_void,
     /// A word for the kind of trace, for its readers; or NULL.
-    pub kind: *const c_char,
+    pub trace_kind: *const c_char,
     /// NULL.
     pub reserved: *const c_void,
     /// The clock's rate. By default 10^9.
@@ -52,7 +52,8 @@ pub struct tk_ring_options {
     pub flags: u32,
     /// Tells it from other rings in a timeline.
     pub id: u32,
-    pub kind_version: u32,
+    /// The version of that kind's events.
+    pub trace_kind_version: u32,
 }
 
 /// What every event needs comes first, within reach of Thumb's short offsets.
@@ -158,7 +159,10 @@ unsafe fn plan<'a>(options: &tk_ring_options) -> Result<(RingOptions<'a>, usize)
         overwrites: options.flags != 0,
         id: options.id,
         // SAFETY: the header's contract.
-        kind: (unsafe { arguments::text(options.kind) }.unwrap_or_default(), options.kind_version),
+        kind: (
+            unsafe { arguments::text(options.trace_kind) }.unwrap_or_default(),
+            options.trace_kind_version,
+        ),
     };
     Ok((ring, ring.words().ok_or(BAD_ARGUMENT)?))
 }
@@ -220,6 +224,14 @@ pub unsafe extern "C" fn tk_recorder_tick(recorder: *mut tk_recorder) -> tk_stat
         recorder.critical(|| recorder.ring.alone(|| recorder.ring.unwrap_clock(recorder.read_clock())));
         Ok(())
     })
+}
+
+/// Has a ring send its declarations and names again, for a listener who came late.
+/// Threads and signals: as for tk_recorder_drain.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_announce(recorder: *mut tk_recorder) -> tk_status {
+    // SAFETY: the header's contract, which includes that there is one drainer.
+    status_of(|| unsafe { ring_of(recorder).map(|ring| ring.drain().announce()) })
 }
 
 #[inline(always)]

@@ -1,6 +1,9 @@
 //! A timeline's types, values and lists of extra fields.
 
-use super::{TK_TIMELINE_NO_COLOR, tk_timeline_extras, tk_timeline_fields, tk_timeline, tk_timeline_type, tk_timeline_value, with_extras};
+use super::{
+    TK_TIMELINE_NO_COLOR, tk_timeline, tk_timeline_extras, tk_timeline_fields, tk_timeline_type,
+    tk_timeline_value, with_extras,
+};
 use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice, text};
 use crate::status::{Status, status_of, tk_status};
 use core::ffi::c_char;

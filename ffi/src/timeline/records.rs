@@ -1,6 +1,9 @@
 //! What happens on a timeline: containers, states, events, variables and links.
 
-use super::{tk_timeline_container, tk_timeline_extras, tk_timeline_link, tk_timeline, tk_timeline_type, tk_timeline_value, with_extras};
+use super::{
+    tk_timeline, tk_timeline_container, tk_timeline_extras, tk_timeline_link, tk_timeline_type,
+    tk_timeline_value, with_extras,
+};
 use crate::arguments::{exclusive, output, text};
 use crate::status::{status_of, tk_status};
 use core::ffi::c_char;

@@ -17,7 +17,8 @@ fn mend(ring: &mut [u32]) {
     let mut at = HEADER_WORDS;
     while let Some(&first) = ring.get(at) {
         // Small numbers are counts, not the first words of records.
-        let rest = ring.get(at + 1..at + (first & 0xff) as usize).filter(|rest| rest.len() >= 3 && first > FLAGS);
+        let rest =
+            ring.get(at + 1..at + (first & 0xff) as usize).filter(|rest| rest.len() >= 3 && first > FLAGS);
         let Some(rest) = rest else {
             at += 1;
             continue;

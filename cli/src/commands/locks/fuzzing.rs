@@ -36,7 +36,9 @@ fn names_a_path(image: &Image) -> bool {
 pub fn lock_file(bytes: &[u8]) {
     thread_local!(static REPORTS: [Command; 5] = ["text", "html", "json", "folded", "mutrace"]
         .map(|format| command(&format!("locks --report=. -o /dev/null --format={format}"))));
-    let Some(image) = Image::open(&file_of(bytes).0).ok().filter(|image| !names_a_path(image)) else { return };
+    let Some(image) = Image::open(&file_of(bytes).0).ok().filter(|image| !names_a_path(image)) else {
+        return;
+    };
     let Ok(profile) = Profile::read(&image, &mut Names::default(), false, None) else { return };
     REPORTS.with(|reports| {
         for report in reports {
