@@ -17,6 +17,7 @@ impl Source for &[u8] {
 }
 
 /// Gives bytes from any place.
+#[doc(hidden)]
 pub trait ReadAt {
     /// Like [`Source::read`], from `offset`.
     fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<usize, Cause>;
@@ -62,6 +63,7 @@ pub(crate) fn copy_front(to: &mut [u8], from: &[u8]) -> usize {
 #[cfg(feature = "alloc")]
 pub(crate) use window::Window;
 #[cfg(feature = "alloc")]
+#[doc(hidden)]
 pub use {buffered::BufferedSink, lines::for_each_line};
 
 #[cfg(feature = "alloc")]

@@ -3,15 +3,14 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | [`symbols`] | turn addresses into names |
-//! | [`jit`] | name code that comes and goes |
-//! | [`recorder`] | record events that describe themselves |
 //! | [`rastro`] | decode, merge and encode event files |
-//! | [`dictionary`] | label the events of a trace that describes itself |
 //! | [`views`] | interpret events as threads, objects or MPI ranks |
 //! | [`timeline`] | write timelines, as Paje |
-//! | [`locks`] | count lock operations |
 //!
 //! Nothing here panics. Memory is lent by the caller, and running out of it is an error value.
+//!
+//! What these pages show is kept in every later version. Items hidden from them serve tracekit's own crates, and
+//! may change; recording, lock counters and JIT tables are offered through the C interface.
 
 #![cfg_attr(not(test), no_std)]
 #![warn(missing_docs)]
@@ -27,17 +26,22 @@ mod error;
 mod event;
 pub mod io;
 #[cfg(target_has_atomic = "64")]
+#[doc(hidden)]
 pub mod jit;
+#[doc(hidden)]
 pub mod locks;
 pub mod rastro;
+#[doc(hidden)]
 pub mod recorder;
 mod sort;
+#[doc(hidden)]
 pub mod text;
 mod ticks;
 
 #[cfg(feature = "alloc")]
 mod capture;
 #[cfg(feature = "alloc")]
+#[doc(hidden)]
 pub mod dictionary;
 #[cfg(feature = "alloc")]
 pub mod memory;

@@ -8,8 +8,9 @@ mod map;
 mod names;
 mod slab;
 
-pub use heap::{ALIGN, Heap, ResizeFn};
-pub use list::List;
+pub use heap::{ALIGN, Heap};
 pub(crate) use map::{HashIndex, Map, hash_of};
 pub(crate) use names::Names;
 pub(crate) use slab::{Handle, Slab};
+#[doc(hidden)]
+pub use {heap::ResizeFn, list::List};

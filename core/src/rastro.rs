@@ -60,6 +60,7 @@ pub use {
 
 /// Whether a file in a trace folder is one of the trace's, by its name or its first four bytes.
 /// The name counts so that an empty or ruined file is reported rather than passed over.
+#[doc(hidden)]
 pub fn belongs_to_trace(name: &[u8], first_bytes: impl FnOnce() -> [u8; 4]) -> bool {
     name.ends_with(b".rst") || wire::order_of_init(first_bytes()).is_some()
 }

@@ -29,10 +29,13 @@ use crate::memory::{HashIndex, Heap, List, hash_of};
 use crate::{Cause, Error};
 use builder::{Builder, Extent};
 use directory::Directory;
-pub use elf::{BuildId, build_id_in};
-pub use files::{Files, Loader};
 pub use name_table::{Location, NameTable};
 use record::{Record, Strings};
+#[doc(hidden)]
+pub use {
+    elf::{BuildId, build_id_in},
+    files::{Files, Loader},
+};
 
 /// The index that a batch lookup gives for a miss.
 pub const MISS: u32 = u32::MAX;
@@ -48,6 +51,7 @@ pub enum Kind {
 
 /// How a source ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Ending {
     /// As far as can be told, all of it was there.
     #[default]
@@ -129,6 +133,7 @@ impl Symbols {
     }
 
     /// A block of this size is enough for [`Heap::in_block`] to serve [`from_ranges`](Self::from_ranges).
+    #[doc(hidden)]
     pub fn bytes_for<'a>(ranges: impl Iterator<Item = Range<'a>>) -> Option<usize> {
         const SMALL_CHANGE: usize = 256;
         let (count, name_bytes) = measure(ranges);
@@ -160,6 +165,7 @@ impl Symbols {
     }
 
     /// Whether all of the source was there.
+    #[doc(hidden)]
     pub fn ending(&self) -> Ending {
         self.ending
     }

@@ -3,9 +3,14 @@
 //! ```
 //! use tracekit_core::timeline::{Paje, TimelineWriter};
 //! use tracekit_core::{memory::Heap, rastro::Merge, views};
+//! # use tracekit_core::rastro::{Encoder, Generation, Origin};
+//! # let mut file = Vec::new();
+//! # let mut encoder = Encoder::begin(&mut file, &Origin::new(Generation::G1, 1, 2, b"host")?, 0)?;
+//! # (1..=3).try_for_each(|time| encoder.event(&mut file, time, 7, [].into_iter()))?;
+//! # encoder.end(&mut file, 3)?;
 //!
 //! let mut merge = Merge::<&[u8]>::new(None, Heap::GLOBAL);
-//! merge.add_slice(include_bytes!("../../tests/data/rastro/g1-tiny/rastro-1-2.rst"))?;
+//! merge.add_slice(&file)?;
 //! let mut paje = Vec::new();
 //! let mut timeline = TimelineWriter::new(Paje::new(&mut paje, 1_000_000, Heap::GLOBAL)?, 0, Heap::GLOBAL)?;
 //! let outcome = views::convert(&mut merge, &mut timeline, None, |damage| eprintln!("{}", damage.error))?;
@@ -69,6 +74,7 @@ pub fn convert<S: Source, T: Timeline>(
 }
 
 /// Like [`convert`], with names for the fields that are declared as code addresses.
+#[doc(hidden)]
 pub fn convert_naming<S: Source, T: Timeline>(
     merge: &mut Merge<'_, S>,
     timeline: &mut TimelineWriter<T>,

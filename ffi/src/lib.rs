@@ -2,9 +2,10 @@
 //!
 //! `include/tracekit.h` is generated from this crate, so its doc comments are written for C. Every
 //! function has the same safety contract, which the top of the header states: a pointer that is not
-//! null and is aligned points to what its type says.
+//! null and is aligned points to what its type says. As a Rust crate it has no interface.
 
 #![no_std]
+#![doc(hidden)]
 #![allow(unsafe_code, reason = "this crate is the boundary where C pointers become references")]
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]

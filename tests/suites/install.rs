@@ -7,7 +7,7 @@ use std::process::Command;
 const PROGRAM: &str = "#include <tracekit.h>\nint main(void) { return *tk_status_message(TK_OK) != 's'; }\n";
 const PROJECT: &str = "cmake_minimum_required(VERSION 3.16)
 project(app C)
-find_package(tracekit 0.1 REQUIRED)
+find_package(tracekit 1.0 REQUIRED)
 foreach(kind tracekit static core)
   add_executable(${kind} app.c)
   target_link_libraries(${kind} tracekit::${kind})

@@ -18,6 +18,7 @@ struct Arena {
 
 impl Heap {
     /// Bytes of a block that [`Heap::in_block`] keeps for itself, at most.
+    #[doc(hidden)]
     pub const BLOCK_OVERHEAD: usize = 32;
 
     /// A heap that serves requests from `size` bytes at `block`.

@@ -38,11 +38,13 @@ impl Heap {
     /// # Safety
     /// `resize` must behave like `realloc` and `free`, with blocks aligned to [`ALIGN`], for as long
     /// as anything made from this heap lives and on every thread that changes or drops such a thing.
+    #[doc(hidden)]
     pub const unsafe fn new(resize: ResizeFn, user: *mut c_void) -> Self {
         Self { resize, user }
     }
 
     /// The callback and its first argument.
+    #[doc(hidden)]
     pub const fn parts(self) -> (ResizeFn, *mut c_void) {
         (self.resize, self.user)
     }

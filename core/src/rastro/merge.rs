@@ -177,6 +177,7 @@ impl<'a, S: Source> Merge<'a, S> {
     }
 
     /// How many inputs were added.
+    #[doc(hidden)]
     pub fn input_count(&self) -> usize {
         self.streams.len()
     }

@@ -33,6 +33,7 @@ impl Symbols {
     ///
     /// `demangle` gets a name, which a NUL follows in memory, and a buffer. It returns the new name's
     /// length, or 0 to keep the old. If that is more than fits, it is asked again with more room.
+    #[doc(hidden)]
     pub fn demangled(mut self, mut demangle: impl FnMut(&[u8], &mut [u8]) -> usize) -> Result<Self, Cause> {
         const LONGEST: usize = 1 << 20;
         let mut buffer = List::filled(self.records.heap(), 1024, 0)?;

@@ -11,4 +11,5 @@ mod options;
 mod probes;
 mod selection;
 
+#[doc(hidden)]
 pub use options::{Options, escape};

@@ -9,6 +9,7 @@ use crate::symbols::{Kind, Symbols};
 impl Symbols {
     /// The bytes of a [`NameTable`](super::NameTable) that answers as this table does, except that data
     /// is a miss. `spell` gives each name's text, which ends at any NUL.
+    #[doc(hidden)]
     pub fn to_name_table<'a, Text: AsRef<[u8]>>(
         &'a self,
         mut spell: impl FnMut(&'a [u8]) -> Text,

@@ -14,11 +14,13 @@ impl ContainerId {
     pub const ROOT: Self = Self::from_bits(0);
 
     /// From [`bits`](Self::bits). Other numbers give a handle that calls refuse.
+    #[doc(hidden)]
     pub const fn from_bits(bits: u64) -> Self {
         Self(Handle::from_bits(bits))
     }
 
     /// The handle as a number.
+    #[doc(hidden)]
     pub const fn bits(self) -> u64 {
         self.0.bits()
     }

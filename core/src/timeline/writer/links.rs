@@ -11,11 +11,13 @@ pub struct LinkId(Handle);
 
 impl LinkId {
     /// From [`bits`](Self::bits). Other numbers give a handle that calls refuse.
+    #[doc(hidden)]
     pub const fn from_bits(bits: u64) -> Self {
         Self(Handle::from_bits(bits))
     }
 
     /// The handle as a number.
+    #[doc(hidden)]
     pub const fn bits(self) -> u64 {
         self.0.bits()
     }
