@@ -64,6 +64,7 @@ pub enum Cause {
     UnknownHandle,
     WrongType,
     EmptyStack,
+    DeepStack,
     NotFinite,
     BadExtras,
 
@@ -145,6 +146,7 @@ impl Cause {
             Self::UnknownHandle => "handle was never made, or what it named has ended",
             Self::WrongType => "type does not belong to that container or call",
             Self::EmptyStack => "pop of an empty state stack",
+            Self::DeepStack => "states are nested deeper than the limit of 524,288",
             Self::NotFinite => "a variable's value must be finite",
             Self::BadExtras => "extra fields: 1 to 12 names, and one value for each",
 

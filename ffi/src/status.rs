@@ -141,7 +141,7 @@ impl From<Cause> for Status {
             | SyncWithoutProgress | SyncOutOfRange | DamagedTail | DamagedPackets | DamagedRing => TK_CORRUPT,
             EmptyStack => TK_EMPTY_STACK,
             InconsistentLock => TK_INCONSISTENT,
-            JitTableFull | CatalogFull => TK_FULL,
+            JitTableFull | CatalogFull | DeepStack => TK_FULL,
             _ => TK_BAD_ARGUMENT,
         })
     }

@@ -48,7 +48,8 @@
 // The rest serves the macros above.
 
 #ifdef TK_NO_TRACE
-#define TK_DECLARE_(recorder, variable, meaning, end_fields, name, ...) TK_TRACED((void)(recorder), (void)(variable), name)
+#define TK_DECLARE_(recorder, variable, meaning, end_fields, name, ...) \
+    TK_TRACED((void)(recorder), (void)(variable), name)
 #define TK_CALL_(is_end, ...) TK_TRACED((void)(TK_FIRST_(__VA_ARGS__, 0)), TK_EACH_(TK_IGNORED_, __VA_ARGS__) 0)
 #define TK_IGNORED_(value, later) (void)(value),
 #else
@@ -63,9 +64,10 @@
 #define TK_CALL_(is_end, ...) \
     do { \
         const uint64_t tk_values_[] = {TK_EACH_(TK_LISTED_, __VA_ARGS__) 0}; \
-        (void)tk_record_checked(TK_FIRST_(__VA_ARGS__, 0), tk_values_, \
-                                (uint32_t)(TK_EACH_(TK_CLASSED_, __VA_ARGS__) 0u) >> 2 * (12 - TK_COUNT_(tk_values_)) << 5 | \
-                                    (uint32_t)TK_COUNT_(tk_values_) << 1 | is_end); \
+        (void)tk_record_checked( \
+            TK_FIRST_(__VA_ARGS__, 0), tk_values_, \
+            (uint32_t)(TK_EACH_(TK_CLASSED_, __VA_ARGS__) 0u) >> 2 * (12 - TK_COUNT_(tk_values_)) << 5 | \
+                (uint32_t)TK_COUNT_(tk_values_) << 1 | is_end); \
     } while (0)
 #define TK_LISTED_(value, later) TK_VALUE_(value),
 #define TK_CLASSED_(value, later) TK_CLASS_(value) << 2 * (11 - later) |
@@ -109,8 +111,8 @@ static inline uint64_t tk_address_bits_(const volatile void *value) { return (ui
              long: tk_signed_bits_, long long: tk_signed_bits_, unsigned: tk_unsigned_bits_, \
              unsigned long: tk_unsigned_bits_, unsigned long long: tk_unsigned_bits_, default: tk_address_bits_)(value)
 #define TK_CLASS_(value) \
-    _Generic(1 ? (value) : 0, float: 2u, double: 3u, int: 0u, long: 0u, long long: 0u, unsigned: 0u, unsigned long: 0u, \
-             unsigned long long: 0u, default: 1u)
+    _Generic(1 ? (value) : 0, float: 2u, double: 3u, int: 0u, long: 0u, long long: 0u, unsigned: 0u, \
+             unsigned long: 0u, unsigned long long: 0u, default: 1u)
 #endif
 
 #define TK_UNWRAP_(...) __VA_ARGS__

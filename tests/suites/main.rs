@@ -13,6 +13,7 @@ mod items;
 mod java;
 mod jvm;
 mod library;
+mod limits;
 mod linkers;
 mod locks;
 mod manuals;

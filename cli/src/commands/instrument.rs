@@ -1,6 +1,7 @@
 //! `tracekit instrument`
 
 mod config;
+mod depth;
 mod diff;
 mod edits;
 mod files;
@@ -72,10 +73,14 @@ impl<'a> Job<'a> {
     }
 
     fn rewrite(&mut self, path: &Path, text: &str) -> Rewrite {
+        let source = Source::new(text);
+        if let Err(problem) = depth::check(&source) {
+            return Rewrite { text: text.into(), problems: [problem].into(), functions: 0 };
+        }
         match self {
-            Self::Hdf5(config) => hdf5::instrument(&Source::new(text), config),
+            Self::Hdf5(config) => hdf5::instrument(&source, config),
             Self::Library(library) => library.instrument(path, text),
-            Self::Removal(config) => removal::remove(&Source::new(text), config),
+            Self::Removal(config) => removal::remove(&source, config),
         }
     }
 }

@@ -14,6 +14,8 @@ use tracekit_core::timeline::{
     Warnings,
 };
 
+const DEPTH_LIMIT: usize = 1 << 19;
+
 pub struct Resolver<'a> {
     drawing: &'a mut dyn Drawing,
     out: &'a mut dyn Write,
@@ -194,6 +196,7 @@ impl Timeline for Resolver<'_> {
         });
         let (stack, fields, of) = (&mut stacks[position].1, self.names.fields(extras), at.of);
         match change {
+            StateChange::Push(_) if stack.len() >= DEPTH_LIMIT => return Err(Cause::DeepStack),
             StateChange::Push(value) | StateChange::Set(value) => {
                 let own = OpenState {
                     label: self.names.value(value).clone(),

@@ -14,6 +14,7 @@ const SUBJECT_CHARACTERS: usize = 60;
 pub enum Flaw {
     BadDefinition,
     IncompleteDefinition,
+    LongDefinition,
     UndefinedEvent,
     MissingValues,
     BadNumber,
@@ -73,6 +74,9 @@ impl Flaw {
         match self {
             Self::BadDefinition => ("not part of a definition", LEFT_OUT),
             Self::IncompleteDefinition => ("definition lacks a field", "its events are left out"),
+            Self::LongDefinition => {
+                ("definition has more than the limit of 256 fields", "its events are left out")
+            }
             Self::UndefinedEvent => ("no usable definition of this event", LEFT_OUT),
             Self::MissingValues => ("fewer values than fields", LEFT_OUT),
             Self::BadNumber => ("not a number", LEFT_OUT),

@@ -39,6 +39,8 @@ pub enum Role {
     Endpoint,
 }
 
+/// The event's number, and 256 fields.
+const MOST_WORDS: usize = 257;
 const ROLE_COUNT: usize = Role::Endpoint as usize + 1;
 
 impl Role {
@@ -182,6 +184,10 @@ impl Layouts {
             }
             ([b"EventDef", ..], _) | (_, None) => return Err(Flaw::BadDefinition.of(line.trim_ascii())),
             ([b"EndEventDef", ..], _) => self.end(flaws),
+            (_, Some((number, kept @ Some(Layout { word_count: MOST_WORDS.., .. })))) => {
+                *kept = None;
+                return Err(Flaw::LongDefinition.of(number));
+            }
             ([name, rest @ ..], Some((_, Some(layout)))) => {
                 layout.add_field(name, matches!(rest, [b"double", ..]))
             }

@@ -9,6 +9,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
+/// SQLite's amalgamation has 9 MB.
+const MAX_BYTES: u64 = 32 << 20;
+
 /// A folder stands for the `.c` files below it, but for hidden ones. Each file comes once, whatever its names.
 pub fn gather(arguments: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let is_visible =
@@ -32,8 +35,12 @@ pub fn gather(arguments: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if !fs::metadata(path)?.is_file() {
+    let found = fs::metadata(path)?;
+    if !found.is_file() {
         return Err(io::Error::other("not a regular file"));
+    }
+    if found.len() > MAX_BYTES {
+        return Err(io::Error::other(format!("larger than the limit of {} MiB", MAX_BYTES >> 20)));
     }
     fs::read(path)
 }

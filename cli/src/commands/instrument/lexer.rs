@@ -233,8 +233,11 @@ impl<'a> Source<'a> {
     /// The token that ends this one's line, and where the next line starts. Comments and splices make a line longer.
     pub fn rest_of_line(&self, token: &Token<'a>) -> (&[Token<'a>], usize) {
         let (mut last, mut from) = (token.index, token.end());
+        let mut end = self.line_end(from);
         loop {
-            let end = self.line_end(from);
+            if from > end.start {
+                end = self.line_end(from);
+            }
             match self.tokens.get(last + 1) {
                 Some(next) if next.start < end.start => (last, from) = (last + 1, next.end()),
                 _ if !end.is_empty() && self.text[from..end.start].contains('\\') => from = end.end,

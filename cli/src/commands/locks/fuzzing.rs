@@ -28,8 +28,10 @@ fn file_of(bytes: &[u8]) -> Scratch {
 
 /// With a slash, a module could name any file of this machine.
 fn names_a_path(image: &Image) -> bool {
-    let mut keys = image.table().ok().flatten().into_iter().flat_map(|table| table.tallies());
-    keys.any(|tally| matches!(Key::of(&tally), Some(Key::Module { path, .. }) if path.contains(&b'/')))
+    let Ok(Some(table)) = image.table() else { return false };
+    table
+        .tallies()
+        .any(|tally| matches!(Key::of(&tally), Some(Key::Module { path, .. }) if path.contains(&b'/')))
 }
 
 /// Whatever can be read gives a report in every format.

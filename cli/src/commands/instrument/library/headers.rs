@@ -1,10 +1,10 @@
 //! The public headers, and those that a source includes, each read once.
 
 use crate::commands::instrument::config::Config;
-use crate::commands::instrument::files;
 use crate::commands::instrument::known::{Known, Scope};
 use crate::commands::instrument::lexer::{Source, decode, encode};
 use crate::commands::instrument::outline::Outline;
+use crate::commands::instrument::{depth, files};
 use anyhow::{Context, bail};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::OsString;
@@ -47,6 +47,8 @@ impl<'c> Headers<'c> {
         }
         let text = decode(&files::read(&path)?);
         let source = Source::new(&text);
+        depth::check(&source)
+            .map_err(|problem| io::Error::other(format!("line {}: {}", problem.line, problem.cause)))?;
         let known = Rc::new(Known::of(&source, &Outline::of(&source), &self.config.attributes));
         Ok(self.cache.entry(path).or_insert(known).clone())
     }
