@@ -5,14 +5,16 @@
 //
 // - A NULL or misaligned pointer gives TK_BAD_ARGUMENT, unless NULL is said to be allowed. An empty array may
 //   be NULL. Any other pointer must point to what its type says.
-// - Outputs are written only on success. `error` may be NULL, and is written only on failure.
+// - Outputs are written only on success, unless the function says otherwise. `error` may be NULL, and is
+//   written only on failure. A member named `reserved` is room for later versions: pass zeros, and do not read it.
 // - Names and paths are C strings. Data is a pointer and a length.
 // - An options struct starts with `size`: set it to the struct's sizeof, and zero the rest for the defaults.
-//   NULL options are all defaults.
+//   NULL options are all defaults, unless a member is required.
 // - What grows takes its memory from the `allocator` in its options. NULL there means malloc in libtracekit,
 //   and is TK_BAD_ARGUMENT in the freestanding libtracekit-core.
 // - Handles are independent. Each one's type, or else each function, says which threads may use it, and
-//   whether a signal or interrupt handler may. Functions that take a path use libc, and are not for handlers.
+//   whether a signal or interrupt handler may ("Signals"). Functions that take a path use libc, and are not
+//   for handlers. A callback runs on the thread that made the call.
 
 #ifndef TRACEKIT_H
 #define TRACEKIT_H
@@ -26,13 +28,13 @@
 #define TK_HOSTED 1
 #endif
 
-// A constant upper bound on tk_recorder_size, given the same two options.
-#define TK_RECORDER_SIZE(buffer_bytes, declaration_bytes) \
-    (TK_RECORDER_OVERHEAD_ + (size_t)(buffer_bytes) + ((declaration_bytes) != 0 ? (size_t)(declaration_bytes) : 1024u))
+// A constant upper bound on tk_ring_size, given the same two options.
+#define TK_RING_SIZE(buffer_bytes, declaration_bytes) \
+    (TK_RING_OVERHEAD_ + (size_t)(buffer_bytes) + ((declaration_bytes) != 0 ? (size_t)(declaration_bytes) : 1024u))
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-#define TK_RECORDER_OVERHEAD_ 384u
+#define TK_RING_OVERHEAD_ 384u
 #else
-#define TK_RECORDER_OVERHEAD_ 1024u
+#define TK_RING_OVERHEAD_ 1024u
 #endif
 
 // The tk_jit functions need 64-bit atomics, which Cortex-M and 32-bit PowerPC lack.
@@ -48,17 +50,20 @@
 
 // A constant upper bound on tk_jit_size, given the same three options.
 #define TK_JIT_SIZE(capacity, name_bytes, history) \
-    (512u + 128u * (size_t)(capacity) + 3u * ((name_bytes) != 0 ? (size_t)(name_bytes) : 128u * (size_t)(capacity)) + \
-     1304u * ((history) != 0 ? (size_t)(history) : 1024u))
+    (512u + 128u * (size_t)(capacity) + 1304u * ((history) != 0 ? (size_t)(history) : 1024u) + \
+     24u * ((name_bytes) != 0 ? ((size_t)(name_bytes) + 7u) / 8u : 16u * (size_t)(capacity)))
 
-// The time that asks tk_jit_lookup for what is live.
+// The time that asks tk_jit_lookup for what is live. No change may be dated with it.
 #define TK_JIT_NOW UINT64_MAX
+
+// This header's release, as major * 10000 + minor * 100 + patch.
+#define TK_VERSION 10000
 
 // The alignment of all lent and allocated memory.
 #define TK_ALIGN 8
 
 // The index of an address that no range covers.
-#define TK_MISS 4294967295
+#define TK_SYMBOLS_MISS 4294967295
 
 // In `tk_symbols_options.flags`: addresses count from the lowest function, which is at `bias`.
 #define TK_SYMBOLS_FROM_LOWEST 1
@@ -74,10 +79,10 @@
 #define TK_SYMBOL_SIZE_INFERRED 4
 
 // The rastro of libRastro and JRastro: 32-bit time words, microseconds.
-#define TK_G1 1
+#define TK_RASTRO_G1 1
 
 // The rastro of librastro and akypuera: 64-bit time words, and any clock rate.
-#define TK_G2 2
+#define TK_RASTRO_G2 2
 
 // Kinds of field. The four unsigned ones use `value.u64`, and equal their width in bytes.
 #define TK_U8 1
@@ -102,19 +107,19 @@
 #define TK_BIG_ENDIAN 2
 
 // What tk_recorder_name names. The id is ignored.
-#define TK_PROCESS 1
+#define TK_ROW_PROCESS 1
 
-// In a folder, the calling thread. In a ring, the core with this id.
-#define TK_THREAD 2
+// In a folder, the calling thread, and the id is ignored. In a ring, the core with this id.
+#define TK_ROW_THREAD 2
 
 // The id is that given to tk_record_switch.
-#define TK_TASK 3
+#define TK_ROW_TASK 3
 
 // The id is that given to tk_record_interrupt.
-#define TK_INTERRUPT 4
+#define TK_ROW_INTERRUPT 4
 
-// In `tk_recorder_options.flags`: in a full ring the oldest events give way, rather than the new.
-#define TK_OVERWRITE 1
+// In `tk_ring_options.flags`: in a full ring the oldest events give way, rather than the new.
+#define TK_RING_OVERWRITE 1
 
 // The least that a drain's buffer must hold. An event too large for the buffer is counted as lost;
 // 1300 bytes hold any.
@@ -122,17 +127,17 @@
 
 #if defined(TK_HOSTED)
 // In `tk_folder_options.flags`: use clock_gettime even where the cycle counter is trustworthy.
-#define TK_SYSTEM_CLOCK 1
+#define TK_FOLDER_SYSTEM_CLOCK 1
 #endif
 
 #if defined(TK_HOSTED)
 // Likewise: use `id` even if it is 0, as a rank may be.
-#define TK_ANY_ID 2
+#define TK_FOLDER_ANY_ID 2
 #endif
 
 #if defined(TK_HOSTED)
 // Likewise: only the user may read the files, whatever the umask.
-#define TK_PRIVATE 4
+#define TK_FOLDER_PRIVATE 4
 #endif
 
 // Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
@@ -149,23 +154,23 @@
 #define TK_CODE 24
 
 // A moment.
-#define TK_INSTANT 1
+#define TK_EVENT_INSTANT 1
 
 // From tk_record to tk_record_end on the same thread or task. Spans nest.
-#define TK_SPAN 2
+#define TK_EVENT_SPAN 2
 
 // Each number in it is a curve of its process.
-#define TK_COUNTER 3
+#define TK_EVENT_COUNTER 3
 
 // An arrow from tk_record to the tk_record_end in the same process whose first value, an integer or
 // address, is the same.
-#define TK_FLOW 4
+#define TK_EVENT_FLOW 4
 
 // The root container, and its type.
-#define TK_ROOT 0
+#define TK_TIMELINE_ROOT 0
 
 // In place of a colour 0xRRGGBB.
-#define TK_NO_COLOR 4294967295
+#define TK_TIMELINE_NO_COLOR 4294967295
 
 // The view that fits the first events: named, threads, MPI or plain.
 #define TK_VIEW_AUTO 0
@@ -189,33 +194,28 @@
 #define TK_VIEW_NAMED 6
 
 // What an address holds.
-#define TK_MUTEX 1
+#define TK_LOCK_MUTEX 1
 
-#define TK_RECURSIVE_MUTEX 2
+#define TK_LOCK_RECURSIVE_MUTEX 2
 
-#define TK_RWLOCK 3
+#define TK_LOCK_RWLOCK 3
 
-#define TK_SPINLOCK 4
+#define TK_LOCK_SPINLOCK 4
 
-#define TK_CONDVAR 5
+#define TK_LOCK_CONDVAR 5
 
 // A lock is taken as a mutex or for writing.
-#define TK_EXCLUSIVE 0
+#define TK_ACCESS_EXCLUSIVE 0
 
 // A lock is taken for reading.
-#define TK_SHARED 1
+#define TK_ACCESS_SHARED 1
 
 // A lock is taken as a mutex that lets its holder in again, whatever it was created as.
-#define TK_RECURSIVE 2
+#define TK_ACCESS_RECURSIVE 2
 
-// A hold began or ended, and there is waiting for tk_lock_take_waiting.
-#define TK_LOCK_AWAITED 1
-
-// The call contradicted those before it, and was counted as that.
-#define TK_LOCK_INCONSISTENT 2
-
-// The row's lifetime has ended, so nothing was counted. Find the lock again.
-#define TK_LOCK_ENDED 3
+// In `tk_locks_options.flags`: the memory is all zeros, as a fresh mapping is, so its pages are touched only
+// as needed.
+#define TK_LOCKS_ZEROED 1
 
 // Waits to write or to read, those that ran out included.
 #define TK_LOCKS_WAITS 0
@@ -242,7 +242,7 @@ typedef struct tk_jit tk_jit;
 
 // The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
 // its table's. Given NULL, a function that returns no status does nothing and returns 0.
-typedef struct tk_lock tk_lock;
+typedef struct tk_lock_row tk_lock_row;
 
 // Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
 // or shared with another process. A lock is known by its address, and times are ticks of any one clock.
@@ -262,7 +262,8 @@ typedef struct tk_reader tk_reader;
 // TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
 // glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
 // A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
-// Signals: recording is safe. A handler that interrupts a call on the same ring or thread has its own
+// Signals: recording, which is every tk_record function, is safe.
+// A handler that interrupts a call on the same ring or thread has its own
 // events dropped, which a ring's hooks prevent.
 typedef struct tk_recorder tk_recorder;
 
@@ -344,13 +345,13 @@ typedef struct tk_symbol {
   uint64_t start;
   // In bytes; 0 for a label inside another symbol, which only tk_symbols_find gives.
   uint64_t size;
-  // As the source spells it.
+  // As the source spells it, or as the demangler did.
   const char *name;
   size_t name_len;
   // The object file that defined it, or "".
   const char *object;
   size_t object_len;
-  // For tk_symbols_get; TK_MISS for a label.
+  // For tk_symbols_get; TK_SYMBOLS_MISS for a label.
   uint32_t index;
   // Its place in the source: for tk_symbols_build, in the array of ranges.
   uint32_t position;
@@ -400,7 +401,7 @@ typedef struct tk_module {
 typedef struct tk_read_options {
   size_t size;
   const struct tk_allocator *allocator;
-  // TK_G1 or TK_G2 overrides detection.
+  // TK_RASTRO_G1 or TK_RASTRO_G2 overrides detection.
   uint64_t generation;
 } tk_read_options;
 
@@ -438,7 +439,7 @@ typedef struct tk_event {
   uint64_t id2;
   // 0 to 16381.
   uint32_t type;
-  // TK_G1 or TK_G2.
+  // TK_RASTRO_G1 or TK_RASTRO_G2.
   uint32_t generation;
   // In stored order: writers sort by kind (F64, U64, F32, U32, U16, U8, TEXT).
   const struct tk_field *fields;
@@ -471,14 +472,14 @@ typedef struct tk_encoder_options {
   uint64_t start_ticks;
   // By default 10^9 for G2. G1 is always 10^6.
   uint64_t ticks_per_second;
-  // TK_G1, or by default TK_G2.
+  // TK_RASTRO_G1, or by default TK_RASTRO_G2.
   uint32_t generation;
   // TK_LITTLE_ENDIAN or TK_BIG_ENDIAN. By default this machine's.
   uint32_t byte_order;
 } tk_encoder_options;
 
 // The callbacks must be safe wherever events are recorded.
-typedef struct tk_recorder_options {
+typedef struct tk_ring_options {
   size_t size;
   // Room for events, 64 bytes to 1 GB. One takes 16 bytes and its values.
   size_t buffer_bytes;
@@ -494,19 +495,20 @@ typedef struct tk_recorder_options {
   uint32_t (*core)(void *user);
   void *user;
   // A word for the kind of trace, for its readers; or NULL.
-  const char *kind;
+  const char *trace_kind;
   // NULL.
   const void *reserved;
   // The clock's rate. By default 10^9.
   uint64_t ticks_per_second;
   // The clock's width, such as 24 or 32; by default 64. See tk_recorder_tick.
   uint32_t clock_bits;
-  // 0 or TK_OVERWRITE.
+  // 0 or TK_RING_OVERWRITE.
   uint32_t flags;
   // Tells it from other rings in a timeline.
   uint32_t id;
-  uint32_t kind_version;
-} tk_recorder_options;
+  // The version of that kind's events.
+  uint32_t trace_kind_version;
+} tk_ring_options;
 
 #if defined(TK_HOSTED)
 typedef struct tk_folder_options {
@@ -514,7 +516,7 @@ typedef struct tk_folder_options {
   // For the handle and the list of modules. What threads need comes from mmap.
   const struct tk_allocator *allocator;
   // A word for the kind of trace, for its readers; or NULL.
-  const char *kind;
+  const char *trace_kind;
   // Each thread's buffer, 8 KB to 1 GB. By default 128 KB; at most a sixteenth of `max_bytes`.
   size_t buffer_bytes;
   // Events are dropped once the files of this process and its forks have reached this size, which is at
@@ -522,9 +524,10 @@ typedef struct tk_folder_options {
   uint64_t max_bytes;
   // The files' first id, such as a rank. By default, and after a fork, the process id.
   uint64_t id;
-  // Any of TK_SYSTEM_CLOCK, TK_ANY_ID and TK_PRIVATE.
+  // Any of TK_FOLDER_SYSTEM_CLOCK, TK_FOLDER_ANY_ID and TK_FOLDER_PRIVATE.
   uint32_t flags;
-  uint32_t kind_version;
+  // The version of that kind's events.
+  uint32_t trace_kind_version;
 } tk_folder_options;
 #endif
 
@@ -545,7 +548,7 @@ typedef struct tk_declaration {
   // Likewise for the end of a span or flow. A flow's are by default its first field.
   const struct tk_declared_field *end_fields;
   size_t end_field_count;
-  // TK_INSTANT, TK_SPAN, TK_COUNTER or TK_FLOW.
+  // TK_EVENT_INSTANT, TK_EVENT_SPAN, TK_EVENT_COUNTER or TK_EVENT_FLOW.
   uint32_t meaning;
   // Its rastro type, 1 to 16351; by default, one above the highest so far. An end has the next.
   uint32_t number;
@@ -583,26 +586,26 @@ typedef struct tk_warnings {
 } tk_warnings;
 
 // Names a type of container, state, event, variable or link.
-typedef uint32_t tk_type;
+typedef uint32_t tk_timeline_type;
 
 // Names a list of extra fields.
-typedef uint32_t tk_field_list;
+typedef uint32_t tk_timeline_fields;
 
 // The extra fields of one record: a value for each name in `list`. Wherever one is taken, NULL means none.
-typedef struct tk_extras {
-  tk_field_list list;
+typedef struct tk_timeline_extras {
+  tk_timeline_fields list;
   uint32_t count;
   const struct tk_field *fields;
-} tk_extras;
+} tk_timeline_extras;
 
 // Names a value of a state, event or link type.
-typedef uint32_t tk_value;
+typedef uint32_t tk_timeline_value;
 
 // Names a container until it is destroyed.
-typedef uint64_t tk_container;
+typedef uint64_t tk_timeline_container;
 
 // Names a link from its start to its end.
-typedef uint64_t tk_link;
+typedef uint64_t tk_timeline_link;
 
 typedef struct tk_locks_options {
   size_t size;
@@ -612,8 +615,8 @@ typedef struct tk_locks_options {
   uint64_t ticks_per_second;
   // Room for percentiles and tallies, on top of TK_LOCKS_SIZE. By default there are none.
   size_t detail_bytes;
-  // 1 if the memory is all zeros, as a fresh mapping is. Then its pages are touched only as needed.
-  size_t is_zeroed;
+  // 0 or TK_LOCKS_ZEROED.
+  size_t flags;
 } tk_locks_options;
 
 // A row must have at least `least` of the counter named `key`.
@@ -732,7 +735,18 @@ typedef struct tk_condvar_stats {
   uint64_t reserved[7];
 } tk_condvar_stats;
 
-typedef struct tk_lock_state {
+typedef struct tk_locks_counts {
+  // All calls that could not be counted.
+  uint64_t dropped_calls;
+  // Those of tk_locks_created alone.
+  uint64_t dropped_lifetimes;
+  // Tallies and lengths that the details had no room for.
+  uint64_t dropped_details;
+  // Zero.
+  uint64_t reserved[5];
+} tk_locks_counts;
+
+typedef struct tk_lock_row_state {
   // As given when the lifetime started.
   uint64_t site;
   // A number that no other lifetime in the table has.
@@ -743,9 +757,9 @@ typedef struct tk_lock_state {
   uint64_t taken_at;
   // Zero.
   uint64_t reserved[4];
-} tk_lock_state;
+} tk_lock_row_state;
 
-// The sums for one key of tk_locks_tally.
+// The sums for one key of tk_locks_tally. Later versions may add members at the end.
 typedef struct tk_tally {
   uint64_t id;
   uint64_t count;
@@ -799,7 +813,7 @@ typedef struct tk_jit_counts {
 #define TK_OK 0
 
 // There are no more events.
-#define TK_END 1
+#define TK_END_OF_INPUT 1
 
 // The decoder has used up its chunk.
 #define TK_NEED_INPUT 2
@@ -849,9 +863,18 @@ typedef struct tk_jit_counts {
 // The event was not recorded, and was counted as lost.
 #define TK_DROPPED 17
 
+// Success: a hold began or ended, and there is waiting for tk_lock_row_take_waiting.
+#define TK_AWAITED 18
+
+// The row's lifetime has ended, so nothing was counted. Find the lock again.
+#define TK_STALE 19
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// The TK_VERSION of the library that is running. Threads: any. Signals: safe.
+uint32_t tk_version(void);
 
 // Static text, never NULL, even for an unknown code. Threads: any. Signals: safe.
 const char *tk_status_message(tk_status status);
@@ -895,16 +918,16 @@ void tk_symbols_close(struct tk_symbols *symbols);
 // The range that covers `address`. A gap is TK_NOT_FOUND. Threads: any. Signals: safe, and wait-free.
 tk_status tk_symbols_lookup(const struct tk_symbols *symbols, uint64_t address, struct tk_symbol *symbol);
 
-// The index of the range that covers `address`; TK_MISS for a gap, or for NULL. It is all that counting
+// The index of the range that covers `address`; TK_SYMBOLS_MISS for a gap, or for NULL. It is all that counting
 // samples needs, and faster than a lookup. Threads: any. Signals: safe, and wait-free.
 uint32_t tk_symbols_index(const struct tk_symbols *symbols, uint64_t address);
 
-// Writes the index of the range that covers each address, or TK_MISS. Several times faster than
+// Writes the index of the range that covers each address, or TK_SYMBOLS_MISS. Several times faster than
 // single lookups in a large table. Threads: any. Signals: safe, and wait-free.
-tk_status tk_symbols_lookup_batch(const struct tk_symbols *symbols,
-                                  const uint64_t *addresses,
-                                  size_t count,
-                                  uint32_t *indexes);
+tk_status tk_symbols_index_batch(const struct tk_symbols *symbols,
+                                 const uint64_t *addresses,
+                                 size_t count,
+                                 uint32_t *indexes);
 
 // The range with this index. Indexes count from 0 in address order. Threads: any. Signals: safe.
 tk_status tk_symbols_get(const struct tk_symbols *symbols, uint32_t index, struct tk_symbol *symbol);
@@ -936,6 +959,7 @@ tk_status tk_name_table_lookup(const void *table,
 
 #if defined(TK_HOSTED)
 // Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
+// Each module has its own bias and flags, so those must be 0.
 tk_status tk_space_open(const struct tk_symbols_options *options, struct tk_space **space);
 #endif
 
@@ -945,7 +969,8 @@ tk_status tk_space_open_process(const struct tk_symbols_options *options, struct
 #endif
 
 #if defined(TK_HOSTED)
-// Catches up with dlopen and dlclose. Modules added by hand stay, and so do names already given out.
+// Brings in the running program's modules as they are now, after dlopen or dlclose. Modules added by hand stay,
+// and so do names already given out.
 tk_status tk_space_refresh(struct tk_space *space);
 #endif
 
@@ -973,7 +998,7 @@ tk_status tk_space_lookup(const struct tk_space *space,
 
 #if defined(TK_HOSTED)
 // The module that `address` is in, or TK_NOT_FOUND. It reads no source. Signals: safe.
-tk_status tk_space_module(const struct tk_space *space, uint64_t address, struct tk_module *module);
+tk_status tk_space_find_module(const struct tk_space *space, uint64_t address, struct tk_module *module);
 #endif
 
 #if defined(TK_HOSTED)
@@ -988,7 +1013,7 @@ tk_status tk_decoder_open(const struct tk_read_options *options, struct tk_decod
 // it. `is_last` says that the file ends with it; that chunk may be empty.
 tk_status tk_decoder_feed(struct tk_decoder *decoder, const void *bytes, size_t len, bool is_last);
 
-// The next event; or TK_NEED_INPUT; or TK_END. Damage is reported once, after every event before it,
+// The next event; or TK_NEED_INPUT; or TK_END_OF_INPUT. Damage is reported once, after every event before it,
 // and ends the file. Allocates only for an event past 4 KB or 100 fields.
 tk_status tk_decoder_next(struct tk_decoder *decoder, const struct tk_event **event, struct tk_error *error);
 
@@ -1018,7 +1043,7 @@ tk_status tk_reader_sync(struct tk_reader *reader, const void *text, size_t len,
 tk_status tk_reader_sync_file(struct tk_reader *reader, const char *path, struct tk_error *error);
 #endif
 
-// The earliest event not yet given, or TK_END. Any other status reports one damaged input, after every
+// The earliest event not yet given, or TK_END_OF_INPUT. Any other status reports one damaged input, after every
 // event before the damage; call again to go on with the others.
 tk_status tk_reader_next(struct tk_reader *reader, const struct tk_event **event, struct tk_error *error);
 
@@ -1062,6 +1087,12 @@ tk_status tk_record(const struct tk_event_type *type, const uint64_t *values, si
 // Records the end of a span or flow, with a value for each of its end fields.
 tk_status tk_record_end(const struct tk_event_type *type, const uint64_t *values, size_t count);
 
+// What the macros of tracekit/trace.h call. Like tk_record or tk_record_end, but `shape` tells the C type of each
+// value. If they do not fit the fields, that is TK_BAD_ARGUMENT, and the trace shows a lost event.
+tk_status tk_record_checked(const struct tk_event_type *type,
+                            const uint64_t *values,
+                            uint32_t shape);
+
 // From now on this thread or core runs `task`: any number, such as the address of its control block.
 tk_status tk_record_switch(struct tk_recorder *recorder, uint64_t task);
 
@@ -1071,30 +1102,31 @@ tk_status tk_record_interrupt(struct tk_recorder *recorder, uint32_t number);
 // The newest handler ends.
 tk_status tk_record_return(struct tk_recorder *recorder);
 
-// Names a row, TK_PROCESS to TK_INTERRUPT, in up to 99 bytes. Do it before the row's first event. In a ring,
-// a name takes room from the declarations. Threads and signals: as for recording.
+// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event.
+// In a ring, a name takes room from the declarations. Threads and signals: as for recording.
 tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
 
-// A ring sends its declarations and names again, for a listener who came late; call this as its drainer.
-// A folder records the modules that dlopen has added. Signals: only for a ring.
-tk_status tk_recorder_announce(struct tk_recorder *recorder);
-
 // How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+// Signals: safe, unless a drain was interrupted.
 tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
 
-// The bytes that tk_recorder_init needs, or 0 for invalid options. Threads: any. Signals: safe.
-size_t tk_recorder_size(const struct tk_recorder_options *options);
+// The bytes that tk_recorder_init_ring needs, or 0 for invalid options. Threads: any. Signals: safe.
+size_t tk_ring_size(const struct tk_ring_options *options);
 
 // Makes a ring in `memory`, which is aligned to 8 bytes and must not move; there is nothing to free.
 // Threads: sole user of `memory`. Signals: safe.
-tk_status tk_recorder_init(void *memory,
-                           size_t size,
-                           const struct tk_recorder_options *options,
-                           struct tk_recorder **recorder);
+tk_status tk_recorder_init_ring(void *memory,
+                                size_t size,
+                                const struct tk_ring_options *options,
+                                struct tk_recorder **recorder);
 
 // Reads the clock of a ring, so that no wrap goes unseen. Between two wraps there must be an event or
 // this call. Threads and signals: as for recording.
 tk_status tk_recorder_tick(struct tk_recorder *recorder);
+
+// Has a ring send its declarations and names again, for a listener who came late.
+// Threads and signals: as for tk_recorder_drain.
+tk_status tk_recorder_announce(struct tk_recorder *recorder);
 
 // Moves a ring's new declarations and events to `buffer`, as whole packets, and sets `len`: to 0 if there
 // are none. It never waits, and takes no critical section. Threads: one drainer, beside the writers.
@@ -1117,13 +1149,19 @@ tk_status tk_recorder_open_folder(const char *path,
 #if defined(TK_HOSTED)
 // Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
 // may come from a signal handler, or to give the file a second id other than the thread's; that is
-// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Signals: no.
-tk_status tk_recorder_attach(struct tk_recorder *recorder, uint64_t id);
+// TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Threads: any. Signals: no.
+tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
 #endif
 
 #if defined(TK_HOSTED)
-// Ends a folder's files and frees the recorder and its types, also on failure; NULL is ignored. TK_IO reports
-// the first write that failed. Threads: no other may be recording, though they may be alive or exiting; if
+// Records the modules that dlopen has added since a folder was opened. Threads: any. Signals: no.
+tk_status tk_recorder_refresh_modules(struct tk_recorder *recorder);
+#endif
+
+#if defined(TK_HOSTED)
+// Ends a folder's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
+// TK_IO reports the first write that failed.
+// Threads: no other may be recording, though they may be alive or exiting; if
 // that is not certain, leave it open. Signals: no.
 tk_status tk_recorder_close(struct tk_recorder *recorder, struct tk_error *error);
 #endif
@@ -1135,17 +1173,17 @@ tk_status tk_recorder_declare(struct tk_recorder *recorder,
                               const struct tk_event_type **type);
 
 // Starts a Paje timeline that goes to `sink`.
-tk_status tk_paje_open(tk_sink_fn sink,
-                       void *user,
-                       const struct tk_timeline_options *options,
-                       struct tk_timeline **timeline);
+tk_status tk_timeline_open_paje(tk_sink_fn sink,
+                                void *user,
+                                const struct tk_timeline_options *options,
+                                struct tk_timeline **timeline);
 
 #if defined(TK_HOSTED)
 // Creates or replaces a Paje file.
-tk_status tk_paje_open_file(const char *path,
-                            const struct tk_timeline_options *options,
-                            struct tk_timeline **timeline,
-                            struct tk_error *error);
+tk_status tk_timeline_open_paje_file(const char *path,
+                                     const struct tk_timeline_options *options,
+                                     struct tk_timeline **timeline,
+                                     struct tk_error *error);
 #endif
 
 // Hands the buffered lines to the sink or file.
@@ -1155,143 +1193,145 @@ tk_status tk_timeline_flush(struct tk_timeline *timeline);
 // ignored. Reports any earlier failure to write. `warnings` may be NULL, and is zeroed on failure.
 tk_status tk_timeline_close(struct tk_timeline *timeline, struct tk_warnings *warnings, struct tk_error *error);
 
-// Writes a line for each count that is not zero, as much as fits with a NUL, and returns the length.
-// 1 KB holds them all. Threads: any. Signals: safe.
+// Writes a line for each count that is not zero, as much as fits with a NUL. Returns the length of them
+// all, like snprintf; it is under 1 KB. Threads: any. Signals: safe.
 size_t tk_warnings_describe(const struct tk_warnings *warnings, char *text, size_t capacity);
 
 // A type of container, such as "Thread", whose instances live in containers of type `parent`.
 tk_status tk_timeline_define_container_type(struct tk_timeline *timeline,
-                                            tk_type parent,
+                                            tk_timeline_type parent,
                                             const char *name,
-                                            tk_type *type);
+                                            tk_timeline_type *type);
 
 // A stack of states on each container of type `parent`.
 tk_status tk_timeline_define_state_type(struct tk_timeline *timeline,
-                                        tk_type parent,
+                                        tk_timeline_type parent,
                                         const char *name,
-                                        tk_type *type);
+                                        tk_timeline_type *type);
 
 // Instants on each container of type `parent`.
 tk_status tk_timeline_define_event_type(struct tk_timeline *timeline,
-                                        tk_type parent,
+                                        tk_timeline_type parent,
                                         const char *name,
-                                        tk_type *type);
+                                        tk_timeline_type *type);
 
-// A number, starting at zero, on each container of type `parent`, which cannot be TK_ROOT.
+// A number, starting at zero, on each container of type `parent`, which cannot be TK_TIMELINE_ROOT.
 tk_status tk_timeline_define_variable_type(struct tk_timeline *timeline,
-                                           tk_type parent,
+                                           tk_timeline_type parent,
                                            const char *name,
                                            uint32_t color,
-                                           tk_type *type);
+                                           tk_timeline_type *type);
 
-// Arrows between containers of the types `from` and `to`, both at or below `parent`, and not TK_ROOT.
+// Arrows between containers of the types `from` and `to`, both at or below `parent`, and not TK_TIMELINE_ROOT.
 tk_status tk_timeline_define_link_type(struct tk_timeline *timeline,
-                                       tk_type parent,
-                                       tk_type from,
-                                       tk_type to,
+                                       tk_timeline_type parent,
+                                       tk_timeline_type from,
+                                       tk_timeline_type to,
                                        const char *name,
-                                       tk_type *type);
+                                       tk_timeline_type *type);
 
 // A value of a state, event or link type. ViTE takes a colour or extra fields only for states.
 tk_status tk_timeline_define_value(struct tk_timeline *timeline,
-                                   tk_type type,
+                                   tk_timeline_type type,
                                    const char *name,
                                    uint32_t color,
-                                   const struct tk_extras *extras,
-                                   tk_value *value);
+                                   const struct tk_timeline_extras *extras,
+                                   tk_timeline_value *value);
 
 // A list of 1 to 12 extra fields, for use on any record.
 tk_status tk_timeline_define_fields(struct tk_timeline *timeline,
                                     const char *const *names,
                                     size_t count,
-                                    tk_field_list *list);
+                                    tk_timeline_fields *list);
 
 // Creates a container in `parent`, whose type must be the one that `type` was defined in.
 tk_status tk_timeline_create_container(struct tk_timeline *timeline,
                                        uint64_t time,
-                                       tk_container parent,
-                                       tk_type type,
+                                       tk_timeline_container parent,
+                                       tk_timeline_type type,
                                        const char *name,
-                                       const struct tk_extras *extras,
-                                       tk_container *container);
+                                       const struct tk_timeline_extras *extras,
+                                       tk_timeline_container *container);
 
 // Destroys a container and all in it, closing their states and links.
-tk_status tk_timeline_destroy_container(struct tk_timeline *timeline, uint64_t time, tk_container container);
+tk_status tk_timeline_destroy_container(struct tk_timeline *timeline,
+                                        uint64_t time,
+                                        tk_timeline_container container);
 
 // Opens a state on top of those that are open.
 tk_status tk_timeline_push_state(struct tk_timeline *timeline,
                                  uint64_t time,
-                                 tk_container container,
-                                 tk_value value,
-                                 const struct tk_extras *extras);
+                                 tk_timeline_container container,
+                                 tk_timeline_value value,
+                                 const struct tk_timeline_extras *extras);
 
 // Closes the newest open state of this type, or returns TK_EMPTY_STACK.
 tk_status tk_timeline_pop_state(struct tk_timeline *timeline,
                                 uint64_t time,
-                                tk_container container,
-                                tk_type type,
-                                const struct tk_extras *extras);
+                                tk_timeline_container container,
+                                tk_timeline_type type,
+                                const struct tk_timeline_extras *extras);
 
 // Closes all open states of the value's type, and opens this one.
 tk_status tk_timeline_set_state(struct tk_timeline *timeline,
                                 uint64_t time,
-                                tk_container container,
-                                tk_value value,
-                                const struct tk_extras *extras);
+                                tk_timeline_container container,
+                                tk_timeline_value value,
+                                const struct tk_timeline_extras *extras);
 
 // Closes all open states of this type. ViTE 1.2 draws this right, but warns of an unknown event.
 tk_status tk_timeline_reset_state(struct tk_timeline *timeline,
                                   uint64_t time,
-                                  tk_container container,
-                                  tk_type type);
+                                  tk_timeline_container container,
+                                  tk_timeline_type type);
 
 // Marks an instant.
 tk_status tk_timeline_event(struct tk_timeline *timeline,
                             uint64_t time,
-                            tk_container container,
-                            tk_value value,
-                            const struct tk_extras *extras);
+                            tk_timeline_container container,
+                            tk_timeline_value value,
+                            const struct tk_timeline_extras *extras);
 
 // Sets a variable to a finite amount.
 tk_status tk_timeline_set_variable(struct tk_timeline *timeline,
                                    uint64_t time,
-                                   tk_container container,
-                                   tk_type type,
+                                   tk_timeline_container container,
+                                   tk_timeline_type type,
                                    double amount,
-                                   const struct tk_extras *extras);
+                                   const struct tk_timeline_extras *extras);
 
 // Adds to a variable.
 tk_status tk_timeline_add_variable(struct tk_timeline *timeline,
                                    uint64_t time,
-                                   tk_container container,
-                                   tk_type type,
+                                   tk_timeline_container container,
+                                   tk_timeline_type type,
                                    double amount,
-                                   const struct tk_extras *extras);
+                                   const struct tk_timeline_extras *extras);
 
 // Subtracts from a variable.
 tk_status tk_timeline_sub_variable(struct tk_timeline *timeline,
                                    uint64_t time,
-                                   tk_container container,
-                                   tk_type type,
+                                   tk_timeline_container container,
+                                   tk_timeline_type type,
                                    double amount,
-                                   const struct tk_extras *extras);
+                                   const struct tk_timeline_extras *extras);
 
 // Starts a link at `from`. It lives in `container`, which holds both its ends. One that is never ended
 // points to a container named "(unknown)". Allocates only past 256 open links.
 tk_status tk_timeline_start_link(struct tk_timeline *timeline,
                                  uint64_t time,
-                                 tk_container container,
-                                 tk_value value,
-                                 tk_container from,
-                                 const struct tk_extras *extras,
-                                 tk_link *link);
+                                 tk_timeline_container container,
+                                 tk_timeline_value value,
+                                 tk_timeline_container from,
+                                 const struct tk_timeline_extras *extras,
+                                 tk_timeline_link *link);
 
 // Ends a link at `to`. Links of one type and container end in time order.
 tk_status tk_timeline_end_link(struct tk_timeline *timeline,
                                uint64_t time,
-                               tk_link link,
-                               tk_container to,
-                               const struct tk_extras *extras);
+                               tk_timeline_link link,
+                               tk_timeline_container to,
+                               const struct tk_timeline_extras *extras);
 
 // Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
 // `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
@@ -1303,7 +1343,7 @@ tk_status tk_convert(struct tk_reader *reader,
                      tk_damage_fn on_damage,
                      void *user);
 
-// The bytes that tk_locks_init needs, or 0 for invalid options.
+// The bytes that tk_locks_init needs, or 0 for invalid options. Threads: any. Signals: safe.
 size_t tk_locks_size(const struct tk_locks_options *options);
 
 // Makes an empty table in `memory`; there is nothing to free. Threads: sole user of `memory`.
@@ -1316,10 +1356,13 @@ tk_status tk_locks_init(void *memory,
 // the memory.
 tk_status tk_locks_attach(void *memory, size_t size, struct tk_locks **locks);
 
-// Starts a lifetime of `kind` TK_MUTEX to TK_CONDVAR, ending any earlier one at this address. Optional:
+// Starts a lifetime of `kind` TK_LOCK_MUTEX to TK_LOCK_CONDVAR, ending any earlier one at this address. Optional:
 // so does the first use. Ended lifetimes with the same nonzero `site`, such as the creator's return
 // address, share one row and free their own.
-tk_status tk_locks_created(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
+tk_status tk_locks_created(struct tk_locks *locks,
+                           uint64_t address,
+                           uint32_t kind,
+                           uint64_t site);
 
 // Ends the lifetime at this address, if there is one. Its counts stay.
 tk_status tk_locks_destroyed(struct tk_locks *locks, uint64_t address);
@@ -1327,8 +1370,8 @@ tk_status tk_locks_destroyed(struct tk_locks *locks, uint64_t address);
 // The acquisition about to be reported found the lock taken, and waited this long.
 tk_status tk_locks_contended(struct tk_locks *locks, uint64_t address, uint32_t access, uint64_t waited);
 
-// `thread`, any number that tells threads apart, has taken the lock as TK_EXCLUSIVE, TK_SHARED or
-// TK_RECURSIVE.
+// `thread`, any number that tells threads apart, has taken the lock as TK_ACCESS_EXCLUSIVE, TK_ACCESS_SHARED or
+// TK_ACCESS_RECURSIVE.
 tk_status tk_locks_acquired(struct tk_locks *locks,
                             uint64_t address,
                             uint32_t access,
@@ -1373,41 +1416,39 @@ tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
                                      size_t capacity,
                                      size_t *matched);
 
-// What a full table left out: all calls that could not be counted, those of tk_locks_created alone, and
-// the tallies and lengths that the details had no room for.
-tk_status tk_locks_dropped(const struct tk_locks *locks,
-                           uint64_t *calls,
-                           uint64_t *lifetimes,
-                           uint64_t *details);
+// What a full table left out.
+tk_status tk_locks_get_counts(const struct tk_locks *locks, struct tk_locks_counts *counts);
 
 // The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
 // as the first use does; then NULL means that the table is full, which is counted.
-struct tk_lock *tk_locks_find(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
+struct tk_lock_row *tk_locks_find_row(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
 
-// As tk_locks_acquired. `place` is any number, such as a return address. Returns one of the TK_LOCK_ codes,
-// or 0. It checks that the row is still that of `address`, so rows may be cached past the ends of their lifetimes.
-uint32_t tk_lock_acquired(struct tk_lock *lock,
-                          uint64_t address,
-                          uint32_t access,
-                          uint64_t thread,
-                          uint64_t place,
-                          uint64_t now);
+// As tk_locks_acquired. `place` is any number, such as a return address. It may also return TK_AWAITED.
+// A row that is no longer that of `address` is TK_STALE, so rows may be cached past the ends of their lifetimes.
+tk_status tk_lock_row_acquired(struct tk_lock_row *lock,
+                               uint64_t address,
+                               uint32_t access,
+                               uint64_t thread,
+                               uint64_t place,
+                               uint64_t now);
 
-// As tk_locks_released. Returns TK_LOCK_AWAITED, TK_LOCK_INCONSISTENT or 0. Of readers, the last to leave
-// ends the hold.
-uint32_t tk_lock_released(struct tk_locks *locks, struct tk_lock *lock, uint64_t now);
+// As tk_locks_released. It may also return TK_AWAITED. Of readers, the last to leave ends the hold.
+tk_status tk_lock_row_released(struct tk_locks *locks, struct tk_lock_row *lock, uint64_t now);
 
 // The caller begins to wait for the lock, or stops. Up to 65535 threads may wait at once.
-tk_status tk_lock_set_waiting(struct tk_lock *lock, bool is_waiting, uint64_t now);
+tk_status tk_lock_row_set_waiting(struct tk_lock_row *lock, bool is_waiting, uint64_t now);
 
 // The waiting since the last call, summed over threads; up to 2^47 ticks. Taken at the start of a hold it is
 // the cost of the hand-over, and taken again at the end it is what that hold caused.
-uint64_t tk_lock_take_waiting(struct tk_lock *lock, uint64_t now);
+uint64_t tk_lock_row_take_waiting(struct tk_lock_row *lock, uint64_t now);
 
 // Sets bits whose meaning is yours, and returns all that are set. Snapshots have them as `marks`.
-uint64_t tk_lock_mark(struct tk_lock *lock, uint64_t bits);
+uint64_t tk_lock_row_mark(struct tk_lock_row *lock, uint64_t bits);
 
-tk_status tk_lock_get(const struct tk_locks *locks, const struct tk_lock *lock, struct tk_lock_state *state);
+// Who holds the lock, and where it was made and taken.
+tk_status tk_lock_row_get_state(const struct tk_locks *locks,
+                                const struct tk_lock_row *lock,
+                                struct tk_lock_row_state *state);
 
 // Counts one more of `key`, up to 256 words such as a call stack, and `ticks` with it. The key's `id` is never
 // 0, and may serve as a site or in other keys. TK_FULL if the details have no room, which is counted.
@@ -1444,13 +1485,13 @@ tk_status tk_jit_init(void *memory, size_t size, const struct tk_jit_options *op
 #if defined(TK_HAS_JIT)
 // Adds `size` bytes of code, at least 1, and copies their name. Each live method that they overlap ends
 // whole, even if the new one finds no room: that is TK_FULL, and is counted.
-// Threads: any; changes take turns at a spin lock. Signals: not safe.
+// Threads: any; changes take turns at a spin lock. Signals: no.
 tk_status tk_jit_add(struct tk_jit *jit, uint64_t start, uint64_t size, const char *name, uint64_t now);
 #endif
 
 #if defined(TK_HAS_JIT)
 // Ends the live method that starts at `start`, or returns TK_NOT_FOUND.
-// Threads: any; changes take turns at a spin lock. Signals: not safe.
+// Threads: any; changes take turns at a spin lock. Signals: no.
 tk_status tk_jit_remove(struct tk_jit *jit, uint64_t start, uint64_t now);
 #endif
 
@@ -1469,7 +1510,7 @@ tk_status tk_jit_lookup(const struct tk_jit *jit,
 
 #if defined(TK_HAS_JIT)
 // Beside changes, each count is read whole, but not all at one instant. Threads: any. Signals: safe.
-tk_status tk_jit_count(const struct tk_jit *jit, struct tk_jit_counts *counts);
+tk_status tk_jit_get_counts(const struct tk_jit *jit, struct tk_jit_counts *counts);
 #endif
 
 #ifdef __cplusplus
