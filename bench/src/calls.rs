@@ -1,20 +1,13 @@
 //! What tracing adds to a C call, beside uftrace recording the same arguments and result.
 
 use crate::measure::{Row, built_command};
-use crate::peers::output_of;
-use std::path::{Path, PathBuf};
+use crate::peers::{compile, output_of};
+use std::path::Path;
 use std::process::Command;
 
 const RECORDED_CALLS: usize = 1_000_000;
 const UNTRACED_CALLS: usize = 100_000_000;
 const TURNS: usize = 9;
-
-fn compile(program: PathBuf, options: &[&str]) -> PathBuf {
-    let mut compiler = Command::new("cc");
-    compiler.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-O2", "-I../include", "c/calls.c"]).args(options);
-    output_of(compiler.arg("-o").arg(&program));
-    program
-}
 
 /// Each side prints the time of its own loop, which leaves out starting and stopping.
 fn compare(row: &Row<'_>, mut ours: impl FnMut() -> Command, mut theirs: impl FnMut() -> Command) {
@@ -37,8 +30,8 @@ fn emptied(folder: &Path) -> &Path {
 pub fn run() {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let place = |name: &str| folder.path().join(name);
-    let traced = compile(place("traced"), &["../build/lib/libtracekit.a", "-pthread"]);
-    let bare = compile(place("bare"), &["-DTK_NO_TRACE"]);
+    let traced = compile("c/calls.c", place("traced"), &["../build/lib/libtracekit.a", "-pthread"]);
+    let bare = compile("c/calls.c", place("bare"), &["-DTK_NO_TRACE"]);
     let row = Row { work: "a C call with tracing off", peer: "the bare call", target: None, operations: 1 };
     let untraced = |program: &Path| calling(Command::new(program), "numbers", UNTRACED_CALLS);
     compare(&row, || untraced(&traced), || untraced(&bare));
@@ -47,7 +40,7 @@ pub fn run() {
         return println!("(not beside uftrace: run `make deps`)");
     }
     let (profiled, ours, theirs) =
-        (compile(place("pg"), &["-DTK_NO_TRACE", "-pg"]), place("ours"), place("theirs"));
+        (compile("c/calls.c", place("pg"), &["-DTK_NO_TRACE", "-pg"]), place("ours"), place("theirs"));
     for (work, function, first, target) in [
         ("record a C call with three numbers", "numbers", "i32", Some(2.0)),
         ("the same with a string for one of them", "string", "s", None),

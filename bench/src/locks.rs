@@ -1,7 +1,7 @@
 //! What counting adds to a mutex: in the table alone, and under `tracekit locks` beside mutrace.
 
 use crate::measure::{Row, built_command};
-use crate::peers::output_of;
+use crate::peers::{compile, output_of};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -23,9 +23,8 @@ pub fn run() {
     .compare(|| bench_counted_mutex(ROUNDS as u64), || bench_bare_mutex(ROUNDS as u64));
 
     let folder = tempfile::tempdir().expect("a temporary folder");
-    let workloads = folder.path().join("workloads");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/data/locks/workloads.c");
-    output_of(Command::new("cc").args(["-O2", "-g", "-pthread"]).arg(source).arg("-o").arg(&workloads));
+    let workloads =
+        compile("../tests/data/locks/workloads.c", folder.path().join("workloads"), &["-g", "-pthread"]);
     let mutrace = std::env::var_os("MUTRACE").map(|prefix| PathBuf::from(prefix).join("lib/libmutrace.so"));
     if mutrace.is_none() {
         println!("(not beside mutrace: set MUTRACE to a prefix with lib/libmutrace.so)");

@@ -11,6 +11,7 @@ mod paje;
 mod paje_input;
 mod peers;
 mod record;
+mod scale;
 
 const GROUPS: &[(&str, fn())] = &[
     ("lookup", lookup::run),
@@ -23,6 +24,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("locks", locks::run),
     ("java", java::run),
     ("calls", calls::run),
+    ("scale", scale::run),
 ];
 
 fn main() {

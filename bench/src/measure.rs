@@ -74,16 +74,30 @@ pub fn built_command() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../build/bin/tracekit")
 }
 
-/// Runs the built command under GNU time, and prints its peak resident memory against a limit.
-pub fn print_peak_memory(work: &str, arguments: &[&Path], limit_mb: f64) {
-    let Ok(output) = Command::new("time").arg("--format=%M").arg(built_command()).args(arguments).output()
-    else {
-        return println!("{work:<44} not measured: GNU time is missing");
-    };
+pub struct Usage {
+    pub seconds: f64,
+    pub peak_mb: f64,
+    pub stdout: String,
+}
+
+/// Runs a program with its arguments under GNU time.
+pub fn usage_of(command: &Command) -> Usage {
+    let (mut timed, start) = (Command::new("time"), Instant::now());
+    timed.arg("--format=%M").arg(command.get_program()).args(command.get_args());
+    let output = timed.output().expect("GNU time: run `make deps`");
     assert!(output.status.success(), "{output:?}");
     let kilobytes: Option<f64> =
         String::from_utf8_lossy(&output.stderr).lines().last().and_then(|line| line.parse().ok());
-    let peak_mb = kilobytes.expect("a size from time") * 1024.0 / 1e6;
+    Usage {
+        seconds: start.elapsed().as_secs_f64(),
+        peak_mb: kilobytes.expect("a size from time") * 1024.0 / 1e6,
+        stdout: String::from_utf8_lossy(&output.stdout).into(),
+    }
+}
+
+/// Prints the built command's peak resident memory against a limit.
+pub fn print_peak_memory(work: &str, arguments: &[&Path], limit_mb: f64) {
+    let peak_mb = usage_of(Command::new(built_command()).args(arguments)).peak_mb;
     println!(
         "{work:<44} {peak_mb:>6.1} MB  {:43}under {limit_mb:.0} MB {}",
         "",

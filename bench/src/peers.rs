@@ -21,6 +21,14 @@ pub fn driver(name: &str, library: &str, variable: &str, folder: &Path) -> Optio
     Some(program)
 }
 
+/// Builds one of our own C programs. Paths are relative to the benchmarks' folder.
+pub fn compile(source: &str, program: PathBuf, options: &[&str]) -> PathBuf {
+    let mut compiler = Command::new("cc");
+    compiler.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-O2", "-I../include", source]).args(options);
+    output_of(compiler.arg("-o").arg(&program));
+    program
+}
+
 pub fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
