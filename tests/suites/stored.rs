@@ -1,12 +1,13 @@
 //! Files as each version of each format was written. Every later version must read them; never change one.
 
+use crate::items::*;
 use crate::support::*;
 use std::process::Command;
 use tracekit_core::symbols::NameTable;
 
 #[test]
 fn stored_traces_give_the_events_that_they_gave_when_written() {
-    for expected in entries(&data("stored/1"), 4, |name| name.ends_with(".expected.tsv")) {
+    for expected in entries(&data("stored/1"), 5, |name| name.ends_with(".expected.tsv")) {
         let trace = expected.with_extension("").with_extension("");
         assert!(run(tracekit("dump", &trace).arg("--format=tsv")).ok() == read(&expected), "{trace:?}");
         let warnings = run(tracekit("convert", &trace).args(["-o", "/dev/null"])).exits(0).stderr;
@@ -36,4 +37,26 @@ fn a_stored_lock_file_gives_its_counts() {
         (&lock["holders"][0]["count"], &lock["holders"][0]["stack"][0]["address"]),
         (&10.into(), &"0x1113".into())
     );
+}
+
+#[test]
+fn a_stored_timeline_gives_what_pj_dump_found_in_it() {
+    let ran = as_csv(&data("stored/1/java.paje"), &[]);
+    assert!(!ran.stderr.contains("warning"), "{ran:?}");
+    let items = items_of_csv(&ran.ok());
+    assert_eq!(["state", "event", "variable", "link"].map(|kind| count(&items, kind)), [399, 80, 2, 18]);
+}
+
+#[test]
+fn a_stored_source_still_traces_and_its_configuration_still_applies() {
+    let (folder, stored) = (scratch(), data("stored/1/shelf"));
+    let (program, source) = (folder.path().join("shelf"), folder.path().join("calls.c"));
+    run(compiler("tests/data/stored/1/shelf/calls.c", &program).arg(built("lib/libtracekit.a"))).ok();
+    run(Command::new(program).env("TRACEKIT_CALLS", "trace")).exits(0).says("= SHELF_OK, *left=8;");
+
+    std::fs::copy(stored.join("calls.c"), &source).unwrap();
+    run(tracekit("instrument", &source).arg("--remove")).ok();
+    assert!(!read(&source).contains("TK_") && read(&source).contains("return SHELF_FULL;"));
+    run(tracekit("instrument", &source).arg("--config").arg(stored.join("calls.toml"))).ok();
+    assert_eq!(read(&source).matches("TK_TRACE_CALL(").count(), 3);
 }
