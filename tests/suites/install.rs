@@ -74,3 +74,33 @@ fn the_archive_works_wherever_it_is_unpacked() {
     check_prefix(&place, &place.join("lib"));
     assert!(read(place.join("share/doc/tracekit/THIRD-PARTY-NOTICES")).contains("==== hashbrown"));
 }
+
+/// Cargo, with a build folder of its own and no agent from `make`.
+fn cargo(folder: &Path) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.env("CARGO_TARGET_DIR", folder.join("target")).current_dir(repository());
+    cargo.env_remove("TRACEKIT_LOCKS_AGENT").env_remove("TRACEKIT_JVM_AGENT");
+    cargo
+}
+
+#[test]
+#[ignore = "slow; part of make test-full"]
+fn cargo_installs_the_last_commit_with_its_agents() {
+    let (folder, url) = (scratch(), format!("file://{}", repository().canonicalize().unwrap().display()));
+    let words = ["install", "--debug", "--locked", "--git", &url, "tracekit-cli", "--root"];
+    run(cargo(folder.path()).args(words).arg(folder.path())).ok();
+    let installed = || Command::new(folder.path().join("bin/tracekit"));
+    run(installed().arg("locks").arg(built("examples/shop"))).exits(0).says("audit (shop.c:");
+    if has(&["java"]) {
+        run(installed().args(["java", "-o", "trace", "--", "java", "-version"]).current_dir(&folder)).ok();
+        assert!(run(installed().args(["dump", "trace"]).current_dir(&folder)).ok().contains("\"main\""));
+    }
+}
+
+#[test]
+#[ignore = "slow; part of make test-full"]
+fn the_crates_build_from_their_packages() {
+    let folder = scratch();
+    let words = ["package", "--locked", "--allow-dirty", "--workspace", "--exclude=tracekit-tests"];
+    run(cargo(folder.path()).args(words)).exits(0).says("Verifying tracekit-cli");
+}

@@ -100,7 +100,7 @@ pub fn has_no_panic(demangled_symbols: &str) {
     let panics: Vec<_> = demangled_symbols.lines().filter(|name| name.contains("core::panicking")).collect();
     assert!(
         demangled_symbols.contains("tracekit_core::") && panics.is_empty(),
-        "see docs/development.md: {panics:?}"
+        "see docs/architecture.md: {panics:?}"
     );
 }
 
@@ -111,7 +111,7 @@ fn nothing_refers_to_a_panic_handler_that_would_not_link() {
         let imports = symbols(&["-u"], &format!("obj/{build}-no-panic.o"));
         assert!(
             imports.contains("memcpy") && !imports.contains("a_panic_is_reachable"),
-            "see docs/development.md: {imports:?}"
+            "see docs/architecture.md: {imports:?}"
         );
     }
 }

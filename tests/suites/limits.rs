@@ -22,7 +22,7 @@ fn paje(lines: &str) -> String {
 fn an_endless_line() {
     let trace = data("rastro/g1-tiny");
     let files = [
-        ("tracekit symbolize long 0", String::new()),
+        ("tracekit symbolize long 0", "1000 10 first\n".into()),
         (&format!("tracekit dump {} --sync long", trace.display()), String::new()),
         ("tracekit summary long", paje("")),
     ];
@@ -37,7 +37,7 @@ fn states_that_never_end() {
     for command in ["summary t", "convert t -o t.pftrace", "convert t -o t.csv"] {
         capped(&format!("tracekit {command}"), ("t", &pushes(600_000))).exits(1).says("limit of 524,288");
     }
-    assert!(capped("tracekit summary t", ("t", &pushes(524_288))).ok().contains("524,288"));
+    assert!(capped("tracekit summary t", ("t", &pushes(524_288))).ok().contains("524288 states"));
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_definition_of_too_many_fields_is_left_out() {
         let (extras, values) = ("% More int\n".repeat(count), " 7".repeat(count));
         let lines =
             format!("%EventDef PajeNewEvent 99\n{fields}{extras}%EndEventDef\n99 1 E a wide{values}\n");
-        capped("tracekit convert t --format csv", ("t", &paje(&(lines + "17 2 E a narrow\n"))))
+        capped("tracekit convert t --format csv -o -", ("t", &paje(&(lines + "17 2 E a narrow\n"))))
     };
     assert!(with_extras(252).ok().contains("wide"));
     for count in [253, 1_000_000] {

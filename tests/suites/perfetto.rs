@@ -118,7 +118,7 @@ pub fn agrees_in_perfetto(trace: &Path, options: &[&OsStr]) -> Vec<Item> {
     std::fs::write(&paje, read(&paje).replace(", ", HIDDEN_SEPARATOR)).unwrap();
     let (dump, restored) = (Dump::of(&paje), |name: &str| name.replace(HIDDEN_SEPARATOR, ", "));
     // No name in Perfetto has a tab.
-    let [slices, flows, counters, tracks] = query(
+    let answers = query(
         &perfetto,
         [
             &format!(
@@ -135,6 +135,9 @@ pub fn agrees_in_perfetto(trace: &Path, options: &[&OsStr]) -> Vec<Item> {
         ],
     );
 
+    // Paje cannot hold a double quote.
+    let [slices, flows, counters, tracks] =
+        answers.map(|rows| rows.iter().map(|row| row.replace('"', "'")).collect::<Vec<_>>());
     // Perfetto has no kinds of slice, and a counter has only the times at which it changes.
     let mut expected = items_of_dump(&dump);
     for Item { container, of, name, detail, .. } in &mut expected {

@@ -185,15 +185,3 @@ fn wrong_usage_is_refused_before_anything_runs() {
     run(&mut tracekit("locks", data("locks/calls.c"))).exits(126).says("Permission denied");
     run(&mut locks("-o /dev/full", &loud)).exits(1).says("No space left");
 }
-
-#[test]
-#[ignore = "slow; part of make test-full"]
-fn cargo_install_embeds_the_agent() {
-    let folder = scratch();
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["install", "--debug", "--locked", "--path", "cli", "--root"]).arg(folder.path());
-    cargo.arg("--target-dir").arg(folder.path().join("target"));
-    run(cargo.env_remove("TRACEKIT_LOCKS_AGENT").current_dir(repository())).ok();
-    let installed = Command::new(folder.path().join("bin/tracekit"));
-    run(&mut under(installed, "locks", &scenario("blame readers"))).exits(0).says("1x  long_read (blame.c:");
-}

@@ -16,7 +16,7 @@ fn a_java_trace_agrees_with_pj_dump() {
 fn a_trace_of_the_jvm_agent_agrees_with_pj_dump() {
     if has_perfetto() {
         let items = agrees_in_perfetto(&data("stored/1/java"), &[]);
-        assert_eq!(["state", "event", "variable", "link"].map(|kind| count(&items, kind)), [0, 0, 0, 0]);
+        assert_eq!(["state", "event", "variable", "link"].map(|kind| count(&items, kind)), [399, 80, 2, 18]);
     }
 }
 
