@@ -204,7 +204,7 @@ impl Symbols {
     #[inline(always)]
     pub fn lookup(&self, address: u64) -> Option<Symbol<'_>> {
         let index = self.index_of(address);
-        Some(self.symbol(self.records.get(index as usize)?, index))
+        self.symbol(self.records.get(index as usize)?, index)
     }
 
     /// The index of the range that covers `address`, or [`MISS`]. It does not read the range's record.
@@ -221,7 +221,7 @@ impl Symbols {
     /// The range with this index.
     #[inline]
     pub fn get(&self, index: u32) -> Option<Symbol<'_>> {
-        Some(self.symbol(self.records.get(..self.range_count)?.get(index as usize)?, index))
+        self.symbol(self.records.get(..self.range_count)?.get(index as usize)?, index)
     }
 
     /// The symbol, alias or label with exactly this name; of several, the one at the lowest address.
@@ -229,21 +229,22 @@ impl Symbols {
         let record_at = |&index: &u32| self.records.get(index as usize);
         let is_it = |index: &u32| record_at(index).is_some_and(|record| self.strings.name(record) == name);
         let record = record_at(self.by_name.find(hash_of(name), is_it)?)?;
-        Some(self.symbol(record, if record.size == 0 { MISS } else { self.directory.lookup(record.start) }))
+        self.symbol(record, if record.size == 0 { MISS } else { self.directory.lookup(record.start) })
     }
 
     #[inline(always)]
-    fn symbol(&self, record: &Record, index: u32) -> Symbol<'_> {
-        Symbol {
+    fn symbol(&self, record: &Record, index: u32) -> Option<Symbol<'_>> {
+        let (name, object) = self.strings.name_and_object(record)?;
+        Some(Symbol {
             start: record.start.wrapping_add(self.bias),
             size: record.size,
-            name: self.strings.name(record),
-            object: self.strings.object(record),
+            name,
+            object,
             kind: record.kind(),
             size_is_inferred: record.is_unsized(),
             index,
             position: record.position,
-        }
+        })
     }
 }
 

@@ -59,7 +59,8 @@ impl Boundaries {
     }
 
     /// The answer for `address`, given that only the boundaries `from..to` can decide it.
-    #[inline(never)]
+    // A call would make every lookup save registers.
+    #[inline(always)]
     pub fn search(&self, from: usize, to: usize, address: u64) -> u32 {
         let passed =
             self.addresses.get(from..to).unwrap_or_default().partition_point(|&start| start <= address);

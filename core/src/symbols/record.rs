@@ -24,6 +24,11 @@ pub(super) struct Record {
 
 impl Record {
     #[inline(always)]
+    fn name_span(&self) -> (u32, u32) {
+        (self.name_at, self.name_len_and_flags & NAME_LEN_MASK)
+    }
+
+    #[inline(always)]
     pub fn kind(&self) -> Kind {
         const KINDS: [Kind; 4] = [Kind::Unknown, Kind::Code, Kind::Data, Kind::Unknown];
         KINDS
@@ -89,13 +94,13 @@ impl Strings {
     }
 
     #[inline(always)]
-    fn text(&self, (at, len): (u32, u32)) -> &[u8] {
-        self.pool.get(at as usize..at as usize + len as usize).unwrap_or_default()
+    fn text(&self, (at, len): (u32, u32)) -> Option<&[u8]> {
+        self.pool.get(at as usize..at as usize + len as usize)
     }
 
     /// Sets the object file of the records that follow.
     pub fn set_object(&mut self, object: &[u8]) -> Result<(), Cause> {
-        if self.objects.last().is_some_and(|&span| self.text(span) == object) {
+        if self.objects.last().is_some_and(|&span| self.text(span) == Some(object)) {
             return Ok(());
         }
         self.objects.next_index()?;
@@ -125,11 +130,12 @@ impl Strings {
 
     #[inline(always)]
     pub fn name(&self, record: &Record) -> &[u8] {
-        self.text((record.name_at, record.name_len_and_flags & NAME_LEN_MASK))
+        self.text(record.name_span()).unwrap_or_default()
     }
 
+    /// Always there. A branch that is never taken is cheaper than choosing a default.
     #[inline(always)]
-    pub fn object(&self, record: &Record) -> &[u8] {
-        self.text(self.objects.get(record.object as usize).copied().unwrap_or_default())
+    pub fn name_and_object(&self, record: &Record) -> Option<(&[u8], &[u8])> {
+        Some((self.text(record.name_span())?, self.text(*self.objects.get(record.object as usize)?)?))
     }
 }
