@@ -97,8 +97,9 @@ fn best_of(classes: &Path, sides: &[Side], program: [&str; 2]) -> Vec<Time> {
                 Command::new("java").args(flags).arg("-cp").arg(classes).args(program).current_dir(&folder),
             );
             best.whole = best.whole.min(start.elapsed().as_nanos() as f64);
-            let (sum, time) =
-                output.lines().last().and_then(|line| line.split_once(' ')).expect("a result line");
+            // JRastro's agent prints lines of its own, in brackets.
+            let result = output.lines().rfind(|line| !line.starts_with('['));
+            let (sum, time) = result.and_then(|line| line.split_once(' ')).expect("a result line");
             assert_eq!(sum, first_sum.get_or_insert_with(|| sum.to_owned()), "{flags:?} changed the result");
             best.reported = best.reported.min(time.parse().expect("a time"));
         }

@@ -54,12 +54,12 @@ fn locks(program: &Path, folder: &Path) {
     compare("profile 100k and 1M live locks, and report", 100_000, |count| {
         let (report, number) = (folder.join("locks.json"), count.to_string());
         let mut profile = Command::new(built_command());
-        profile.args(["locks", "--max=10", "--capacity", &(2 * count).to_string(), "-o"]).arg(&report);
+        profile.args(["locks", "--capacity", &(2 * count).to_string(), "-o"]).arg(&report);
         let usage = counted(profile.arg(program).args(["locks", &number]), count);
         let report: serde_json::Value =
             serde_json::from_slice(&std::fs::read(report).expect("a report")).expect("JSON");
         assert_eq!(report["processes"][0]["dropped"]["calls"], 0);
-        assert_eq!(report["processes"][0]["locks"][0]["acquired"], 1);
+        assert_eq!(report["processes"][0]["locks"][0]["acquired"], count, "locks of one origin share a row");
         usage
     });
 }
