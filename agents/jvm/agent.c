@@ -1,6 +1,7 @@
 /* Starts and stops the agent. Whatever goes wrong here is reported, and the JVM runs on. */
 #include "agent.h"
 #include "events.h"
+#include "gates.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -180,6 +181,8 @@ static bool start(JavaVM *vm, struct plan *asked, bool is_attaching)
         warn("the agent needs Java 11 or later; nothing is recorded");
         return false;
     }
+    if (asked->settings.calls)
+        allow_owned_gates();
     struct name name;
     if (!open_trace(asked->folder, asked->settings.limit_bytes, program_name(&name)))
         return false;

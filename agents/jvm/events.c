@@ -1,5 +1,6 @@
 #include "events.h"
 #include "agent.h"
+#include "gates.h"
 #include <inttypes.h>
 #include <sys/random.h>
 #include <time.h>
@@ -49,34 +50,12 @@ atomic_bool is_recording;
 static tk_recorder *recorder;
 static const tk_event_type *types[EVENT_COUNT];
 
-/* Daemon threads run on while the JVM ends. These count the threads inside the recorder, so that it can be
- * closed under them. Threads get the counters in turn, so that they seldom share one. */
-static struct gate {
-    _Alignas(128) atomic_uint inside;
-} gates[256];
-enum { GATE_COUNT = sizeof gates / sizeof *gates, PATIENCE_MS = 2000 };
-
 bool record(enum event event, const uint64_t *values, size_t count)
 {
-    static atomic_uint gates_given;
-    static _Thread_local struct gate *own;
-    struct gate *gate = own;
-    if (!gate)
-        gate = own = &gates[gates_given++ % GATE_COUNT];
-    gate->inside++;
+    struct pass pass = enter_gate();
     bool is_kept = is_recording && tk_record(types[event], values, count) == TK_OK;
-    gate->inside--;
+    leave_gate(pass);
     return is_kept;
-}
-
-static bool have_all_left(void)
-{
-    int waited_ms = 0;
-    for (struct gate *gate = gates; gate < gates + GATE_COUNT; gate++)
-        for (; gate->inside; nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL))
-            if (++waited_ms > PATIENCE_MS)
-                return false;
-    return true;
 }
 
 /* The pid in its last seven digits. The rest tells apart JVMs with one pid and host name, as in containers. */

@@ -1,6 +1,7 @@
 /* Threads' starts, ends and names. A virtual thread records into the stream of whichever thread carries it. */
 #include "agent.h"
 #include "events.h"
+#include "gates.h"
 #include <stdlib.h>
 
 static jclass virtual_class;
@@ -110,6 +111,7 @@ void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread handle)
     if (!thread->virtual_number) {
         platform_thread = NULL;
         forget_receivers(jni);
+        disown_gate();
     }
     JNI(DeleteWeakGlobalRef, thread->name);
     free(thread->calls);

@@ -81,6 +81,19 @@ public class Awkward {
                 Thread.sleep(20);
                 Work.quit();
             }
+            case "crowd" -> {
+                java.util.concurrent.CountDownLatch started = new java.util.concurrent.CountDownLatch(300);
+                for (int i = 0; i < 300; i++) {
+                    Thread daemon = new Thread(() -> {
+                        Work.after();
+                        started.countDown();
+                        for (;; java.util.concurrent.locks.LockSupport.parkNanos(20_000_000)) Work.tick();
+                    });
+                    daemon.setDaemon(true);
+                    daemon.start();
+                }
+                started.await();
+            }
             // It ticks a hundred times for each byte that it reads, and then answers.
             default -> {
                 do {

@@ -47,6 +47,15 @@ fn a_trace_is_whole_after_kill_9() {
 }
 
 #[test]
+fn a_trace_is_closed_under_more_daemons_than_there_are_gates() {
+    for jdk in jdks() {
+        let trace = Trace::of(jdk.record("select=Awkward$Work", &["Awkward", "crowd"]).0);
+        assert_eq!(trace.calls().iter().filter(|call| call.name == "Work.after").count(), 300);
+        assert_eq!(trace.all(1001).count(), 1, "the JVM's end");
+    }
+}
+
+#[test]
 fn jcmd_attaches_and_stops_it() {
     for jdk in jdks() {
         let (folder, mut server) = (scratch(), Server::start(&mut jdk.java()));
