@@ -113,6 +113,7 @@ test: test-build
 test-full: test build/obj/core-no-panic.o build/obj/hosted-no-panic.o
 	PROPTEST_CASES=20000 $(CARGO) test --locked --profile long-test -p tracekit-core --test api
 	$(CARGO) test --locked --workspace -- --ignored
+	sh tests/oldest-rust.sh
 	$(MAKE) fuzz FUZZ_SECONDS=60
 
 # `make test` runs these too.

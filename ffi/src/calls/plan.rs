@@ -232,7 +232,7 @@ impl Plan {
             name: unsafe { text_or_empty(site.function) },
             result: Item { name: b"return", ..result },
             // SAFETY: each has just been written.
-            parameters: unsafe { room.assume_init_ref() },
+            parameters: unsafe { core::slice::from_raw_parts(room.as_ptr().cast(), room.len()) },
             settings,
             recording: None,
             reenters: site.flags & tk_call_site::REENTERS != 0,
