@@ -40,7 +40,8 @@ impl Scene<'_, '_> {
         match self.links.0.entry((holder, of, key.into())) {
             Entry::Vacant(entry) => _ = entry.insert([half].into()),
             Entry::Occupied(mut entry) => {
-                match entry.get_mut().pop_front_if(|first| first.is_end != is_end) {
+                let completes = entry.get().front().is_some_and(|first| first.is_end != is_end);
+                match completes.then(|| entry.get_mut().pop_front()).flatten() {
                     Some(first) => {
                         if entry.get().is_empty() {
                             entry.remove();
