@@ -13,6 +13,7 @@ use nix::unistd::Pid;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{self, Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -77,7 +78,12 @@ impl Running {
     /// If it cannot start, this process ends as a shell would.
     pub fn start_or_exit(command: &mut Command) -> Self {
         Self::start(command).unwrap_or_else(|error| {
-            say(format_args!("{}: {error}", command.get_program().display()));
+            let program = Path::new(command.get_program());
+            say(format_args!("{}: {error}", program.display()));
+            if program.parent() == Some(Path::new("")) && program.is_file() && which::which(program).is_err()
+            {
+                say(format_args!("the file in this folder is ./{}", program.display()));
+            }
             process::exit(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
         })
     }

@@ -34,7 +34,7 @@ pub struct ConversionArguments {
     /// How to draw the events [default: named, threads, mpi or plain, by the trace's first events]
     #[arg(long, value_enum)]
     view: Option<View>,
-    /// Leave out what ends before this time, such as 1.5 (seconds), 20ms or 300us
+    /// Start at this time of the timeline, such as 1.5 (seconds), 20ms or 300us
     #[arg(long, value_name = "TIME", value_parser = time::parse_argument)]
     from: Option<u64>,
     /// Leave out what begins at this time or later
@@ -90,15 +90,16 @@ impl ConversionArguments {
         }
         let output_name = name_of_output(path);
         let (trace, mut files) = self.traces.open_any()?;
-        if let Trace::Paje { name, .. } = &trace {
-            ensure!(
-                self.view.is_none() && self.symbols.paths().next().is_none(),
+        if let Trace::Paje { name, .. } = &trace
+            && (self.view.is_some() || self.symbols.paths().next().is_some())
+        {
+            exit_for_usage(format_args!(
                 "{name}: --view and --symbols are not for Paje files, which are drawn already"
-            );
+            ));
         }
         let code = self.symbols.open()?;
-        self.symbols.paths().for_each(|source| files.protect(source));
-        ensure!(!files.contains(path), "{output_name}: the output would replace one of the inputs");
+        self.symbols.paths().for_each(|source| _ = files.guard.protect(source));
+        files.guard.check(path)?;
         let view = self.view.map(|view| match view {
             View::Named => views::View::Named,
             View::Threads => views::View::Threads,
@@ -184,6 +185,9 @@ impl Reading {
         };
         if let Some(end) = timeline.output_mut().early_end() {
             warn(format_args!("the trace ends at {} s, before --from", time::decimal(end, 9)));
+        }
+        if let Some(start) = timeline.output_mut().late_start() {
+            warn(format_args!("the trace starts at {} s, after --to", time::decimal(start, 9)));
         }
         Ok(outcome)
     }

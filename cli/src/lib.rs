@@ -27,6 +27,7 @@ mod escape;
 #[cfg(any(fuzzing, clippy))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod guard;
 mod input;
 mod kept;
 mod output;

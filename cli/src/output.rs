@@ -51,6 +51,10 @@ pub fn is_descriptor(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
 }
 
+fn names_a_folder(path: &Path) -> bool {
+    ["/", "/."].iter().any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+}
+
 impl Output {
     /// `-` is standard output.
     pub fn create(path: &Path) -> io::Result<Self> {
@@ -63,6 +67,8 @@ impl Output {
             }
             // A symbolic link stays, and its target is replaced.
             Ok(_) => AtomicWriteFile::open(fs::canonicalize(path)?).map(Self::Replacement),
+            // The replacement would drop the slash, and so mean a file.
+            Err(_) if names_a_folder(path) => Err(io::Error::other("this names a folder; give a file")),
             Err(_) => AtomicWriteFile::open(path).map(Self::Replacement),
         }
     }

@@ -36,6 +36,7 @@ pub fn exit_code(outcome: anyhow::Result<Done>) -> ExitCode {
 
 /// As for the mistakes that clap finds itself.
 pub fn exit_for_usage(message: impl Display) -> ! {
+    let message = Printable(message.to_string().as_bytes()).to_string();
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }
 

@@ -59,7 +59,7 @@ pub fn parse_argument(text: &str) -> Result<u64, &'static str> {
     let (number, power) = with_unit.unwrap_or((text, 9));
     parse_scaled(number.trim_end().as_bytes(), power)
         .and_then(|time| u64::try_from(time).ok())
-        .ok_or("expected a time since the start, such as 1.5, 1.5s, 20ms, 300us or 40ns")
+        .ok_or("expected a time, such as 1.5, 1.5s, 20ms, 300us or 40ns")
 }
 
 /// `number` divided by ten to the `power`, exactly, without needless zeros.

@@ -1,16 +1,16 @@
 //! The traces that a command is given: files, folders or standard input, merged.
 
+use crate::guard::Guard;
 use crate::input::{Input, is_standard_stream, name_of};
 use crate::paje;
-use crate::report::{Done, explain, say, warn};
-use anyhow::{Context, bail, ensure};
+use crate::report::{Done, exit_for_usage, explain, say, warn};
+use anyhow::{Context, bail};
 use clap::{Args, ValueEnum};
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
@@ -41,7 +41,7 @@ enum Generation {
 /// The files behind a merge, and what has gone wrong with them.
 pub struct Files {
     paths: Vec<PathBuf>,
-    identities: HashSet<(u64, u64)>,
+    pub guard: Guard,
     done: Done,
 }
 
@@ -68,11 +68,12 @@ impl TraceArguments {
             if !paje::is_paje(&inputs[position].peek(paje::HEAD_BYTES).with_context(|| name.clone())?) {
                 continue;
             }
-            ensure!(inputs.len() == 1, "{name}: a Paje file cannot be merged with other files");
-            ensure!(
-                self.sync.is_none() && self.generation.is_none(),
-                "{name}: --sync and --generation are not for Paje files"
-            );
+            if inputs.len() > 1 {
+                exit_for_usage(format_args!("{name}: a Paje file cannot be merged with other files"));
+            }
+            if self.sync.is_some() || self.generation.is_some() {
+                exit_for_usage(format_args!("{name}: --sync and --generation are not for Paje files"));
+            }
             return Ok((Trace::Paje { input: inputs.remove(0), name }, files));
         }
         Ok((Trace::Events(Box::new(self.merge(inputs, &mut files)?)), files))
@@ -80,14 +81,14 @@ impl TraceArguments {
 
     fn open_inputs(&self) -> anyhow::Result<(Vec<Input>, Files)> {
         let mut inputs = Vec::new();
-        let mut files = Files { paths: Vec::new(), identities: HashSet::new(), done: Done::Whole };
-        self.sync.iter().for_each(|path| files.protect(path));
+        let mut files = Files { paths: Vec::new(), guard: Guard::default(), done: Done::Whole };
+        self.sync.iter().for_each(|path| _ = files.guard.protect(path));
         // A writer that is killed while it begins a file leaves a buffer alone, with no event in it.
         let is_lone_buffer = |path: &Path| owner_of_buffer(path).is_some_and(|owner| !owner.exists());
         for given in self.paths.iter().filter(|path| self.paths.len() == 1 || !is_lone_buffer(path)) {
             for path in trace_files_in(given).with_context(|| name_of(given))? {
                 // A file that is named twice, say by itself and through its folder, is read once.
-                if identity(&path).is_none_or(|identity| files.identities.insert(identity)) {
+                if files.guard.protect(&path) {
                     inputs.push(Input::open(&path).with_context(|| name_of(&path))?);
                     files.paths.push(path);
                 }
@@ -133,6 +134,9 @@ impl Files {
     pub fn report(&mut self, Damage { input, error }: Damage) {
         let hint = match error.cause {
             Cause::InterimLayout | Cause::UnknownGeneration => " (if you know better, give --generation)",
+            Cause::NotRastro => {
+                " (unpack a compressed file first; Paje is for convert and summary, and starts with %EventDef)"
+            }
             _ => "",
         };
         say(format_args!("{}: {:#}{hint}", name_of(&self.paths[input]), explain(error)));
@@ -145,26 +149,10 @@ impl Files {
 
     /// The size of the whole trace, unless some of it is a stream.
     pub fn total_bytes(&self) -> Option<u64> {
-        self.paths.iter().map(|path| Some(regular_file(path)?.len())).sum()
+        let regular =
+            |path| fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path));
+        self.paths.iter().map(|path| Some(regular(path.as_path())?.len())).sum()
     }
-
-    /// Counts a further file among the inputs.
-    pub fn protect(&mut self, path: &Path) {
-        self.identities.extend(identity(path));
-    }
-
-    /// Whether this is one of the inputs, by whatever name.
-    pub fn contains(&self, path: &Path) -> bool {
-        identity(path).is_some_and(|identity| self.identities.contains(&identity))
-    }
-}
-
-fn regular_file(path: &Path) -> Option<fs::Metadata> {
-    fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path))
-}
-
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    regular_file(path).map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
 fn owner_of_buffer(path: &Path) -> Option<&Path> {

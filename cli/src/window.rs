@@ -24,6 +24,7 @@ pub struct Window<'a> {
     tracks: HashMap<u32, Vec<Track>>,
     /// The keys of those that started in the window and have yet to end.
     links: HashSet<u32>,
+    earliest: Option<u64>,
     latest: u64,
 }
 
@@ -47,12 +48,17 @@ struct Track {
 impl<'a> Window<'a> {
     pub fn new(output: &'a mut dyn Timeline, span: Range<u64>) -> Self {
         let (unseen, tracks, links) = Default::default();
-        Self { output, span, unseen, tracks, links, latest: 0 }
+        Self { output, span, unseen, tracks, links, earliest: None, latest: 0 }
     }
 
     /// The end of the whole trace, if that comes before the window.
     pub fn early_end(&self) -> Option<u64> {
         Some(self.latest).filter(|&latest| latest < self.span.start)
+    }
+
+    /// The start of the whole trace, if that comes after the window.
+    pub fn late_start(&self) -> Option<u64> {
+        self.earliest.filter(|&earliest| earliest >= self.span.end)
     }
 
     fn clamped(&self, at: At) -> At {
@@ -142,6 +148,7 @@ impl Timeline for Window<'_> {
         name: &[u8],
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
+        self.earliest = Some(self.earliest.map_or(at.time, |earliest| earliest.min(at.time)));
         if self.span.contains(&at.time) {
             self.reveal(parent)?;
             return self.output.create_container(at, parent, name, extras);

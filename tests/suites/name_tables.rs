@@ -97,7 +97,7 @@ fn a_failure_leaves_the_old_table() {
     run(&mut emit(&listing, &names)).exits(1).says("app.nm: No such file");
     fs::write(&listing, "20000000 00000004 D counter\n20000004 00000004 B total\n").unwrap();
     run(&mut emit(&listing, &names)).exits(1).says("app.nm: no functions to put in a table");
-    run(&mut emit(&listing, &listing)).exits(1).says("app.nm: the output would replace the source");
+    run(&mut emit(&listing, &listing)).exits(1).says("app.nm: the output would replace one of the inputs");
     assert_eq!(read(&names), "old");
     entries(folder.path(), 2, |_| true);
 

@@ -58,10 +58,11 @@ impl Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
+    let format = arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output));
     let conversion = arguments.conversion.open(&arguments.output)?;
     let rows =
         |default| Some(arguments.max.unwrap_or(default)).filter(|&rows| rows > 0).unwrap_or(usize::MAX);
-    match arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output)) {
+    match format {
         Format::Text => conversion.draw(&mut Tally::new(text::write, rows(15)), "a summary", Viewer::Pager),
         Format::Json => {
             conversion.draw(&mut Tally::new(report::write_json, rows(0)), "a summary", Viewer::Jq)

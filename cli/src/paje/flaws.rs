@@ -17,6 +17,7 @@ pub enum Flaw {
     LongDefinition,
     UndefinedEvent,
     MissingValues,
+    DistantTime,
     BadNumber,
 
     UnendedDefinition,
@@ -36,7 +37,6 @@ pub enum Flaw {
     UnsetVariable,
     NotFinite,
     ShiftedTimes,
-    DistantTime,
     EarlyTime,
     BusyKey,
     UnequalHalves,

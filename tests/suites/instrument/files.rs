@@ -75,6 +75,15 @@ fn a_configuration_is_read_as_people_type_it() {
 }
 
 #[test]
+fn a_configuration_may_be_utf_16() {
+    let folder = folder_with(&[HEADER, ("a.c", SOURCE)]);
+    let wide: Vec<_> = "\u{feff}headers = ['q.h']\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(folder.path().join("t.toml"), wide).unwrap();
+    instrument(&folder, "--config t.toml a.c").ok();
+    assert_eq!(read(folder.path().join("a.c")), TRACED);
+}
+
+#[test]
 fn macros_written_by_hand_are_left() {
     let own = TRACED.replace(" /* tracekit instrument */", "").replace("a, b);", "TK_AS_HEX(a), b);");
     let folder = folder_with(&[HEADER, ("a.c", &own)]);

@@ -74,6 +74,8 @@ fn filters_come_from_options_and_variables_and_later_ones_win() {
     run(mutrace("", "calls misuse").env("MUTRACE_TRAP", "0")).exits(-1);
     let ran = run(mutrace("", "lives once").env("MUTRACE_MAX", "many").env("MUTRACE_FRAMES", "0")).exits(0);
     ran.says("$MUTRACE_MAX is ignored").says("$MUTRACE_FRAMES is ignored");
+    run(locks("", &scenario("lives once")).env("MUTRACE_CONTENDED_MIN", "5"))
+        .says("_MIN=5 may leave rows out");
 }
 
 #[test]

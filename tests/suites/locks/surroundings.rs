@@ -30,6 +30,7 @@ fn a_service_leaves_private_files_to_report_from() {
     let report = Report::parse(&report_from(&tables).ok());
     assert_eq!(report.acquisitions("mutex"), [3, 1, 3]);
     assert!(report.processes().iter().all(|process| process["running"] == false));
+    assert_eq!(Report::parse(&report_from(&files[0]).ok()).processes().len(), 1);
 }
 
 #[test]

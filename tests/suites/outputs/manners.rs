@@ -44,6 +44,44 @@ fn no_file_gets_another_format_than_its_ending_promises() {
 }
 
 #[test]
+fn no_slip_replaces_an_input_or_a_recording() {
+    let folder = scratch();
+    let shell = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).env("T", built("bin/tracekit")).env("DATA", data(""));
+        run(shell.current_dir(&folder))
+    };
+    shell(
+        r#"cp -r "$DATA/rastro/mpi-sized" t; cp "$DATA/paje/all-events.paje" in.paje; cp /bin/true program
+        echo 'a 1' > a.rst.tail; ln -s a.rst.tail link; echo 1 > 1-0.locks; echo '1000 10 f' > in.map"#,
+    )
+    .ok();
+    let contents = || shell("find . -type f | sort | xargs cksum").ok();
+    let before = contents();
+    let (input, recording, not_a_file) = ("one of the inputs", "only recordings end", "names a folder");
+    for (words, status, message) in [
+        ("convert -o t/*.rst", 1, recording),
+        ("summary --format json -o t/*.rst", 1, recording),
+        ("convert t -o a.rst.tail", 1, recording),
+        ("convert t -o link", 1, recording),
+        ("convert - -o in.paje < in.paje", 1, input),
+        ("convert in.paje -o in.paje/", 1, not_a_file),
+        ("summary t -o new/", 1, not_a_file),
+        ("locks -o new/. true", 1, not_a_file),
+        ("locks -o program ./program", 1, input),
+        ("locks -o in.map cat in.map", 1, input),
+        ("locks --report . -o 1-0.locks", 1, recording),
+        ("locks -o a.pftrace true", 2, "or give --format"),
+        ("locks program", 127, "is ./program"),
+        ("symbolize - --emit-table -o in.map < in.map", 1, input),
+        ("dump in.paje", 1, "Paje is for convert"),
+    ] {
+        shell(&format!(r#""$T" {words}"#)).exits(status).says(message);
+        assert_eq!(contents(), before, "{words}");
+    }
+}
+
+#[test]
 fn every_output_ends_quietly_on_a_closed_pipe() {
     let (scene, trace) = (Scene::busy(2000), data("rastro/jrastro-bakery"));
     let formats = [

@@ -122,7 +122,7 @@ fn each_flaw_is_reported_with_its_line_and_the_reading_goes_on() {
             &["ta m 1..3 tb", "tb m 2..4 ta"],
         ),
         ("12 1 S a run more", 1, "more values than fields", 0, &[running]),
-        ("17 1 E a e|17 1e30 E a e", 2, "\"1e30\": time is past the limit", 0, &["ta e 1..1"]),
+        ("17 1 E a e|17 1e30 E a e", 2, "\"1e30\": time is past the limit", 3, &["ta e 1..1"]),
         (
             "%EventDef SetLimits 30|% StartTime date|%EndEventDef|30 0",
             1,
@@ -212,8 +212,8 @@ fn a_file_that_is_cut_in_a_definition_is_damaged() {
 #[test]
 fn what_is_only_for_rastro_is_refused() {
     let file = data("paje/all-events.paje");
-    as_csv(&file, &["--view=mpi"]).exits(1).says("all-events.paje: --view and --symbols are not for Paje");
-    as_csv(&file, &[data("rastro/g1-tiny").to_str().unwrap()]).exits(1).says("cannot be merged");
+    as_csv(&file, &["--view=mpi"]).exits(2).says("all-events.paje: --view and --symbols are not for Paje");
+    as_csv(&file, &[data("rastro/g1-tiny").to_str().unwrap()]).exits(2).says("cannot be merged");
 }
 
 #[test]

@@ -69,4 +69,6 @@ fn an_empty_window_is_pointed_out() {
         as_csv(&file, &["--from=20"]).says("the trace ends at 9 s, before --from").ok().lines().count(),
         1
     );
+    let late = Scene::of_bytes(Scene::start().replace("\n6 0 ", "\n6 50 ").as_bytes());
+    as_csv(&late.path, &["--to=1"]).says("the trace starts at 50 s, after --to").ok();
 }

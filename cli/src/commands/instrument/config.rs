@@ -10,6 +10,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
+use tracekit_core::io::for_each_line;
+use tracekit_core::memory::Heap;
 use wildmatch::WildMatch;
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -113,8 +115,13 @@ impl Config {
     }
 
     pub fn parse(bytes: &[u8], path: &Path, headers: &[PathBuf]) -> anyhow::Result<Self> {
-        let text = String::from_utf8_lossy(bytes);
-        let text = text.trim_start_matches('\u{feff}');
+        let mut text = String::new();
+        for_each_line(&mut &*bytes, Heap::GLOBAL, |line, _| {
+            text.extend([&String::from_utf8_lossy(line), "\n"]);
+            Ok(())
+        })
+        .with_context(|| path.display().to_string())?;
+        let text = text.trim_start_matches('\u{feff}').trim_end();
         let read = Written::parse(text)
             .and_then(|written| written.into_config(path.parent().unwrap_or(path), headers));
         let config = read.map_err(|Mistake(place, cause)| {

@@ -11,6 +11,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub fn read(folder: &Path) -> anyhow::Result<(Vec<Profile>, Done)> {
+    if folder.is_file() {
+        return Ok((vec![read_file(folder, &mut Names::default())?], Done::Whole));
+    }
     let mut paths =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|ending| ending == "locks") && path.is_file());

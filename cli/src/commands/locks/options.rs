@@ -2,7 +2,7 @@
 
 use super::columns::Tabled;
 use super::profile::Group;
-use crate::output::ending_of;
+use crate::output::{ending_of, refuse_foreign};
 use crate::report::{explain, warn};
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
@@ -44,7 +44,7 @@ pub struct Arguments {
     /// The kind of report [default: html, json or folded if FILE ends so, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Run nothing, and report on the tables that the agent left in this folder
+    /// Run nothing, and report on the tables that the agent left in this folder, or on one of them
     #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
     #[arg(value_hint = ValueHint::DirPath)]
     pub report: Option<PathBuf>,
@@ -205,16 +205,26 @@ impl Arguments {
     fn number(&self, id: &str, given: Option<u32>) -> Option<u32> {
         let given = given.filter(|_| !self.before_all.0.iter().any(|earlier| earlier == id));
         let by_all = (self.all && RESET_BY_ALL.contains(&id)).then_some(0);
-        given.or(by_all).or_else(|| variable(&format!("MUTRACE_{}", id.to_uppercase()), parse_number))
+        given.or(by_all).or_else(|| {
+            let name = format!("MUTRACE_{}", id.to_uppercase());
+            // One that was left over from mutrace would hide locks unnoticed.
+            variable(&name, parse_number).inspect(|&number| {
+                if number > 0 && self.format() != Format::Mutrace {
+                    warn(format_args!("${name}={number} may leave rows out of the report"));
+                }
+            })
+        })
     }
 
     fn format(&self) -> Format {
-        let ending = self.output.as_deref().map(ending_of);
-        self.format.unwrap_or(match ending.as_deref() {
-            Some("html" | "htm") => Format::Html,
-            Some("json") => Format::Json,
-            Some("folded") => Format::Folded,
-            _ => Format::Text,
+        self.format.unwrap_or_else(|| match &*self.output.as_deref().map(ending_of).unwrap_or_default() {
+            "html" | "htm" => Format::Html,
+            "json" => Format::Json,
+            "folded" => Format::Folded,
+            ending => {
+                refuse_foreign(ending, ".txt, .html, .json or .folded");
+                Format::Text
+            }
         })
     }
 

@@ -4,6 +4,7 @@ use super::options::{Arguments, Format, View};
 use super::profile::{self, Profile};
 use super::{folded, html, json, mutrace, text};
 use crate::closing::{Viewer, say_written};
+use crate::guard::Guard;
 use crate::output::{Output, name_of_output};
 use crate::report::{explain, is_closed_pipe, warn};
 use anyhow::{Context, ensure};
@@ -25,6 +26,7 @@ impl<'a> Reporter<'a> {
             !(view.format == Format::Html && path.is_none() && io::stderr().is_terminal()),
             "a page is not for a terminal; give -o FILE"
         );
+        path.map(|path| inputs_of(arguments).check(path)).transpose()?;
         Ok(Self { view, path, first_output: path.map(open).transpose()? })
     }
 
@@ -52,6 +54,16 @@ impl<'a> Reporter<'a> {
         }
         Ok(())
     }
+}
+
+/// The program and any file that it is given, or the table to report on.
+fn inputs_of(arguments: &Arguments) -> Guard {
+    let mut guard = Guard::default();
+    let mut words = arguments.program.iter();
+    let program = words.next().and_then(|program| which::which(program).ok());
+    let others = words.map(Path::new).chain(arguments.report.as_deref()).chain([Path::new("-")]);
+    program.as_deref().into_iter().chain(others).for_each(|path| _ = guard.protect(path));
+    guard
 }
 
 fn open(path: &Path) -> anyhow::Result<Output> {

@@ -3,13 +3,13 @@
 use super::Arguments;
 use super::printer::spell;
 use crate::closing::{Viewer, say_written};
+use crate::guard::Guard;
 use crate::input::{is_standard_stream, name_of};
-use crate::output::Output;
+use crate::output::{Output, name_of_output};
 use crate::report::explain;
 use anyhow::{Context, bail};
 use clap::ValueEnum;
 use std::fmt::{self, Display};
-use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use tracekit_core::io::Sink;
@@ -25,16 +25,14 @@ pub enum Form {
 
 pub fn emit(symbols: &Symbols, form: Option<Form>, arguments: &Arguments) -> anyhow::Result<()> {
     let path = arguments.output.as_deref().unwrap_or(Path::new("-"));
-    let name = if is_standard_stream(path) { "standard output".into() } else { name_of(path) };
+    let name = name_of_output(path);
     let form = form.unwrap_or(if path.extension() == Some("c".as_ref()) { Form::C } else { Form::Binary });
-    if is_standard_stream(path) {
-        if form == Form::Binary && io::stdout().is_terminal() {
-            bail!("a binary table is not for a terminal; give -o OUT, or --emit-table=c");
-        }
-    } else if fs::canonicalize(path).is_ok_and(|real| fs::canonicalize(&arguments.source).ok() == Some(real))
-    {
-        bail!("{name}: the output would replace the source");
+    if is_standard_stream(path) && form == Form::Binary && io::stdout().is_terminal() {
+        bail!("a binary table is not for a terminal; give -o OUT, or --emit-table=c");
     }
+    let mut guard = Guard::default();
+    guard.protect(&arguments.source);
+    guard.check(path)?;
 
     let source = || name_of(&arguments.source);
     let table = symbols.to_name_table(|name| spell(name, arguments.raw)).with_context(source)?;

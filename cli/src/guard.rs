@@ -1,0 +1,45 @@
+//! Keeps an output from replacing what it was made from.
+
+use crate::input::is_standard_stream;
+use crate::output::{ending_of, name_of_output};
+use anyhow::ensure;
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+/// A command's inputs, by whatever names.
+#[derive(Default)]
+pub struct Guard {
+    identities: HashSet<(u64, u64)>,
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().filter(Metadata::is_file).map(|found| (found.dev(), found.ino()))
+}
+
+impl Guard {
+    /// `-` is standard input. False if the file was an input already.
+    pub fn protect(&mut self, input: &Path) -> bool {
+        let input = if is_standard_stream(input) { Path::new("/dev/stdin") } else { input };
+        identity(input).is_none_or(|identity| self.identities.insert(identity))
+    }
+
+    pub fn check(&self, output: &Path) -> anyhow::Result<()> {
+        if is_standard_stream(output) {
+            return Ok(());
+        }
+        let name = name_of_output(output);
+        ensure!(
+            !identity(output).is_some_and(|identity| self.identities.contains(&identity)),
+            "{name}: the output would replace one of the inputs"
+        );
+        // After `-o trace/*`, the first file is the output and not among the inputs.
+        let real = fs::canonicalize(output).unwrap_or_else(|_| output.into());
+        ensure!(
+            !matches!(&*ending_of(&real), "rst" | "tail" | "locks"),
+            "{name}: only recordings end in .rst, .tail or .locks; give -o another name"
+        );
+        Ok(())
+    }
+}
