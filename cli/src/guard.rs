@@ -1,10 +1,10 @@
 //! Keeps an output from replacing what it was made from.
 
-use crate::input::is_standard_stream;
+use crate::input::{is_standard_stream, regular_file};
 use crate::output::{ending_of, name_of_output};
 use anyhow::ensure;
 use std::collections::HashSet;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub struct Guard {
 }
 
 fn identity(path: &Path) -> Option<(u64, u64)> {
-    fs::metadata(path).ok().filter(Metadata::is_file).map(|found| (found.dev(), found.ino()))
+    regular_file(path).map(|found| (found.dev(), found.ino()))
 }
 
 impl Guard {

@@ -3,7 +3,7 @@
 
 use crate::progress;
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
@@ -26,6 +26,11 @@ pub fn is_standard_stream(path: &Path) -> bool {
 /// How messages refer to an input.
 pub fn name_of(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// Nothing for a pipe, a device or `-`.
+pub fn regular_file(path: &Path) -> Option<Metadata> {
+    fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path))
 }
 
 pub fn open_stream(path: &Path) -> io::Result<Box<dyn Read>> {
@@ -99,7 +104,7 @@ impl Files for SystemFiles {
 
     fn real_path(&mut self, path: &[u8], heap: Heap) -> Result<List<u8>, Cause> {
         let mut bytes = List::new(heap);
-        bytes.extend(retry(|| std::fs::canonicalize(OsStr::from_bytes(path)))?.as_os_str().as_bytes())?;
+        bytes.extend(retry(|| fs::canonicalize(OsStr::from_bytes(path)))?.as_os_str().as_bytes())?;
         Ok(bytes)
     }
 }

@@ -1,7 +1,7 @@
 //! The traces that a command is given: files, folders or standard input, merged.
 
 use crate::guard::Guard;
-use crate::input::{Input, is_standard_stream, name_of};
+use crate::input::{Input, is_standard_stream, name_of, regular_file};
 use crate::paje;
 use crate::report::{Done, exit_for_usage, explain, say, warn};
 use anyhow::{Context, bail};
@@ -149,9 +149,7 @@ impl Files {
 
     /// The size of the whole trace, unless some of it is a stream.
     pub fn total_bytes(&self) -> Option<u64> {
-        let regular =
-            |path| fs::metadata(path).ok().filter(|found| found.is_file() && !is_standard_stream(path));
-        self.paths.iter().map(|path| Some(regular(path.as_path())?.len())).sum()
+        self.paths.iter().map(|path| Some(regular_file(path)?.len())).sum()
     }
 }
 

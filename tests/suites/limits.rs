@@ -1,5 +1,6 @@
 //! Input past the limits of docs/limits.md is refused with its cause, and in little memory.
 
+use crate::outputs::Scene;
 use crate::support::*;
 use std::process::Command;
 
@@ -15,7 +16,7 @@ fn capped(line: &str, (file, content): (&str, &str)) -> Ran {
 }
 
 fn paje(lines: &str) -> String {
-    read(data("paje/all-events.paje")).split_once("12 1 S a run").unwrap().0.to_string() + lines
+    Scene::start() + lines
 }
 
 #[test]

@@ -20,7 +20,7 @@ const AWKWARD_NAMES: [&str; 8] =
     ["=1+1", " @SUM(A1)", "-2", "+x", "a,b;c", "</text><script>&amp;", "naïve 名前", "tab\there\x1b"];
 
 /// A Paje file in a folder of its own.
-struct Scene {
+pub struct Scene {
     folder: TempDir,
     path: PathBuf,
 }
@@ -28,7 +28,7 @@ struct Scene {
 impl Scene {
     /// The definitions of all-events.paje, with its threads `a` and `b` in the process `p`. Its numbers are 6 to create,
     /// 7 destroy, 8 set, 9 add, 10 subtract, 11 set a state, 12 push, 13 pop, 14 reset, 15 and 16 link, 17 an event.
-    fn start() -> String {
+    pub fn start() -> String {
         read(data("paje/all-events.paje")).split_once("12 1 S a run").unwrap().0.into()
     }
 

@@ -79,7 +79,7 @@ impl<'a> Job<'a> {
         }
         match self {
             Self::Hdf5(config) => hdf5::instrument(&source, config),
-            Self::Library(library) => library.instrument(path, text),
+            Self::Library(library) => library.instrument(path, &source),
             Self::Removal(config) => removal::remove(&source, config),
         }
     }

@@ -46,12 +46,12 @@ impl<'c> Library<'c> {
     }
 
     /// Old macros are taken out first, so the outcome depends only on the user's own text.
-    pub fn instrument(&mut self, path: &Path, text: &str) -> Rewrite {
-        let on_disk = Source::new(text);
-        if let Some(left) = removal::spare_handwritten(&on_disk) {
-            return left.finish(text, &on_disk);
+    pub fn instrument(&mut self, path: &Path, on_disk: &Source<'_>) -> Rewrite {
+        let text = on_disk.text;
+        if let Some(left) = removal::spare_handwritten(on_disk) {
+            return left.finish(text, on_disk);
         }
-        let deletions = removal::library_macros(&on_disk);
+        let deletions = removal::library_macros(on_disk);
         let bare_text = deletions.apply(text);
         let source = Source::new(&bare_text);
         let outline = Outline::of(&source);
@@ -68,7 +68,7 @@ impl<'c> Library<'c> {
         }
         writer.add_preamble();
         writer.edits.place_before(&deletions);
-        let mut rewrite = writer.edits.finish(&bare_text, &on_disk);
+        let mut rewrite = writer.edits.finish(&bare_text, on_disk);
         let undone = removal::library_macros(&Source::new(&rewrite.text)).apply(&rewrite.text);
         if undone != bare_text {
             let same =

@@ -202,14 +202,14 @@ pub struct View {
 
 impl Arguments {
     /// An option, or else its variable.
-    fn number(&self, id: &str, given: Option<u32>) -> Option<u32> {
+    fn number(&self, id: &str, given: Option<u32>, is_mutrace: bool) -> Option<u32> {
         let given = given.filter(|_| !self.before_all.0.iter().any(|earlier| earlier == id));
         let by_all = (self.all && RESET_BY_ALL.contains(&id)).then_some(0);
         given.or(by_all).or_else(|| {
             let name = format!("MUTRACE_{}", id.to_uppercase());
             // One that was left over from mutrace would hide locks unnoticed.
             variable(&name, parse_number).inspect(|&number| {
-                if number > 0 && self.format() != Format::Mutrace {
+                if number > 0 && !is_mutrace {
                     warn(format_args!("${name}={number} may leave rows out of the report"));
                 }
             })
@@ -229,9 +229,11 @@ impl Arguments {
     }
 
     pub fn view(&self) -> anyhow::Result<View> {
-        let is_mutrace = self.format() == Format::Mutrace;
+        let format = self.format();
+        let is_mutrace = format == Format::Mutrace;
         let minimum = |key: &'static str, id, given, in_mutrace| {
-            (key.as_bytes(), self.number(id, given).unwrap_or(if is_mutrace { in_mutrace } else { 0 }).into())
+            let usual = if is_mutrace { in_mutrace } else { 0 };
+            (key.as_bytes(), self.number(id, given, is_mutrace).unwrap_or(usual).into())
         };
         let of_locks = [
             minimum("n-locked", "locked_min", self.locked_min, 1),
@@ -244,7 +246,7 @@ impl Arguments {
         let (lock_order, condvar_order) = (self.mutex_order.as_deref(), self.cond_order.as_deref());
         let usual_order = if is_mutrace { "n-contended" } else { LockStats::WAITED_KEY };
         Ok(View {
-            format: self.format(),
+            format,
             locks: Choice::new(lock_order, "MUTRACE_SUMMARY_MUTEX_ORDER", usual_order, &of_locks)?,
             condvars: Choice::new(
                 condvar_order,
@@ -252,7 +254,9 @@ impl Arguments {
                 "n-wait-contended",
                 &of_condvars,
             )?,
-            max: self.number("max", self.max).map(|max| if max == 0 { usize::MAX } else { max as usize }),
+            max: self
+                .number("max", self.max, is_mutrace)
+                .map(|max| if max == 0 { usize::MAX } else { max as usize }),
             has_source_lines: self.debug_info,
         })
     }

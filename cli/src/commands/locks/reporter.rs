@@ -26,7 +26,9 @@ impl<'a> Reporter<'a> {
             !(view.format == Format::Html && path.is_none() && io::stderr().is_terminal()),
             "a page is not for a terminal; give -o FILE"
         );
-        path.map(|path| inputs_of(arguments).check(path)).transpose()?;
+        if let Some(path) = path {
+            inputs_of(arguments).check(path)?;
+        }
         Ok(Self { view, path, first_output: path.map(open).transpose()? })
     }
 
@@ -59,10 +61,18 @@ impl<'a> Reporter<'a> {
 /// The program and any file that it is given, or the table to report on.
 fn inputs_of(arguments: &Arguments) -> Guard {
     let mut guard = Guard::default();
-    let mut words = arguments.program.iter();
-    let program = words.next().and_then(|program| which::which(program).ok());
-    let others = words.map(Path::new).chain(arguments.report.as_deref()).chain([Path::new("-")]);
-    program.as_deref().into_iter().chain(others).for_each(|path| _ = guard.protect(path));
+    if let Some((program, words)) = arguments.program.split_first() {
+        if let Ok(program) = which::which(program) {
+            guard.protect(&program);
+        }
+        for word in words {
+            guard.protect(word.as_ref());
+        }
+    }
+    if let Some(table) = &arguments.report {
+        guard.protect(table);
+    }
+    guard.protect("-".as_ref());
     guard
 }
 
