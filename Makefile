@@ -10,7 +10,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
 CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core -name '*.rs' -not -path '*/tests/*' -o -name Cargo.toml)
 FFI_SOURCES := Makefile $(CORE_SOURCES) $(shell find ffi -name '*.rs' -o -name '*.txt' -o -name Cargo.toml)
-CLI_SOURCES := $(CORE_SOURCES) $(shell find cli -name '*.rs' -o -name '*.c' -o -name '*.tsv' -o -name Cargo.toml)
+CLI_SOURCES := $(CORE_SOURCES) $(shell find analysis cli -name '*.rs' -o -name '*.c' -o -name '*.tsv' -o -name Cargo.toml)
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
 

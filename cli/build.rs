@@ -19,7 +19,7 @@ fn main() {
         let headers = jdk_headers()?;
         let rust =
             build_archive(&out, &["-p", "tracekit-jvm", "--release"]).join("release/libtracekit_jvm.a");
-        let search = |folder: PathBuf| ["-isystem".into(), folder];
+        let search = |directory: PathBuf| ["-isystem".into(), directory];
         let words = [search(headers.join("linux")), search(headers), [library.clone(), rust]];
         Some(words.into_iter().flatten().map(Into::into).chain(["-lm".into()]).collect())
     });
@@ -27,7 +27,7 @@ fn main() {
 
 /// Puts `name`.so in `out`. `needs` gives the rest of its command line, as in agents/*.mk.
 fn provide(out: &Path, name: &str, needs: impl FnOnce() -> Option<Vec<OsString>>) {
-    let (agent, folder) = (out.join(format!("{name}.so")), Path::new("agents").join(name));
+    let (agent, directory) = (out.join(format!("{name}.so")), Path::new("agents").join(name));
     // `make` has built it already, and says where.
     let variable = format!("TRACEKIT_{}_AGENT", name.to_uppercase());
     println!("cargo::rerun-if-env-changed={variable}");
@@ -38,16 +38,16 @@ fn provide(out: &Path, name: &str, needs: impl FnOnce() -> Option<Vec<OsString>>
     }
     // In a package of this crate alone, or with no JDK, the command needs an installed agent.
     let Some((entries, needs)) =
-        fs::read_dir(Path::new("..").join(&folder)).ok().and_then(|entries| Some((entries, needs()?)))
+        fs::read_dir(Path::new("..").join(&directory)).ok().and_then(|entries| Some((entries, needs()?)))
     else {
         return fs::write(agent, "").expect("a writable OUT_DIR");
     };
-    println!("cargo::rerun-if-changed=../{}", folder.display());
-    let mut sources: Vec<_> = entries.flatten().map(|entry| folder.join(entry.file_name())).collect();
+    println!("cargo::rerun-if-changed=../{}", directory.display());
+    let mut sources: Vec<_> = entries.flatten().map(|entry| directory.join(entry.file_name())).collect();
     sources.retain(|path| path.extension().is_some_and(|ending| ending == "c"));
     sources.sort();
     let mut link = compiler();
-    link.args(["-O2", &format!("@{}/flags", folder.display())]).args(sources).args(needs);
+    link.args(["-O2", &format!("@{}/flags", directory.display())]).args(sources).args(needs);
     run(link.args(["-ldl", "-o"]).arg(agent).current_dir(".."));
 }
 
@@ -55,7 +55,7 @@ fn jdk_headers() -> Option<PathBuf> {
     println!("cargo::rerun-if-env-changed=JAVA_HOME");
     let path = env::var_os("PATH").unwrap_or_default();
     let of_javac =
-        |folder: PathBuf| Some(folder.join("javac").canonicalize().ok()?.parent()?.parent()?.into());
+        |directory: PathBuf| Some(directory.join("javac").canonicalize().ok()?.parent()?.parent()?.into());
     let homes = env::var_os("JAVA_HOME")
         .map(PathBuf::from)
         .into_iter()
@@ -63,7 +63,7 @@ fn jdk_headers() -> Option<PathBuf> {
     homes.map(|home| home.join("include")).find(|headers| headers.join("jvmti.h").is_file())
 }
 
-/// Returns the folder that holds those of the profiles.
+/// Returns the directory that holds those of the profiles.
 fn build_archive(out: &Path, arguments: &[&str]) -> PathBuf {
     let target = env::var("TARGET").expect("Cargo sets TARGET");
     let mut cargo = Command::new(env::var_os("CARGO").expect("Cargo sets CARGO"));

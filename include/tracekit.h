@@ -109,7 +109,7 @@
 // What tk_recorder_name names. The id is ignored.
 #define TK_ROW_PROCESS 1
 
-// In a folder, the calling thread, and the id is ignored. In a ring, the core with this id.
+// In a directory, the calling thread, and the id is ignored. In a ring, the core with this id.
 #define TK_ROW_THREAD 2
 
 // The id is that given to tk_record_switch.
@@ -258,10 +258,10 @@ typedef struct tk_locks tk_locks;
 // Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
 typedef struct tk_reader tk_reader;
 
-// Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
+// Records events into a ring in lent memory, or into a directory. An event that cannot be kept gives
 // TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
-// glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
-// A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
+// glibc does at a thread's first event in a directory if the process has more than 32 thread keys.
+// A ring has one drainer and, unless it has hooks, one writing thread. A directory takes any thread.
 // Signals: recording, which is every tk_record function, is safe.
 // A handler that interrupts a call on the same ring or thread has its own
 // events dropped, which a ring's hooks prevent.
@@ -958,7 +958,7 @@ tk_status tk_name_table_lookup(const void *table,
                                uint64_t *offset);
 
 #if defined(TK_HOSTED)
-// Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
+// Makes an empty space. The options' allocator, demangler and debug directory serve all its modules.
 // Each module has its own bias and flags, so those must be 0.
 tk_status tk_space_open(const struct tk_symbols_options *options, struct tk_space **space);
 #endif
@@ -1031,7 +1031,7 @@ tk_status tk_reader_add_bytes(struct tk_reader *reader, const char *name, const 
 tk_status tk_reader_add_source(struct tk_reader *reader, const char *name, tk_source_fn source, void *user);
 
 #if defined(TK_HOSTED)
-// Adds a file, or the rastro files in a folder. A regular file holds no descriptor between reads.
+// Adds a file, or the rastro files in a directory. A regular file holds no descriptor between reads.
 tk_status tk_reader_add_path(struct tk_reader *reader, const char *path, struct tk_error *error);
 #endif
 
@@ -1106,7 +1106,7 @@ tk_status tk_record_return(struct tk_recorder *recorder);
 // In a ring, a name takes room from the declarations. Threads and signals: as for recording.
 tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
 
-// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a directory.
 // Signals: safe, unless a drain was interrupted.
 tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
 
@@ -1137,7 +1137,7 @@ tk_status tk_recorder_drain(struct tk_recorder *recorder, void *buffer, size_t c
 tk_status tk_recorder_drain_rastro(struct tk_recorder *recorder, void *buffer, size_t capacity, size_t *len);
 
 #if defined(TK_HOSTED)
-// Makes the folder if need be, and a recorder that adds files to it. Whatever is recorded can be read however
+// Makes the directory if need be, and a recorder that adds files to it. Whatever is recorded can be read however
 // the process ends, with or without tk_recorder_close. A forked child goes on in files of its own.
 // Threads: any. Signals: no.
 tk_status tk_recorder_open_folder(const char *path,
@@ -1154,12 +1154,12 @@ tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
 #endif
 
 #if defined(TK_HOSTED)
-// Records the modules that dlopen has added since a folder was opened. Threads: any. Signals: no.
+// Records the modules that dlopen has added since a directory was opened. Threads: any. Signals: no.
 tk_status tk_recorder_refresh_modules(struct tk_recorder *recorder);
 #endif
 
 #if defined(TK_HOSTED)
-// Ends a folder's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
+// Ends a directory's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
 // TK_IO reports the first write that failed.
 // Threads: no other may be recording, though they may be alive or exiting; if
 // that is not certain, leave it open. Signals: no.

@@ -81,12 +81,12 @@ static bool declare(enum event event)
     return tk_recorder_declare(recorder, &declaration, &types[event]) == TK_OK;
 }
 
-bool open_trace(const char *folder, uint64_t limit_bytes, const char *program)
+bool open_trace(const char *directory, uint64_t limit_bytes, const char *program)
 {
     tk_folder_options options = {
         .size = sizeof options, .trace_kind = "java", .trace_kind_version = 1, .id = unique_id(), .max_bytes = limit_bytes};
     tk_error error;
-    if (tk_recorder_open_folder(folder, &options, &recorder, &error) != TK_OK) {
+    if (tk_recorder_open_folder(directory, &options, &recorder, &error) != TK_OK) {
         warn("%s; nothing is recorded", error.message);
         return false;
     }

@@ -16,7 +16,7 @@ enum event {
 
 extern atomic_bool is_recording;
 
-bool open_trace(const char *folder, uint64_t limit_bytes, const char *program);
+bool open_trace(const char *directory, uint64_t limit_bytes, const char *program);
 /* Other threads may be recording. Later events are ignored. */
 void close_trace(void);
 /* Returns whether the event was kept. */

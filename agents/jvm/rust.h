@@ -21,7 +21,7 @@ enum { MAX_STACK_FRAMES = 64 };
 /* The options, and what has been numbered. More members follow, which are the crate's own. */
 struct plan {
     struct settings settings;
-    const char *folder;
+    const char *directory;
 };
 
 typedef void say_fn(const char *text);

@@ -77,7 +77,7 @@ impl Agent {
 
 fn is_public(path: &Path) -> bool {
     let allows_others = |path: &Path, bit| fs::metadata(path).is_ok_and(|found| found.mode() & bit != 0);
-    allows_others(path, 0o004) && path.ancestors().skip(1).all(|folder| allows_others(folder, 0o001))
+    allows_others(path, 0o004) && path.ancestors().skip(1).all(|directory| allows_others(directory, 0o001))
 }
 
 /// LD_PRELOAD and -agentpath have no quoting.
@@ -95,16 +95,16 @@ impl Library {
     /// One copy for each user and build, which later runs share.
     fn copy_under(&self, base: &Path) -> anyhow::Result<PathBuf> {
         ensure!(suits_the_loader(base));
-        let folder = base.join(format!("tracekit-{}", geteuid()));
-        _ = fs::DirBuilder::new().mode(0o700).create(&folder);
-        let found = fs::symlink_metadata(&folder)?;
+        let directory = base.join(format!("tracekit-{}", geteuid()));
+        _ = fs::DirBuilder::new().mode(0o700).create(&directory);
+        let found = fs::symlink_metadata(&directory)?;
         if !found.is_dir() || found.uid() != geteuid().as_raw() || found.mode() & 0o022 != 0 {
             bail!("another user could change it");
         }
-        fs::set_permissions(&folder, Permissions::from_mode(0o711))?;
+        fs::set_permissions(&directory, Permissions::from_mode(0o711))?;
         let mut hasher = DefaultHasher::new();
         hasher.write(self.bytes);
-        let path = folder.join(format!("{}-{:016x}.so", self.name, hasher.finish()));
+        let path = directory.join(format!("{}-{:016x}.so", self.name, hasher.finish()));
         if !self.is_at(&path) {
             let mut file = AtomicWriteFile::open(&path)?;
             file.write_all(self.bytes)?;

@@ -98,8 +98,8 @@ mod tests {
     #[test]
     fn real_reports_get_the_expected_names() {
         for run in ["mono-plain", "mono-tuned"] {
-            let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/jit");
-            let read = |ending| std::fs::read_to_string(format!("{folder}/{run}.{ending}")).unwrap();
+            let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/jit");
+            let read = |ending| std::fs::read_to_string(format!("{directory}/{run}.{ending}")).unwrap();
             let (names, mut output) = (read("expected.tsv"), Vec::new());
             annotate(read("stderr.txt").as_bytes(), &mut output, |_, address| {
                 let row = names.lines().find_map(|row| row.strip_prefix(&format!("{address:#x}\t")));

@@ -1,15 +1,13 @@
 //! What `convert` and `summary` share: from their inputs, through a view and a window, to a finished output.
 
 use crate::closing::{Viewer, say_written};
-use crate::code_names::{Sources, SymbolArguments};
 use crate::drawing::{Drawing, Resolver};
 use crate::input::Input;
-use crate::output::{Output, name_of_output, write_failure};
+use crate::output::{Output, name_of_output};
 use crate::progress::Progress;
-use crate::report::{Done, exit_for_usage, explain, warn};
-use crate::time::{self, NANOSECONDS_PER_SECOND};
+use crate::report::{Done, exit_for_usage, warn};
+use crate::symbol_arguments::SymbolArguments;
 use crate::traces::{Files, Trace, TraceArguments};
-use crate::units::counted;
 use crate::window::{ALL_TIME, Window};
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
@@ -17,6 +15,11 @@ use indicatif::DecimalBytes;
 use std::io::{BufWriter, IsTerminal, Write};
 use std::ops::Range;
 use std::path::Path;
+use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::diagnostics::write_failure;
+use tracekit_analysis::symbolizer::TraceSymbolizer;
+use tracekit_analysis::text::time::{self, NANOSECONDS_PER_SECOND};
+use tracekit_analysis::text::units::counted;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Merge;
 use tracekit_core::timeline::{Paje, Timeline, TimelineWriter, Warnings};
@@ -68,7 +71,7 @@ pub struct Conversion<'a> {
 
 struct Reading {
     files: Files,
-    code: Sources,
+    code: TraceSymbolizer,
     view: Option<views::View>,
     span: Range<u64>,
     output_name: String,

@@ -1,7 +1,7 @@
 //! Keeps an output from replacing what it was made from.
 
 use crate::input::{is_standard_stream, regular_file};
-use crate::output::{ending_of, name_of_output};
+use crate::output::{extension_of, name_of_output};
 use anyhow::ensure;
 use std::collections::HashSet;
 use std::fs;
@@ -37,7 +37,7 @@ impl Guard {
         // After `-o trace/*`, the first file is the output and not among the inputs.
         let real = fs::canonicalize(output).unwrap_or_else(|_| output.into());
         ensure!(
-            !matches!(&*ending_of(&real), "rst" | "tail" | "locks"),
+            !matches!(&*extension_of(&real), "rst" | "tail" | "locks"),
             "{name}: only recordings end in .rst, .tail or .locks; give -o another name"
         );
         Ok(())

@@ -6,7 +6,7 @@ mod agent;
 mod annotate;
 mod child;
 mod closing;
-mod code_names;
+mod symbol_arguments;
 mod commands {
     pub mod completions;
     pub mod convert;
@@ -20,10 +20,7 @@ mod commands {
     pub mod symbolize;
 }
 mod conversion;
-mod demangle;
 mod drawing;
-mod dwarf;
-mod escape;
 #[cfg(any(fuzzing, clippy))]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -34,10 +31,7 @@ mod output;
 mod paje;
 mod progress;
 mod report;
-mod table;
-mod time;
 mod traces;
-mod units;
 mod window;
 
 use clap::{CommandFactory, Parser, Subcommand};

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
+use tracekit_analysis::diagnostics::write_failure;
 use tracekit_core::Cause;
 use tracekit_core::io::Sink;
 
@@ -21,17 +22,13 @@ pub fn standard_output() -> io::Result<File> {
     Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
 }
 
-pub fn write_failure(error: io::Error) -> Cause {
-    Cause::Write(error.raw_os_error().unwrap_or(0))
-}
-
 /// How messages refer to an output.
 pub fn name_of_output(path: &Path) -> String {
     if is_standard_stream(path) { "standard output".into() } else { path.display().to_string() }
 }
 
 /// What follows the last dot, in lower case. It picks a format.
-pub fn ending_of(path: &Path) -> String {
+pub fn extension_of(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
@@ -51,7 +48,7 @@ pub fn is_descriptor(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
 }
 
-fn names_a_folder(path: &Path) -> bool {
+fn names_a_directory(path: &Path) -> bool {
     ["/", "/."].iter().any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
 }
 
@@ -68,7 +65,7 @@ impl Output {
             // A symbolic link stays, and its target is replaced.
             Ok(_) => AtomicWriteFile::open(fs::canonicalize(path)?).map(Self::Replacement),
             // The replacement would drop the slash, and so mean a file.
-            Err(_) if names_a_folder(path) => Err(io::Error::other("this names a folder; give a file")),
+            Err(_) if names_a_directory(path) => Err(io::Error::other("this names a folder; give a file")),
             Err(_) => AtomicWriteFile::open(path).map(Self::Replacement),
         }
     }

@@ -1,11 +1,12 @@
 //! Messages and the exit status.
 
-use crate::escape::Printable;
 use crate::progress;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use tracekit_core::{Cause, Error};
+use std::sync::Arc;
+use tracekit_analysis::diagnostics::Warn;
+use tracekit_analysis::text::escape::Printable;
 
 pub const EXIT_STATUS_HELP: &str =
     "Exit status: 0 done; 1 failed; 2 wrong usage; 3 output written, but some input was damaged.";
@@ -49,13 +50,7 @@ pub fn warn(message: impl Display) {
     say(format_args!("warning: {message}"));
 }
 
-/// The library's error, with the system's words for a failed read or write.
-pub fn explain(error: impl Into<Error>) -> anyhow::Error {
-    let error = error.into();
-    match error.cause {
-        Cause::Read(number) | Cause::Write(number) if number != 0 => {
-            anyhow::Error::new(io::Error::from_raw_os_error(number)).context(error)
-        }
-        _ => error.into(),
-    }
+/// For the analysis library, which prints nothing itself.
+pub fn warnings() -> Warn {
+    Arc::new(|message| warn(message))
 }

@@ -1,9 +1,9 @@
-//! The traces that a command is given: files, folders or standard input, merged.
+//! The traces that a command is given: files, directories or standard input, merged.
 
 use crate::guard::Guard;
 use crate::input::{Input, is_standard_stream, name_of, regular_file};
 use crate::paje;
-use crate::report::{Done, exit_for_usage, explain, say, warn};
+use crate::report::{Done, exit_for_usage, say, warn};
 use anyhow::{Context, bail};
 use clap::{Args, ValueEnum};
 use std::collections::HashSet;
@@ -12,14 +12,15 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use tracekit_analysis::diagnostics::explain;
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::{self, ClockSync, Damage, Merge, belongs_to_trace};
-use tracekit_core::recorder::TAIL_ENDING;
+use tracekit_core::recorder::TAIL_EXTENSION;
 
 #[derive(Args)]
 pub struct TraceArguments {
-    /// Rastro files, folders of them, captured packets, RAM dumps, or - for standard input
+    /// Rastro files, directories of them, captured packets, RAM dumps, or - for standard input
     #[arg(value_name = "TRACE", required = true)]
     paths: Vec<PathBuf>,
     /// Correct the hosts' clocks by this clock-sync file
@@ -61,7 +62,7 @@ impl TraceArguments {
     /// Like `open`, but the trace may also be a Paje file.
     pub fn open_any(&self) -> anyhow::Result<(Trace, Files)> {
         let (mut inputs, mut files) = self.open_inputs()?;
-        // The files of a folder were picked for being rastro.
+        // The files of a directory were picked for being rastro.
         let given: HashSet<_> = self.paths.iter().collect();
         for (position, path) in files.paths.iter().enumerate().filter(|(_, path)| given.contains(path)) {
             let name = name_of(path);
@@ -87,7 +88,7 @@ impl TraceArguments {
         let is_lone_buffer = |path: &Path| owner_of_buffer(path).is_some_and(|owner| !owner.exists());
         for given in self.paths.iter().filter(|path| self.paths.len() == 1 || !is_lone_buffer(path)) {
             for path in trace_files_in(given).with_context(|| name_of(given))? {
-                // A file that is named twice, say by itself and through its folder, is read once.
+                // A file that is named twice, say by itself and through its directory, is read once.
                 if files.guard.protect(&path) {
                     inputs.push(Input::open(&path).with_context(|| name_of(&path))?);
                     files.paths.push(path);
@@ -155,11 +156,11 @@ impl Files {
 
 fn owner_of_buffer(path: &Path) -> Option<&Path> {
     let owner =
-        path.as_os_str().as_bytes().strip_suffix(TAIL_ENDING).filter(|owner| owner.ends_with(b".rst"));
+        path.as_os_str().as_bytes().strip_suffix(TAIL_EXTENSION).filter(|owner| owner.ends_with(b".rst"));
     owner.map(|owner| Path::new(OsStr::from_bytes(owner)))
 }
 
-/// The path itself or, for a folder, its trace files in byte order of their names.
+/// The path itself or, for a directory, its trace files in byte order of their names.
 fn trace_files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if is_standard_stream(path) || !path.is_dir() {
         // A buffer is read with its rastro file, which a shell's `*` gives too.

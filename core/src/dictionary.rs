@@ -6,7 +6,7 @@ use crate::memory::{Heap, List, Map, Names};
 use crate::rastro::Merged;
 use crate::recorder::transcriber::HOST_PREFIX;
 use crate::recorder::vocabulary::{self as words, Module};
-use crate::recorder::{FieldKind, Loss, MAX_FIELDS, Meaning, Row};
+use crate::recorder::{EventKind, FieldKind, Loss, MAX_FIELDS, TrackKind};
 use crate::text::{TextBuilder, parse_hex};
 use crate::{Cause, Event, Value};
 use schema::Schema;
@@ -21,7 +21,7 @@ pub trait CodeNames {
     /// The module is loaded from now on, in place of any that it overlaps.
     fn module(&mut self, process: u32, module: &Module<'_>);
     /// Writes the name, or returns false.
-    fn name(&mut self, place: Place, address: u64, out: &mut TextBuilder<'_>) -> bool;
+    fn name(&mut self, emitter: Emitter, address: u64, out: &mut TextBuilder<'_>) -> bool;
 }
 
 /// Leaves addresses in hex.
@@ -30,7 +30,7 @@ pub struct NoCodeNames;
 impl CodeNames for NoCodeNames {
     fn module(&mut self, _: u32, _: &Module<'_>) {}
 
-    fn name(&mut self, _: Place, _: u64, _: &mut TextBuilder<'_>) -> bool {
+    fn name(&mut self, _: Emitter, _: u64, _: &mut TextBuilder<'_>) -> bool {
         false
     }
 }
@@ -43,12 +43,12 @@ pub struct Name(u32);
 #[allow(missing_docs, reason = "the names say it")]
 #[allow(clippy::large_enum_variant, reason = "there is no heap to box it in")]
 #[non_exhaustive]
-pub enum Reading<'a> {
+pub enum Decoded<'a> {
     /// Its type was never declared.
     Unknown,
     /// It describes the trace, and the dictionary has taken note.
     Description,
-    Named(Row, u64, Name),
+    Named(TrackKind, u64, Name),
     Declared(Declared<'a>),
     /// A count of 0 is unknown, as is a cause from a later version.
     Lost(u64, Option<Loss>),
@@ -65,7 +65,7 @@ pub struct Declared<'a> {
     /// Empty if the first field is to name it.
     pub name: Name,
     /// How it is drawn.
-    pub meaning: Meaning,
+    pub kind: EventKind,
     /// Whether it is the end of a span or a flow.
     pub is_end: bool,
     /// The first field as a number, which for a flow is its id.
@@ -77,7 +77,7 @@ pub struct Declared<'a> {
 /// Where an event happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Place {
+pub struct Emitter {
     /// Numbers the pairs of host and first id.
     pub process: u32,
     /// The file's first id, or the ring's.
@@ -87,7 +87,7 @@ pub struct Place {
 }
 
 struct Input {
-    place: Place,
+    emitter: Emitter,
     /// `None` unless it describes itself.
     schemas: Option<Map<u16, Schema>>,
 }
@@ -98,7 +98,7 @@ pub struct Dictionary {
     names: Names,
     processes: Map<(u32, u64, Option<usize>), u32>,
     process_count: u32,
-    rows: Map<(u32, Row, u64), Name>,
+    rows: Map<(u32, TrackKind, u64), Name>,
 }
 
 /// Room for the texts that stand for one event's addresses.
@@ -141,14 +141,14 @@ impl Dictionary {
     }
 
     /// Writes the name that a row was given, or else its kind and number.
-    pub fn write_row(&self, process: u32, (row, id): (Row, u64), out: &mut TextBuilder<'_>) {
-        let named = self.rows.get((process, row, if row == Row::Process { 0 } else { id }));
+    pub fn write_track_name(&self, process: u32, (row, id): (TrackKind, u64), out: &mut TextBuilder<'_>) {
+        let named = self.rows.get((process, row, if row == TrackKind::Process { 0 } else { id }));
         match (named, row) {
             (Some(&name), _) => out.text(self.text(name)),
-            (None, Row::Process) => out.text("process ").decimal(id),
-            (None, Row::Thread) => out.text("thread ").decimal(id),
-            (None, Row::Task) => out.text("task ").decimal(id),
-            (None, Row::Interrupt) => out.text("interrupt ").decimal(id),
+            (None, TrackKind::Process) => out.text("process ").decimal(id),
+            (None, TrackKind::Thread) => out.text("thread ").decimal(id),
+            (None, TrackKind::Task) => out.text("task ").decimal(id),
+            (None, TrackKind::Interrupt) => out.text("interrupt ").decimal(id),
         };
     }
 
@@ -158,20 +158,20 @@ impl Dictionary {
         merged: &Merged<'a>,
         code: &mut dyn CodeNames,
         labels: &'a mut Labels,
-    ) -> Result<(Place, Reading<'a>), Cause> {
+    ) -> Result<(Emitter, Decoded<'a>), Cause> {
         if self.inputs.get(merged.input).is_none_or(Option::is_none) {
             self.add_input(merged)?;
         }
         let heap = self.inputs.heap();
         let input = self.inputs.get_mut(merged.input).and_then(Option::as_mut).ok_or(Cause::UnknownHandle)?;
-        let (place, event) = (input.place, &merged.event);
-        let Some(schemas) = &mut input.schemas else { return Ok((place, Reading::Unknown)) };
+        let (emitter, event) = (input.emitter, &merged.event);
+        let Some(schemas) = &mut input.schemas else { return Ok((emitter, Decoded::Unknown)) };
         if event.kind < words::FIRST_RESERVED {
             let mut rooms = labels.0.as_chunks_mut::<LABEL_BYTES>().0.iter_mut();
             let label = |kind: FieldKind, address: u64| {
                 let room = rooms.next()?;
                 let mut text = TextBuilder::new(room);
-                if kind != FieldKind::Code || !code.name(place, address, &mut text) {
+                if kind != FieldKind::Code || !code.name(emitter, address, &mut text) {
                     text.text("0x").wide_hex(address);
                 }
                 let len = text.bytes().len();
@@ -179,7 +179,7 @@ impl Dictionary {
             };
             let declared =
                 schemas.get(event.kind).and_then(|schema| schema.apply(event.fields.clone(), label));
-            return Ok((place, declared.map_or(Reading::Unknown, Reading::Declared)));
+            return Ok((emitter, declared.map_or(Decoded::Unknown, Decoded::Declared)));
         }
 
         let Notice { numbers: [first, second, third, fourth], text } = Notice::of(event);
@@ -190,47 +190,47 @@ impl Dictionary {
                     words::DECLARE => schema::declare(schemas, number, second, [third, fourth], name)?,
                     _ => schema::add_field(schemas, number, second, third, name),
                 }
-                Reading::Description
+                Decoded::Description
             }
-            words::NAME => match Row::from_number(second as u32) {
+            words::NAME => match TrackKind::from_number(second as u32) {
                 Some(row) => {
-                    let (id, name) = (if row == Row::Process { 0 } else { first }, self.intern(text)?);
-                    let is_news = self.rows.get((place.process, row, id)) != Some(&name);
-                    self.rows.set((place.process, row, id), name)?;
-                    if is_news { Reading::Named(row, id, name) } else { Reading::Description }
+                    let (id, name) = (if row == TrackKind::Process { 0 } else { first }, self.intern(text)?);
+                    let is_news = self.rows.get((emitter.process, row, id)) != Some(&name);
+                    self.rows.set((emitter.process, row, id), name)?;
+                    if is_news { Decoded::Named(row, id, name) } else { Decoded::Description }
                 }
-                None => Reading::Description,
+                None => Decoded::Description,
             },
             words::MODULE => {
                 tell_of_module(event, [first, second, third, fourth], |module| {
-                    code.module(place.process, module)
+                    code.module(emitter.process, module)
                 });
-                Reading::Description
+                Decoded::Description
             }
             words::HELLO => {
                 code.begin(texts_of(event).nth(1).unwrap_or_default());
-                Reading::Description
+                Decoded::Description
             }
             words::CORE => {
-                input.place.thread = first;
-                Reading::Description
+                input.emitter.thread = first;
+                Decoded::Description
             }
             words::RESTART => {
                 *schemas = Map::new(heap);
-                Reading::Restart
+                Decoded::Restart
             }
             words::END => {
                 input.schemas = None;
-                self.rows.remove((place.process, Row::Thread, place.thread));
-                Reading::End
+                self.rows.remove((emitter.process, TrackKind::Thread, emitter.thread));
+                Decoded::End
             }
-            words::LOST => Reading::Lost(first, Loss::from_number(second as u32)),
-            words::SWITCH => Reading::Switch(first),
-            words::INTERRUPT => Reading::Interrupt(first),
-            words::RETURN => Reading::Return,
-            _ => Reading::Description,
+            words::LOST => Decoded::Lost(first, Loss::from_number(second as u32)),
+            words::SWITCH => Decoded::Switch(first),
+            words::INTERRUPT => Decoded::Interrupt(first),
+            words::RETURN => Decoded::Return,
+            _ => Decoded::Description,
         };
-        Ok((place, reading))
+        Ok((emitter, reading))
     }
 
     #[cold]
@@ -247,7 +247,7 @@ impl Dictionary {
         }
         if let Some(input) = self.inputs.get_mut(merged.input) {
             *input = Some(Input {
-                place: Place { process, id: merged.origin.id1, thread: merged.origin.id2 },
+                emitter: Emitter { process, id: merged.origin.id1, thread: merged.origin.id2 },
                 schemas,
             });
         }
@@ -265,7 +265,7 @@ impl<'a> Notice<'a> {
     fn of(event: &Event<'a>) -> Self {
         let mut numbers = [0; 4];
         let values = event.fields.clone().filter_map(schema::unsigned);
-        numbers.iter_mut().zip(values).for_each(|(place, number)| *place = number);
+        numbers.iter_mut().zip(values).for_each(|(slot, number)| *slot = number);
         Self { numbers, text: texts_of(event).next().unwrap_or_default() }
     }
 }

@@ -58,7 +58,7 @@ pub use {
     sync::ClockSync,
 };
 
-/// Whether a file in a trace folder is one of the trace's, by its name or its first four bytes.
+/// Whether a file in a trace directory is one of the trace's, by its name or its first four bytes.
 /// The name counts so that an empty or ruined file is reported rather than passed over.
 #[doc(hidden)]
 pub fn belongs_to_trace(name: &[u8], first_bytes: impl FnOnce() -> [u8; 4]) -> bool {

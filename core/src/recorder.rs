@@ -11,7 +11,7 @@
 //! let memory: Vec<Word> = (0..options.words().unwrap()).map(|_| Word::new(0)).collect();
 //! let ring = Ring::init(&memory, &options)?;
 //! let fields = [Field { kind: FieldKind::U32, name: b"bytes" }];
-//! let declaration = Declaration { meaning: Meaning::Instant, name: b"read", number: 0, fields: [&fields, &[]] };
+//! let declaration = Declaration { kind: EventKind::Instant, name: b"read", number: 0, fields: [&fields, &[]] };
 //! let read = Layout::of(ring.catalog().declare(&declaration)?, &fields);
 //! assert!(ring.record(&read.draft(&[512], &mut []), || (40, 0)));
 //!
@@ -37,6 +37,6 @@ pub use catalog::{Catalog, Declaration, Field};
 pub use drain::Drain;
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 pub use ring::{MAX_CORES, Ring, RingOptions};
-pub use tail::{TAIL_ENDING, Tail, read_with_tail};
-pub use vocabulary::{FieldKind, Loss, Meaning, Row};
+pub use tail::{TAIL_EXTENSION, Tail, read_with_tail};
+pub use vocabulary::{EventKind, FieldKind, Loss, TrackKind};
 pub use word::Word;

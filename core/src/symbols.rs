@@ -52,7 +52,7 @@ pub enum Kind {
 /// How a source ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[doc(hidden)]
-pub enum Ending {
+pub enum Completeness {
     /// As far as can be told, all of it was there.
     #[default]
     Whole,
@@ -113,7 +113,7 @@ pub struct Symbols {
     strings: Strings,
     by_name: HashIndex<u32>,
     base: u64,
-    ending: Ending,
+    completeness: Completeness,
 }
 
 impl Symbols {
@@ -149,8 +149,8 @@ impl Symbols {
     /// The format is recognised by content. The text is not kept.
     pub fn from_map(source: &mut impl Source, heap: Heap) -> Result<Self, Error> {
         let mut builder = Builder::new(heap)?;
-        let ending = formats::read(source, &mut builder, heap)?;
-        Ok(Self { ending, ..Self::from_builder(builder, heap)? })
+        let completeness = formats::read(source, &mut builder, heap)?;
+        Ok(Self { completeness, ..Self::from_builder(builder, heap)? })
     }
 
     fn from_builder(builder: Builder, heap: Heap) -> Result<Self, Cause> {
@@ -161,13 +161,22 @@ impl Symbols {
         let base = lowest(Kind::Code).or_else(|| lowest(Kind::Unknown)).map_or(0, |range| range.start);
         let directory = Directory::new(ranges, heap)?;
         let by_name = names::index_names(&records, &strings)?;
-        Ok(Self { directory, bias: 0, records, range_count, strings, by_name, base, ending: Ending::Whole })
+        Ok(Self {
+            directory,
+            bias: 0,
+            records,
+            range_count,
+            strings,
+            by_name,
+            base,
+            completeness: Completeness::Whole,
+        })
     }
 
     /// Whether all of the source was there.
     #[doc(hidden)]
-    pub fn ending(&self) -> Ending {
-        self.ending
+    pub fn completeness(&self) -> Completeness {
+        self.completeness
     }
 
     /// The source's address for its lowest function, or 0 if it has none.

@@ -1,17 +1,17 @@
-//! What the hosted build takes from libc: memory, files, folders, the loaded modules, recording and the host's name.
+//! What the hosted build takes from libc: memory, files, directories, the loaded modules, recording and the host's name.
 
+mod directory;
 mod files;
-mod folder;
 mod modules;
 mod process;
 mod recording;
 mod shared;
 
+pub use directory::trace_files_in;
 pub use files::{InputFile, OutputFile, Path, SystemFiles};
-pub use folder::trace_files_in;
 pub use modules::{Module, Space};
 pub use recording::guest::{Guest, Mapping, stay_loaded};
-pub use recording::{Folder, FolderOptions};
+pub use recording::{Directory, DirectoryOptions};
 
 use core::ffi::c_void;
 use tracekit_core::memory::Heap;

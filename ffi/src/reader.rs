@@ -115,7 +115,7 @@ pub unsafe extern "C" fn tk_reader_add_source(
     })
 }
 
-/// Adds a file, or the rastro files in a folder. A regular file holds no descriptor between reads.
+/// Adds a file, or the rastro files in a directory. A regular file holds no descriptor between reads.
 #[cfg(feature = "hosted")]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_reader_add_path(

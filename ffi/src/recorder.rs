@@ -1,10 +1,10 @@
-//! Recording events: what a ring and a folder have in common.
+//! Recording events: what a ring and a directory have in common.
 
 // The header follows this order, which blank lines keep from being sorted.
 pub mod ring;
 
 #[cfg(feature = "hosted")]
-pub mod folder;
+pub mod directory;
 
 pub mod declarations;
 
@@ -13,7 +13,7 @@ mod shape;
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 #[cfg(feature = "hosted")]
-use crate::hosted::Folder;
+use crate::hosted::Directory;
 use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, status_of, tk_status};
 use core::ffi::c_char;
 use core::ops::Range;
@@ -22,21 +22,21 @@ use ring::RingRecorder;
 use tracekit_core::recorder::vocabulary::{
     self, INTERRUPT_LAYOUT, LOST_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT,
 };
-use tracekit_core::recorder::{Layout, Loss, Row};
+use tracekit_core::recorder::{Layout, Loss, TrackKind};
 
 /// What tk_recorder_name names. The id is ignored.
 pub const TK_ROW_PROCESS: u32 = 1;
-/// In a folder, the calling thread, and the id is ignored. In a ring, the core with this id.
+/// In a directory, the calling thread, and the id is ignored. In a ring, the core with this id.
 pub const TK_ROW_THREAD: u32 = 2;
 /// The id is that given to tk_record_switch.
 pub const TK_ROW_TASK: u32 = 3;
 /// The id is that given to tk_record_interrupt.
 pub const TK_ROW_INTERRUPT: u32 = 4;
 
-/// Records events into a ring in lent memory, or into a folder. An event that cannot be kept gives
+/// Records events into a ring in lent memory, or into a directory. An event that cannot be kept gives
 /// TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
-/// glibc does at a thread's first event in a folder if the process has more than 32 thread keys.
-/// A ring has one drainer and, unless it has hooks, one writing thread. A folder takes any thread.
+/// glibc does at a thread's first event in a directory if the process has more than 32 thread keys.
+/// A ring has one drainer and, unless it has hooks, one writing thread. A directory takes any thread.
 /// Signals: recording, which is every tk_record function, is safe.
 /// A handler that interrupts a call on the same ring or thread has its own
 /// events dropped, which a ring's hooks prevent.
@@ -45,10 +45,10 @@ pub struct tk_recorder(Target);
 enum Target {
     Ring(RingRecorder),
     #[cfg(feature = "hosted")]
-    Folder(Folder),
+    Directory(Directory),
 }
 
-/// Where the catalog has a declaration, for a folder to copy it to each file that uses it.
+/// Where the catalog has a declaration, for a directory to copy it to each file that uses it.
 #[cfg_attr(not(feature = "hosted"), allow(dead_code))]
 #[derive(Clone)]
 pub(crate) struct Declared {
@@ -174,23 +174,23 @@ pub unsafe extern "C" fn tk_recorder_name(
     status_of(|| {
         // SAFETY: the header's contract.
         let (recorder, name) = unsafe { (shared(recorder)?, arguments::text(name)?) };
-        let row = Row::from_number(row).ok_or(BAD_ARGUMENT)?;
+        let row = TrackKind::from_number(row).ok_or(BAD_ARGUMENT)?;
         match &recorder.0 {
             Target::Ring(ring) => {
                 vocabulary::name(row, id, name, |draft| ring.edit(|catalog| catalog.add(draft)))
             }
             #[cfg(feature = "hosted")]
-            Target::Folder(folder) => {
-                let id = if row == Row::Thread { folder.attach(0).ok_or(DROPPED)? } else { id };
+            Target::Directory(directory) => {
+                let id = if row == TrackKind::Thread { directory.attach(0).ok_or(DROPPED)? } else { id };
                 let is_kept =
-                    vocabulary::name(row, id, name, |draft| folder.record_any(draft, &Declared::NOWHERE));
+                    vocabulary::name(row, id, name, |draft| directory.record_any(draft, &Declared::NOWHERE));
                 is_kept.then_some(()).ok_or(DROPPED)
             }
         }
     })
 }
 
-/// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a folder.
+/// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a directory.
 /// Signals: safe, unless a drain was interrupted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_lost(recorder: *mut tk_recorder, count: *mut u64) -> tk_status {
@@ -199,7 +199,7 @@ pub unsafe extern "C" fn tk_recorder_lost(recorder: *mut tk_recorder, count: *mu
         output(count)?.write(match &shared(recorder)?.0 {
             Target::Ring(ring) => ring.drain().lost(&ring.ring),
             #[cfg(feature = "hosted")]
-            Target::Folder(folder) => folder.lost(),
+            Target::Directory(directory) => directory.lost(),
         });
         Ok(())
     })

@@ -46,7 +46,7 @@ pub struct tk_module {
     pub reserved: [usize; 5],
 }
 
-/// Makes an empty space. The options' allocator, demangler and debug folder serve all its modules.
+/// Makes an empty space. The options' allocator, demangler and debug directory serve all its modules.
 /// Each module has its own bias and flags, so those must be 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_open(
@@ -179,11 +179,11 @@ unsafe fn open(
             return Err(BAD_ARGUMENT);
         }
         let recipe = Recipe::from(&options)?;
-        let debug_folder = arguments::text(options.debug_folder)
+        let debug_directory = arguments::text(options.debug_folder)
             .ok()
-            .map(|folder| Path::new(&[folder], recipe.heap))
+            .map(|directory| Path::new(&[directory], recipe.heap))
             .transpose()?;
-        let space = into_handle(tk_space(Space::new(recipe, debug_folder)), recipe.heap)?;
+        let space = into_handle(tk_space(Space::new(recipe, debug_directory)), recipe.heap)?;
         fill(&(*space).0).inspect_err(|_| close_handle(space))?;
         handle.write(space);
         Ok(())

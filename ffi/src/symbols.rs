@@ -11,7 +11,7 @@ use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Ending, Kind, Range, Symbol, Symbols};
+use tracekit_core::symbols::{Completeness, Kind, Range, Symbol, Symbols};
 
 /// The index of an address that no range covers.
 pub const TK_SYMBOLS_MISS: u32 = 0xffff_ffff;
@@ -160,7 +160,7 @@ pub unsafe extern "C" fn tk_symbols_open_file(
             make_table(options, symbols, |heap, options| {
                 let mut loader = Loader {
                     files: SystemFiles(heap),
-                    debug_folder: arguments::text(options.debug_folder).ok(),
+                    debug_directory: arguments::text(options.debug_folder).ok(),
                     heap,
                 };
                 loader.load(path, None).map_err(|error| Failure::named(error, path))
@@ -247,7 +247,7 @@ pub unsafe extern "C" fn tk_symbols_count(symbols: *const tk_symbols) -> usize {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_is_cut(symbols: *const tk_symbols) -> bool {
     // SAFETY: the header's contract.
-    unsafe { shared(symbols) }.is_ok_and(|symbols| symbols.0.ending() != Ending::Whole)
+    unsafe { shared(symbols) }.is_ok_and(|symbols| symbols.0.completeness() != Completeness::Whole)
 }
 
 /// The source's own address for its lowest function; 0 if there is none, or for NULL.

@@ -35,7 +35,7 @@ pub fn convert(files: &[&[u8]], view: Option<View>) {
 
 /// Symbols are found by name, and what is found at an address holds it.
 pub fn look_up(symbols: &Symbols) {
-    let table = symbols.to_name_table(|name| name);
+    let table = symbols.to_name_table(symbols.bias(), |name| name);
     for symbol in (0..symbols.len().min(50) as u32).map(|index| symbols.get(index).unwrap()) {
         assert!(symbols.find(symbol.name).is_some());
         for address in [symbol.start, symbol.start.wrapping_add(symbol.size), symbol.start.wrapping_sub(1)] {

@@ -3,7 +3,7 @@
 use crate::closing::Viewer;
 use crate::conversion::ConversionArguments;
 use crate::drawing::{Csv, Perfetto, Svg};
-use crate::output::{ending_of, refuse_foreign};
+use crate::output::{extension_of, refuse_foreign};
 use crate::report::Done;
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
@@ -40,8 +40,8 @@ enum Format {
 }
 
 impl Format {
-    fn by_ending(path: &Path) -> Self {
-        match &*ending_of(path) {
+    fn by_extension(path: &Path) -> Self {
+        match &*extension_of(path) {
             "pftrace" | "perfetto" | "perfetto-trace" => Self::Perfetto,
             "csv" => Self::Csv,
             "svg" => Self::Svg,
@@ -55,7 +55,7 @@ impl Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let format = arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output));
+    let format = arguments.format.unwrap_or_else(|| Format::by_extension(&arguments.output));
     let conversion = arguments.conversion.open(&arguments.output)?;
     match format {
         Format::Paje => conversion.write_paje(),

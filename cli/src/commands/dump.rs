@@ -2,14 +2,14 @@
 
 mod text;
 
-use crate::code_names::SymbolArguments;
-use crate::escape::PercentEncoded;
 use crate::output::standard_output;
 use crate::report::Done;
+use crate::symbol_arguments::SymbolArguments;
 use crate::traces::TraceArguments;
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, Write};
+use tracekit_analysis::text::escape::PercentEncoded;
 use tracekit_core::Value;
 use tracekit_core::rastro::Merged;
 

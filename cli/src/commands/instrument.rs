@@ -16,7 +16,6 @@ mod outline;
 mod parameter;
 mod removal;
 
-use crate::escape::Printable;
 use crate::report::{Done, warn};
 use anyhow::{Context, bail};
 use clap::Args;
@@ -26,6 +25,7 @@ use lexer::Source;
 use library::Library;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use tracekit_analysis::text::escape::Printable;
 
 /// Write macros that trace calls into a C library's sources
 #[derive(Args)]
@@ -37,7 +37,7 @@ use std::path::{Path, PathBuf};
     tracekit instrument --remove ."
 )]
 pub struct Arguments {
-    /// C files, or folders of them
+    /// C files, or directories of them
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
     /// Trace the functions that this header declares; may be repeated

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// `java` and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     program: Vec<OsString>,
-    /// The folder for the trace [default: a new one, java-trace-N]
+    /// The directory for the trace [default: a new one, java-trace-N]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Record the calls of these classes or methods, such as 'com.shop.*' or com.shop.Cart.add
@@ -61,13 +61,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Paths are made absolute, for a JVM that is started in another folder.
-    fn agent_options(&self, folder: &Path) -> io::Result<Vec<u8>> {
+    /// Paths are made absolute, for a JVM that is started in another directory.
+    fn agent_options(&self, directory: &Path) -> io::Result<Vec<u8>> {
         let mut items = Vec::new();
         let mut add = |name: &str, value: &OsStr| {
             items.push([name.as_bytes(), b"=", &escape(value.as_bytes())].concat())
         };
-        add("dir", path::absolute(folder)?.as_os_str());
+        add("dir", path::absolute(directory)?.as_os_str());
         for (name, paths) in [("methods", &self.methods[..]), ("events", self.events.as_slice())] {
             paths.iter().try_for_each(|path| path::absolute(path).map(|path| add(name, path.as_os_str())))?;
         }
@@ -88,8 +88,8 @@ impl Arguments {
 
 /// It returns only on failure; otherwise this process ends as the program did.
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let folder = arguments.output.clone().unwrap_or_else(unused_folder_name);
-    let options = arguments.agent_options(&folder)?;
+    let directory = arguments.output.clone().unwrap_or_else(unused_directory_name);
+    let options = arguments.agent_options(&directory)?;
     if let Err(message) = Options::parse(&options) {
         say(message);
         process::exit(2);
@@ -101,11 +101,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         program.display()
     );
     let agent = Agent::provide(&agent::JVM)?;
-    let writable = |()| Ok(access(&folder, AccessFlags::W_OK | AccessFlags::X_OK)?);
-    fs::create_dir_all(&folder).and_then(writable).with_context(|| folder.display().to_string())?;
-    let old_files = count_files(&folder);
+    let writable = |()| Ok(access(&directory, AccessFlags::W_OK | AccessFlags::X_OK)?);
+    fs::create_dir_all(&directory).and_then(writable).with_context(|| directory.display().to_string())?;
+    let old_files = count_files(&directory);
     if old_files > 0 {
-        warn(format_args!("{} has a trace already; the two will be read as one", folder.display()));
+        warn(format_args!("{} has a trace already; the two will be read as one", directory.display()));
     }
 
     let flag = [b"-agentpath:", agent.path.as_os_str().as_bytes(), b"=", &options].concat();
@@ -119,8 +119,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     }
     let mut running = Running::start_or_exit(command.args(program_arguments));
     let status = running.forward_until_exit().context("cannot wait for the program")?;
-    if count_files(&folder) > old_files {
-        let word = shell_word(&folder);
+    if count_files(&directory) > old_files {
+        let word = shell_word(&directory);
         say(format_args!(
             "recorded in {word}; see it with `tracekit summary {word}` or `tracekit convert {word} -o run.pftrace`"
         ));
@@ -130,13 +130,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     exit_like(status)
 }
 
-fn unused_folder_name() -> PathBuf {
+fn unused_directory_name() -> PathBuf {
     let mut names = (1..).map(|number: u32| PathBuf::from(format!("java-trace-{number}")));
     names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
 }
 
-fn count_files(folder: &Path) -> usize {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+fn count_files(directory: &Path) -> usize {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     entries.filter(|entry| entry.file_name().as_bytes().ends_with(b".rst")).count()
 }
 

@@ -7,8 +7,8 @@
 mod columns;
 mod cycles;
 mod digest;
+mod directory;
 mod folded;
-mod folder;
 #[cfg(any(fuzzing, clippy))]
 pub mod fuzzing;
 mod html;
@@ -59,7 +59,7 @@ pub fn run_as_mutrace(words: Vec<OsString>) -> anyhow::Result<Done> {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut reporter = Reporter::new(arguments)?;
     if let Some(path) = &arguments.report {
-        let (profiles, done) = folder::read(path).with_context(|| name_of(path))?;
+        let (profiles, done) = directory::read(path).with_context(|| name_of(path))?;
         return reporter.write(profiles).map(|()| done);
     }
     let (program, program_arguments) = arguments.program.split_first().context("no program given")?;
@@ -83,9 +83,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         Err(error) => say(format_args!("{error:#}")),
         Ok(()) => {}
     }
-    if let Some(folder) = arguments.trace.as_deref().filter(|_| has_trace) {
-        let advice = format!("draw it with: tracekit convert {} -o locks.pftrace", shell_word(folder));
-        say(format_args!("wrote a trace in {}; {advice}", folder.display()));
+    if let Some(directory) = arguments.trace.as_deref().filter(|_| has_trace) {
+        let advice = format!("draw it with: tracekit convert {} -o locks.pftrace", shell_word(directory));
+        say(format_args!("wrote a trace in {}; {advice}", directory.display()));
     }
     exit_like(status)
 }

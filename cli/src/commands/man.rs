@@ -2,46 +2,47 @@
 
 use crate::closing::shell_word;
 use crate::output::Output;
-use crate::report::{Done, explain, say};
+use crate::report::{Done, say};
 use anyhow::Context;
 use clap::{Args, Command, ValueHint};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use tracekit_analysis::diagnostics::explain;
 use tracekit_core::io::Sink;
 
 /// In what follows the options, this starts the commands to try, one a line.
 const EXAMPLES: &str = "Examples:\n";
 
-/// Write this command's man pages into a folder
+/// Write this command's man pages into a directory
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tracekit man ~/.local/share/man/man1")]
 pub struct Arguments {
     /// Made if it is missing
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
-    folder: PathBuf,
+    directory: PathBuf,
 }
 
-pub fn run(Arguments { folder }: &Arguments, whole: Command) -> anyhow::Result<Done> {
+pub fn run(Arguments { directory }: &Arguments, whole: Command) -> anyhow::Result<Done> {
     let mut whole = whole.disable_help_subcommand(true);
     whole.build();
-    fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
-    let first = write_pages(&whole, &whole, folder)?;
+    fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
+    let first = write_pages(&whole, &whole, directory)?;
     say(format_args!(
         "wrote man pages in {}; read them with: man -l {}",
-        folder.display(),
+        directory.display(),
         shell_word(&first)
     ));
     Ok(Done::Whole)
 }
 
 /// Returns the path of this command's own.
-fn write_pages(command: &Command, whole: &Command, folder: &Path) -> anyhow::Result<PathBuf> {
+fn write_pages(command: &Command, whole: &Command, directory: &Path) -> anyhow::Result<PathBuf> {
     for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
-        write_pages(subcommand, whole, folder)?;
+        write_pages(subcommand, whole, directory)?;
     }
-    let path = folder.join(Man::new(command.clone()).get_filename());
+    let path = directory.join(Man::new(command.clone()).get_filename());
     let write = || {
         let mut output = Output::create(&path)?;
         output.write(&page(command, whole)?).map_err(explain)?;

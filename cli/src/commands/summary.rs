@@ -8,7 +8,7 @@ mod text;
 
 use crate::closing::Viewer;
 use crate::conversion::ConversionArguments;
-use crate::output::{ending_of, refuse_foreign};
+use crate::output::{extension_of, refuse_foreign};
 use crate::report::Done;
 use clap::{Args, ValueEnum};
 use folded::Folded;
@@ -45,8 +45,8 @@ enum Format {
 }
 
 impl Format {
-    fn by_ending(path: &Path) -> Self {
-        match &*ending_of(path) {
+    fn by_extension(path: &Path) -> Self {
+        match &*extension_of(path) {
             "json" => Self::Json,
             "folded" => Self::Folded,
             ending => {
@@ -58,7 +58,7 @@ impl Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let format = arguments.format.unwrap_or_else(|| Format::by_ending(&arguments.output));
+    let format = arguments.format.unwrap_or_else(|| Format::by_extension(&arguments.output));
     let conversion = arguments.conversion.open(&arguments.output)?;
     let rows =
         |default| Some(arguments.max.unwrap_or(default)).filter(|&rows| rows > 0).unwrap_or(usize::MAX);

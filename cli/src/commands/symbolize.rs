@@ -4,22 +4,23 @@ mod name_table;
 mod printer;
 
 use crate::annotate::annotate;
-use crate::demangle::demangle;
-use crate::dwarf::Dwarf;
-use crate::input::{Input, SystemFiles, is_standard_stream, name_of, open_stream};
-use crate::output::{standard_output, write_failure};
-use crate::report::{Done, explain, say, warn};
+use crate::input::{Input, is_standard_stream, name_of, open_stream};
+use crate::output::standard_output;
+use crate::report::{Done, say, warn, warnings};
 use anyhow::{Context, bail};
 use clap::{Args, ValueHint};
 use printer::{Format, Printer};
 use std::cell::RefCell;
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::diagnostics::write_failure;
+use tracekit_analysis::symbolizer::{Module, ModuleId, Symbolizer, demangle};
 use tracekit_core::Cause;
 use tracekit_core::io::{Source, for_each_line};
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Ending, Loader, Symbol, Symbols};
+use tracekit_core::symbols::{Completeness, Symbol, Symbols};
 
 /// Name addresses, from an ELF file, a linker map or a JIT map
 #[derive(Args)]
@@ -67,32 +68,35 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     if let Some(form) = arguments.emit_table {
-        let (symbols, _, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
-        return name_table::emit(&symbols, form, arguments).map(|()| done);
+        let (module, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
+        return name_table::emit(module.symbols(), bias(arguments, &module), form, arguments).map(|()| done);
     }
     let reads_addresses = arguments.addresses.is_empty() && arguments.name.is_empty();
     if reads_addresses && is_standard_stream(&arguments.source) {
         bail!("standard input cannot give both the map and the addresses");
     }
-    let (symbols, dwarf, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
-    let (format, is_raw, bias) = (arguments.format, arguments.raw, symbols.bias());
-    let mut printer = Printer { out: BufWriter::new(standard_output()?), format, is_raw, dwarf, bias };
+    let (module, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
+    let (format, is_raw, bias) = (arguments.format, arguments.raw, bias(arguments, &module));
+    let mut printer =
+        Printer { out: BufWriter::new(standard_output()?), format, is_raw, module: module.clone(), bias };
     if arguments.annotate {
-        let name_of = |_, address| Some(printer.spell(symbols.lookup(address)?.name));
+        let name_of = |_, address: u64| Some(printer.spell(module.symbol(address.wrapping_sub(bias))?.name));
         return annotate(io::stdin(), standard_output()?, name_of)
             .map(|()| done)
             .context("cannot copy the report");
     }
     if reads_addresses {
-        return answer_standard_input(&symbols, printer, done);
+        return answer_standard_input(printer, done);
     }
     for &address in &arguments.addresses {
-        printer.print(address, symbols.lookup(address)).context("standard output")?;
+        printer.print(address).context("standard output")?;
     }
     let mut unknown_names = Vec::new();
     for name in &arguments.name {
-        match find(&symbols, name.as_bytes()) {
-            Some(symbol) => printer.print(symbol.start, Some(symbol)).context("standard output")?,
+        match find(module.symbols(), name.as_bytes()) {
+            Some(symbol) => printer
+                .print_symbol(symbol.start.wrapping_add(bias), Some(symbol))
+                .context("standard output")?,
             None => unknown_names.push(name.as_str()),
         }
     }
@@ -103,32 +107,31 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     Ok(done)
 }
 
-/// The table, any DWARF, and whether the source was whole.
-fn load(arguments: &Arguments) -> anyhow::Result<(Symbols, Option<Dwarf>, Done)> {
+/// The module, and whether the source was whole.
+fn load(arguments: &Arguments) -> anyhow::Result<(Rc<Module>, Done)> {
     let (source, name) = (&arguments.source, name_of(&arguments.source));
-    let debug_folder = arguments.debug_dir.as_ref().map(|folder| folder.as_os_str().as_bytes());
-    let mut loader = Loader { files: SystemFiles, debug_folder, heap: Heap::GLOBAL };
-    let (mut symbols, dwarf) = if source.is_file() && !is_standard_stream(source) {
-        (loader.load(source.as_os_str().as_bytes(), None).map_err(explain)?, Dwarf::open(source, &mut loader))
+    let mut symbolizer = Symbolizer::new(arguments.debug_dir.as_deref(), warnings());
+    let module = if source.is_file() && !is_standard_stream(source) {
+        symbolizer.module(&ModuleId { path: source.clone(), build_id: None }).map_err(explain)?
     } else {
-        (load_stream(source)?, None)
+        symbolizer.module_of(load_stream(source)?)
     };
-    match symbols.ending() {
-        Ending::Cut => warn(format_args!("{name}: the file is cut short, so names may be missing")),
-        Ending::Abrupt => {
+    let symbols = module.symbols();
+    match symbols.completeness() {
+        Completeness::Cut => warn(format_args!("{name}: the file is cut short, so names may be missing")),
+        Completeness::Abrupt => {
             warn(format_args!("{name}: the file ends abruptly; if it was cut, names may be missing or wrong"))
         }
-        Ending::Whole if symbols.is_empty() => warn(format_args!("{name}: it lists no symbols")),
-        Ending::Whole => {}
+        Completeness::Whole if symbols.is_empty() => warn(format_args!("{name}: it lists no symbols")),
+        Completeness::Whole => {}
     }
-    let bias = arguments.bias.unwrap_or(0);
-    if arguments.offsets {
-        symbols.set_base(bias)
-    } else {
-        symbols.set_bias(bias)
-    }
-    let done = if symbols.ending() == Ending::Cut { Done::DespiteDamage } else { Done::Whole };
-    Ok((symbols, dwarf, done))
+    let done = if symbols.completeness() == Completeness::Cut { Done::DespiteDamage } else { Done::Whole };
+    Ok((module, done))
+}
+
+/// What was added to the source's addresses.
+fn bias(arguments: &Arguments, module: &Module) -> u64 {
+    arguments.bias.unwrap_or(0).wrapping_sub(if arguments.offsets { module.symbols().base() } else { 0 })
 }
 
 /// Text is read as it comes. ELF is not read in order, so it has to be in memory.
@@ -173,7 +176,7 @@ impl Source for Questions<'_> {
     }
 }
 
-fn answer_standard_input(symbols: &Symbols, printer: Printer, mut done: Done) -> anyhow::Result<Done> {
+fn answer_standard_input(printer: Printer, mut done: Done) -> anyhow::Result<Done> {
     const QUOTED_CHARACTERS: usize = 60;
     let printer = RefCell::new(printer);
     let mut questions = Questions { input: Input::open(Path::new("-"))?, printer: &printer };
@@ -182,9 +185,7 @@ fn answer_standard_input(symbols: &Symbols, printer: Printer, mut done: Done) ->
         number += 1;
         let line = String::from_utf8_lossy(line);
         match parse_address(&line) {
-            Ok(address) => {
-                printer.borrow_mut().print(address, symbols.lookup(address)).map_err(write_failure)?
-            }
+            Ok(address) => printer.borrow_mut().print(address).map_err(write_failure)?,
             Err(_) if line.trim().is_empty() => {}
             Err(cause) => {
                 say(format_args!("standard input: line {number}: \"{line:.QUOTED_CHARACTERS$}\": {cause}"));

@@ -1,11 +1,11 @@
 //! Extra fields with their names.
 
-use crate::escape::Printable;
 use crate::kept::KeptExtras;
 use serde::Serialize;
 use std::borrow::Cow;
 use std::fmt;
 use std::rc::Rc;
+use tracekit_analysis::text::escape::Printable;
 use tracekit_core::Value;
 use tracekit_core::timeline::Extras;
 

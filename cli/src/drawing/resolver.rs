@@ -1,13 +1,13 @@
 //! The timeline behind every [`Drawing`]. It keeps names, and whatever has begun and not yet ended.
 
 use super::{Container, Drawing, Event, Fields, Label, Level, OpenState, State, Totals};
-use crate::escape::Printable;
-use crate::output::write_failure;
-use crate::time::NANOSECONDS_PER_SECOND;
 use crate::window::changed;
 use foldhash::HashMap;
 use std::io::{self, Write};
 use std::rc::Rc;
+use tracekit_analysis::diagnostics::write_failure;
+use tracekit_analysis::text::escape::Printable;
+use tracekit_analysis::text::time::NANOSECONDS_PER_SECOND;
 use tracekit_core::Cause;
 use tracekit_core::timeline::{
     At, Color, Extras, FieldsId, LinkHalf, StateChange, Timeline, TypeId, TypeKind, ValueId, VariableChange,

@@ -1,7 +1,7 @@
 //! A file's times as nanoseconds.
 
 use super::flaws::{Fault, Flaw, Flaws};
-use crate::time::parse_scaled;
+use tracekit_analysis::text::time::parse_scaled;
 
 /// Perfetto's times are signed.
 const LATEST: i128 = i64::MAX as i128;

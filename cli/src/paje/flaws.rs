@@ -1,8 +1,8 @@
 //! What can be wrong with a Paje file, and how it is reported.
 
 use crate::report::{Done, say, warn};
-use crate::units::counted;
 use std::collections::BTreeMap;
+use tracekit_analysis::text::units::counted;
 use tracekit_core::Cause;
 
 /// Of each kind of flaw, this many are shown and the rest are counted.

@@ -3,12 +3,12 @@
 use super::{Declared, Name};
 use crate::memory::Map;
 use crate::rastro::{Fields, wire};
-use crate::recorder::{FieldKind, MAX_FIELDS, Meaning};
+use crate::recorder::{EventKind, FieldKind, MAX_FIELDS};
 use crate::{Cause, Value};
 
 pub(super) struct Schema {
     name: Name,
-    meaning: Meaning,
+    kind: EventKind,
     is_end: bool,
     count: u64,
     fields: [Option<(Name, FieldKind)>; MAX_FIELDS],
@@ -18,17 +18,17 @@ pub(super) struct Schema {
 pub(super) fn declare(
     schemas: &mut Map<u16, Schema>,
     number: u16,
-    meaning: u64,
+    kind: u64,
     counts: [u64; 2],
     name: Name,
 ) -> Result<(), Cause> {
-    let Some(meaning) = Meaning::from_number(meaning as u32) else { return Ok(()) };
-    for (count, is_end) in counts.into_iter().zip([false, true]).take(1 + usize::from(meaning.has_end())) {
+    let Some(kind) = EventKind::from_number(kind as u32) else { return Ok(()) };
+    for (count, is_end) in counts.into_iter().zip([false, true]).take(1 + usize::from(kind.has_end())) {
         let number = number.wrapping_add(is_end.into());
         let is_same =
-            |old: &Schema| (old.name, old.meaning, old.is_end, old.count) == (name, meaning, is_end, count);
+            |old: &Schema| (old.name, old.kind, old.is_end, old.count) == (name, kind, is_end, count);
         if !schemas.get(number).is_some_and(is_same) {
-            schemas.set(number, Schema { name, meaning, is_end, count, fields: [None; MAX_FIELDS] })?;
+            schemas.set(number, Schema { name, kind, is_end, count, fields: [None; MAX_FIELDS] })?;
         }
     }
     Ok(())
@@ -80,10 +80,10 @@ impl Schema {
             };
             fields.push((name, kind, value)).ok()?;
         }
-        let &Self { name, meaning, is_end, .. } = self;
+        let &Self { name, kind, is_end, .. } = self;
         values.iter().all(Option::is_none).then(|| Declared {
             name,
-            meaning,
+            kind,
             is_end,
             id: id.unwrap_or(0),
             fields,

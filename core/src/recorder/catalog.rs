@@ -3,7 +3,7 @@
 use super::layout::{TEXT_LIMIT, cut};
 use super::vocabulary::{DECLARE, DECLARE_LAYOUT, FIELD_LAYOUT, FIRST_RESERVED};
 use super::word::Word;
-use super::{Draft, FieldKind, Layout, MAX_FIELDS, MAX_TEXTS, Meaning, record};
+use super::{Draft, EventKind, FieldKind, Layout, MAX_FIELDS, MAX_TEXTS, record};
 use crate::Cause;
 use crate::rastro::wire;
 
@@ -19,7 +19,7 @@ pub struct Field<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Declaration<'a> {
     /// How it is drawn.
-    pub meaning: Meaning,
+    pub kind: EventKind,
     /// If empty, each event is named by its first field.
     pub name: &'a [u8],
     /// Its type, or 0 for one above all so far.
@@ -100,9 +100,9 @@ impl<'a> Catalog<'a> {
 
     /// Adds all of a declaration or nothing, and returns its type.
     pub fn declare(&self, declaration: &Declaration<'_>) -> Result<u16, Cause> {
-        let &Declaration { meaning, name, number, fields } = declaration;
+        let &Declaration { kind, name, number, fields } = declaration;
         check(declaration)?;
-        let (highest, extra) = (self.header[2].get(), u32::from(meaning.has_end()));
+        let (highest, extra) = (self.header[2].get(), u32::from(kind.has_end()));
         let number = if number == 0 { highest + 1 } else { number };
         if number >= u32::from(FIRST_RESERVED) - extra {
             return Err(if declaration.number == 0 { Cause::CatalogFull } else { Cause::BadDeclaration });
@@ -115,7 +115,7 @@ impl<'a> Catalog<'a> {
         self.stage_named(
             &mut at,
             &DECLARE_LAYOUT,
-            [number, meaning as u32, fields[0].len() as u32, fields[1].len() as u32],
+            [number, kind as u32, fields[0].len() as u32, fields[1].len() as u32],
             name,
         )?;
         for (fields, number) in declaration.fields.iter().zip(number..) {
@@ -136,9 +136,9 @@ impl<'a> Catalog<'a> {
     fn uses_any(&self, first: u32, last: u32) -> bool {
         let mut at = 0;
         while let Some(found) = self.record(at) {
-            let [a, b, meaning, _] = record::word(found, record::VALUES_AT + 1).to_ne_bytes();
+            let [a, b, kind, _] = record::word(found, record::VALUES_AT + 1).to_ne_bytes();
             let number = u32::from(u16::from_ne_bytes([a, b]));
-            let extra = u32::from(Meaning::from_number(meaning.into()).is_some_and(Meaning::has_end));
+            let extra = u32::from(EventKind::from_number(kind.into()).is_some_and(EventKind::has_end));
             let is_declaration = record::word(found, record::HEADER_AT) >> wire::TYPE_SHIFT == DECLARE.into();
             if is_declaration && number <= last && first <= number + extra {
                 return true;
@@ -150,7 +150,7 @@ impl<'a> Catalog<'a> {
 }
 
 fn check(
-    &Declaration { meaning, name, fields: [fields, end_fields], .. }: &Declaration<'_>,
+    &Declaration { kind, name, fields: [fields, end_fields], .. }: &Declaration<'_>,
 ) -> Result<(), Cause> {
     #[inline(never)]
     fn texts(fields: &[Field<'_>]) -> usize {
@@ -158,12 +158,12 @@ fn check(
     }
     let fits = |fields: &[Field<'_>]| fields.len() <= MAX_FIELDS && texts(fields) <= MAX_TEXTS;
     let is_id = |fields: &[Field<'_>]| fields.first().is_some_and(|field| field.kind.stored() >= wire::U64);
-    let makes_sense = match meaning {
-        Meaning::Instant | Meaning::Span => !name.is_empty() || !fields.is_empty(),
-        Meaning::Counter => !name.is_empty() && texts(fields) < fields.len(),
-        Meaning::Flow => !name.is_empty() && is_id(fields) && is_id(end_fields),
+    let makes_sense = match kind {
+        EventKind::Instant | EventKind::Span => !name.is_empty() || !fields.is_empty(),
+        EventKind::Counter => !name.is_empty() && texts(fields) < fields.len(),
+        EventKind::Flow => !name.is_empty() && is_id(fields) && is_id(end_fields),
     };
     let is_valid =
-        makes_sense && fits(fields) && fits(end_fields) && (meaning.has_end() || end_fields.is_empty());
+        makes_sense && fits(fields) && fits(end_fields) && (kind.has_end() || end_fields.is_empty());
     if is_valid { Ok(()) } else { Err(Cause::BadDeclaration) }
 }

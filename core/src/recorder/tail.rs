@@ -15,7 +15,7 @@ use crate::text::TextBuilder;
 use crate::ticks::NANOSECONDS_PER_SECOND;
 
 /// What a buffer's name adds to its rastro file's.
-pub const TAIL_ENDING: &[u8] = b".tail";
+pub const TAIL_EXTENSION: &[u8] = b".tail";
 
 const MAGIC: [u32; 2] = [u32::from_be_bytes(*b"tkta"), u32::from_be_bytes(*b"il\0\0")];
 const VERSION: u32 = 1;

@@ -62,7 +62,7 @@ pub fn hello<R>(kind: &[u8], kind_version: u32, then: impl FnOnce(&Draft<'_>) ->
 }
 
 /// Lends out the event that names a row.
-pub fn name<R>(row: Row, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
+pub fn name<R>(row: TrackKind, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
     const LAYOUT: Layout = reserved(NAME, [U64, U8, Text]);
     then(&LAYOUT.draft(&[id, row as u64], &mut [cut(name, TEXT_LIMIT)]))
 }
@@ -160,7 +160,7 @@ impl FieldKind {
 
 numbered! {
     /// How a declared event is drawn.
-    Meaning {
+    EventKind {
         Instant = 1,
         /// Has an end, whose type is the next number.
         Span = 2,
@@ -171,7 +171,7 @@ numbered! {
     }
 }
 
-impl Meaning {
+impl EventKind {
     /// Whether it takes a second type.
     pub const fn has_end(self) -> bool {
         matches!(self, Self::Span | Self::Flow)
@@ -180,7 +180,7 @@ impl Meaning {
 
 numbered! {
     /// What a name is for.
-    Row {
+    TrackKind {
         Process = 1,
         /// In a ring, a core.
         Thread = 2,

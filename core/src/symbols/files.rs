@@ -24,7 +24,7 @@ pub struct Loader<'a, F> {
     /// Where the files are.
     pub files: F,
     /// Where separate debug files are; `/usr/lib/debug` by default.
-    pub debug_folder: Option<&'a [u8]>,
+    pub debug_directory: Option<&'a [u8]>,
     /// Where the table goes.
     pub heap: Heap,
 }
@@ -45,7 +45,7 @@ impl Symbols {
     }
 }
 
-/// The folder, with its slash, and the name.
+/// The directory, with its slash, and the name.
 fn split_path(path: &[u8]) -> (&[u8], &[u8]) {
     path.split_at_checked(memchr::memrchr(b'/', path).map_or(0, |at| at + 1)).unwrap_or_default()
 }
@@ -90,7 +90,7 @@ impl<F: Files> Loader<'_, F> {
 
     /// Looks where GDB does. A file is believed if its build id, or else its checksum, is right.
     fn debug_file(&mut self, elf: &mut Elf<F::File>, path: &[u8]) -> Result<Option<DebugFile<F>>, Error> {
-        let (root, build_id) = (self.debug_folder.unwrap_or(b"/usr/lib/debug"), elf.build_id()?);
+        let (root, build_id) = (self.debug_directory.unwrap_or(b"/usr/lib/debug"), elf.build_id()?);
         let has_build_id = |other: &mut Elf<F::File>| Ok(other.build_id()? == build_id);
         if let Some(build_id) = &build_id {
             let mut hex = List::new(self.heap);
@@ -104,12 +104,13 @@ impl<F: Files> Loader<'_, F> {
         }
         let Some((name, checksum)) = elf.debug_link()? else { return Ok(None) };
         let real_path = self.files.real_path(path, self.heap)?;
-        let folder = split_path(&real_path).0;
+        let directory = split_path(&real_path).0;
         let is_it = |other: &mut Elf<F::File>| match build_id {
             Some(_) => Ok((other.has_full_symbols() || other.has_dwarf()) && has_build_id(other)?),
             None => Ok(other.checksum()? == checksum),
         };
-        for parts in [[&b""[..], folder, &name], [folder, b".debug/", &name], [root, folder, &name]] {
+        for parts in [[&b""[..], directory, &name], [directory, b".debug/", &name], [root, directory, &name]]
+        {
             if let Some(found) = self.candidate(&parts, is_it)? {
                 return Ok(Some(found));
             }

@@ -9,7 +9,7 @@ mod lld;
 mod nm;
 pub(super) mod sections;
 
-use super::Ending;
+use super::Completeness;
 use super::builder::Builder;
 use crate::io::{Source, for_each_line};
 use crate::memory::Heap;
@@ -27,7 +27,7 @@ trait Format {
         Ok(())
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause>;
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause>;
 }
 
 enum Parser {
@@ -67,7 +67,11 @@ impl Parser {
     }
 }
 
-pub(super) fn read(source: &mut impl Source, builder: &mut Builder, heap: Heap) -> Result<Ending, Error> {
+pub(super) fn read(
+    source: &mut impl Source,
+    builder: &mut Builder,
+    heap: Heap,
+) -> Result<Completeness, Error> {
     let (mut parser, mut is_first) = (None, true);
     let outcome = for_each_line(source, heap, |line, is_ended| {
         if parser.is_none() && !line.is_empty() {
@@ -92,7 +96,7 @@ pub(super) fn read(source: &mut impl Source, builder: &mut Builder, heap: Heap) 
 struct RowCount {
     good: u64,
     bad: u64,
-    ending: Ending,
+    completeness: Completeness,
 }
 
 impl RowCount {
@@ -103,16 +107,16 @@ impl RowCount {
 
     /// Call after counting the last line, if it has no newline.
     fn note_unended(&mut self, is_good: bool) {
-        self.ending = if is_good { Ending::Abrupt } else { Ending::Cut };
+        self.completeness = if is_good { Completeness::Abrupt } else { Completeness::Cut };
     }
 
     /// Prose can begin with a line that looks like a row.
-    fn finish(&self) -> Result<Ending, Cause> {
-        let excused = u64::from(self.ending == Ending::Cut);
+    fn finish(&self) -> Result<Completeness, Cause> {
+        let excused = u64::from(self.completeness == Completeness::Cut);
         if self.bad.saturating_sub(excused) >= self.good {
             Err(Cause::UnknownMapFormat)
         } else {
-            Ok(self.ending)
+            Ok(self.completeness)
         }
     }
 }

@@ -16,7 +16,7 @@
 //! use tracekit_core::symbols::{NameTable, Range, Symbols};
 //!
 //! let symbols = Symbols::from_ranges([Range::new(0x1000, 0x20, b"parse")].into_iter(), Heap::GLOBAL)?;
-//! let bytes = symbols.to_name_table(|name| name)?;
+//! let bytes = symbols.to_name_table(symbols.bias(), |name| name)?;
 //! let found = NameTable::new(&bytes)?.lookup(0x1004)?.unwrap();
 //! assert_eq!((found.name, found.offset), (&b"parse"[..], 4));
 //! # Ok::<(), tracekit_core::Cause>(())

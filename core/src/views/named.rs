@@ -3,11 +3,11 @@
 mod rows;
 
 use super::{Interpreter, plain};
-use crate::dictionary::{CodeNames, Declared, Dictionary, Labels, Name, Place, Reading};
+use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name};
 use crate::memory::Map;
 use crate::rastro::Merged;
 use crate::recorder::vocabulary::{LOST, TIME, is_description};
-use crate::recorder::{Loss, MAX_FIELDS, Meaning};
+use crate::recorder::{EventKind, Loss, MAX_FIELDS};
 use crate::text::TextBuilder;
 use crate::timeline::{
     ContainerId, Extras, FieldsId, LinkId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
@@ -75,14 +75,14 @@ impl Interpreter for NamedView<'_> {
         merged: Merged<'_>,
     ) -> Result<(), Cause> {
         let drawing = &mut self.drawing;
-        let (place, reading) = drawing.dictionary.read(&merged, self.code, &mut self.labels)?;
-        let site = Site { time, input: merged.input, origin: merged.origin, place };
+        let (emitter, reading) = drawing.dictionary.read(&merged, self.code, &mut self.labels)?;
+        let site = Site { time, input: merged.input, origin: merged.origin, emitter };
         let (rows, dictionary) = (&mut drawing.rows, &drawing.dictionary);
         match reading {
-            Reading::Description => Ok(()),
-            Reading::Unknown => drawing.unknown(timeline, &site, &merged),
-            Reading::Declared(declared) => drawing.declared(timeline, &site, merged.event.kind, &declared),
-            Reading::Named(row, id, name) => match rows.existing(place.process, row, id) {
+            Decoded::Description => Ok(()),
+            Decoded::Unknown => drawing.unknown(timeline, &site, &merged),
+            Decoded::Declared(declared) => drawing.declared(timeline, &site, merged.event.kind, &declared),
+            Decoded::Named(row, id, name) => match rows.existing(emitter.process, row, id) {
                 // A row's name is fixed once it is drawn.
                 Some(container) => {
                     let value = drawing.value(timeline, drawing.event_type, name)?;
@@ -90,7 +90,7 @@ impl Interpreter for NamedView<'_> {
                 }
                 None => Ok(()),
             },
-            Reading::Lost(count, loss) => {
+            Decoded::Lost(count, loss) => {
                 let lost = &mut timeline.warnings_mut().lost_events;
                 *lost = lost.saturating_add(count);
                 // One event, or a handler's, can be lost with the spans around them whole.
@@ -106,14 +106,14 @@ impl Interpreter for NamedView<'_> {
                     &[(names.0, Value::U64(count)), (names.1, cause)],
                 )
             }
-            Reading::Restart => {
+            Decoded::Restart => {
                 rows.forget(timeline, &site)?;
                 drawing.notice(timeline, &site, b"restart", &[])
             }
-            Reading::Switch(task) => rows.switch(timeline, dictionary, &site, task),
-            Reading::Interrupt(number) => rows.interrupt(timeline, dictionary, &site, number),
-            Reading::Return => rows.end_interrupt(timeline, &site),
-            Reading::End => rows.end_thread(timeline, &site),
+            Decoded::Switch(task) => rows.switch(timeline, dictionary, &site, task),
+            Decoded::Interrupt(number) => rows.interrupt(timeline, dictionary, &site, number),
+            Decoded::Return => rows.end_interrupt(timeline, &site),
+            Decoded::End => rows.end_thread(timeline, &site),
         }
     }
 
@@ -211,11 +211,11 @@ impl Drawing {
             _ => event.name,
         };
         let span = (event.name, if is_nameless { number.wrapping_sub(event.is_end.into()) } else { 0 });
-        match event.meaning {
-            Meaning::Instant => self.instant(timeline, site, name, &fields),
-            Meaning::Counter => self.counter(timeline, site, name, &fields),
-            Meaning::Flow => self.flow(timeline, site, event, &fields),
-            Meaning::Span if event.is_end => {
+        match event.kind {
+            EventKind::Instant => self.instant(timeline, site, name, &fields),
+            EventKind::Counter => self.counter(timeline, site, name, &fields),
+            EventKind::Flow => self.flow(timeline, site, event, &fields),
+            EventKind::Span if event.is_end => {
                 match self.rows.unwind_to(timeline, &self.dictionary, site, span)? {
                     Some(row) => {
                         let of = self.rows.span_type;
@@ -226,7 +226,7 @@ impl Drawing {
                     None => Ok(()),
                 }
             }
-            Meaning::Span => {
+            EventKind::Span => {
                 let row = self.rows.current(timeline, &self.dictionary, site)?;
                 row.spans.push(span)?;
                 let (row, value) = (row.container, self.value(timeline, self.rows.span_type, name)?);
@@ -272,7 +272,7 @@ impl Drawing {
         event: &Declared<'_>,
         fields: &[Named<'_>],
     ) -> Result<(), Cause> {
-        let (Site { time, place: Place { process, .. }, .. }, of) = (*site, self.flow_type);
+        let (Site { time, emitter: Emitter { process, .. }, .. }, of) = (*site, self.flow_type);
         let (key, row) =
             ((process, event.name, event.id), self.rows.current(timeline, &self.dictionary, site)?.container);
         if !event.is_end {

@@ -151,16 +151,16 @@ fn maps_read_the_same_however_they_were_saved() {
 
 #[test]
 fn half_a_last_line_is_noticed() {
-    use tracekit_core::symbols::Ending;
-    for (rest, count, ending) in
-        [("", 1, Ending::Whole), ("20 8 se", 2, Ending::Abrupt), ("20 8", 1, Ending::Cut)]
+    use tracekit_core::symbols::Completeness;
+    for (rest, count, completeness) in
+        [("", 1, Completeness::Whole), ("20 8 se", 2, Completeness::Abrupt), ("20 8", 1, Completeness::Cut)]
     {
         let symbols = parse(format!("10 8 first\n{rest}")).unwrap();
-        assert_eq!((symbols.len(), symbols.ending()), (count, ending));
+        assert_eq!((symbols.len(), symbols.completeness()), (count, completeness));
     }
     assert_eq!(
-        parse(ARMLINK.split_inclusive('\n').take(36).collect::<String>()).unwrap().ending(),
-        Ending::Abrupt
+        parse(ARMLINK.split_inclusive('\n').take(36).collect::<String>()).unwrap().completeness(),
+        Completeness::Abrupt
     );
     assert_eq!(parse("\n").err().map(|error| error.cause), Some(Cause::EmptySource));
 }

@@ -11,7 +11,7 @@ fn edges(ranges: &[(u64, u64)]) -> impl Iterator<Item = u64> {
 }
 
 fn bytes_of(symbols: &Symbols) -> Vec<u8> {
-    symbols.to_name_table(|name| name).unwrap().to_vec()
+    symbols.to_name_table(symbols.bias(), |name| name).unwrap().to_vec()
 }
 
 proptest! {

@@ -2,7 +2,7 @@ use crate::seeded;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use tracekit_core::dictionary::{Dictionary, Labels, NoCodeNames, Reading};
+use tracekit_core::dictionary::{Decoded, Dictionary, Labels, NoCodeNames};
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Merge;
 use tracekit_core::recorder::FieldKind::*;
@@ -119,7 +119,7 @@ impl Board {
                 kinds.iter().zip(&names).map(|(&kind, name)| Field { kind, name: name.as_bytes() }).collect();
             let name = format!("t{position}");
             let declaration = Declaration {
-                meaning: Meaning::Instant,
+                kind: EventKind::Instant,
                 name: name.as_bytes(),
                 number: 0,
                 fields: [&fields, &[]],
@@ -204,14 +204,14 @@ fn read(bytes: &[u8]) -> (Vec<Seen>, Option<Cause>) {
         let (place, reading) = dictionary.read(&merged, &mut NoCodeNames, &mut labels).unwrap();
         let text = |name| String::from_utf8(dictionary.text(name).to_vec()).unwrap();
         seen.push(match reading {
-            Reading::Declared(event) => {
+            Decoded::Declared(event) => {
                 let fields =
                     event.fields.iter().map(|field| format!(" {}={}", text(field.0), spell(field.2)));
                 Seen::Event(merged.event.ticks, place.thread, text(event.name) + &fields.collect::<String>())
             }
-            Reading::Unknown => Seen::Event(merged.event.ticks, place.thread, "undeclared".into()),
-            Reading::Lost(count, loss) => Seen::Lost(count, loss.unwrap()),
-            Reading::Restart => Seen::Restart,
+            Decoded::Unknown => Seen::Event(merged.event.ticks, place.thread, "undeclared".into()),
+            Decoded::Lost(count, loss) => Seen::Lost(count, loss.unwrap()),
+            Decoded::Restart => Seen::Restart,
             _ => continue,
         });
     }

@@ -3,7 +3,7 @@
 use super::{text, thread};
 use crate::arguments;
 use crate::hosted::{Guest, Mapping, stay_loaded};
-use crate::recorder::folder::{tk_folder_options, tk_recorder_open_folder};
+use crate::recorder::directory::{tk_folder_options, tk_recorder_open_folder};
 use crate::recorder::tk_recorder;
 use crate::status::{TK_OK, tk_error};
 use core::cell::UnsafeCell;
@@ -130,7 +130,7 @@ impl Settings {
             plans: null_mut(),
             plan_bytes_used: AtomicUsize::new(0),
         };
-        let folder = settings.read_words(own.or_else(|| variable(c"HDF5_DEBUG")).unwrap_or_default());
+        let directory = settings.read_words(own.or_else(|| variable(c"HDF5_DEBUG")).unwrap_or_default());
         // The program's next file would get that number, and the text with it.
         if settings.descriptor.take_if(|descriptor| !is_writable(*descriptor)).is_some() {
             warn([
@@ -140,21 +140,22 @@ impl Settings {
             ]);
         }
         // Our thread key is made first, so that a thread's open calls end before its file does.
-        if (settings.descriptor.is_some() || folder.is_some())
+        if (settings.descriptor.is_some() || directory.is_some())
             && let Ok(plans) = Mapping::private(PLAN_BYTES)
             && thread::start()
         {
             stay_loaded();
             settings.plans = core::mem::ManuallyDrop::new(plans).start.cast();
-            settings.recorder = folder.and_then(|folder| settings.open(folder)).unwrap_or(null_mut());
+            settings.recorder =
+                directory.and_then(|directory| settings.open(directory)).unwrap_or(null_mut());
             settings.started_ns = text::now_ns();
         }
         settings
     }
 
-    /// Returns the folder to record to.
+    /// Returns the directory to record to.
     fn read_words<'a>(&mut self, value: &'a [u8]) -> Option<&'a [u8]> {
-        let (mut descriptor, mut folder, mut is_number_last) = (libc::STDERR_FILENO, None, false);
+        let (mut descriptor, mut directory, mut is_number_last) = (libc::STDERR_FILENO, None, false);
         for word in words(value) {
             is_number_last = false;
             match word {
@@ -167,7 +168,7 @@ impl Settings {
                     if word == b"-trace" {
                         self.descriptor = None;
                     } else if let Some(path) = word.strip_prefix(b"record=") {
-                        folder = Some(path);
+                        directory = Some(path);
                     } else if let Some(number) = number(word) {
                         (descriptor, is_number_last) = (number as c_int, number != 0);
                     } else if !self.is_for_hdf5_only {
@@ -181,7 +182,7 @@ impl Settings {
         if is_number_last && !self.is_for_hdf5_only {
             warn([b"a number is a descriptor for the words after it; try `trace`", b"", b""]);
         }
-        folder
+        directory
     }
 
     pub fn traces(&self, is_hdf5: bool) -> bool {

@@ -5,7 +5,7 @@ use core::ffi::{c_char, c_int};
 use tracekit_core::Cause;
 use tracekit_core::io::{ReadAt, Source};
 use tracekit_core::memory::{Heap, List};
-use tracekit_core::recorder::{TAIL_ENDING, read_with_tail};
+use tracekit_core::recorder::{TAIL_EXTENSION, read_with_tail};
 use tracekit_core::symbols::Files;
 
 /// Bytes that end in a NUL.
@@ -47,14 +47,14 @@ impl Path {
         bytes
     }
 
-    /// Makes it a folder, along with any that are missing above it.
-    pub(super) fn make_folders(&self) -> Result<(), Cause> {
+    /// Makes it a directory, along with any that are missing above it.
+    pub(super) fn make_directories(&self) -> Result<(), Cause> {
         let ends = self.0.iter().enumerate().skip(1).filter(|(_, byte)| b"/\0".contains(byte));
         for (end, _) in ends {
-            let folder = Self::new(&[self.0.get(..end).unwrap_or_default()], self.0.heap())?;
+            let directory = Self::new(&[self.0.get(..end).unwrap_or_default()], self.0.heap())?;
             // SAFETY: the path ends in a NUL.
-            let made = retry(|| unsafe { libc::mkdir(folder.as_ptr(), 0o777) } as isize);
-            if let (Err(number), Err(_)) = (made, folder.file_type()) {
+            let made = retry(|| unsafe { libc::mkdir(directory.as_ptr(), 0o777) } as isize);
+            if let (Err(number), Err(_)) = (made, directory.file_type()) {
                 return Err(Cause::Write(number));
             }
         }
@@ -135,7 +135,7 @@ impl InputFile {
             libc::S_IFREG => {
                 let path = path.absolute()?;
                 Reading::Regular {
-                    tail_path: Path::new(&[path.bytes(), TAIL_ENDING], path.0.heap())?,
+                    tail_path: Path::new(&[path.bytes(), TAIL_EXTENSION], path.0.heap())?,
                     path,
                     offset: 0,
                 }

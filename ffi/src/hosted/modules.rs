@@ -56,14 +56,14 @@ pub struct Space {
     listing: Published<Listing>,
     changes: Mutex<Changes>,
     recipe: Recipe,
-    debug_folder: Option<Path>,
+    debug_directory: Option<Path>,
 }
 
 impl Space {
-    pub fn new(recipe: Recipe, debug_folder: Option<Path>) -> Self {
+    pub fn new(recipe: Recipe, debug_directory: Option<Path>) -> Self {
         let changes =
             Changes { modules: List::new(recipe.heap), retired: List::new(recipe.heap), is_eager: false };
-        Self { listing: Published::new(), changes: Mutex::new(changes), recipe, debug_folder }
+        Self { listing: Published::new(), changes: Mutex::new(changes), recipe, debug_directory }
     }
 
     pub fn recipe(&self) -> &Recipe {
@@ -90,8 +90,8 @@ impl Space {
 
     fn load<'a>(&self, module: &'a Module, _held: &mut Changes) -> &'a Result<Symbols, Error> {
         let read_table = || {
-            let (heap, debug_folder) = (self.recipe.heap, self.debug_folder.as_ref().map(Path::bytes));
-            let mut loader = Loader { files: SystemFiles(heap), debug_folder, heap };
+            let (heap, debug_directory) = (self.recipe.heap, self.debug_directory.as_ref().map(Path::bytes));
+            let mut loader = Loader { files: SystemFiles(heap), debug_directory, heap };
             let mut read = |path| loader.load(path, module.build_id.as_ref());
             let symbols = match module.image {
                 Some(Image::InMemory(bytes)) => Symbols::from_bytes(bytes, heap),

@@ -1,4 +1,4 @@
-//! Recording into a folder: a file for each thread, and one for the process.
+//! Recording into a directory: a file for each thread, and one for the process.
 //!
 //! A thread's own stream needs no lock. All that threads share is behind the one in `guest`, which is
 //! taken when a thread starts or ends, and when its stretch of the clock runs out.
@@ -29,7 +29,7 @@ use tracekit_core::recorder::{Catalog, Draft, Writable, vocabulary};
 /// Enough for every type number. Only what is used is ever touched.
 const CATALOG_BYTES: usize = 1 << 25;
 
-pub struct FolderOptions<'a> {
+pub struct DirectoryOptions<'a> {
     pub kind: (&'a [u8], u32),
     pub buffer_bytes: usize,
     pub max_bytes: u64,
@@ -38,7 +38,7 @@ pub struct FolderOptions<'a> {
     pub uses_system_clock: bool,
 }
 
-pub struct Folder {
+pub struct Directory {
     key: libc::pthread_key_t,
     clock: Clock,
     catalog: Catalog<'static>,
@@ -56,8 +56,8 @@ pub struct Folder {
     _catalog_memory: Mapping,
 }
 
-impl Folder {
-    pub fn new(path: &[u8], options: &FolderOptions<'_>, heap: Heap) -> Result<Self, Cause> {
+impl Directory {
+    pub fn new(path: &[u8], options: &DirectoryOptions<'_>, heap: Heap) -> Result<Self, Cause> {
         guest::watch_for_forks()?;
         guest::stay_loaded();
         let disk = Disk::new(Path::new(&[path], heap)?, options)?;
@@ -88,7 +88,7 @@ impl Folder {
         })
     }
 
-    /// Writes the first file. From here on, the folder must not move.
+    /// Writes the first file. From here on, the directory must not move.
     pub fn start(&self) -> Result<(), Cause> {
         let started = self.record_modules().and_then(|()| self.disk.failure());
         started.inspect_err(|_| self.end_files())
@@ -187,7 +187,7 @@ impl Folder {
     }
 }
 
-impl Drop for Folder {
+impl Drop for Directory {
     fn drop(&mut self) {
         // SAFETY: the key is ours.
         unsafe { libc::pthread_key_delete(self.key) };

@@ -7,7 +7,7 @@ use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 use crate::status::{status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::Cause;
-use tracekit_core::recorder::{Catalog, Declaration, Field, FieldKind, Layout, MAX_FIELDS, Meaning, Word};
+use tracekit_core::recorder::{Catalog, Declaration, EventKind, Field, FieldKind, Layout, MAX_FIELDS, Word};
 
 /// Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
 pub const TK_I8: u32 = 20;
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn tk_recorder_declare(
         // SAFETY: the header's contract.
         let (recorder, given, handle) =
             unsafe { (shared(recorder)?, required(declaration)?, output(r#type)?) };
-        let meaning = Meaning::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
+        let kind = EventKind::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
         let (mut fields, mut end_fields) = (Fields::new(), Fields::new());
         // SAFETY: the header's contract.
         let name = unsafe {
@@ -103,15 +103,15 @@ pub unsafe extern "C" fn tk_recorder_declare(
             arguments::text(given.name).unwrap_or_default()
         };
         let end_fields = match fields.get(..1) {
-            Some(first) if meaning == Meaning::Flow && end_fields.is_empty() => first,
+            Some(first) if kind == EventKind::Flow && end_fields.is_empty() => first,
             _ => &end_fields,
         };
-        let declaration = Declaration { meaning, name, number: given.number, fields: [&fields, end_fields] };
+        let declaration = Declaration { kind, name, number: given.number, fields: [&fields, end_fields] };
         let add = |catalog: &Catalog<'static>| add(recorder, catalog, &declaration);
         handle.write(match &recorder.0 {
             Target::Ring(ring) => ring.edit(add)?,
             #[cfg(feature = "hosted")]
-            Target::Folder(folder) => folder.edit(add)?,
+            Target::Directory(directory) => directory.edit(add)?,
         });
         Ok(())
     })
@@ -139,7 +139,7 @@ fn add(
 ) -> Result<*const tk_event_type, Cause> {
     #[repr(C, align(8))]
     struct Kept(tk_event_type, Layout);
-    let count = 1 + usize::from(declaration.meaning.has_end());
+    let count = 1 + usize::from(declaration.kind.has_end());
     let words = count * size_of::<Kept>() / size_of::<Word>();
     let (from, places) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast::<Kept>().cast_mut());
     let number = catalog.declare(declaration).inspect_err(|_| catalog.take_back(words))?;

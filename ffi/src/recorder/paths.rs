@@ -1,4 +1,4 @@
-//! From C's values to a ring or a folder, by the quickest way that the layout allows.
+//! From C's values to a ring or a directory, by the quickest way that the layout allows.
 //!
 //! For all of these, `values` has one for each of the type's fields, and a text's is a C string or null.
 
@@ -36,7 +36,7 @@ pub(super) fn choose(recorder: &tk_recorder, layout: &Layout) -> Path {
         Target::Ring(ring) if ring.is_bare() => by_size!(plain_to_bare_ring),
         Target::Ring(_) => plain_to_ring,
         #[cfg(feature = "hosted")]
-        Target::Folder(_) => by_size!(plain_to_folder),
+        Target::Directory(_) => by_size!(plain_to_directory),
     }
 }
 
@@ -56,7 +56,7 @@ unsafe extern "C" fn plain_to_ring(known: &tk_event_type, values: *const u64) ->
         // SAFETY: the caller's promises.
         Target::Ring(ring) => status(ring.record(&unsafe { plain_event::<ANY>(known.layout, values) })),
         #[cfg(feature = "hosted")]
-        Target::Folder(_) => TK_DROPPED,
+        Target::Directory(_) => TK_DROPPED,
     }
 }
 
@@ -71,15 +71,15 @@ unsafe extern "C" fn plain_to_bare_ring<const WORDS: usize>(
 }
 
 #[cfg(feature = "hosted")]
-unsafe extern "C" fn plain_to_folder<const WORDS: usize>(
+unsafe extern "C" fn plain_to_directory<const WORDS: usize>(
     known: &tk_event_type,
     values: *const u64,
 ) -> tk_status {
     // SAFETY: the caller's promises.
     unsafe {
         match &known.recorder.0 {
-            Target::Folder(folder)
-                if folder.record_quickly(&plain_event::<WORDS>(known.layout, values), &known.declared) =>
+            Target::Directory(directory)
+                if directory.record_quickly(&plain_event::<WORDS>(known.layout, values), &known.declared) =>
             {
                 TK_OK
             }
@@ -103,6 +103,6 @@ unsafe extern "C" fn any(known: &tk_event_type, values: *const u64) -> tk_status
     status(match &known.recorder.0 {
         Target::Ring(ring) => ring.record(&draft),
         #[cfg(feature = "hosted")]
-        Target::Folder(folder) => folder.record_any(&draft, &known.declared),
+        Target::Directory(directory) => directory.record_any(&draft, &known.declared),
     })
 }

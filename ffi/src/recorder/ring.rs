@@ -136,7 +136,7 @@ unsafe fn ring_of<'a>(recorder: *mut tk_recorder) -> Result<&'a RingRecorder, St
     match &unsafe { shared(recorder) }?.0 {
         Target::Ring(ring) => Ok(ring),
         #[cfg(feature = "hosted")]
-        Target::Folder(_) => Err(BAD_ARGUMENT),
+        Target::Directory(_) => Err(BAD_ARGUMENT),
     }
 }
 

@@ -15,7 +15,7 @@ type TakeBytes = extern "C" fn(*mut c_void, *const u8, usize) -> bool;
 #[repr(C)]
 pub struct Plan {
     settings: Settings,
-    folder: *const c_char,
+    directory: *const c_char,
     rewriter: Rewriter,
 }
 
@@ -55,8 +55,8 @@ extern "C" fn plan_parse(text: Text, warn: Say, fail: Say) -> Option<Box<Plan>> 
     let options = guarded(|| Options::parse(text.bytes()))?;
     let options = options.inspect_err(|message| fail(c_string(message).as_ptr())).ok()?;
     options.warnings.iter().for_each(|message| warn(c_string(message).as_ptr()));
-    let (settings, folder) = (options.settings, options.folder.as_ptr());
-    Some(Box::new(Plan { settings, folder, rewriter: Rewriter { options, numbers: Numbers::default() } }))
+    let (settings, directory) = (options.settings, options.directory.as_ptr());
+    Some(Box::new(Plan { settings, directory, rewriter: Rewriter { options, numbers: Numbers::default() } }))
 }
 
 #[unsafe(no_mangle)]

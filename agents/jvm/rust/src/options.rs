@@ -59,7 +59,7 @@ pub struct Settings {
 /// All that the agent was asked to do.
 pub struct Options {
     pub(crate) settings: Settings,
-    pub(crate) folder: CString,
+    pub(crate) directory: CString,
     pub(crate) selection: Selection,
     pub(crate) warnings: Vec<String>,
 }
@@ -117,7 +117,7 @@ impl Options {
             receivers: true,
         };
         let mut options =
-            Self { settings, folder: c".".into(), selection: Selection::default(), warnings: Vec::new() };
+            Self { settings, directory: c".".into(), selection: Selection::default(), warnings: Vec::new() };
         let (mut files, mut unnamed) = (Files::default(), 0);
         for item in items_of(text) {
             let shown = String::from_utf8_lossy(&item);
@@ -157,7 +157,7 @@ impl Options {
             }
             _ if text.is_empty() => return Err("its value is empty".into()),
             "receivers" => settings.receivers = switch()?,
-            "dir" => self.folder = CString::new(given).map_err(|_| "a path cannot hold a NUL")?,
+            "dir" => self.directory = CString::new(given).map_err(|_| "a path cannot hold a NUL")?,
             "select" => self.selection.traced.push(Rule::pattern(&text)?),
             "skip" => self.selection.skipped.push(Rule::pattern(&text)?),
             "events" => files.events = Some(path_of(given)),

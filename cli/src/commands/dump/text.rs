@@ -1,31 +1,31 @@
 //! An event as a line for people, with the names that its trace has declared.
 
 use super::write_number;
-use crate::code_names::Sources;
-use crate::escape::Printable;
 use std::io::{self, Write};
-use tracekit_core::dictionary::{Declared, Dictionary, Labels, Reading};
+use tracekit_analysis::symbolizer::TraceSymbolizer;
+use tracekit_analysis::text::escape::Printable;
+use tracekit_core::dictionary::{Declared, Decoded, Dictionary, Labels};
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Merged;
-use tracekit_core::recorder::{FieldKind, Loss, Meaning, Row};
+use tracekit_core::recorder::{EventKind, FieldKind, Loss, TrackKind};
 use tracekit_core::text::TextBuilder;
 use tracekit_core::{Cause, Value};
 
 pub struct Printer {
     dictionary: Dictionary,
     labels: Labels,
-    code: Sources,
+    code: TraceSymbolizer,
 }
 
 impl Printer {
-    pub fn new(code: Sources) -> Result<Self, Cause> {
+    pub fn new(code: TraceSymbolizer) -> Result<Self, Cause> {
         Ok(Self { dictionary: Dictionary::new(Heap::GLOBAL), labels: Labels::new(Heap::GLOBAL)?, code })
     }
 
     pub fn print(&mut self, out: &mut impl Write, merged: &Merged<'_>) -> io::Result<()> {
-        let (place, reading) =
+        let (emitter, reading) =
             self.dictionary.read(merged, &mut self.code, &mut self.labels).map_err(io::Error::other)?;
-        if matches!(reading, Reading::Description) {
+        if matches!(reading, Decoded::Description) {
             return Ok(());
         }
         let (dictionary, event) = (&self.dictionary, &merged.event);
@@ -33,29 +33,31 @@ impl Printer {
         let decimals = if 1_000_000 % rate == 0 { 6 } else { 9 };
         let fraction = u128::from(ticks % rate) * 10u128.pow(decimals) / u128::from(rate);
         let (seconds, width) = (ticks / rate, decimals as usize);
-        write!(out, "{seconds}.{fraction:0width$}  {}-{}  ", merged.origin.id1, place.thread)?;
+        write!(out, "{seconds}.{fraction:0width$}  {}-{}  ", merged.origin.id1, emitter.thread)?;
 
-        let mut write_row = |verb: &str, row: Row, id: u64| {
+        let mut write_track_name = |verb: &str, row: TrackKind, id: u64| {
             let mut buffer = [0; 128];
             let mut name = TextBuilder::new(&mut buffer);
-            dictionary.write_row(place.process, (row, id), &mut name);
+            dictionary.write_track_name(emitter.process, (row, id), &mut name);
             write!(out, "{verb} {}", Printable(name.bytes()))
         };
         match reading {
-            Reading::Switch(task) => write_row("switch to", Row::Task, task),
-            Reading::Interrupt(number) => write_row("enter", Row::Interrupt, number),
-            Reading::Named(Row::Process, ..) => write_row("process is named", Row::Process, 0),
-            Reading::Named(row, id, _) => {
-                write_row(&format!("{row:?} {id} is named").to_lowercase(), row, id)
+            Decoded::Switch(task) => write_track_name("switch to", TrackKind::Task, task),
+            Decoded::Interrupt(number) => write_track_name("enter", TrackKind::Interrupt, number),
+            Decoded::Named(TrackKind::Process, ..) => {
+                write_track_name("process is named", TrackKind::Process, 0)
             }
-            Reading::Return => write!(out, "return from interrupt"),
-            Reading::Restart => write!(out, "restart"),
-            Reading::End => write!(out, "end of thread"),
-            Reading::Lost(count, loss) => {
+            Decoded::Named(row, id, _) => {
+                write_track_name(&format!("{row:?} {id} is named").to_lowercase(), row, id)
+            }
+            Decoded::Return => write!(out, "return from interrupt"),
+            Decoded::Restart => write!(out, "restart"),
+            Decoded::End => write!(out, "end of thread"),
+            Decoded::Lost(count, loss) => {
                 let count = if count == 0 { "some".into() } else { count.to_string() };
                 write!(out, "lost {count}: {}", loss.map_or("cause unknown", Loss::message))
             }
-            Reading::Declared(declared) => write_declared(out, dictionary, &declared),
+            Decoded::Declared(declared) => write_declared(out, dictionary, &declared),
             _ => {
                 write_number(out, "type ", event.kind.into())?;
                 event.fields.clone().try_for_each(|value| write_value(out, "  ", value))
@@ -66,11 +68,11 @@ impl Printer {
 }
 
 fn write_declared(out: &mut impl Write, dictionary: &Dictionary, event: &Declared<'_>) -> io::Result<()> {
-    let verb = match (event.meaning, event.is_end) {
-        (Meaning::Span, false) => "begin ",
-        (Meaning::Span, true) => "end ",
-        (Meaning::Flow, false) => "send ",
-        (Meaning::Flow, true) => "receive ",
+    let verb = match (event.kind, event.is_end) {
+        (EventKind::Span, false) => "begin ",
+        (EventKind::Span, true) => "end ",
+        (EventKind::Flow, false) => "send ",
+        (EventKind::Flow, true) => "receive ",
         _ => "",
     };
     let title = format!("{verb}{}", Printable(dictionary.text(event.name)));

@@ -60,7 +60,7 @@ pub struct Config {
     pub exclude: Vec<WildMatch>,
     skip: Vec<WildMatch>,
     /// The file's own, from which its paths start.
-    folder: PathBuf,
+    directory: PathBuf,
     pub attributes: Vec<String>,
     pub macro_name: String,
     pub hdf5: hdf5::Options,
@@ -139,8 +139,8 @@ impl Config {
 
     pub fn skips(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default();
-        let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
-        let below = || Some(real(path.parent()?)?.strip_prefix(real(&self.folder)?).ok()?.join(name));
+        let real = |directory: &Path| Path::new(".").join(directory).canonicalize().ok();
+        let below = || Some(real(path.parent()?)?.strip_prefix(real(&self.directory)?).ok()?.join(name));
         self.skip.iter().any(|pattern| match pattern.pattern_chars().contains(&'/') {
             true => below().is_some_and(|path| {
                 path.ancestors().any(|start| pattern.matches(&format!("/{}", start.display())))
@@ -154,7 +154,7 @@ pub fn any_matches(patterns: &[WildMatch], name: &str) -> bool {
     patterns.iter().any(|pattern| pattern.matches(name))
 }
 
-/// A name, or else a path, which then starts with a `/` that stands for the file's folder.
+/// A name, or else a path, which then starts with a `/` that stands for the file's directory.
 fn skip_pattern(written: &str) -> WildMatch {
     match written.contains('/') {
         true => WildMatch::new(&format!("/{}", written.trim_start_matches("./").trim_matches('/'))),
@@ -172,8 +172,8 @@ impl Written {
         Ok(Self::deserialize(Deserializer::from(file))?)
     }
 
-    fn into_config(self, folder: &Path, more_headers: &[PathBuf]) -> Result<Config, Mistake> {
-        let own_headers = self.headers.iter().map(|header| folder.join(header.get_ref()));
+    fn into_config(self, directory: &Path, more_headers: &[PathBuf]) -> Result<Config, Mistake> {
+        let own_headers = self.headers.iter().map(|header| directory.join(header.get_ref()));
         let headers: Vec<_> = own_headers.chain(more_headers.iter().cloned()).collect();
         let chooses_functions = !headers.is_empty() || !self.functions.is_empty();
         let rules = self.rules.unwrap_or(if chooses_functions { Rules::Library } else { Rules::Hdf5 });
@@ -195,7 +195,7 @@ impl Written {
                 .chain(skipped.iter().copied())
                 .map(skip_pattern)
                 .collect(),
-            folder: folder.into(),
+            directory: directory.into(),
             attributes: own_attributes
                 .chain(attributes.iter().map(|&word| Ok(word.into())))
                 .collect::<Result<_, _>>()?,

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 /// SQLite's amalgamation has 9 MB.
 const MAX_BYTES: u64 = 32 << 20;
 
-/// A folder stands for the `.c` files below it, but for hidden ones. Each file comes once, whatever its names.
+/// A directory stands for the `.c` files below it, but for hidden ones. Each file comes once, whatever its names.
 pub fn gather(arguments: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let is_visible =
         |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");

@@ -1,8 +1,8 @@
 //! The figures in the tables of the text and of the page.
 
 use super::profile::{Group, Spread};
-use crate::units::duration;
 use std::fmt;
+use tracekit_analysis::text::units::duration;
 use tracekit_core::locks::{CondvarStats, LockStats};
 
 #[derive(Clone, Copy)]

@@ -3,14 +3,14 @@
 
 #![allow(unsafe_code, reason = "the file is mapped")]
 
-use crate::escape::Printable;
-use crate::report::explain;
 use anyhow::{Context, bail, ensure};
 use memmap2::{Mmap, MmapOptions};
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
+use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::text::escape::Printable;
 use tracekit_core::locks::{LockTable, Tally, Word};
 
 const MAGIC: u64 = u64::from_be_bytes(*b"tkimage\x01");

@@ -1,5 +1,5 @@
 //! Receives each process's file from its agent. The files are in memory and the socket has no path, so
-//! nothing depends on a folder, and nothing is left behind.
+//! nothing depends on a directory, and nothing is left behind.
 
 use super::image::Image;
 use super::names::Names;

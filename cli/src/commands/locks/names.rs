@@ -1,21 +1,15 @@
 //! Functions, lines and variables for addresses in modules. Each module is read once, for all processes.
 
-use crate::demangle::demangle;
-use crate::dwarf::Dwarf;
-use crate::escape::Printable;
-use crate::input::SystemFiles;
-use crate::report::{explain, warn};
-use crate::units::hex;
+use crate::report::{warn, warnings};
 use serde::Serialize;
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::rc::Rc;
+use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::symbolizer::{self, ModuleId, Symbolizer, demangle};
+use tracekit_analysis::text::escape::Printable;
+use tracekit_analysis::text::units::hex;
 use tracekit_core::Cause;
-use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{BuildId, Loader, Symbols};
 
 /// A call. Its texts are printable.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -96,16 +90,20 @@ fn is_plumbing(symbol: &[u8], file: Option<&str>, module: &str) -> bool {
 
 struct Module {
     path: Rc<str>,
-    symbols: Option<Symbols>,
-    dwarf: Option<Dwarf>,
+    symbols: Option<Rc<symbolizer::Module>>,
     frames: HashMap<u64, Stack>,
 }
 
 /// A module's path and build id.
 pub type ModuleKey = (Vec<u8>, Vec<u8>);
 
-#[derive(Default)]
-pub struct Names(HashMap<ModuleKey, Module>);
+pub struct Names(HashMap<ModuleKey, Module>, Symbolizer);
+
+impl Default for Names {
+    fn default() -> Self {
+        Self(HashMap::new(), Symbolizer::new(None, warnings()))
+    }
+}
 
 impl Names {
     /// The calls that a return address stands for: more than one if some were inlined.
@@ -121,7 +119,7 @@ impl Names {
     /// `cache` or `cache+0x40`; with no symbol, the module and address.
     pub fn variable(&mut self, module: &ModuleKey, address: u64) -> String {
         let Module { path, symbols, .. } = self.module(module);
-        let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.lookup(address)) else {
+        let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.symbol(address)) else {
             return format!("{}+{address:#x}", file_name(path));
         };
         let name = readable(symbol.name);
@@ -137,16 +135,14 @@ impl Names {
     }
 
     fn module(&mut self, key: &ModuleKey) -> &mut Module {
-        self.0.entry(key.clone()).or_insert_with(|| Module::load(key))
+        self.0.entry(key.clone()).or_insert_with(|| Module::load(key, &mut self.1))
     }
 }
 
 impl Module {
-    fn load((path, build_id): &ModuleKey) -> Self {
-        let mut loader = Loader { files: SystemFiles, debug_folder: None, heap: Heap::GLOBAL };
-        let build_id = BuildId::from_slice(build_id).ok().filter(|id| !id.is_empty());
-        let (file, shown) = (Path::new(OsStr::from_bytes(path)), Printable(path).to_string());
-        let symbols = match file.is_file().then(|| loader.load(path, build_id.as_ref())) {
+    fn load((path, build_id): &ModuleKey, symbolizer: &mut Symbolizer) -> Self {
+        let (id, shown) = (ModuleId::new(path, build_id), Printable(path).to_string());
+        let symbols = match id.path.is_file().then(|| symbolizer.module(&id)) {
             Some(Ok(symbols)) => Some(symbols),
             Some(Err(error)) if error.cause == Cause::NoElfSymbols => None,
             failure => {
@@ -157,35 +153,30 @@ impl Module {
                 None
             }
         };
-        let dwarf = symbols.as_ref().and_then(|_| Dwarf::open(file, &mut loader));
-        Self { path: shown.into(), symbols, dwarf, frames: HashMap::new() }
+        Self { path: shown.into(), symbols, frames: HashMap::new() }
     }
 
     fn look_up(&self, address: u64) -> Stack {
         // A return address may be just past its function. On Thumb it is odd as well.
         let call = (address & !u64::from(cfg!(target_arch = "arm"))).saturating_sub(1);
-        let outer = self.symbols.as_ref().and_then(|symbols| symbols.lookup(call)).map(|symbol| symbol.name);
-        let frame = |symbol: Option<&[u8]>, place: &str| {
-            let (file, line) = place.rsplit_once(':').unzip();
+        let frame = |symbolizer::Frame { function, location }| {
+            let file = location.map(|location| Printable(location.file).to_string());
             Rc::new(Frame {
-                function: symbol.map(readable),
-                file: file.map(|file| Printable(file.as_bytes()).to_string()),
-                line: line.and_then(|line| line.parse().ok()),
+                function: function.map(readable),
+                line: location.map(|location| location.line),
                 module: Some(self.path.clone()),
                 address,
-                is_plumbing: is_plumbing(symbol.unwrap_or_default(), file, &self.path),
+                is_plumbing: is_plumbing(function.unwrap_or_default(), file.as_deref(), &self.path),
+                file,
             })
         };
-        let calls = self.dwarf.as_ref().map(|dwarf| dwarf.frames(call)).unwrap_or_default();
-        let Some((outermost, inlined)) = calls.split_last() else { return vec![frame(outer, "")] };
-        // DWARF has no qualified name for a static C++ function, and a symbol may be a clone's, as `f.part.0`.
-        let is_plain =
-            |name: &&[u8]| !name.is_empty() && !outer.is_some_and(|outer| outer.starts_with(b"_Z"));
-        let name = Some(&outermost.function[..]).filter(is_plain).or(outer);
-        let inlined = inlined
-            .iter()
-            .map(|call| frame(Some(&call.function[..]).filter(|name| !name.is_empty()), &call.place));
-        inlined.chain([frame(name, &outermost.place)]).collect()
+        let unknown = || vec![symbolizer::Frame { function: None, location: None }];
+        self.symbols
+            .as_ref()
+            .map_or_else(unknown, |module| module.frames(call))
+            .into_iter()
+            .map(frame)
+            .collect()
     }
 }
 

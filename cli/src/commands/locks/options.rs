@@ -2,8 +2,8 @@
 
 use super::columns::Tabled;
 use super::profile::Group;
-use crate::output::{ending_of, refuse_foreign};
-use crate::report::{explain, warn};
+use crate::output::{extension_of, refuse_foreign};
+use crate::report::warn;
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::parser::ValueSource;
@@ -14,6 +14,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
+use tracekit_analysis::diagnostics::explain;
 use tracekit_core::locks::{CondvarStats, LockStats, Query, Row, Selection};
 
 const FILTERS: &str = "Which rows";
@@ -44,7 +45,7 @@ pub struct Arguments {
     /// The kind of report [default: html, json or folded if FILE ends so, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Run nothing, and report on the tables that the agent left in this folder, or on one of them
+    /// Run nothing, and report on the tables that the agent left in this directory, or on one of them
     #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
     #[arg(value_hint = ValueHint::DirPath)]
     pub report: Option<PathBuf>,
@@ -58,7 +59,7 @@ pub struct Arguments {
     /// Find locks that are taken in opposite orders
     #[arg(long, help_heading = COUNTING)]
     lock_order: bool,
-    /// Record waits, contended holds and hand-offs in this folder, for `tracekit convert`
+    /// Record waits, contended holds and hand-offs in this directory, for `tracekit convert`
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = COUNTING)]
     pub trace: Option<PathBuf>,
     /// Room for this many locks at once in each process [default: 262144]
@@ -217,7 +218,7 @@ impl Arguments {
     }
 
     fn format(&self) -> Format {
-        self.format.unwrap_or_else(|| match &*self.output.as_deref().map(ending_of).unwrap_or_default() {
+        self.format.unwrap_or_else(|| match &*self.output.as_deref().map(extension_of).unwrap_or_default() {
             "html" | "htm" => Format::Html,
             "json" => Format::Json,
             "folded" => Format::Folded,
@@ -279,25 +280,25 @@ impl Arguments {
         let all = numbers.into_iter().chain(flags);
         let mut variables: Vec<_> =
             all.filter_map(|(name, value)| Some((name, value?.to_string().into()))).collect();
-        if let Some(folder) = &self.trace {
-            let folder = prepare_trace(folder).with_context(|| folder.display().to_string())?;
-            variables.push(("TRACEKIT_LOCKS_TRACE", folder.into()));
+        if let Some(directory) = &self.trace {
+            let directory = prepare_trace(directory).with_context(|| directory.display().to_string())?;
+            variables.push(("TRACEKIT_LOCKS_TRACE", directory.into()));
         }
         Ok(variables)
     }
 }
 
-/// The agent cannot say what is wrong with a folder, so that is found out here.
-fn prepare_trace(folder: &Path) -> anyhow::Result<PathBuf> {
+/// The agent cannot say what is wrong with a directory, so that is found out here.
+fn prepare_trace(directory: &Path) -> anyhow::Result<PathBuf> {
     const LONGEST_PATH: usize = 1023;
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    access(folder, AccessFlags::W_OK | AccessFlags::X_OK).map_err(io::Error::from)?;
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
+    access(directory, AccessFlags::W_OK | AccessFlags::X_OK).map_err(io::Error::from)?;
     let is_trace = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"rastro-");
     ensure!(
-        !fs::read_dir(folder)?.flatten().any(is_trace),
+        !fs::read_dir(directory)?.flatten().any(is_trace),
         "it holds a trace already; remove that, or name another folder"
     );
-    let folder = fs::canonicalize(folder)?;
-    ensure!(folder.as_os_str().len() <= LONGEST_PATH, "the path is longer than {LONGEST_PATH} bytes");
-    Ok(folder)
+    let directory = fs::canonicalize(directory)?;
+    ensure!(directory.as_os_str().len() <= LONGEST_PATH, "the path is longer than {LONGEST_PATH} bytes");
+    Ok(directory)
 }

@@ -8,13 +8,13 @@ pub use groups::{Charge, Group, Spread};
 use super::cycles;
 use super::image::{self, Header, Image, Progress, mark};
 use super::names::{Names, Stack};
-use crate::report::explain;
-use crate::units::{counted, hex};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::io;
 use std::rc::Rc;
 use tallies::Tallies;
+use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::text::units::{counted, hex};
 use tracekit_core::locks::{CondvarStats, LockStats, LockTable, Query, Row};
 
 /// A lock, and where and how a thread took it or asked for it.

@@ -6,10 +6,11 @@ use super::{folded, html, json, mutrace, text};
 use crate::closing::{Viewer, say_written};
 use crate::guard::Guard;
 use crate::output::{Output, name_of_output};
-use crate::report::{explain, is_closed_pipe, warn};
+use crate::report::{is_closed_pipe, warn};
 use anyhow::{Context, ensure};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use tracekit_analysis::diagnostics::explain;
 use tracekit_core::io::Sink;
 
 pub struct Reporter<'a> {

@@ -8,10 +8,10 @@ use super::digest::{Waiting, by_innermost_calls, lack_of_locks, worst_processes}
 use super::json::kind_name;
 use super::options::View;
 use super::profile::{Group, Profile};
-use crate::table::write_table;
-use crate::units::{counted, duration};
 use stacks::write_stack;
 use std::io::{self, Write};
+use tracekit_analysis::text::table::write_table;
+use tracekit_analysis::text::units::{counted, duration};
 use tracekit_core::locks::LockStats;
 
 /// How much of a process is shown.

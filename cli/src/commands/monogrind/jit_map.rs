@@ -2,14 +2,15 @@
 //! earlier process can have written and which cannot be left behind.
 
 use crate::child::inherited;
-use crate::escape::Printable;
-use crate::report::{explain, warn};
+use crate::report::warn;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::env;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::process::Command;
+use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::text::escape::Printable;
 use tracekit_core::memory::Heap;
 use tracekit_core::symbols::Symbols;
 

@@ -1,6 +1,5 @@
 //! What the user's Valgrind options mean for us: which defaults apply, and where the report goes.
 
-use crate::escape::Printable;
 use crate::output::standard_output;
 use anyhow::{Context, bail};
 use std::env;
@@ -9,6 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use tracekit_analysis::text::escape::Printable;
 
 /// Each applies unless the user has an option that starts with its first part.
 const DEFAULTS: [(&str, &str); 3] = [

@@ -2,10 +2,10 @@
 
 use super::durations::Spread;
 use super::report::{PlaceRow, Report, Title};
-use crate::table::write_table;
-use crate::units::{counted, duration, short_number};
 use indicatif::DecimalBytes;
 use std::io::{self, Write};
+use tracekit_analysis::text::table::write_table;
+use tracekit_analysis::text::units::{counted, duration, short_number};
 
 struct Tables<'a> {
     out: &'a mut dyn Write,

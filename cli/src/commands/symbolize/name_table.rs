@@ -6,12 +6,12 @@ use crate::closing::{Viewer, say_written};
 use crate::guard::Guard;
 use crate::input::{is_standard_stream, name_of};
 use crate::output::{Output, name_of_output};
-use crate::report::explain;
 use anyhow::{Context, bail};
 use clap::ValueEnum;
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use tracekit_analysis::diagnostics::explain;
 use tracekit_core::io::Sink;
 use tracekit_core::symbols::{NameTable, Symbols};
 
@@ -23,7 +23,7 @@ pub enum Form {
     C,
 }
 
-pub fn emit(symbols: &Symbols, form: Option<Form>, arguments: &Arguments) -> anyhow::Result<()> {
+pub fn emit(symbols: &Symbols, bias: u64, form: Option<Form>, arguments: &Arguments) -> anyhow::Result<()> {
     let path = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let name = name_of_output(path);
     let form = form.unwrap_or(if path.extension() == Some("c".as_ref()) { Form::C } else { Form::Binary });
@@ -35,7 +35,7 @@ pub fn emit(symbols: &Symbols, form: Option<Form>, arguments: &Arguments) -> any
     guard.check(path)?;
 
     let source = || name_of(&arguments.source);
-    let table = symbols.to_name_table(|name| spell(name, arguments.raw)).with_context(source)?;
+    let table = symbols.to_name_table(bias, |name| spell(name, arguments.raw)).with_context(source)?;
     if NameTable::new(&table)?.is_empty() {
         bail!("{}: no functions to put in a table", source());
     }

@@ -1,12 +1,12 @@
 //! One answer of `symbolize`, as text or as a row.
 
-use crate::demangle::demangle;
-use crate::dwarf::{Dwarf, Frame};
-use crate::escape::Printable;
 use clap::ValueEnum;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::rc::Rc;
+use tracekit_analysis::symbolizer::{Frame, Module, demangle};
+use tracekit_analysis::text::escape::Printable;
 use tracekit_core::symbols::{Kind, Symbol};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -22,7 +22,7 @@ pub struct Printer {
     pub out: BufWriter<File>,
     pub format: Format,
     pub is_raw: bool,
-    pub dwarf: Option<Dwarf>,
+    pub module: Rc<Module>,
     pub bias: u64,
 }
 
@@ -30,25 +30,31 @@ pub fn spell(name: &[u8], is_raw: bool) -> String {
     Printable(&if is_raw { Cow::Borrowed(name) } else { demangle(name) }).to_string()
 }
 
+fn location_of(frame: &Frame<'_>) -> String {
+    frame.location.map(|location| location.to_string()).unwrap_or_default()
+}
+
 impl Printer {
     pub fn spell(&self, name: &[u8]) -> String {
         spell(name, self.is_raw)
     }
 
-    pub fn print(&mut self, address: u64, symbol: Option<Symbol<'_>>) -> io::Result<()> {
+    pub fn print(&mut self, address: u64) -> io::Result<()> {
+        self.print_symbol(address, self.module.clone().symbol(address.wrapping_sub(self.bias)))
+    }
+
+    pub fn print_symbol(&mut self, address: u64, symbol: Option<Symbol<'_>>) -> io::Result<()> {
         let Some(symbol) = symbol else {
             return match self.format {
                 Format::Text => writeln!(self.out, "{address:#x}  ??"),
                 Format::Tsv => writeln!(self.out, "{address:#x}\t-\t\t\t\t\t\t"),
             };
         };
+        let (module, mut symbol) = (self.module.clone(), symbol);
+        symbol.start = symbol.start.wrapping_add(self.bias);
         // Outermost first: the symbol's own function, then what was inlined into it.
-        let mut frames = self
-            .dwarf
-            .as_ref()
-            .map(|dwarf| dwarf.frames(address.wrapping_sub(self.bias)))
-            .unwrap_or_default();
-        let place = frames.pop().map(|frame| frame.place).unwrap_or_default();
+        let mut frames = module.frames(address.wrapping_sub(self.bias));
+        let place = frames.pop().as_ref().map(location_of).unwrap_or_default();
         frames.reverse();
         match self.format {
             Format::Text => self.write_text(address, &symbol, &place, &frames),
@@ -62,7 +68,7 @@ impl Printer {
         address: u64,
         symbol: &Symbol<'_>,
         place: &str,
-        inlined: &[Frame],
+        inlined: &[Frame<'_>],
     ) -> io::Result<()> {
         write!(self.out, "{address:#x}  {}", self.spell(symbol.name))?;
         if address != symbol.start {
@@ -75,8 +81,8 @@ impl Printer {
             write!(
                 self.out,
                 "\n    inlined {}  {}",
-                self.spell(&frame.function),
-                Printable(frame.place.as_bytes())
+                self.spell(frame.function.unwrap_or_default()),
+                location_of(frame)
             )
         })
     }
@@ -86,7 +92,7 @@ impl Printer {
         address: u64,
         symbol: &Symbol<'_>,
         place: &str,
-        inlined: &[Frame],
+        inlined: &[Frame<'_>],
     ) -> io::Result<()> {
         let kind = match symbol.kind {
             Kind::Code => "code",
@@ -103,7 +109,7 @@ impl Printer {
         )?;
         write!(self.out, "\t{}\t{}", Printable(symbol.object), Printable(place.as_bytes()))?;
         inlined.iter().try_for_each(|frame| {
-            write!(self.out, "\t{}\t{}", self.spell(&frame.function), Printable(frame.place.as_bytes()))
+            write!(self.out, "\t{}\t{}", self.spell(frame.function.unwrap_or_default()), location_of(frame))
         })
     }
 }

@@ -1,7 +1,7 @@
 //! From times to pixels.
 
-use crate::time::{UNITS, decimal};
 use std::ops::Range;
+use tracekit_analysis::text::time::{UNITS, decimal};
 
 const MOST_TICKS: u64 = 11;
 /// Past this many digits, ticks count from the first.

@@ -8,9 +8,9 @@ use super::plot::Plot;
 use super::strip::{Blend, Extremes};
 use super::{Arrow, Row, Svg};
 use crate::drawing::{LOST_EVENTS, Totals};
-use crate::units::{counted, typeset_duration};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use tracekit_analysis::text::units::{counted, typeset_duration};
 
 const WIDTH: f64 = 1200.0;
 const MARGIN: f64 = 16.0;

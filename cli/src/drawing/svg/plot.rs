@@ -7,11 +7,11 @@ use super::markup::{Escaped, Hex, abridged, brightness, fitted};
 use super::strip::{Extremes, Marks, Piece, Shares, Strip};
 use super::{Curve, Row};
 use crate::drawing::Label;
-use crate::units::{counted, short_number, typeset_duration};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
+use tracekit_analysis::text::units::{counted, short_number, typeset_duration};
 
 /// A state this wide has its name as a tooltip, and if there is room, on it.
 const NAMED_WIDTH: f64 = 24.0;

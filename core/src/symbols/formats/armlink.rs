@@ -13,7 +13,7 @@
 use super::{Format, sections};
 use crate::Cause;
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Ending, Kind};
+use crate::symbols::{Completeness, Kind};
 use crate::text::{parse_decimal, skip_blanks, split_hex, split_word};
 
 const MARKER: &[u8] = b"Image Symbol Table";
@@ -27,7 +27,7 @@ enum Part {
 
 pub(super) struct Parser {
     part: Part,
-    ending: Ending,
+    completeness: Completeness,
     /// armlink ends a table with a blank line.
     is_amid_rows: bool,
 }
@@ -51,7 +51,11 @@ struct Row<'a> {
 
 impl Parser {
     pub fn for_marker(line: &[u8]) -> Option<Self> {
-        (line == MARKER).then_some(Self { part: Part::Symbols, ending: Ending::Cut, is_amid_rows: false })
+        (line == MARKER).then_some(Self {
+            part: Part::Symbols,
+            completeness: Completeness::Cut,
+            is_amid_rows: false,
+        })
     }
 }
 
@@ -60,7 +64,7 @@ impl Format for Parser {
         self.is_amid_rows = !line.is_empty();
         match skip_blanks(line) {
             MARKER => self.part = Part::Symbols,
-            b"Global Symbols" => self.ending = Ending::Whole,
+            b"Global Symbols" => self.completeness = Completeness::Whole,
             b"Memory Map of the image" => self.part = Part::MemoryMap,
             [b'=', b'=', b'=', b'=', ..] => self.part = Part::Other,
             text if self.part == Part::Symbols => {
@@ -82,16 +86,17 @@ impl Format for Parser {
         if self.part == Part::Other || is_whole_row {
             return self.line(line, builder);
         }
-        self.ending = Ending::Cut;
+        self.completeness = Completeness::Cut;
         Ok(())
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
-        if self.ending == Ending::Cut {
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
+        if self.completeness == Completeness::Cut {
             builder.distrust_all();
         }
-        let is_abrupt = self.ending == Ending::Whole && self.is_amid_rows && self.part != Part::Other;
-        Ok(if is_abrupt { Ending::Abrupt } else { self.ending })
+        let is_abrupt =
+            self.completeness == Completeness::Whole && self.is_amid_rows && self.part != Part::Other;
+        Ok(if is_abrupt { Completeness::Abrupt } else { self.completeness })
     }
 }
 

@@ -16,7 +16,7 @@ use super::{Format, sections};
 use crate::Cause;
 use crate::memory::{Heap, List};
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Ending, Kind};
+use crate::symbols::{Completeness, Kind};
 use crate::text::{skip_blanks, split_hex, split_word};
 
 pub(super) struct Parser {
@@ -148,7 +148,7 @@ impl Format for Parser {
         if line.starts_with(b"  ") { Ok(()) } else { self.line(line, builder) }
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
         if self.is_guess && !self.has_passed_the_end {
             return Err(Cause::UnknownMapFormat);
         }
@@ -156,7 +156,7 @@ impl Format for Parser {
             builder.distrust_last_in((self.input_start, self.input_size));
         }
         self.end_input_section(builder)?;
-        Ok(if self.has_passed_the_end { Ending::Whole } else { Ending::Cut })
+        Ok(if self.has_passed_the_end { Completeness::Whole } else { Completeness::Cut })
     }
 }
 

@@ -15,7 +15,7 @@ use super::{Format, sections};
 use crate::Cause;
 use crate::memory::{Heap, List};
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Ending, Kind};
+use crate::symbols::{Completeness, Kind};
 use crate::text::{parse_hex, skip_blanks, split_word};
 
 #[derive(PartialEq)]
@@ -81,13 +81,13 @@ impl Format for Parser {
         Ok(())
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
         if self.has_seen_the_totals {
-            return Ok(Ending::Whole);
+            return Ok(Completeness::Whole);
         }
         // Entries are sorted by name, so any neighbour may be missing.
         builder.distrust_all();
-        Ok(Ending::Cut)
+        Ok(Completeness::Cut)
     }
 }
 
@@ -118,7 +118,7 @@ fn entry(line: &[u8]) -> Option<Entry<'_>> {
             (b"--", rest) => (None, rest),
             _ => return None,
         };
-        // The number in brackets is that of a folder or library.
+        // The number in brackets is that of a directory or library.
         let object = split_word(rest).1;
         let object = memchr::memrchr(b'[', object).and_then(|at| object.get(..at)).unwrap_or(object);
         Some(Entry { name, address, size, kind, object: object.trim_ascii_end() })

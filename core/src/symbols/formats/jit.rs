@@ -10,7 +10,7 @@
 use super::{Format, RowCount};
 use crate::Cause;
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Ending, Kind};
+use crate::symbols::{Completeness, Kind};
 use crate::text::{parse_decimal, parse_hex, skip_blanks, split_hex, split_once, split_word};
 
 pub(super) enum Parser {
@@ -57,11 +57,11 @@ impl Format for Parser {
         self.line(line, builder)
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
         builder.drop_replaced()?;
         match self {
             Self::PerfMap(rows) => rows.finish(),
-            Self::MonoLog => Ok(Ending::Whole),
+            Self::MonoLog => Ok(Completeness::Whole),
         }
     }
 }

@@ -15,7 +15,7 @@ use super::{Format, sections};
 use crate::Cause;
 use crate::memory::{Heap, List};
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Ending, Kind};
+use crate::symbols::{Completeness, Kind};
 use crate::text::{parse_decimal, parse_hex, skip_blanks, split_word};
 
 const INDENT: usize = 8;
@@ -141,11 +141,11 @@ impl Format for Parser {
         Ok(())
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
         if self.has_seen_the_last_section {
-            return Ok(Ending::Whole);
+            return Ok(Completeness::Whole);
         }
         builder.distrust_last_in(self.input);
-        Ok(Ending::Cut)
+        Ok(Completeness::Cut)
     }
 }

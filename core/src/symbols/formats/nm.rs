@@ -9,7 +9,7 @@
 use super::{Format, RowCount, sections};
 use crate::Cause;
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Ending, Kind};
+use crate::symbols::{Completeness, Kind};
 use crate::text::{parse_hex, skip_blanks, split_word};
 
 /// A listing has no sections, so a symbol this far from the next is taken for the end of one.
@@ -76,14 +76,14 @@ impl Format for Parser {
         self.line(line, builder)
     }
 
-    fn finish(&mut self, builder: &mut Builder) -> Result<Ending, Cause> {
+    fn finish(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
         // An nm that is not ARM's own leaves the Thumb bit in, which makes nearly all code odd.
         let [even, odd] = self.functions;
         if odd >= 4 && odd >= 4 * even {
             builder.clear_thumb_bits();
         }
-        match self.rows.ending {
-            Ending::Cut => builder.distrust_all(),
+        match self.rows.completeness {
+            Completeness::Cut => builder.distrust_all(),
             _ => builder.distrust_lonely(LONGEST_INFERRED),
         }
         self.rows.finish()

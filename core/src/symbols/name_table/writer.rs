@@ -8,10 +8,11 @@ use crate::symbols::{Kind, Symbols};
 
 impl Symbols {
     /// The bytes of a [`NameTable`](super::NameTable) that answers as this table does, except that data
-    /// is a miss. `spell` gives each name's text, which ends at any NUL.
+    /// is a miss, with this `bias`. `spell` gives each name's text, which ends at any NUL.
     #[doc(hidden)]
     pub fn to_name_table<'a, Text: AsRef<[u8]>>(
         &'a self,
+        bias: u64,
         mut spell: impl FnMut(&'a [u8]) -> Text,
     ) -> Result<List<u8>, Cause> {
         let block_count = self.runs_of_code().count().div_ceil(PIECES_PER_BLOCK);
@@ -37,7 +38,7 @@ impl Symbols {
         {
             table.extend(&word)?;
         }
-        table.extend(&self.bias.to_le_bytes())?;
+        table.extend(&bias.to_le_bytes())?;
         table.extend(&blocks)?;
         table.extend(&pieces)?;
         Ok(table)

@@ -1,10 +1,10 @@
 //! The rows of a self-describing trace, and which of them each thread or core is running.
 
 use crate::Cause;
-use crate::dictionary::{Dictionary, Name, Place};
+use crate::dictionary::{Dictionary, Emitter, Name};
 use crate::memory::{List, Map};
 use crate::rastro::Origin;
-use crate::recorder::Row;
+use crate::recorder::TrackKind;
 use crate::text::TextBuilder;
 use crate::timeline::{ContainerId, Extras, Timeline, TimelineWriter, TypeId, TypeKind, ValueId};
 use crate::views::hosts::Hosts;
@@ -21,11 +21,11 @@ pub(super) struct Site<'a> {
     pub time: u64,
     pub input: usize,
     pub origin: &'a Origin,
-    pub place: Place,
+    pub emitter: Emitter,
 }
 
 /// A process, and a row in it.
-type Key = (u32, Row, u64);
+type Key = (u32, TrackKind, u64);
 
 pub(super) struct Drawn {
     pub container: ContainerId,
@@ -79,7 +79,7 @@ impl Rows {
         })
     }
 
-    pub fn existing(&self, process: u32, row: Row, id: u64) -> Option<ContainerId> {
+    pub fn existing(&self, process: u32, row: TrackKind, id: u64) -> Option<ContainerId> {
         self.drawn.get((process, row, id)).map(|drawn| drawn.container)
     }
 
@@ -87,12 +87,12 @@ impl Rows {
         &mut self,
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
-        &Site { time, origin, place, .. }: &Site<'_>,
+        &Site { time, origin, emitter, .. }: &Site<'_>,
     ) -> Result<ContainerId, Cause> {
-        self.processes.get_or_try(place.process, || {
+        self.processes.get_or_try(emitter.process, || {
             let (host, mut buffer) = (self.hosts.container(timeline, time, origin.host())?, [0; 256]);
             let mut name = TextBuilder::new(&mut buffer);
-            dictionary.write_row(place.process, (Row::Process, origin.id1), &mut name);
+            dictionary.write_track_name(emitter.process, (TrackKind::Process, origin.id1), &mut name);
             timeline.create_container(time, host, self.process_type, name.bytes(), Extras::NONE)
         })
     }
@@ -106,7 +106,7 @@ impl Rows {
     }
 
     fn lane(&mut self, site: &Site<'_>) -> Result<&mut Lane, Cause> {
-        let (lanes, thread) = (&mut self.work(site.input)?.lanes, site.place.thread);
+        let (lanes, thread) = (&mut self.work(site.input)?.lanes, site.emitter.thread);
         if !lanes.iter().any(|lane| lane.thread == thread) {
             lanes.push(Lane { thread, task: None, interrupts: List::new(lanes.heap()) })?;
         }
@@ -122,9 +122,9 @@ impl Rows {
     ) -> Result<&mut Drawn, Cause> {
         let lane = self.lane(site)?;
         let row = match (lane.interrupts.last(), lane.task) {
-            (Some(&number), _) => (Row::Interrupt, number),
-            (None, Some(task)) => (Row::Task, task),
-            (None, None) => (Row::Thread, lane.thread),
+            (Some(&number), _) => (TrackKind::Interrupt, number),
+            (None, Some(task)) => (TrackKind::Task, task),
+            (None, None) => (TrackKind::Thread, lane.thread),
         };
         self.row(timeline, dictionary, site, row)
     }
@@ -134,19 +134,19 @@ impl Rows {
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
         site: &Site<'_>,
-        row: (Row, u64),
+        row: (TrackKind, u64),
     ) -> Result<&mut Drawn, Cause> {
-        let key = key_of(site.place.process, site.place.thread, row);
+        let key = key_of(site.emitter.process, site.emitter.thread, row);
         // After an exec, a new file goes on under the same ids.
-        if row.0 == Row::Thread && self.drawn.get(key).is_some_and(|old| old.input != site.input) {
+        if row.0 == TrackKind::Thread && self.drawn.get(key).is_some_and(|old| old.input != site.input) {
             self.end_row(timeline, site.time, key)?;
         }
         if self.drawn.get(key).is_none() {
             let (process, mut buffer) = (self.process(timeline, dictionary, site)?, [0; 256]);
             let mut name = TextBuilder::new(&mut buffer);
-            dictionary.write_row(site.place.process, row, &mut name);
+            dictionary.write_track_name(site.emitter.process, row, &mut name);
             if key.2 != row.1 {
-                name.text(" on ").decimal(site.place.thread);
+                name.text(" on ").decimal(site.emitter.thread);
             }
             let container =
                 timeline.create_container(site.time, process, self.row_type, name.bytes(), Extras::NONE)?;
@@ -178,7 +178,7 @@ impl Rows {
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
         site: &Site<'_>,
-        row: (Row, u64),
+        row: (TrackKind, u64),
     ) -> Result<(), Cause> {
         let container = self.row(timeline, dictionary, site, row)?.container;
         timeline.push_state(site.time, container, self.running.1, Extras::NONE)
@@ -204,10 +204,12 @@ impl Rows {
     ) -> Result<(), Cause> {
         match self.lane(site)?.task.replace(task) {
             Some(old) if old == task => return Ok(()),
-            Some(old) => self.stop_running(timeline, site.time, (site.place.process, Row::Task, old))?,
+            Some(old) => {
+                self.stop_running(timeline, site.time, (site.emitter.process, TrackKind::Task, old))?
+            }
             None => {}
         }
-        self.start_running(timeline, dictionary, site, (Row::Task, task))
+        self.start_running(timeline, dictionary, site, (TrackKind::Task, task))
     }
 
     pub fn interrupt<T: Timeline>(
@@ -218,7 +220,7 @@ impl Rows {
         number: u64,
     ) -> Result<(), Cause> {
         self.lane(site)?.interrupts.push(number)?;
-        self.start_running(timeline, dictionary, site, (Row::Interrupt, number))
+        self.start_running(timeline, dictionary, site, (TrackKind::Interrupt, number))
     }
 
     pub fn end_interrupt<T: Timeline>(
@@ -233,7 +235,7 @@ impl Rows {
         self.stop_running(
             timeline,
             site.time,
-            key_of(site.place.process, site.place.thread, (Row::Interrupt, number)),
+            key_of(site.emitter.process, site.emitter.thread, (TrackKind::Interrupt, number)),
         )
     }
 
@@ -243,9 +245,9 @@ impl Rows {
         site: &Site<'_>,
     ) -> Result<(), Cause> {
         while let Some(lane) = self.work(site.input)?.lanes.pop() {
-            let interrupts = lane.interrupts.iter().map(|&number| (Row::Interrupt, number));
-            for row in interrupts.chain(lane.task.map(|task| (Row::Task, task))) {
-                self.stop_running(timeline, site.time, key_of(site.place.process, lane.thread, row))?;
+            let interrupts = lane.interrupts.iter().map(|&number| (TrackKind::Interrupt, number));
+            for row in interrupts.chain(lane.task.map(|task| (TrackKind::Task, task))) {
+                self.stop_running(timeline, site.time, key_of(site.emitter.process, lane.thread, row))?;
             }
         }
         Ok(())
@@ -274,7 +276,7 @@ impl Rows {
     ) -> Result<(), Cause> {
         self.stop_lanes(timeline, site)?;
         self.inputs.remove(site.input);
-        self.end_row(timeline, site.time, (site.place.process, Row::Thread, site.place.thread))
+        self.end_row(timeline, site.time, (site.emitter.process, TrackKind::Thread, site.emitter.thread))
     }
 
     fn end_row<T: Timeline>(
@@ -296,6 +298,6 @@ impl Rows {
 }
 
 /// Tasks move between cores, but each core has its own interrupts, whose numbers have 32 bits.
-fn key_of(process: u32, thread: u64, (row, id): (Row, u64)) -> Key {
-    (process, row, if row == Row::Interrupt { thread << 32 | id & 0xffff_ffff } else { id })
+fn key_of(process: u32, thread: u64, (row, id): (TrackKind, u64)) -> Key {
+    (process, row, if row == TrackKind::Interrupt { thread << 32 | id & 0xffff_ffff } else { id })
 }

@@ -2,14 +2,14 @@
 //! so the program may close or use up its own as it likes.
 
 use super::guest::Mapping;
-use super::{FolderOptions, write_failure};
+use super::{DirectoryOptions, write_failure};
 use crate::hosted::Path;
 use crate::hosted::files::Descriptor;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicUsize};
 use tracekit_core::Cause;
 use tracekit_core::rastro::Origin;
-use tracekit_core::recorder::{Loss, TAIL_ENDING, Tail};
+use tracekit_core::recorder::{Loss, TAIL_EXTENSION, Tail};
 use tracekit_core::text::TextBuilder;
 
 pub(super) const SMALLEST_BUFFER_BYTES: usize = 1 << 13;
@@ -30,7 +30,7 @@ struct Family {
 }
 
 pub struct Disk {
-    folder: Path,
+    directory: Path,
     pub buffer_bytes: usize,
     mode: libc::mode_t,
     has_cap: bool,
@@ -40,8 +40,8 @@ pub struct Disk {
 
 impl Disk {
     pub fn new(
-        folder: Path,
-        &FolderOptions { buffer_bytes, max_bytes, is_private, .. }: &FolderOptions<'_>,
+        directory: Path,
+        &DirectoryOptions { buffer_bytes, max_bytes, is_private, .. }: &DirectoryOptions<'_>,
     ) -> Result<Self, Cause> {
         let mut buffer_bytes = if buffer_bytes == 0 { DEFAULT_BUFFER_BYTES } else { buffer_bytes };
         if !(SMALLEST_BUFFER_BYTES..=LARGEST_BUFFER_BYTES).contains(&buffer_bytes)
@@ -49,9 +49,9 @@ impl Disk {
         {
             return Err(Cause::BadFolderLimits);
         }
-        folder.make_folders()?;
-        let folder = folder.absolute()?;
-        if folder.bytes().len() + LONGEST_NAME > size_of::<PathRoom>() {
+        directory.make_directories()?;
+        let directory = directory.absolute()?;
+        if directory.bytes().len() + LONGEST_NAME > size_of::<PathRoom>() {
             return Err(Cause::Write(libc::ENAMETOOLONG));
         }
         if max_bytes > 0 {
@@ -61,7 +61,7 @@ impl Disk {
         let (buffer_bytes, family) =
             (buffer_bytes & !(UNIT_BYTES - 1), Mapping::shared(size_of::<Family>(), -1)?);
         let disk = Self {
-            folder,
+            directory,
             buffer_bytes,
             mode: if is_private { 0o600 } else { 0o666 },
             has_cap: max_bytes > 0,
@@ -75,7 +75,7 @@ impl Disk {
     }
 
     pub fn path(&self) -> &[u8] {
-        self.folder.bytes()
+        self.directory.bytes()
     }
 
     pub fn failure(&self) -> Result<(), Cause> {
@@ -169,7 +169,7 @@ impl File {
         if unsafe { libc::access(with_ending(path, path_len, b""), libc::F_OK) } == 0 {
             return Err(Cause::Write(libc::EEXIST));
         }
-        let buffer_file = open(path, path_len, TAIL_ENDING, as_new)?;
+        let buffer_file = open(path, path_len, TAIL_EXTENSION, as_new)?;
         let mut finish = || {
             // Without its blocks, a store to the mapping would kill the program once the disk is full.
             // SAFETY: it takes only numbers.
@@ -254,7 +254,7 @@ fn open(
 
 fn remove_buffer(path: &mut PathRoom, len: usize) {
     // SAFETY: the path ends in a NUL.
-    unsafe { libc::unlink(with_ending(path, len, TAIL_ENDING)) };
+    unsafe { libc::unlink(with_ending(path, len, TAIL_EXTENSION)) };
 }
 
 /// Going past `ulimit -f` would kill the program with SIGXFSZ.

@@ -97,7 +97,7 @@ impl Drop for Locked<'_> {
     }
 }
 
-/// Stands in until there is a page, which is before any folder is made.
+/// Stands in until there is a page, which is before any directory is made.
 static NO_EPOCH: AtomicU32 = AtomicU32::new(0);
 /// A word that a fork sets to zero in the child.
 static EPOCH: AtomicPtr<AtomicU32> = AtomicPtr::new((&raw const NO_EPOCH).cast_mut());

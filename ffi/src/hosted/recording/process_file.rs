@@ -1,6 +1,6 @@
 //! The file with second id 0: the process's name and modules, and the losses of threads that have no file.
 
-use super::Folder;
+use super::Directory;
 use super::file::SMALLEST_BUFFER_BYTES;
 use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
@@ -11,7 +11,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::Cause;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::recorder::vocabulary::{self, Module};
-use tracekit_core::recorder::{Draft, Row, Writable};
+use tracekit_core::recorder::{Draft, TrackKind, Writable};
 
 pub struct ProcessFile {
     stream: Option<&'static Stream>,
@@ -39,7 +39,7 @@ impl Drop for ProcessFile {
     }
 }
 
-impl Folder {
+impl Directory {
     fn process_file<'a>(&'a self, _: &'a mut Locked<'_>) -> &'a mut ProcessFile {
         // SAFETY: the lock is borrowed for as long.
         unsafe { &mut *self.process_file.get() }
@@ -67,7 +67,7 @@ impl Folder {
         let time = self.clock.opened_ns();
         let path = modules.first().map_or(&[][..], |program| program.path.bytes());
         let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        vocabulary::name(Row::Process, 0, name, |draft| self.put(writer, draft, time));
+        vocabulary::name(TrackKind::Process, 0, name, |draft| self.put(writer, draft, time));
         self.put_modules(writer, modules, &[], time);
     }
 

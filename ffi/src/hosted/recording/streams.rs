@@ -1,7 +1,7 @@
 //! Who owns which writer. A stream's memory is used again but never freed, so a thread that exits while
 //! its recorder is being closed can still find out that it has nothing left to do.
 
-use super::Folder;
+use super::Directory;
 use super::guest::{self, Guest, Locked, Mapping};
 use super::writer::Writer;
 use core::cell::{Cell, UnsafeCell};
@@ -24,7 +24,7 @@ pub struct Stream {
     lost: AtomicUsize,
     writer: UnsafeCell<Writer>,
     // The rest is behind the lock.
-    folder: Cell<*const Folder>,
+    directory: Cell<*const Directory>,
     owner: Cell<libc::pthread_t>,
     exit_rounds: Cell<u32>,
     older: *mut Stream,
@@ -59,47 +59,48 @@ impl Stream {
     }
 
     /// Gives the calling thread a stream.
-    pub fn take(folder: &Folder, guest: &Guest) -> Option<&'static Self> {
+    pub fn take(directory: &Directory, guest: &Guest) -> Option<&'static Self> {
         // SAFETY: it has no preconditions.
         let (locked, own) = (guest.lock(), unsafe { libc::pthread_self() });
         // Storing it may call calloc, whose hook may record and come here again.
         let is_on_its_way =
             |stream: &&Self| stream.is_being_stored.load(Relaxed) && stream.owner.get() == own;
-        if let Some(stream) =
-            Self::all_of(folder, &locked).take_while(|_| folder.key >= KEYS_IN_THREAD).find(is_on_its_way)
+        if let Some(stream) = Self::all_of(directory, &locked)
+            .take_while(|_| directory.key >= KEYS_IN_THREAD)
+            .find(is_on_its_way)
         {
             return Some(stream);
         }
         let stream = Self::spare(&locked)?;
-        stream.folder.set(folder);
+        stream.directory.set(directory);
         stream.owner.set(own);
         stream.is_being_stored.store(true, Relaxed);
         drop(locked);
-        let is_stored = stream.store_under(folder);
+        let is_stored = stream.store_under(directory);
         stream.is_being_stored.store(false, Relaxed);
         if is_stored {
             return Some(stream);
         }
-        stream.end(folder, &mut guest.lock());
+        stream.end(directory, &mut guest.lock());
         None
     }
 
-    fn store_under(&'static self, folder: &Folder) -> bool {
-        // SAFETY: the key lives as long as the folder.
-        unsafe { libc::pthread_setspecific(folder.key, core::ptr::from_ref(self).cast()) == 0 }
+    fn store_under(&'static self, directory: &Directory) -> bool {
+        // SAFETY: the key lives as long as the directory.
+        unsafe { libc::pthread_setspecific(directory.key, core::ptr::from_ref(self).cast()) == 0 }
     }
 
     fn give_back(&'static self, _: &Locked<'_>) {
-        self.folder.set(core::ptr::null());
+        self.directory.set(core::ptr::null());
         self.exit_rounds.set(0);
         self.next_free.set(FREE.load(Relaxed));
         FREE.store(core::ptr::from_ref(self).cast_mut(), Release);
     }
 
-    pub fn all_of(folder: &Folder, _: &Locked<'_>) -> impl Iterator<Item = &'static Self> + use<> {
-        let folder = core::ptr::from_ref(folder);
+    pub fn all_of(directory: &Directory, _: &Locked<'_>) -> impl Iterator<Item = &'static Self> + use<> {
+        let directory = core::ptr::from_ref(directory);
         core::iter::successors(at(NEWEST.load(Relaxed)), |stream| at(stream.older))
-            .filter(move |stream| stream.folder.get() == folder)
+            .filter(move |stream| stream.directory.get() == directory)
     }
 
     /// Lends the writer to its thread, unless that has it already and this is a handler.
@@ -140,33 +141,34 @@ impl Stream {
     }
 
     /// Ends its file. No thread is recording to it, though one may have been cut off at it by a fork.
-    pub fn end(&'static self, folder: &Folder, locked: &mut Locked<'_>) {
+    pub fn end(&'static self, directory: &Directory, locked: &mut Locked<'_>) {
         let was_cut_off = self.is_busy.swap(false, Relaxed);
         let interrupted = self.take_interrupted();
         self.alone(|writer| {
             if was_cut_off && !guest::is_current(writer.epoch()) {
                 writer.abandon();
             }
-            writer.finish(folder, locked, interrupted);
+            writer.finish(directory, locked, interrupted);
         });
-        folder.lost.fetch_add(self.lost.swap(0, Relaxed), Relaxed);
+        directory.lost.fetch_add(self.lost.swap(0, Relaxed), Relaxed);
         self.give_back(locked);
     }
 }
 
-/// The destructor of a folder's key.
+/// The destructor of a directory's key.
 pub unsafe extern "C" fn end_thread(stream: *mut c_void) {
     let guest = Guest::enter();
     let mut locked = guest.lock();
     // SAFETY: it has no preconditions.
     let stream = at(stream.cast()).filter(|stream| stream.owner.get() == unsafe { libc::pthread_self() });
-    // SAFETY: a folder takes its streams back, under the lock, before it is freed.
-    let Some((stream, Some(folder))) = stream.map(|stream| (stream, unsafe { stream.folder.get().as_ref() }))
+    // SAFETY: a directory takes its streams back, under the lock, before it is freed.
+    let Some((stream, Some(directory))) =
+        stream.map(|stream| (stream, unsafe { stream.directory.get().as_ref() }))
     else {
         return;
     };
     let rounds = stream.exit_rounds.replace(stream.exit_rounds.get() + 1);
-    if rounds >= ROUNDS_TO_WAIT || !stream.store_under(folder) {
-        stream.end(folder, &mut locked);
+    if rounds >= ROUNDS_TO_WAIT || !stream.store_under(directory) {
+        stream.end(directory, &mut locked);
     }
 }

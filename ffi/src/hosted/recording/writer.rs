@@ -1,6 +1,6 @@
 //! Writes one stream: its declarations as they are first needed, its events, and its losses.
 
-use super::Folder;
+use super::Directory;
 use super::clock::Segment;
 use super::file::{File, PathRoom};
 use super::guest::{self, Guest, Locked};
@@ -8,7 +8,7 @@ use super::streams::Stream;
 use crate::recorder::Declared;
 use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT};
-use tracekit_core::recorder::{Draft, Loss, Row, Writable};
+use tracekit_core::recorder::{Draft, Loss, TrackKind, Writable};
 
 /// Kept free for the count of what is lost, and for the end of the file.
 const RESERVED_WORDS: usize = 48;
@@ -68,10 +68,10 @@ impl Writer {
     }
 
     /// Makes it the calling thread's, if it is not yet. With `id` 0, it gets the thread's.
-    pub fn adopt(&mut self, folder: &Folder, guest: &Guest, id: u64) {
+    pub fn adopt(&mut self, directory: &Directory, guest: &Guest, id: u64) {
         if self.state.epoch != guest::epoch() {
             self.reset(if id == 0 { thread_id() } else { id });
-            folder.with_process_file(&mut guest.lock(), |_| ());
+            directory.with_process_file(&mut guest.lock(), |_| ());
         }
     }
 
@@ -84,13 +84,13 @@ impl Writer {
     #[inline(always)]
     pub fn record_quickly(
         &self,
-        folder: &Folder,
+        directory: &Directory,
         stream: &Stream,
         draft: &impl Writable,
         number: u16,
     ) -> bool {
         let State { epoch, segment, limit, file: Some(file), .. } = &self.state else { return false };
-        let Some(now_ns) = segment.ns_at(folder.clock.read()) else { return false };
+        let Some(now_ns) = segment.ns_at(directory.clock.read()) else { return false };
         let is_ready = file.tail.len() + draft.words() <= *limit
             && self.has_declared(number)
             && !stream.was_interrupted()
@@ -102,46 +102,46 @@ impl Writer {
     }
 
     /// Counts an event as lost, with no system call, if it is too soon to try again.
-    pub fn drop_quickly(&mut self, folder: &Folder) -> bool {
+    pub fn drop_quickly(&mut self, directory: &Directory) -> bool {
         let stall = self.state.stall.filter(|_| guest::is_current(self.state.epoch));
-        let now_ns = stall.and_then(|_| self.state.segment.ns_at(folder.clock.read()));
+        let now_ns = stall.and_then(|_| self.state.segment.ns_at(directory.clock.read()));
         stall.zip(now_ns).map(|(loss, now_ns)| self.count_loss(1, loss, now_ns)).is_some()
     }
 
     /// Does whatever it takes, for an event and where the catalog has its declaration, or for none.
     pub fn record(
         &mut self,
-        folder: &Folder,
+        directory: &Directory,
         guest: &Guest,
         stream: &Stream,
         event: Option<(&Draft<'_>, &Declared)>,
     ) -> bool {
-        self.adopt(folder, guest, 0);
-        let now_ns = self.state.segment.ns_at(folder.clock.read()).unwrap_or_else(|| {
+        self.adopt(directory, guest, 0);
+        let now_ns = self.state.segment.ns_at(directory.clock.read()).unwrap_or_else(|| {
             let now_ns;
-            (self.state.segment, now_ns) = folder.clock.now(&guest.lock());
+            (self.state.segment, now_ns) = directory.clock.now(&guest.lock());
             now_ns
         });
         let (interrupted, is_new) = (stream.take_interrupted(), self.state.file.is_none());
         let words = event.map_or(0, |(draft, declaration)| draft.words() + declaration.stretch.len());
-        let outcome = self.make_room(folder, folder.disk.buffer_bytes, words, now_ns);
+        let outcome = self.make_room(directory, directory.disk.buffer_bytes, words, now_ns);
         match outcome {
             Ok(()) => {
                 if is_new {
-                    self.name_thread(folder, now_ns);
+                    self.name_thread(directory, now_ns);
                 }
                 self.put_interrupted(interrupted, now_ns);
                 if let Some((draft, declaration)) = event {
-                    self.put_declared(folder, draft, declaration, now_ns);
+                    self.put_declared(directory, draft, declaration, now_ns);
                 }
             }
             Err(loss) => self.count_loss(interrupted + u64::from(event.is_some()), loss, now_ns),
         }
         if self.state.unfiled > 0 {
-            self.hand_over_unfiled(folder, &mut guest.lock(), now_ns);
+            self.hand_over_unfiled(directory, &mut guest.lock(), now_ns);
         }
-        if folder.disk.orphaned_losses().load(Relaxed) > 0 {
-            folder.collect_orphaned_losses(&mut guest.lock());
+        if directory.disk.orphaned_losses().load(Relaxed) > 0 {
+            directory.collect_orphaned_losses(&mut guest.lock());
         }
         outcome.is_ok()
     }
@@ -149,7 +149,7 @@ impl Writer {
     /// Makes or flushes the file, so that `words` and their prelude can be put.
     pub fn make_room(
         &mut self,
-        folder: &Folder,
+        directory: &Directory,
         buffer_bytes: usize,
         words: usize,
         now_ns: u64,
@@ -159,19 +159,19 @@ impl Writer {
             let (file, is_new) = match &mut state.file {
                 Some(file) => (file, false),
                 none => {
-                    let mut origin = folder.origin;
-                    if !folder.is_opener() {
+                    let mut origin = directory.origin;
+                    if !directory.is_opener() {
                         origin.id1 = process_id();
                     }
                     origin.id2 = state.id;
-                    (none.insert(File::create(&folder.disk, path, &origin, buffer_bytes, now_ns)?), true)
+                    (none.insert(File::create(&directory.disk, path, &origin, buffer_bytes, now_ns)?), true)
                 }
             };
             let limit = file.tail.capacity() - RESERVED_WORDS;
             if is_new {
-                file.tail.copy(&folder.catalog, folder.hello.clone(), now_ns);
+                file.tail.copy(&directory.catalog, directory.hello.clone(), now_ns);
             } else if state.stall.is_some() || file.tail.len() + PRELUDE_WORDS + words > limit {
-                file.flush(&folder.disk, path)?;
+                file.flush(&directory.disk, path)?;
                 state.gap_at = None;
             }
             file.tail.keep_time(now_ns);
@@ -187,10 +187,16 @@ impl Writer {
         self.state.file.as_ref().inspect(|file| file.tail.put(draft, now_ns));
     }
 
-    fn put_declared(&mut self, folder: &Folder, draft: &Draft<'_>, declaration: &Declared, now_ns: u64) {
+    fn put_declared(
+        &mut self,
+        directory: &Directory,
+        draft: &Draft<'_>,
+        declaration: &Declared,
+        now_ns: u64,
+    ) {
         let Declared { number, stretch } = declaration;
         if let Some(file) = self.state.file.as_ref().filter(|_| !self.has_declared(*number)) {
-            file.tail.copy(&folder.catalog, stretch.clone(), now_ns);
+            file.tail.copy(&directory.catalog, stretch.clone(), now_ns);
             if let Some(bits) = self.declared.get_mut(usize::from(*number) / 32) {
                 *bits |= 1 << (number % 32);
             }
@@ -204,14 +210,14 @@ impl Writer {
         }
     }
 
-    fn name_thread(&self, folder: &Folder, now_ns: u64) {
+    fn name_thread(&self, directory: &Directory, now_ns: u64) {
         let own = own_name();
-        let name = match own == folder.inherited_name {
+        let name = match own == directory.inherited_name {
             true if thread_id() == process_id() => b"main",
             true => return,
             false => crate::hosted::up_to_nul(&own),
         };
-        vocabulary::name(Row::Thread, self.state.id, name, |draft| self.put(draft, now_ns));
+        vocabulary::name(TrackKind::Thread, self.state.id, name, |draft| self.put(draft, now_ns));
     }
 
     /// The count is kept up to date in the buffer, so it too outlives the process.
@@ -229,22 +235,22 @@ impl Writer {
         }
     }
 
-    fn hand_over_unfiled(&mut self, folder: &Folder, locked: &mut Locked<'_>, now_ns: u64) {
+    fn hand_over_unfiled(&mut self, directory: &Directory, locked: &mut Locked<'_>, now_ns: u64) {
         let (count, loss) =
             (core::mem::take(&mut self.state.unfiled), self.state.stall.unwrap_or(Loss::Unwritable));
-        folder.with_process_file(locked, |writer| writer.count_for_others(folder, count, loss, now_ns));
+        directory.with_process_file(locked, |writer| writer.count_for_others(directory, count, loss, now_ns));
     }
 
     /// For the process's file. A forked child that has none leaves the count to the process that opened.
-    pub fn count_for_others(&mut self, folder: &Folder, count: u64, loss: Loss, now_ns: u64) {
+    pub fn count_for_others(&mut self, directory: &Directory, count: u64, loss: Loss, now_ns: u64) {
         match (&mut self.state.file, self.state.gap_at) {
             (None, _) => {
-                folder.disk.orphaned_losses().fetch_add(count as usize, Relaxed);
+                directory.disk.orphaned_losses().fetch_add(count as usize, Relaxed);
                 return;
             }
             (Some(file), None) => {
                 file.tail.keep_time(now_ns);
-                vocabulary::name(Row::Thread, 0, b"(threads with no file)", |draft| {
+                vocabulary::name(TrackKind::Thread, 0, b"(threads with no file)", |draft| {
                     file.tail.put(draft, now_ns)
                 });
             }
@@ -254,19 +260,19 @@ impl Writer {
     }
 
     /// Ends the file, and leaves the writer blank.
-    pub fn finish(&mut self, folder: &Folder, locked: &mut Locked<'_>, interrupted: u64) {
+    pub fn finish(&mut self, directory: &Directory, locked: &mut Locked<'_>, interrupted: u64) {
         if self.state.epoch == guest::epoch() {
-            let now_ns = folder.clock.now(locked).1;
+            let now_ns = directory.clock.now(locked).1;
             self.state.unfiled += if self.state.file.is_none() { interrupted } else { 0 };
             if self.state.unfiled > 0 {
-                self.hand_over_unfiled(folder, locked, now_ns);
+                self.hand_over_unfiled(directory, locked, now_ns);
             }
             self.state.file.iter_mut().for_each(|file| file.tail.keep_time(now_ns));
             self.put_interrupted(interrupted, now_ns);
             self.put(&END_LAYOUT.draft(&[], &mut []), now_ns);
             if let Some(file) = self.state.file.take() {
                 file.tail.stop(now_ns);
-                file.close(&folder.disk, &mut self.path);
+                file.close(&directory.disk, &mut self.path);
             }
         }
         self.state = State::default();

@@ -51,7 +51,7 @@ fn values_are_read() {
     let options = parsed(r"dir=/a\,b\\c\d=e:f,allocations=64k,limit=2 GB,stack=0,exceptions,receivers=no");
     let Settings { sample_bytes, limit_bytes, stack_frames, exceptions, receivers, calls, .. } =
         options.settings;
-    assert_eq!(options.folder.to_bytes(), br"/a,b\c\d=e:f");
+    assert_eq!(options.directory.to_bytes(), br"/a,b\c\d=e:f");
     assert_eq!((sample_bytes, limit_bytes, stack_frames), (64 << 10, 2 << 30, 0));
     assert_eq!((exceptions, receivers, calls), (Scope::Everywhere, false, false));
     assert_eq!(items_of(&escape(br"a,\,\\b\")), [br"a,\,\\b\"]);

@@ -53,7 +53,7 @@ impl<'c> Headers<'c> {
         Ok(self.cache.entry(path).or_insert(known).clone())
     }
 
-    /// A quoted `#include` is looked for beside its file and the public headers, and in the folders above them.
+    /// A quoted `#include` is looked for beside its file and the public headers, and in the directories above them.
     pub fn scope(&mut self, path: &Path, own: Rc<Known>) -> Scope<'c> {
         let mut waiting: VecDeque<_> =
             [(path.to_path_buf(), own)].into_iter().chain(self.public.clone()).collect();
@@ -66,10 +66,10 @@ impl<'c> Headers<'c> {
                 let name = OsString::from_vec(encode(name));
                 let starts = [&path].into_iter().chain(&self.config.headers);
                 let starts: Vec<_> = starts.filter_map(|file| std::path::absolute(file).ok()).collect();
-                // Only a path with a folder in it is likely to start at a project's root.
+                // Only a path with a directory in it is likely to start at a project's root.
                 let levels = if name.as_encoded_bytes().contains(&b'/') { usize::MAX } else { 1 };
-                let folders = starts.iter().flat_map(|file| file.ancestors().skip(1).take(levels));
-                let mut places = folders.map(|folder| folder.join(&name));
+                let directories = starts.iter().flat_map(|file| file.ancestors().skip(1).take(levels));
+                let mut places = directories.map(|directory| directory.join(&name));
                 waiting.extend(places.find_map(|place| self.load(&place).ok().map(|found| (place, found))));
             }
             files.push(known);

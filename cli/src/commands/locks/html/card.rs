@@ -8,9 +8,9 @@ use crate::commands::locks::columns::Tabled;
 use crate::commands::locks::digest::{Call, Waiting, by_innermost_calls, sum};
 use crate::commands::locks::json::kind_name;
 use crate::commands::locks::profile::{Charge, Group};
-use crate::units::counted;
 use maud::{Markup, html};
 use std::cmp::Reverse;
+use tracekit_analysis::text::units::counted;
 use tracekit_core::locks::{CondvarStats, LockStats};
 
 /// Of holders, and of waiters; the rest are a click away.

@@ -1,8 +1,8 @@
 //! Numbers, set with the signs and separators that a page allows.
 
 use crate::commands::locks::columns::Figure;
-pub use crate::units::typeset_duration as time;
 use maud::{Markup, html};
+pub use tracekit_analysis::text::units::typeset_duration as time;
 
 /// `12,345`.
 pub fn count(count: u64) -> String {

@@ -3,10 +3,10 @@
 use super::figures::{Share, count, time};
 use crate::commands::locks::digest::sum;
 use crate::commands::locks::profile::{Group, Spread};
-use crate::units::counted;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 use std::ops::Range;
+use tracekit_analysis::text::units::counted;
 use tracekit_core::locks::LockStats;
 
 const STEPS: [u64; 3] = [1, 2, 5];

@@ -5,8 +5,8 @@ use super::long_names::code;
 use super::stacks::folded;
 use crate::commands::locks::digest::ORDER_IS_SOUND;
 use crate::commands::locks::profile::{Blocked, Profile, Step, Use};
-use crate::units::counted;
 use maud::{Markup, html};
+use tracekit_analysis::text::units::counted;
 
 /// Of each kind; the rest are a click away.
 const OPEN_COUNT: usize = 2;

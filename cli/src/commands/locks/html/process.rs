@@ -9,8 +9,8 @@ use crate::commands::locks::columns::{Figure, Tabled};
 use crate::commands::locks::digest::sum;
 use crate::commands::locks::options::{Choice, View};
 use crate::commands::locks::profile::{Group, Profile};
-use crate::units::counted;
 use maud::{Markup, html};
+use tracekit_analysis::text::units::counted;
 
 /// Unless `--max` or `--all` is given. A browser is slow with many more.
 const USUAL_ROWS: usize = 5000;

@@ -27,7 +27,7 @@ pub fn brief(stack: &Stack) -> Markup {
     }
 }
 
-/// With the parameters and folders that `brief` leaves out.
+/// With the parameters and directories that `brief` leaves out.
 pub fn whole(stack: &Stack) -> Markup {
     html! {
         ol.stack {

@@ -3,8 +3,8 @@
 use super::stacks::write_stack;
 use crate::commands::locks::digest::ORDER_IS_SOUND;
 use crate::commands::locks::profile::{Blocked, Profile, Use};
-use crate::units::{counted, duration};
 use std::io::{self, Write};
+use tracekit_analysis::text::units::{counted, duration};
 
 /// Of each kind, unless all are asked for.
 const USUAL_COUNT: usize = 2;

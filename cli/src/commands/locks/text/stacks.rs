@@ -1,8 +1,8 @@
 //! Stacks within the width of a screen.
 
 use crate::commands::locks::names::Stack;
-use crate::table::{WIDTH, shortened, width_of};
 use std::io::{self, Write};
+use tracekit_analysis::text::table::{WIDTH, shortened, width_of};
 
 /// A whole stack has a frame on each line. Otherwise it has as many as fit on one.
 pub fn write_stack(out: &mut impl Write, start: &str, stack: &Stack, is_whole: bool) -> io::Result<()> {

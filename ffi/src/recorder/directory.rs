@@ -2,7 +2,7 @@
 
 use super::{DROPPED, Target, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared};
-use crate::hosted::{Folder, FolderOptions};
+use crate::hosted::{Directory, DirectoryOptions};
 use crate::memory::{close_handle, heap_from, into_handle, tk_allocator};
 use crate::status::{Failure, Status, TK_OK, TK_UNSUPPORTED, reported, status_of, tk_error, tk_status};
 use core::ffi::c_char;
@@ -35,7 +35,7 @@ pub struct tk_folder_options {
     pub trace_kind_version: u32,
 }
 
-/// Makes the folder if need be, and a recorder that adds files to it. Whatever is recorded can be read however
+/// Makes the directory if need be, and a recorder that adds files to it. Whatever is recorded can be read however
 /// the process ends, with or without tk_recorder_close. A forked child goes on in files of its own.
 /// Threads: any. Signals: no.
 #[unsafe(no_mangle)]
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
     recorder: *mut *mut tk_recorder,
     error: *mut tk_error,
 ) -> tk_status {
-    // SAFETY: the header's contract. The folder is started only once it is where it will stay.
+    // SAFETY: the header's contract. The directory is started only once it is where it will stay.
     unsafe {
         reported(error, || {
             let (path, options, handle) =
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
                 return Err(Status(TK_UNSUPPORTED).into());
             }
             let heap = heap_from(options.allocator)?;
-            let options = FolderOptions {
+            let options = DirectoryOptions {
                 kind: (arguments::text(options.trace_kind).unwrap_or_default(), options.trace_kind_version),
                 buffer_bytes: options.buffer_bytes,
                 max_bytes: options.max_bytes,
@@ -64,10 +64,10 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
             };
             let named = |cause| Failure::named(cause, path);
             let made = into_handle(
-                tk_recorder(Target::Folder(Folder::new(path, &options, heap).map_err(named)?)),
+                tk_recorder(Target::Directory(Directory::new(path, &options, heap).map_err(named)?)),
                 heap,
             )?;
-            if let Err(cause) = folder_of(made)?.start() {
+            if let Err(cause) = directory_of(made)?.start() {
                 close_handle(made);
                 return Err(named(cause));
             }
@@ -77,10 +77,10 @@ pub unsafe extern "C" fn tk_recorder_open_folder(
     }
 }
 
-unsafe fn folder_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Folder, Status> {
+unsafe fn directory_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Directory, Status> {
     // SAFETY: the header's contract.
     match &unsafe { shared(recorder) }?.0 {
-        Target::Folder(folder) => Ok(folder),
+        Target::Directory(directory) => Ok(directory),
         Target::Ring(_) => Err(BAD_ARGUMENT),
     }
 }
@@ -92,19 +92,19 @@ unsafe fn folder_of<'a>(recorder: *mut tk_recorder) -> Result<&'a Folder, Status
 pub unsafe extern "C" fn tk_recorder_attach_thread(recorder: *mut tk_recorder, id: u64) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
-        let given = unsafe { folder_of(recorder) }?.attach(id).ok_or(DROPPED)?;
+        let given = unsafe { directory_of(recorder) }?.attach(id).ok_or(DROPPED)?;
         if id == 0 || id == given { Ok(()) } else { Err(BAD_ARGUMENT) }
     })
 }
 
-/// Records the modules that dlopen has added since a folder was opened. Threads: any. Signals: no.
+/// Records the modules that dlopen has added since a directory was opened. Threads: any. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_refresh_modules(recorder: *mut tk_recorder) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { folder_of(recorder) }?.record_modules()?))
+    status_of(|| Ok(unsafe { directory_of(recorder) }?.record_modules()?))
 }
 
-/// Ends a folder's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
+/// Ends a directory's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
 /// TK_IO reports the first write that failed.
 /// Threads: no other may be recording, though they may be alive or exiting; if
 /// that is not certain, leave it open. Signals: no.
@@ -116,12 +116,12 @@ pub unsafe extern "C" fn tk_recorder_close(recorder: *mut tk_recorder, error: *m
     }
     // SAFETY: the header's contract; the handle is freed only after the report has used its path.
     unsafe {
-        let folder = folder_of(recorder);
+        let directory = directory_of(recorder);
         let status = reported(error, || {
-            let folder = folder?;
-            folder.finish().map(|()| TK_OK).map_err(|cause| Failure::named(cause, folder.path()))
+            let directory = directory?;
+            directory.finish().map(|()| TK_OK).map_err(|cause| Failure::named(cause, directory.path()))
         });
-        if folder.is_ok() {
+        if directory.is_ok() {
             close_handle(recorder);
         }
         status

@@ -6,7 +6,7 @@ use tracekit_core::Cause;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::rastro::belongs_to_trace;
 
-/// The path itself or, for a folder, its trace files in byte order of their names.
+/// The path itself or, for a directory, its trace files in byte order of their names.
 pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
     let (own_path, mut files) = (Path::new(&[path], heap)?, List::new(heap));
     if own_path.file_type()? != libc::S_IFDIR {
@@ -26,11 +26,11 @@ pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
     Ok(files)
 }
 
-fn for_each_name(folder: &Path, mut each: impl FnMut(&[u8]) -> Result<(), Cause>) -> Result<(), Cause> {
+fn for_each_name(directory: &Path, mut each: impl FnMut(&[u8]) -> Result<(), Cause>) -> Result<(), Cause> {
     // SAFETY: the path ends in a NUL; an entry is used only until the next is read, and the listing
     // is closed once.
     unsafe {
-        let listing = libc::opendir(folder.as_ptr());
+        let listing = libc::opendir(directory.as_ptr());
         if listing.is_null() {
             return Err(Cause::Read(errno()));
         }

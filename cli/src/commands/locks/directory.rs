@@ -1,4 +1,4 @@
-//! The files that an agent preloaded by hand has left in a folder.
+//! The files that an agent preloaded by hand has left in a directory.
 
 use super::image::Image;
 use super::inbox::now_ns;
@@ -10,12 +10,12 @@ use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-pub fn read(folder: &Path) -> anyhow::Result<(Vec<Profile>, Done)> {
-    if folder.is_file() {
-        return Ok((vec![read_file(folder, &mut Names::default())?], Done::Whole));
+pub fn read(directory: &Path) -> anyhow::Result<(Vec<Profile>, Done)> {
+    if directory.is_file() {
+        return Ok((vec![read_file(directory, &mut Names::default())?], Done::Whole));
     }
     let mut paths =
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
+        fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|ending| ending == "locks") && path.is_file());
     paths.sort();
     ensure!(

@@ -1,0 +1,8 @@
+//! What happens after a run: naming addresses, and turning traces and lock counters into results.
+//!
+//! Nothing here prints, exits or reads the environment. This crate serves tracekit's command and C library, and has
+//! no stable Rust interface.
+
+pub mod diagnostics;
+pub mod symbolizer;
+pub mod text;
