@@ -9,8 +9,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 
 CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core -name '*.rs' -not -path '*/tests/*' -o -name Cargo.toml)
-FFI_SOURCES := Makefile $(CORE_SOURCES) $(shell find ffi -name '*.rs' -o -name '*.txt' -o -name Cargo.toml)
-CLI_SOURCES := $(CORE_SOURCES) $(shell find analysis cli -name '*.rs' -o -name '*.c' -o -name '*.tsv' -o -name Cargo.toml)
+FFI_SOURCES := Makefile $(CORE_SOURCES) $(shell find host ffi -name '*.rs' -o -name '*.txt' -o -name Cargo.toml)
+CLI_SOURCES := $(CORE_SOURCES) $(shell find host analysis instrument cli -type f)
 LIBRARIES := build/lib/libtracekit.a build/lib/libtracekit.so build/lib/libtracekit-core.a
 EXAMPLES := $(patsubst c-examples/%.c,build/examples/%,$(wildcard c-examples/*.c))
 
@@ -129,7 +129,7 @@ lint:
 	$(CARGO) clippy --locked -p tracekit-core --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path bench/Cargo.toml -- -D warnings
 	RUSTFLAGS='--cfg fuzzing' $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
-	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c tests/c/*.c bench/c/*.c cli/src/*/*/*.c tests/abi/*/*.c
+	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c tests/c/*.c bench/c/*.c $(shell find cli -name '*.c') tests/abi/*/*.c
 
 bench: all
 	$(CARGO) run --locked --release --manifest-path bench/Cargo.toml -- $(ONLY)

@@ -9,6 +9,7 @@
 //   written only on failure. A member named `reserved` is room for later versions: pass zeros, and do not read it.
 // - Names and paths are C strings. Data is a pointer and a length.
 // - An options struct starts with `size`: set it to the struct's sizeof, and zero the rest for the defaults.
+//   Members past `size` count as zero, so a program built with an earlier header keeps working.
 //   NULL options are all defaults, unless a member is required.
 // - What grows takes its memory from the `allocator` in its options. NULL there means malloc in libtracekit,
 //   and is TK_BAD_ARGUMENT in the freestanding libtracekit-core.
@@ -59,7 +60,7 @@
 // This header's release, as major * 10000 + minor * 100 + patch.
 #define TK_VERSION 10000
 
-// The alignment of all lent and allocated memory.
+// The alignment of all caller-provided and allocated memory.
 #define TK_ALIGN 8
 
 // The index of an address that no range covers.

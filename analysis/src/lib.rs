@@ -4,5 +4,7 @@
 //! no stable Rust interface.
 
 pub mod diagnostics;
+pub mod locks;
 pub mod symbolizer;
 pub mod text;
+pub mod timeline;

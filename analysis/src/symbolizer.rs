@@ -2,13 +2,11 @@
 
 mod demangle;
 mod dwarf;
-mod files;
 mod frame;
 mod module;
 mod trace;
 
 pub use demangle::demangle;
-pub use files::SystemFiles;
 pub use frame::{Frame, SourceLocation};
 pub use module::{Module, ModuleId, Symbolizer};
 pub use trace::{GivenSource, TraceSymbolizer};

@@ -6,11 +6,12 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use tracekit_analysis::symbolizer::SystemFiles;
 use tracekit_core::Cause;
 use tracekit_core::io::Source;
+use tracekit_core::memory::Heap;
 use tracekit_core::recorder::{TAIL_EXTENSION, read_with_tail};
 use tracekit_core::symbols::Files;
+use tracekit_host::files::SystemFiles;
 
 pub enum Input {
     Regular { path: PathBuf, offset: u64 },
@@ -69,8 +70,8 @@ impl Source for Input {
             Self::Stream(stream) => retry(|| stream.read(buffer)),
             Self::Regular { path, offset } => {
                 let path = path.as_os_str().as_bytes();
-                let open_tail = || SystemFiles.open(&[path, TAIL_EXTENSION].concat()).ok();
-                read_with_tail(SystemFiles.open(path)?, open_tail, *offset, buffer)
+                let open_tail = || SystemFiles(Heap::GLOBAL).open(&[path, TAIL_EXTENSION].concat()).ok();
+                read_with_tail(SystemFiles(Heap::GLOBAL).open(path)?, open_tail, *offset, buffer)
                     .inspect(|&count| *offset += count as u64)
             }
         }?;

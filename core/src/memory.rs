@@ -2,6 +2,7 @@
 //! container here reports exhaustion as [`Cause::NoMemory`](crate::Cause::NoMemory).
 
 mod arena;
+mod boxed;
 mod heap;
 mod list;
 mod map;
@@ -13,4 +14,4 @@ pub(crate) use map::{HashIndex, Map, hash_of};
 pub(crate) use names::Names;
 pub(crate) use slab::{Handle, Slab};
 #[doc(hidden)]
-pub use {heap::ResizeFn, list::List};
+pub use {boxed::Boxed, heap::ResizeFn, list::List};

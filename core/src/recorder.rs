@@ -33,7 +33,7 @@ pub(crate) mod transcriber;
 pub mod vocabulary;
 mod word;
 
-pub use catalog::{Catalog, Declaration, Field};
+pub use catalog::{Catalog, Declaration, Declared, Field};
 pub use drain::Drain;
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 pub use ring::{MAX_CORES, Ring, RingOptions};

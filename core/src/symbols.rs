@@ -20,6 +20,7 @@ mod files;
 mod formats;
 mod name_table;
 mod names;
+mod prepare;
 mod record;
 mod replaced;
 mod resolve;
@@ -35,6 +36,7 @@ use record::{Record, Strings};
 pub use {
     elf::{BuildId, build_id_in},
     files::{Files, Loader},
+    prepare::{Demangler, Placement},
 };
 
 /// The index that a batch lookup gives for a miss.

@@ -74,25 +74,49 @@ pub unsafe fn text_up_to<'a>(pointer: *const c_char, limit: usize) -> Result<&'a
     }
 }
 
-/// An options struct, which starts with its size and whose every member may be zero.
-/// Null gives the defaults. A larger one, from a later header, must end in zeros.
+/// An options struct, which starts with its size and whose every member may be zero. Null gives the defaults.
+/// A shorter one, from an earlier header, is extended with zeros. A longer one, from a later header, must end in zeros.
+#[inline(always)]
 pub unsafe fn options<T: Copy>(pointer: *const T) -> Result<T, Status> {
-    const LARGEST: usize = 4096;
-    // SAFETY: the caller's promises about `T`, and that `size` bytes are there.
+    // SAFETY: the caller's promises about `T`.
+    unsafe { if pointer.is_null() { Ok(core::mem::zeroed()) } else { required_options(pointer) } }
+}
+
+/// Like `options`, for a struct that has no default.
+#[inline(always)]
+pub unsafe fn required_options<T: Copy>(pointer: *const T) -> Result<T, Status> {
+    let mut copy = MaybeUninit::<T>::uninit();
+    // SAFETY: the caller's promises about `T`. On success, every byte of the copy has been written.
     unsafe {
-        if pointer.is_null() {
-            return Ok(core::mem::zeroed());
+        copy_options(pointer.cast(), copy.as_mut_ptr().cast(), size_of::<T>()).map(|()| copy.assume_init())
+    }
+}
+
+/// One copy serves every struct, to save flash.
+#[inline(never)]
+unsafe fn copy_options(given: *const usize, copy: *mut usize, own_size: usize) -> Result<(), Status> {
+    const LARGEST: usize = 4096;
+    const WORD: usize = size_of::<usize>();
+    // SAFETY: the caller's promise that the struct has as many bytes as it says, and the copy `own_size`.
+    unsafe {
+        let size = *shared(given)?;
+        // No struct ends inside a word, which could be a pointer.
+        if size == 0 || !size.is_multiple_of(WORD) {
+            return Err(Status(TK_TOO_SMALL));
         }
-        check(pointer)?;
-        let size = pointer.cast::<usize>().read();
-        let unknown_len = size.checked_sub(size_of::<T>()).ok_or(Status(TK_TOO_SMALL))?;
         if size > LARGEST {
             return Err(BAD_ARGUMENT);
         }
-        if slice(pointer.add(1).cast::<u8>(), unknown_len)?.iter().any(|&byte| byte != 0) {
-            return Err(Status(TK_UNSUPPORTED));
+        let (given, copy) = (given.cast::<*const u8>(), copy.cast::<*const u8>());
+        for index in 0..size.max(own_size) / WORD {
+            let word = if index < size / WORD { given.add(index).read() } else { core::ptr::null() };
+            if index < own_size / WORD {
+                copy.add(index).write(word);
+            } else if !word.is_null() {
+                return Err(Status(TK_UNSUPPORTED));
+            }
         }
-        Ok(pointer.read())
+        Ok(())
     }
 }
 

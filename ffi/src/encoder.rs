@@ -134,7 +134,8 @@ unsafe fn origin_from(options: &tk_encoder_options) -> Result<Origin, Status> {
     let generation = generation_from(options.generation.into())?.unwrap_or(Generation::G2);
     let on_host = |host: &[u8]| Origin::new(generation, options.id1, options.id2, host);
     #[cfg(feature = "hosted")]
-    let on_this_host = || on_host(crate::hosted::host_name(&mut [0; 256])).or_else(|_| on_host(b"localhost"));
+    let on_this_host =
+        || on_host(tracekit_host::system::host_name(&mut [0; 256])).or_else(|_| on_host(b"localhost"));
     #[cfg(not(feature = "hosted"))]
     let on_this_host = || on_host(b"localhost");
     // SAFETY: the header's contract.

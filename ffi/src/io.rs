@@ -1,13 +1,13 @@
 //! The caller's callbacks, and hosted files, as sources and sinks.
 
 use crate::arguments::{BAD_ARGUMENT, exclusive};
-#[cfg(feature = "hosted")]
-use crate::hosted::{InputFile, OutputFile};
 use crate::memory::close_handle;
 use crate::status::{Failure, Status, TK_OK, reported, tk_error, tk_status};
 use core::ffi::c_void;
 use tracekit_core::Cause;
 use tracekit_core::io::{Sink, Source};
+#[cfg(feature = "hosted")]
+use tracekit_host::files::{InputFile, OutputFile};
 
 /// Fills the front of `buffer` and returns the count: 0 at the end, negative on failure.
 /// Must not call back into its reader.

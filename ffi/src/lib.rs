@@ -1,4 +1,4 @@
-//! The `tk_*` functions. Each checks its arguments, forwards to `tracekit-core`, and maps the error.
+//! The `tk_*` functions. Each checks its arguments, forwards to the crates below, and maps the error.
 //!
 //! `include/tracekit.h` is generated from this crate, so its doc comments are written for C. Every
 //! function has the same safety contract, which the top of the header states: a pointer that is not
@@ -46,7 +46,5 @@ mod arguments;
 /// cbindgen:ignore
 #[cfg(feature = "hosted")]
 mod calls;
-#[cfg(feature = "hosted")]
-mod hosted;
 #[cfg(all(feature = "runtime", panic = "abort"))]
 mod runtime;

@@ -3,11 +3,10 @@
 use crate::arguments::{self, BAD_ARGUMENT};
 use crate::status::{Status, status_of, tk_status};
 use core::ffi::c_void;
-use core::ptr::null_mut;
 use tracekit_core::Cause;
-use tracekit_core::memory::{ALIGN, Heap};
+use tracekit_core::memory::{ALIGN, Boxed, Heap};
 
-/// The alignment of all lent and allocated memory.
+/// The alignment of all caller-provided and allocated memory.
 pub const TK_ALIGN: u32 = 8;
 const _: () = assert!(TK_ALIGN as usize == ALIGN);
 
@@ -50,7 +49,7 @@ pub unsafe extern "C" fn tk_allocator_in_block(
 pub(crate) unsafe fn heap_from(allocator: *const tk_allocator) -> Result<Heap, Status> {
     #[cfg(feature = "hosted")]
     if allocator.is_null() {
-        return Ok(crate::hosted::MALLOC);
+        return Ok(tracekit_host::memory::MALLOC);
     }
     // SAFETY: the header's contract for allocators.
     unsafe {
@@ -59,35 +58,13 @@ pub(crate) unsafe fn heap_from(allocator: *const tk_allocator) -> Result<Heap, S
     }
 }
 
-/// The value comes first, so that a pointer to it is a pointer to this.
-#[repr(C)]
-struct Boxed<T> {
-    value: T,
-    heap: Heap,
-}
-
 /// Moves `value` into the heap, as a handle for C.
 pub(crate) fn into_handle<T>(value: T, heap: Heap) -> Result<*mut T, Cause> {
-    const { assert!(align_of::<Boxed<T>>() <= ALIGN) };
-    let (resize, user) = heap.parts();
-    // SAFETY: a fresh block under the heap's contract, written only if it is there.
-    unsafe {
-        let block = resize(user, null_mut(), 0, size_of::<Boxed<T>>()).cast::<Boxed<T>>();
-        if block.is_null() {
-            return Err(Cause::NoMemory);
-        }
-        block.write(Boxed { value, heap });
-        Ok(block.cast())
-    }
+    Boxed::new(value, heap).map(Boxed::into_raw)
 }
 
 /// Drops and frees what `into_handle` made. Null and misaligned pointers are ignored.
 pub(crate) unsafe fn close_handle<T>(handle: *mut T) {
     // SAFETY: the caller's promise that any other pointer is a live handle.
-    unsafe {
-        let Ok(boxed) = arguments::exclusive(handle.cast::<Boxed<T>>()) else { return };
-        let (resize, user) = boxed.heap.parts();
-        handle.drop_in_place();
-        resize(user, handle.cast(), size_of::<Boxed<T>>(), 0);
-    }
+    drop(unsafe { Boxed::from_raw(handle) });
 }

@@ -123,7 +123,7 @@ pub unsafe extern "C" fn tk_reader_add_path(
     path: *const c_char,
     error: *mut tk_error,
 ) -> tk_status {
-    use crate::hosted::{InputFile, trace_files_in};
+    use tracekit_host::files::{InputFile, trace_files_in};
     // Outlives the report, which may name one of them.
     let mut files = None;
     let files = &mut files;
@@ -169,7 +169,7 @@ pub unsafe extern "C" fn tk_reader_sync_file(
     path: *const c_char,
     error: *mut tk_error,
 ) -> tk_status {
-    use crate::hosted::{InputFile, Path};
+    use tracekit_host::files::{InputFile, Path};
     // SAFETY: the header's contract.
     unsafe {
         reported(error, || {

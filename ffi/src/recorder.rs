@@ -12,17 +12,16 @@ mod paths;
 mod shape;
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
-#[cfg(feature = "hosted")]
-use crate::hosted::Directory;
 use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, status_of, tk_status};
 use core::ffi::c_char;
-use core::ops::Range;
 use declarations::tk_event_type;
 use ring::RingRecorder;
 use tracekit_core::recorder::vocabulary::{
     self, INTERRUPT_LAYOUT, LOST_LAYOUT, RETURN_LAYOUT, SWITCH_LAYOUT,
 };
-use tracekit_core::recorder::{Layout, Loss, TrackKind};
+use tracekit_core::recorder::{Declared, Layout, Loss, TrackKind};
+#[cfg(feature = "hosted")]
+use tracekit_host::recorder::Directory;
 
 /// What tk_recorder_name names. The id is ignored.
 pub const TK_ROW_PROCESS: u32 = 1;
@@ -48,27 +47,7 @@ enum Target {
     Directory(Directory),
 }
 
-/// Where the catalog has a declaration, for a directory to copy it to each file that uses it.
-#[cfg_attr(not(feature = "hosted"), allow(dead_code))]
-#[derive(Clone)]
-pub(crate) struct Declared {
-    pub number: u16,
-    pub stretch: Range<u32>,
-}
-
-impl Declared {
-    /// For the reserved types. No declaration has this number.
-    const NOWHERE: Self = Self { number: 0, stretch: 0..0 };
-}
-
 const DROPPED: Status = Status(TK_DROPPED);
-
-/// Options that have no default, where they are: copies take up flash.
-#[inline(always)]
-unsafe fn required<'a, T: Copy>(options: *const T) -> Result<&'a T, Status> {
-    // SAFETY: the caller's promise, as for any options.
-    unsafe { arguments::options(options).and_then(|_| shared(options)) }
-}
 
 /// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
 /// in declared order: an integer or address as it is, a float as its bits, a text as its address. Text is cut

@@ -1,14 +1,16 @@
 //! Address spaces: many modules, or the running process.
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared};
-use crate::hosted::{Module, Path, Space};
-use crate::memory::{close_handle, into_handle};
+use crate::memory::{close_handle, heap_from, into_handle};
 use crate::status::{
     Failure, Status, TK_DAMAGED, TK_NOT_FOUND, TK_OK, reported, status_of, tk_damage_fn, tk_error, tk_status,
 };
-use crate::symbols::{Placement, Recipe, deliver, tk_symbol, tk_symbols_options};
+use crate::symbols::{deliver, placement, tk_symbol, tk_symbols_options};
 use core::ffi::{c_char, c_void};
+use tracekit_core::symbols::Placement;
 use tracekit_core::{Cause, Error};
+use tracekit_host::files::Path;
+use tracekit_host::modules::{Module, Space};
 
 /// Many modules at their load addresses. Each one's source is read when a lookup first needs it.
 /// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
@@ -84,7 +86,7 @@ pub unsafe extern "C" fn tk_space_add(space: *mut tk_space, module: *const tk_mo
         let (space, options) = unsafe { (&shared(space)?.0, arguments::options(module)?) };
         // SAFETY: the header's contract.
         let (path, referrer) = unsafe { (arguments::text(options.path)?, arguments::text(options.referrer)) };
-        let (heap, placement) = (space.recipe().heap, Placement::from(options.bias, options.flags)?);
+        let (heap, placement) = (space.heap(), placement(options.bias, options.flags)?);
         let last =
             options.length.checked_sub(1).map_or(Some(u64::MAX), |rest| options.start.checked_add(rest));
         let (extent, path) =
@@ -178,12 +180,12 @@ unsafe fn open(
         if options.bias != 0 || options.flags != 0 {
             return Err(BAD_ARGUMENT);
         }
-        let recipe = Recipe::from(&options)?;
+        let heap = heap_from(options.allocator)?;
         let debug_directory = arguments::text(options.debug_folder)
             .ok()
-            .map(|directory| Path::new(&[directory], recipe.heap))
+            .map(|directory| Path::new(&[directory], heap))
             .transpose()?;
-        let space = into_handle(tk_space(Space::new(recipe, debug_directory)), recipe.heap)?;
+        let space = into_handle(tk_space(Space::new(heap, options.demangler(), debug_directory)), heap)?;
         fill(&(*space).0).inspect_err(|_| close_handle(space))?;
         handle.write(space);
         Ok(())

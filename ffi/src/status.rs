@@ -242,7 +242,7 @@ fn write_message(text: &mut TextBuilder<'_>, name: &[u8], error: Error, os_error
     text.text(error.cause.message());
     if os_error != 0 {
         #[cfg(feature = "hosted")]
-        text.text(": ").text(crate::hosted::describe_errno(os_error, &mut [0; 96]));
+        text.text(": ").text(tracekit_host::system::describe_errno(os_error, &mut [0; 96]));
     }
 }
 

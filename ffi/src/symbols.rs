@@ -9,9 +9,8 @@ use crate::status::{
 };
 use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
-use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Completeness, Kind, Range, Symbol, Symbols};
+use tracekit_core::symbols::{Completeness, Demangler, Kind, Placement, Range, Symbol, Symbols};
 
 /// The index of an address that no range covers.
 pub const TK_SYMBOLS_MISS: u32 = 0xffff_ffff;
@@ -151,8 +150,8 @@ pub unsafe extern "C" fn tk_symbols_open_file(
     symbols: *mut *mut tk_symbols,
     error: *mut tk_error,
 ) -> tk_status {
-    use crate::hosted::SystemFiles;
     use tracekit_core::symbols::Loader;
+    use tracekit_host::files::SystemFiles;
     // SAFETY: the header's contract.
     unsafe {
         reported(error, || {
@@ -273,48 +272,18 @@ unsafe fn ranges_from<'a>(
     }))
 }
 
-/// Where a source's addresses are.
-#[derive(Clone, Copy)]
-pub(crate) enum Placement {
-    Bias(u64),
-    LowestAt(u64),
-}
-
-impl Placement {
-    pub fn from(bias: u64, flags: u64) -> Result<Self, Status> {
-        match u32::try_from(flags) {
-            Ok(0) => Ok(Self::Bias(bias)),
-            Ok(TK_SYMBOLS_FROM_LOWEST) => Ok(Self::LowestAt(bias)),
-            _ => Err(Status(TK_UNSUPPORTED)),
-        }
+pub(crate) fn placement(bias: u64, flags: u64) -> Result<Placement, Status> {
+    match u32::try_from(flags) {
+        Ok(0) => Ok(Placement::Bias(bias)),
+        Ok(TK_SYMBOLS_FROM_LOWEST) => Ok(Placement::LowestAt(bias)),
+        _ => Err(Status(TK_UNSUPPORTED)),
     }
 }
 
-/// The options that do not depend on the source.
-#[derive(Clone, Copy)]
-pub(crate) struct Recipe {
-    pub heap: Heap,
-    demangle: tk_demangle_fn,
-    user: *mut c_void,
-}
-
-impl Recipe {
-    pub unsafe fn from(options: &tk_symbols_options) -> Result<Self, Status> {
-        // SAFETY: the header's contract.
-        let heap = unsafe { heap_from(options.allocator) }?;
-        Ok(Self { heap, demangle: options.demangle, user: options.demangle_user })
-    }
-
-    pub fn finish(&self, mut symbols: Symbols, placement: Placement) -> Result<Symbols, Cause> {
-        match placement {
-            Placement::Bias(bias) => symbols.set_bias(bias),
-            Placement::LowestAt(address) => symbols.set_base(address),
-        }
-        let Some(demangle) = self.demangle else { return Ok(symbols) };
-        // SAFETY: the header's contract for demanglers, which `from` took on.
-        symbols.demangled(|name, buffer| unsafe {
-            demangle(self.user, name.as_ptr().cast(), buffer.as_mut_ptr().cast(), buffer.len())
-        })
+impl tk_symbols_options {
+    pub(crate) unsafe fn demangler(&self) -> Option<Demangler> {
+        // SAFETY: the header's contract for demanglers.
+        self.demangle.map(|demangle| unsafe { Demangler::new(demangle, self.demangle_user) })
     }
 }
 
@@ -326,10 +295,10 @@ unsafe fn make_table<'a>(
     // SAFETY: the header's contract.
     let (options, handle) = unsafe { (arguments::options(options)?, output(handle)?) };
     // SAFETY: the header's contract.
-    let (recipe, placement) =
-        (unsafe { Recipe::from(&options) }?, Placement::from(options.bias, options.flags)?);
-    let symbols = recipe.finish(build(recipe.heap, &options)?, placement)?;
-    handle.write(into_handle(tk_symbols(symbols), recipe.heap)?);
+    let (heap, demangler) = unsafe { (heap_from(options.allocator)?, options.demangler()) };
+    let placement = placement(options.bias, options.flags)?;
+    let symbols = build(heap, &options)?.prepared(placement, demangler)?;
+    handle.write(into_handle(tk_symbols(symbols), heap)?);
     Ok(TK_OK)
 }
 

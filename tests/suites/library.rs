@@ -9,7 +9,7 @@ fn symbols(options: &[&str], file: &str) -> BTreeSet<String> {
     listing
         .lines()
         .map(|name| name.split('@').next().unwrap().to_string())
-        .filter(|name| name != "TRACEKIT_1")
+        .filter(|name| !name.starts_with("TRACEKIT_"))
         .collect()
 }
 

@@ -1,7 +1,6 @@
 //! One file's symbols and debug information, each read once however many processes mapped it.
 
 use super::dwarf::Dwarf;
-use super::files::SystemFiles;
 use super::frame::Frame;
 use crate::diagnostics::{Warn, explain};
 use foldhash::HashMap;
@@ -13,6 +12,7 @@ use std::rc::Rc;
 use tracekit_core::Error;
 use tracekit_core::memory::Heap;
 use tracekit_core::symbols::{BuildId, Loader, Symbol, Symbols};
+use tracekit_host::files::SystemFiles;
 
 /// A file, and the build that it must be if that is known.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +46,7 @@ pub struct Module {
 
 fn loader(debug_directory: Option<&Path>) -> Loader<'_, SystemFiles> {
     let debug_directory = debug_directory.map(|path| path.as_os_str().as_bytes());
-    Loader { files: SystemFiles, debug_directory, heap: Heap::GLOBAL }
+    Loader { files: SystemFiles(Heap::GLOBAL), debug_directory, heap: Heap::GLOBAL }
 }
 
 impl Symbolizer {

@@ -1,11 +1,19 @@
 //! Tables within the width of a screen.
 
 use std::io::{self, Write};
+use unicode_truncate::{Alignment, UnicodeTruncateStr};
+use unicode_width::UnicodeWidthStr;
 
 pub const WIDTH: usize = 110;
 
+/// In columns of a terminal.
 pub fn width_of(text: &str) -> usize {
-    text.chars().count()
+    text.width()
+}
+
+/// With spaces after it, up to `width` columns of a terminal.
+pub fn padded(text: &str, width: usize) -> std::borrow::Cow<'_, str> {
+    text.unicode_pad(width, Alignment::Left, false)
 }
 
 /// Leaves out files and lines, and if that is not enough, the middle.
@@ -13,14 +21,13 @@ pub fn shortened(text: &str, width: usize) -> String {
     if width_of(text) <= width {
         return text.into();
     }
-    let is_place = |word: &&str| word.starts_with('(') && word.ends_with(')') && word.contains(':');
-    let characters: Vec<char> =
-        text.split(' ').filter(|word| !is_place(word)).collect::<Vec<_>>().join(" ").chars().collect();
-    if characters.len() <= width {
-        return characters.into_iter().collect();
+    let is_location = |word: &&str| word.starts_with('(') && word.ends_with(')') && word.contains(':');
+    let text = text.split(' ').filter(|word| !is_location(word)).collect::<Vec<_>>().join(" ");
+    if width_of(&text) <= width {
+        return text;
     }
     let (front, back) = ((width - 2) / 3, width - 2 - (width - 2) / 3);
-    characters[..front].iter().chain(&['.', '.']).chain(&characters[characters.len() - back..]).collect()
+    format!("{}..{}", text.unicode_truncate(front).0, text.unicode_truncate_start(back).0)
 }
 
 /// After a blank line, unless there are no rows. The first column holds names, and the rest numbers.
@@ -39,7 +46,7 @@ pub fn write_table(
     let name_width = widths[0].min(WIDTH.saturating_sub(numbers_width).max(32));
     writeln!(out)?;
     for row in rows {
-        write!(out, "{:name_width$}", shortened(&row[0], name_width))?;
+        write!(out, "{}", padded(&shortened(&row[0], name_width), name_width))?;
         row.iter().zip(&widths).skip(1).try_for_each(|(cell, width)| write!(out, "  {cell:>width$}"))?;
         writeln!(out)?;
     }

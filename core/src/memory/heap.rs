@@ -7,7 +7,7 @@ use core::alloc::Layout;
 use core::ffi::c_void;
 use core::ptr::{NonNull, null_mut};
 
-/// The alignment of all lent and allocated memory.
+/// The alignment of all caller-provided and allocated memory.
 pub const ALIGN: usize = 8;
 
 /// Allocates (`block` is null), frees (`new_size` is 0) or resizes like `realloc`.

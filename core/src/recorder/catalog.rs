@@ -7,6 +7,20 @@ use super::{Draft, EventKind, FieldKind, Layout, MAX_FIELDS, MAX_TEXTS, record};
 use crate::Cause;
 use crate::rastro::wire;
 
+/// Where the catalog has a declaration, for a recorder to copy it to each file that uses it.
+#[derive(Clone)]
+pub struct Declared {
+    /// The event's type.
+    pub number: u16,
+    /// In the catalog's words.
+    pub stretch: core::ops::Range<u32>,
+}
+
+impl Declared {
+    /// For the reserved types. No declaration has this number.
+    pub const NOWHERE: Self = Self { number: 0, stretch: 0..0 };
+}
+
 /// A field of a declared event.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the names say it")]

@@ -2,9 +2,9 @@
 //! unless it is one that cannot go away.
 
 use super::thread::Thread;
-use crate::hosted::errno;
 use core::cell::Cell;
 use core::ops::Range;
+use tracekit_host::system::errno;
 
 /// No system has smaller pages.
 const PAGE_BYTES: usize = 4096;

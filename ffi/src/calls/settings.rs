@@ -2,7 +2,6 @@
 
 use super::{text, thread};
 use crate::arguments;
-use crate::hosted::{Guest, Mapping, stay_loaded};
 use crate::recorder::directory::{tk_folder_options, tk_recorder_open_folder};
 use crate::recorder::tk_recorder;
 use crate::status::{TK_OK, tk_error};
@@ -13,6 +12,8 @@ use core::ptr::null_mut;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::text::TextBuilder;
+use tracekit_host::memory::Mapping;
+use tracekit_host::recorder::guest::{Guest, stay_loaded};
 
 unsafe extern "C" {
     fn secure_getenv(name: *const c_char) -> *const c_char;

@@ -3,9 +3,9 @@
 use super::hdf5;
 use super::memory::Memory;
 use super::plan::{Class, Item, Length, Plan, Style, Target, Type};
-use crate::hosted::up_to_nul;
 use tracekit_core::Value;
 use tracekit_core::text::TextBuilder;
+use tracekit_host::system::up_to_nul;
 
 const MAX_STRING_BYTES: usize = 96;
 const MAX_ELEMENTS: u64 = 16;

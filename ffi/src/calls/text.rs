@@ -2,9 +2,9 @@
 
 use super::settings::Settings;
 use super::show::{Call, within};
-use crate::hosted::errno;
 use core::ffi::c_int;
 use tracekit_core::text::TextBuilder;
+use tracekit_host::system::errno;
 
 /// A pipe keeps a write of this much in one piece.
 const LINE_BYTES: usize = 4096;

@@ -5,11 +5,12 @@ use super::plan::Plan;
 use super::record::Texts;
 use super::show::Call;
 use super::text::Line;
-use crate::hosted::{Guest, Mapping};
 use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_void};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, compiler_fence};
+use tracekit_host::memory::Mapping;
+use tracekit_host::recorder::guest::Guest;
 
 /// Deeper calls are not traced. Only the pages that are used take memory.
 const MAX_DEPTH: usize = 8192;

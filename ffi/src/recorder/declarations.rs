@@ -2,12 +2,14 @@
 
 use super::paths::{self, Path};
 use super::shape::Shape;
-use super::{Declared, Target, required, tk_recorder};
+use super::{Target, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 use crate::status::{status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::Cause;
-use tracekit_core::recorder::{Catalog, Declaration, EventKind, Field, FieldKind, Layout, MAX_FIELDS, Word};
+use tracekit_core::recorder::{
+    Catalog, Declaration, Declared, EventKind, Field, FieldKind, Layout, MAX_FIELDS, Word,
+};
 
 /// Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
 pub const TK_I8: u32 = 20;
@@ -93,7 +95,7 @@ pub unsafe extern "C" fn tk_recorder_declare(
     status_of(|| {
         // SAFETY: the header's contract.
         let (recorder, given, handle) =
-            unsafe { (shared(recorder)?, required(declaration)?, output(r#type)?) };
+            unsafe { (shared(recorder)?, arguments::required_options(declaration)?, output(r#type)?) };
         let kind = EventKind::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
         let (mut fields, mut end_fields) = (Fields::new(), Fields::new());
         // SAFETY: the header's contract.

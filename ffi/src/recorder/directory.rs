@@ -2,10 +2,10 @@
 
 use super::{DROPPED, Target, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared};
-use crate::hosted::{Directory, DirectoryOptions};
 use crate::memory::{close_handle, heap_from, into_handle, tk_allocator};
 use crate::status::{Failure, Status, TK_OK, TK_UNSUPPORTED, reported, status_of, tk_error, tk_status};
 use core::ffi::c_char;
+use tracekit_host::recorder::{Directory, DirectoryOptions};
 
 /// In `tk_folder_options.flags`: use clock_gettime even where the cycle counter is trustworthy.
 pub const TK_FOLDER_SYSTEM_CLOCK: u32 = 1;

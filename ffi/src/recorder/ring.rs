@@ -1,6 +1,6 @@
 //! A recorder whose events wait in a ring, with the caller's clock and critical sections.
 
-use super::{DROPPED, Target, required, tk_recorder};
+use super::{DROPPED, Target, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
 use crate::status::{Status, TK_TOO_SMALL, TK_UNSUPPORTED, status_of, tk_status};
 use core::cell::UnsafeCell;
@@ -171,7 +171,7 @@ unsafe fn plan<'a>(options: &tk_ring_options) -> Result<(RingOptions<'a>, usize)
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_ring_size(options: *const tk_ring_options) -> usize {
     // SAFETY: the header's contract.
-    let planned = unsafe { required(options).and_then(|options| plan(options)) };
+    let planned = unsafe { arguments::required_options(options).and_then(|options| plan(&options)) };
     planned.map_or(0, |(_, words)| RING_AT + 4 * words)
 }
 
@@ -186,7 +186,7 @@ pub unsafe extern "C" fn tk_recorder_init_ring(
 ) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
-        let (options, handle) = unsafe { (required(options)?, output(recorder)?) };
+        let (options, handle) = unsafe { (&arguments::required_options(options)?, output(recorder)?) };
         // SAFETY: the header's contract.
         let (ring_options, words) = unsafe { plan(options) }?;
         let clock = options.clock.filter(|_| options.enter.is_some() == options.leave.is_some());

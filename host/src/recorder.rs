@@ -10,21 +10,22 @@ mod process_file;
 mod streams;
 mod writer;
 
-use super::{Path, errno, host_name};
-use crate::recorder::Declared;
+use crate::files::Path;
+use crate::memory::Mapping;
+use crate::system::{errno, host_name};
 use clock::Clock;
 use core::cell::UnsafeCell;
 use core::ops::Range;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 use file::Disk;
-use guest::{Guest, Mapping};
+use guest::Guest;
 use process_file::ProcessFile;
 use streams::Stream;
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::{Generation, Origin};
-use tracekit_core::recorder::{Catalog, Draft, Writable, vocabulary};
+use tracekit_core::recorder::{Catalog, Declared, Draft, Writable, vocabulary};
 
 /// Enough for every type number. Only what is used is ever touched.
 const CATALOG_BYTES: usize = 1 << 25;

@@ -4,7 +4,7 @@
 //! one runs out. All threads share the chain, so their times agree and never go back.
 
 use super::guest::Locked;
-use crate::hosted::{InputFile, Path};
+use crate::files::{InputFile, Path};
 use core::cell::Cell;
 use tracekit_core::io::Source;
 use tracekit_core::memory::Heap;

@@ -2,8 +2,9 @@
 //! its recorder is being closed can still find out that it has nothing left to do.
 
 use super::Directory;
-use super::guest::{self, Guest, Locked, Mapping};
+use super::guest::{self, Guest, Locked};
 use super::writer::Writer;
+use crate::memory::Mapping;
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
 use core::ptr::null_mut;

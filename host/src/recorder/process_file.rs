@@ -5,11 +5,10 @@ use super::file::SMALLEST_BUFFER_BYTES;
 use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
 use super::writer::Writer;
-use crate::hosted::process::{Loaded, loaded_modules};
-use crate::memory::{close_handle, into_handle};
+use crate::modules::{Loaded, loaded_modules};
 use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::Cause;
-use tracekit_core::memory::{Heap, List};
+use tracekit_core::memory::{Boxed, Heap, List};
 use tracekit_core::recorder::vocabulary::{self, Module};
 use tracekit_core::recorder::{Draft, TrackKind, Writable};
 
@@ -35,7 +34,7 @@ impl ProcessFile {
 impl Drop for ProcessFile {
     fn drop(&mut self) {
         // SAFETY: it is null or ours.
-        unsafe { close_handle(self.modules) };
+        drop(unsafe { Boxed::from_raw(self.modules) });
     }
 }
 
@@ -90,7 +89,7 @@ impl Directory {
         let guest = Guest::enter();
         let heap = self.process_file(&mut guest.lock()).heap;
         // The loader and malloc have locks of their own, and hooks that may record.
-        let found = into_handle(loaded_modules(heap)?, heap)?;
+        let found = Boxed::new(loaded_modules(heap)?, heap)?.into_raw();
         let mut locked = guest.lock();
         let now_ns = self.clock.now(&locked).1;
         let own = self.process_file(&mut locked);
@@ -104,7 +103,7 @@ impl Directory {
         self.process_file(&mut locked).modules = found;
         drop(locked);
         // SAFETY: nothing points to it any more.
-        unsafe { close_handle(old) };
+        drop(unsafe { Boxed::from_raw(old) });
         Ok(())
     }
 

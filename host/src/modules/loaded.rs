@@ -1,7 +1,7 @@
 //! What the dynamic loader has mapped into this process.
 
-use super::{InputFile, Path};
-use crate::arguments;
+use crate::files::{InputFile, Path};
+use crate::system::c_string;
 use core::ffi::{c_int, c_void};
 use tracekit_core::Cause;
 use tracekit_core::io::for_each_line;
@@ -53,10 +53,9 @@ unsafe extern "C" fn collect(info: *mut libc::dl_phdr_info, _: usize, modules: *
 unsafe fn describe(info: &libc::dl_phdr_info, heap: Heap) -> Result<Option<Loaded>, Cause> {
     // SAFETY: the loader's own array and string.
     let (segments, name) = unsafe {
-        (arguments::slice(info.dlpi_phdr, info.dlpi_phnum.into()), arguments::text(info.dlpi_name))
+        (core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()), c_string(info.dlpi_name))
     };
-    let (segments, name, bias) =
-        (segments.unwrap_or_default(), name.unwrap_or_default(), u64::from(info.dlpi_addr));
+    let (name, bias) = (name.unwrap_or_default(), u64::from(info.dlpi_addr));
     let of_kind = |kind: u32| {
         let segments = segments.iter().filter(move |segment| segment.p_type == kind && segment.p_memsz > 0);
         segments.map(|segment| {
@@ -75,7 +74,7 @@ unsafe fn describe(info: &libc::dl_phdr_info, heap: Heap) -> Result<Option<Loade
     let build_id = of_kind(libc::PT_NOTE).filter(|&(at, size, _)| is_mapped(at, size)).find_map(
         |(at, size, alignment)| {
             // SAFETY: just checked to be inside a loaded segment.
-            let notes = unsafe { arguments::slice(at as *const u8, size as usize) }.ok()?;
+            let notes = unsafe { core::slice::from_raw_parts(at as *const u8, size as usize) };
             build_id_in(notes, if alignment == 8 { 8 } else { 4 }, cfg!(target_endian = "big"))
         },
     );

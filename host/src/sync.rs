@@ -1,12 +1,11 @@
 //! Values that threads change while signal handlers read them.
 
-use crate::memory::{close_handle, into_handle};
 use core::cell::UnsafeCell;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use tracekit_core::Cause;
-use tracekit_core::memory::{Heap, List};
+use tracekit_core::memory::{Boxed, List};
 
 /// A pthread mutex and what it protects. It must not move once it has been used.
 pub struct Mutex<T>(UnsafeCell<libc::pthread_mutex_t>, UnsafeCell<T>);
@@ -63,26 +62,6 @@ impl<T> Once<T> {
     }
 }
 
-/// An owned value in a heap, which never moves.
-pub struct Boxed<T>(*mut T);
-
-impl<T> Boxed<T> {
-    pub fn new(value: T, heap: Heap) -> Result<Self, Cause> {
-        into_handle(value, heap).map(Self)
-    }
-
-    pub fn as_ptr(&self) -> *const T {
-        self.0
-    }
-}
-
-impl<T> Drop for Boxed<T> {
-    fn drop(&mut self) {
-        // SAFETY: it came from `into_handle`, or is null.
-        unsafe { close_handle(self.0) }
-    }
-}
-
 /// A value that is replaced whole. Readers never wait; old values are freed once nobody reads.
 pub struct Published<T> {
     current: AtomicPtr<T>,
@@ -105,7 +84,11 @@ impl<T> Published<T> {
     /// `retired` is the writers' one list for this value, and must live as long as it does.
     pub fn replace(&self, value: T, retired: &mut List<Boxed<T>>) -> Result<(), Cause> {
         retired.reserve(1)?;
-        retired.push(Boxed(self.current.swap(into_handle(value, retired.heap())?, SeqCst)))?;
+        let old = self.current.swap(Boxed::new(value, retired.heap())?.into_raw(), SeqCst);
+        // SAFETY: it is null or a box, and is no longer current.
+        if let Some(old) = unsafe { Boxed::from_raw(old) } {
+            retired.push(old)?;
+        }
         if self.readers.load(SeqCst) == 0 {
             retired.truncate(0);
         }
@@ -115,6 +98,7 @@ impl<T> Published<T> {
 
 impl<T> Drop for Published<T> {
     fn drop(&mut self) {
-        drop(Boxed(*self.current.get_mut()));
+        // SAFETY: it is null or a box, and nobody reads any more.
+        drop(unsafe { Boxed::from_raw(*self.current.get_mut()) });
     }
 }

@@ -1,10 +1,9 @@
 //! A stream's two files, and the room that all of them may take. No descriptor is kept between flushes,
 //! so the program may close or use up its own as it likes.
 
-use super::guest::Mapping;
 use super::{DirectoryOptions, write_failure};
-use crate::hosted::Path;
-use crate::hosted::files::Descriptor;
+use crate::files::{Descriptor, Path};
+use crate::memory::Mapping;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicUsize};
 use tracekit_core::Cause;

@@ -5,10 +5,9 @@ use super::clock::Segment;
 use super::file::{File, PathRoom};
 use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
-use crate::recorder::Declared;
 use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT};
-use tracekit_core::recorder::{Draft, Loss, TrackKind, Writable};
+use tracekit_core::recorder::{Declared, Draft, Loss, TrackKind, Writable};
 
 /// Kept free for the count of what is lost, and for the end of the file.
 const RESERVED_WORDS: usize = 48;
@@ -215,7 +214,7 @@ impl Writer {
         let name = match own == directory.inherited_name {
             true if thread_id() == process_id() => b"main",
             true => return,
-            false => crate::hosted::up_to_nul(&own),
+            false => crate::system::up_to_nul(&own),
         };
         vocabulary::name(TrackKind::Thread, self.state.id, name, |draft| self.put(draft, now_ns));
     }

@@ -1,12 +1,12 @@
 //! Manners inside another's program: signals, cancellation, `errno` and forks, and the one lock.
 
+use crate::memory::Mapping;
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 use tracekit_core::Cause;
-use tracekit_core::recorder::Word;
 
 unsafe extern "C" {
     fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
@@ -47,7 +47,7 @@ pub struct Guest {
 
 impl Guest {
     pub fn enter() -> Self {
-        let (errno, mut cancel_state) = (crate::hosted::errno(), 0);
+        let (errno, mut cancel_state) = (crate::system::errno(), 0);
         let (mut all, mut signals) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
         // SAFETY: each call writes to a variable of its type, for which zeros are valid too.
         unsafe {
@@ -143,43 +143,4 @@ pub fn watch_for_forks() -> Result<(), Cause> {
         core::mem::forget(page);
     }
     Ok(())
-}
-
-/// Memory from the kernel, which unlike malloc's may be asked for anywhere.
-pub struct Mapping {
-    pub start: *mut c_void,
-    len: usize,
-}
-
-impl Mapping {
-    pub fn private(len: usize) -> Result<Self, Cause> {
-        Self::new(len, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1)
-            .map_err(|_| Cause::NoMemory)
-    }
-
-    /// Of a file or, for -1, of memory that forks share.
-    pub fn shared(len: usize, descriptor: c_int) -> Result<Self, Cause> {
-        Self::new(len, libc::MAP_SHARED | if descriptor < 0 { libc::MAP_ANONYMOUS } else { 0 }, descriptor)
-    }
-
-    fn new(len: usize, flags: c_int, descriptor: c_int) -> Result<Self, Cause> {
-        // SAFETY: a new mapping, wherever the kernel likes.
-        let start =
-            unsafe { libc::mmap(null_mut(), len, libc::PROT_READ | libc::PROT_WRITE, flags, descriptor, 0) };
-        if start == libc::MAP_FAILED { Err(super::write_failure()) } else { Ok(Self { start, len }) }
-    }
-
-    /// # Safety
-    /// The words must not be used once the mapping is dropped.
-    pub unsafe fn words(&self) -> &'static [Word] {
-        // SAFETY: the memory is mapped, and any bits make a word.
-        unsafe { core::slice::from_raw_parts(self.start.cast(), self.len / size_of::<Word>()) }
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: it is ours.
-        unsafe { libc::munmap(self.start, self.len) };
-    }
 }

@@ -1,11 +1,10 @@
 //! Many modules at their load addresses, each with a table that is read on first use.
 
-use super::process::{Image, Loaded, OWN_PROGRAM, loaded_modules};
-use super::shared::{Boxed, Mutex, Once, Published};
-use super::{Path, SystemFiles};
-use crate::symbols::{Placement, Recipe};
-use tracekit_core::memory::List;
-use tracekit_core::symbols::{BuildId, Loader, Symbols};
+use super::loaded::{Image, Loaded, OWN_PROGRAM, loaded_modules};
+use crate::files::{Path, SystemFiles};
+use crate::sync::{Mutex, Once, Published};
+use tracekit_core::memory::{Boxed, Heap, List};
+use tracekit_core::symbols::{BuildId, Demangler, Loader, Placement, Symbols};
 use tracekit_core::{Cause, Error};
 
 pub struct Module {
@@ -55,19 +54,19 @@ struct Changes {
 pub struct Space {
     listing: Published<Listing>,
     changes: Mutex<Changes>,
-    recipe: Recipe,
+    heap: Heap,
+    demangler: Option<Demangler>,
     debug_directory: Option<Path>,
 }
 
 impl Space {
-    pub fn new(recipe: Recipe, debug_directory: Option<Path>) -> Self {
-        let changes =
-            Changes { modules: List::new(recipe.heap), retired: List::new(recipe.heap), is_eager: false };
-        Self { listing: Published::new(), changes: Mutex::new(changes), recipe, debug_directory }
+    pub fn new(heap: Heap, demangler: Option<Demangler>, debug_directory: Option<Path>) -> Self {
+        let changes = Changes { modules: List::new(heap), retired: List::new(heap), is_eager: false };
+        Self { listing: Published::new(), changes: Mutex::new(changes), heap, demangler, debug_directory }
     }
 
-    pub fn recipe(&self) -> &Recipe {
-        &self.recipe
+    pub fn heap(&self) -> Heap {
+        self.heap
     }
 
     fn module(&self, pointer: *const Module) -> &Module {
@@ -90,7 +89,7 @@ impl Space {
 
     fn load<'a>(&self, module: &'a Module, _held: &mut Changes) -> &'a Result<Symbols, Error> {
         let read_table = || {
-            let (heap, debug_directory) = (self.recipe.heap, self.debug_directory.as_ref().map(Path::bytes));
+            let (heap, debug_directory) = (self.heap, self.debug_directory.as_ref().map(Path::bytes));
             let mut loader = Loader { files: SystemFiles(heap), debug_directory, heap };
             let mut read = |path| loader.load(path, module.build_id.as_ref());
             let symbols = match module.image {
@@ -98,7 +97,7 @@ impl Space {
                 Some(Image::OwnProgram) => read(module.path.bytes()).or_else(|_| read(OWN_PROGRAM)),
                 Some(Image::AtPath) | None => read(module.path.bytes()),
             };
-            Ok(self.recipe.finish(symbols?, module.placement)?)
+            Ok(symbols?.prepared(module.placement, self.demangler)?)
         };
         // SAFETY: only the holder of the mutex has the changes.
         unsafe { module.table.get_or_set(read_table) }
@@ -129,7 +128,7 @@ impl Space {
     /// Makes the process's modules those that are loaded now. Those added by hand stay.
     pub fn describe_process(&self) -> Result<(), Cause> {
         // Outside the mutex, since a library's constructor may look up while the loader holds its own.
-        let mut loaded = loaded_modules(self.recipe.heap)?;
+        let mut loaded = loaded_modules(self.heap)?;
         self.changes.with(|changes| {
             let current = self.copy_listing(|_| true)?;
             let mut listing = self.copy_listing(|module| module.image.is_none())?;
@@ -145,13 +144,13 @@ impl Space {
     }
 
     fn adopt(&self, module: Module, changes: &mut Changes) -> Result<*const Module, Cause> {
-        let module = Boxed::new(module, self.recipe.heap)?;
+        let module = Boxed::new(module, self.heap)?;
         let pointer = module.as_ptr();
         changes.modules.push(module).map(|()| pointer)
     }
 
     fn copy_listing(&self, keep: impl Fn(&Module) -> bool) -> Result<Listing, Cause> {
-        let mut copy = List::new(self.recipe.heap);
+        let mut copy = List::new(self.heap);
         self.listing.read(|listing| {
             let modules = listing.into_iter().flat_map(|listing| listing.iter().copied());
             modules.filter(|&module| keep(self.module(module))).try_for_each(|module| copy.push(module))

@@ -1,8 +1,10 @@
 //! Lists the files of a trace.
 
-use super::{Path, errno};
-use crate::arguments;
+use super::descriptor::Descriptor;
+use super::path::Path;
+use crate::system::{c_string, errno};
 use tracekit_core::Cause;
+use tracekit_core::io::Source;
 use tracekit_core::memory::{Heap, List};
 use tracekit_core::rastro::belongs_to_trace;
 
@@ -16,7 +18,7 @@ pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
     for_each_name(&own_path, |name| {
         let file = Path::new(&[path, if path.ends_with(b"/") { b"" } else { b"/" }, name], heap)?;
         let is_wanted =
-            file.file_type() == Ok(libc::S_IFREG) && belongs_to_trace(name, || file.first_bytes());
+            file.file_type() == Ok(libc::S_IFREG) && belongs_to_trace(name, || first_bytes(&file));
         if is_wanted { files.push(file) } else { Ok(()) }
     })?;
     if files.is_empty() {
@@ -24,6 +26,15 @@ pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
     }
     files.sort_by(|a, b| a.bytes() < b.bytes());
     Ok(files)
+}
+
+/// Zeros where they cannot be read.
+fn first_bytes(path: &Path) -> [u8; 4] {
+    let mut bytes = [0; 4];
+    if let Ok(mut descriptor) = Descriptor::open(path, libc::O_RDONLY) {
+        _ = descriptor.read(&mut bytes);
+    }
+    bytes
 }
 
 fn for_each_name(directory: &Path, mut each: impl FnMut(&[u8]) -> Result<(), Cause>) -> Result<(), Cause> {
@@ -37,7 +48,7 @@ fn for_each_name(directory: &Path, mut each: impl FnMut(&[u8]) -> Result<(), Cau
         let entries =
             core::iter::repeat_with(|| libc::readdir64(listing)).take_while(|entry| !entry.is_null());
         let mut names =
-            entries.map(|entry| arguments::text((&raw const (*entry).d_name).cast()).unwrap_or_default());
+            entries.map(|entry| c_string((&raw const (*entry).d_name).cast()).unwrap_or_default());
         let outcome = names.try_for_each(&mut each);
         libc::closedir(listing);
         outcome

@@ -1,0 +1,1 @@
+//! Lock profiles and their reports.

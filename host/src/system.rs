@@ -1,0 +1,44 @@
+//! Small services of libc: `errno`, C strings and the host's name.
+
+use core::ffi::{CStr, c_char};
+
+pub fn errno() -> i32 {
+    // SAFETY: it returns the calling thread's variable.
+    unsafe { *libc::__errno_location() }
+}
+
+/// Repeats a system call that a signal interrupts. The error is `errno`.
+pub fn retry(mut call: impl FnMut() -> isize) -> Result<usize, i32> {
+    loop {
+        match usize::try_from(call()).map_err(|_| errno()) {
+            Err(libc::EINTR) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// `None` for null.
+///
+/// # Safety
+/// A NUL ends it, and it lives for as long as is chosen.
+pub unsafe fn c_string<'a>(pointer: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_bytes())
+}
+
+pub fn up_to_nul(buffer: &[u8]) -> &[u8] {
+    buffer.split(|&byte| byte == 0).next().unwrap_or_default()
+}
+
+pub fn describe_errno(number: i32, buffer: &mut [u8]) -> &[u8] {
+    // SAFETY: it writes within the length given.
+    unsafe { libc::strerror_r(number, buffer.as_mut_ptr().cast(), buffer.len()) };
+    up_to_nul(buffer)
+}
+
+/// Empty if there is none.
+pub fn host_name(buffer: &mut [u8]) -> &[u8] {
+    // SAFETY: it writes within the length given.
+    let failed = unsafe { libc::gethostname(buffer.as_mut_ptr().cast(), buffer.len()) } != 0;
+    if failed { &[] } else { up_to_nul(buffer) }
+}

@@ -1,0 +1,1 @@
+//! Rewrites C sources so that their functions trace their calls.
