@@ -387,14 +387,19 @@ typedef struct tk_module_options {
 typedef void (*tk_damage_fn)(void *user, const struct tk_error *error);
 
 #if defined(TK_HOSTED)
-// The module at an address. Its path lives as long as the space.
+// The module at an address. What it points to lives as long as the space, or while the module stays loaded.
 typedef struct tk_module {
   uint64_t start;
   // As given, or the loader's.
   uint64_t bias;
   const char *path;
+  // It ends at `start + length`. 0 for one that was added without a length, or that is too long for a size_t.
+  size_t length;
+  // NULL if it has none, or was added by hand.
+  const uint8_t *build_id;
+  size_t build_id_len;
   // Zero.
-  size_t reserved[5];
+  size_t reserved[2];
 } tk_module;
 #endif
 
@@ -970,7 +975,7 @@ tk_status tk_space_open_process(const struct tk_symbols_options *options, struct
 #endif
 
 #if defined(TK_HOSTED)
-// Brings in the running program's modules as they are now, after dlopen or dlclose. Modules added by hand stay,
+// Brings in the running program's modules as they are now, after dlopen, dlmopen or dlclose. Modules added by hand stay,
 // and so do names already given out.
 tk_status tk_space_refresh(struct tk_space *space);
 #endif
@@ -989,7 +994,7 @@ tk_status tk_space_load_all(struct tk_space *space, tk_damage_fn on_damage, void
 #endif
 
 #if defined(TK_HOSTED)
-// The range that covers `address`, or TK_NOT_FOUND. Any other status says that the module's source
+// The range that covers `address` now, or TK_NOT_FOUND. Any other status says that the module's source
 // cannot be read, which is tried only once. In a signal handler, pass NULL for `error`.
 tk_status tk_space_lookup(const struct tk_space *space,
                           uint64_t address,
@@ -1000,6 +1005,21 @@ tk_status tk_space_lookup(const struct tk_space *space,
 #if defined(TK_HOSTED)
 // The module that `address` is in, or TK_NOT_FOUND. It reads no source. Signals: safe.
 tk_status tk_space_find_module(const struct tk_space *space, uint64_t address, struct tk_module *module);
+#endif
+
+#if defined(TK_HOSTED)
+// An address to keep for later, that names the module which is at `address` now, even after another library has
+// taken its place. Every function of the space takes it, and answers in the same terms, so offsets come out right.
+// If the space knows of no loaded module there, the address comes back as it is. Signals: safe.
+uint64_t tk_space_pin(const struct tk_space *space,
+                      uint64_t address);
+#endif
+
+#if defined(TK_HOSTED)
+// The module of the running process that `address` is in, or TK_NOT_FOUND. It needs no space, and allocates
+// nothing. The path is the loader's own, so it may be relative, and is empty for the program. The module must
+// stay loaded, as one on the caller's stack does. Threads: any. Signals: safe from glibc 2.35 on.
+tk_status tk_module_at(uint64_t address, struct tk_module *module);
 #endif
 
 #if defined(TK_HOSTED)

@@ -10,7 +10,7 @@ use core::ffi::{c_char, c_void};
 use tracekit_core::symbols::Placement;
 use tracekit_core::{Cause, Error};
 use tracekit_host::files::Path;
-use tracekit_host::modules::{Module, Space};
+use tracekit_host::modules::{Located, Module, Space, mapped_at};
 
 /// Many modules at their load addresses. Each one's source is read when a lookup first needs it.
 /// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
@@ -37,15 +37,28 @@ pub struct tk_module_options {
     pub reserved: *const c_void,
 }
 
-/// The module at an address. Its path lives as long as the space.
+/// The module at an address. What it points to lives as long as the space, or while the module stays loaded.
 #[repr(C)]
 pub struct tk_module {
     pub start: u64,
     /// As given, or the loader's.
     pub bias: u64,
     pub path: *const c_char,
+    /// It ends at `start + length`. 0 for one that was added without a length, or that is too long for a size_t.
+    pub length: usize,
+    /// NULL if it has none, or was added by hand.
+    pub build_id: *const u8,
+    pub build_id_len: usize,
     /// Zero.
-    pub reserved: [usize; 5],
+    pub reserved: [usize; 2],
+}
+
+impl tk_module {
+    fn new((start, last): (u64, u64), bias: u64, path: &[u8], build_id: Option<&[u8]>) -> Self {
+        let length = last.checked_add(1).and_then(|end| usize::try_from(end - start).ok()).unwrap_or(0);
+        let (build_id, build_id_len) = build_id.map_or((core::ptr::null(), 0), |id| (id.as_ptr(), id.len()));
+        Self { start, bias, path: path.as_ptr().cast(), length, build_id, build_id_len, reserved: [0; 2] }
+    }
 }
 
 /// Makes an empty space. The options' allocator, demangler and debug directory serve all its modules.
@@ -66,15 +79,15 @@ pub unsafe extern "C" fn tk_space_open_process(
     space: *mut *mut tk_space,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| unsafe { open(options, space, Space::describe_process) })
+    status_of(|| unsafe { open(options, space, Space::refresh) })
 }
 
-/// Brings in the running program's modules as they are now, after dlopen or dlclose. Modules added by hand stay,
+/// Brings in the running program's modules as they are now, after dlopen, dlmopen or dlclose. Modules added by hand stay,
 /// and so do names already given out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_refresh(space: *mut tk_space) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { shared(space) }?.0.describe_process()?))
+    status_of(|| Ok(unsafe { shared(space) }?.0.refresh()?))
 }
 
 /// Adds a module, in place of any with the same start. Its source is not looked at yet: the lookup that
@@ -113,7 +126,7 @@ pub unsafe extern "C" fn tk_space_load_all(
     status_of(|| {
         // SAFETY: the header's contract.
         let (space, mut outcome) = (&unsafe { shared(space) }?.0, Ok(()));
-        for module in space.load_all()? {
+        for &module in space.load_all()?.iter() {
             if let Err(error) = space.table(module) {
                 outcome = Err(Status(TK_DAMAGED));
                 // SAFETY: the header's contract for callbacks.
@@ -124,7 +137,7 @@ pub unsafe extern "C" fn tk_space_load_all(
     })
 }
 
-/// The range that covers `address`, or TK_NOT_FOUND. Any other status says that the module's source
+/// The range that covers `address` now, or TK_NOT_FOUND. Any other status says that the module's source
 /// cannot be read, which is tried only once. In a signal handler, pass NULL for `error`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_lookup(
@@ -136,9 +149,11 @@ pub unsafe extern "C" fn tk_space_lookup(
     let body = || {
         // SAFETY: the header's contract.
         let (space, place) = unsafe { (&shared(space)?.0, output(symbol)?) };
-        let module = space.module_at(address).ok_or(Status(TK_NOT_FOUND))?;
+        let Located { module, address: unpinned } = space.locate(address).ok_or(Status(TK_NOT_FOUND))?;
         let table = space.table(module).as_ref().map_err(|&error| failure_of(module, error))?;
-        deliver(place, table.lookup(address))?;
+        let mut found = table.lookup(unpinned);
+        found.iter_mut().for_each(|symbol| symbol.start = symbol.start.wrapping_add(address - unpinned));
+        deliver(place, found)?;
         Ok(TK_OK)
     };
     // SAFETY: the header's contract.
@@ -155,9 +170,36 @@ pub unsafe extern "C" fn tk_space_find_module(
     status_of(|| {
         // SAFETY: the header's contract.
         let (space, place) = unsafe { (&shared(space)?.0, output(module)?) };
-        let Module { start, placement, path, .. } = space.module_at(address).ok_or(Status(TK_NOT_FOUND))?;
-        let (Placement::Bias(bias) | Placement::LowestAt(bias)) = *placement;
-        place.write(tk_module { start: *start, bias, path: path.as_ptr(), reserved: [0; 5] });
+        let Located { module, address: unpinned } = space.locate(address).ok_or(Status(TK_NOT_FOUND))?;
+        let (pin, (Placement::Bias(bias) | Placement::LowestAt(bias))) =
+            (address - unpinned, module.placement);
+        let (extent, build_id) = ((module.start | pin, module.last | pin), module.build_id.as_deref());
+        place.write(tk_module::new(extent, bias.wrapping_add(pin), module.path.bytes(), build_id));
+        Ok(())
+    })
+}
+
+/// An address to keep for later, that names the module which is at `address` now, even after another library has
+/// taken its place. Every function of the space takes it, and answers in the same terms, so offsets come out right.
+/// If the space knows of no loaded module there, the address comes back as it is. Signals: safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_space_pin(space: *const tk_space, address: u64) -> u64 {
+    // SAFETY: the header's contract.
+    unsafe { shared(space) }.map_or(address, |space| space.0.pin(address))
+}
+
+/// The module of the running process that `address` is in, or TK_NOT_FOUND. It needs no space, and allocates
+/// nothing. The path is the loader's own, so it may be relative, and is empty for the program. The module must
+/// stay loaded, as one on the caller's stack does. Threads: any. Signals: safe from glibc 2.35 on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_module_at(address: u64, module: *mut tk_module) -> tk_status {
+    status_of(|| {
+        // SAFETY: the header's contract, which includes that the module stays loaded.
+        let (place, found) =
+            unsafe { (output(module)?, address.try_into().ok().and_then(|at| mapped_at(at))) };
+        let found = found.ok_or(Status(TK_NOT_FOUND))?;
+        let extent = (found.start as u64, found.last as u64);
+        place.write(tk_module::new(extent, found.bias as u64, found.name, found.build_id()));
         Ok(())
     })
 }

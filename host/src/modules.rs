@@ -1,7 +1,15 @@
 //! Programs and libraries at their load addresses.
 
+mod fingerprint;
+mod listing;
 mod loaded;
+mod mapped;
+mod module;
 mod space;
 
+pub use fingerprint::Fingerprint;
+pub use listing::{Ambiguous, Located};
 pub use loaded::{Loaded, loaded_modules};
-pub use space::{Module, Space};
+pub use mapped::{Mapped, is_in_a_module, loader_generation, lookups_are_lock_free, mapped_at, vdso};
+pub use module::Module;
+pub use space::Space;

@@ -4,8 +4,8 @@ use crate::support::*;
 use crate::viewers::*;
 use std::process::Command;
 
-pub const SELF_CHECKING: [&str; 7] =
-    ["arguments", "exhaustion", "jit", "locks", "rastro", "recorder", "symbols"];
+pub const SELF_CHECKING: [&str; 8] =
+    ["arguments", "exhaustion", "jit", "locks", "options", "rastro", "recorder", "symbols"];
 
 #[test]
 fn c_tests_pass_with_the_static_library() {

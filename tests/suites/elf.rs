@@ -160,3 +160,27 @@ fn a_process_names_its_own_addresses() {
         run(Command::new(launcher).arg(&program).args(libraries).current_dir(data(""))).ok();
     }
 }
+
+/// Two libraries of one size and layout, so that each is loaded where the other was.
+pub fn plugins(folder: &Path, build_id: &str) -> [PathBuf; 2] {
+    ["alpha", "omega"].map(|name| {
+        let (source, library) = (folder.join(format!("{name}.c")), folder.join(format!("lib{name}.so")));
+        fs::write(&source, format!("int plugin_{name}(int x) {{ return x + 1; }}")).unwrap();
+        let flags = ["-shared", "-fPIC", "-nostdlib", &format!("-Wl,--build-id={build_id}")];
+        run(compiler(source.to_str().unwrap(), &library).args(flags)).ok();
+        library
+    })
+}
+
+#[test]
+fn a_space_follows_libraries_that_come_and_go() {
+    let folder = scratch();
+    let program = folder.path().join("unloading");
+    run(compiler("tests/c/unloading.c", &program)
+        .arg(built("lib/libtracekit.a"))
+        .arg("-Wl,--build-id=0x1234abcd"))
+    .ok();
+    for build_id in ["sha1", "none"] {
+        run(Command::new(&program).args(plugins(folder.path(), build_id))).ok();
+    }
+}

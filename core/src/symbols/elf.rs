@@ -154,7 +154,8 @@ impl<F: ReadAt> Elf<F> {
 
     pub fn build_id(&mut self) -> Result<Option<BuildId>, Error> {
         let Some(section) = self.section_named(b".note.gnu.build-id") else { return Ok(None) };
-        Ok(build_id_in(&self.contents(section)?, 4, self.endian.is_big_endian()))
+        let notes = self.contents(section)?;
+        Ok(build_id_in(&notes, 4, self.endian.is_big_endian()).and_then(|id| BuildId::from_slice(id).ok()))
     }
 
     /// The name of the separate debug file, and its checksum.
@@ -248,7 +249,7 @@ impl<F: ReadAt> Elf<F> {
 }
 
 /// The build id among ELF notes that are padded to `alignment`.
-pub fn build_id_in(mut notes: &[u8], alignment: usize, is_big_endian: bool) -> Option<BuildId> {
+pub fn build_id_in(mut notes: &[u8], alignment: usize, is_big_endian: bool) -> Option<&[u8]> {
     let number = |bytes: &[u8; 4]| if is_big_endian { u32::from_be_bytes(*bytes) } else { u32::from_le_bytes(*bytes) } as usize;
     loop {
         let [name_len, contents_len, kind] = notes.as_chunks().0.first_chunk::<3>()?.each_ref().map(number);
@@ -256,7 +257,7 @@ pub fn build_id_in(mut notes: &[u8], alignment: usize, is_big_endian: bool) -> O
         let contents_at = name_end.checked_next_multiple_of(alignment)?;
         let contents_end = contents_at.checked_add(contents_len)?;
         if kind == elf::NT_GNU_BUILD_ID as usize && notes.get(12..name_end)? == b"GNU\0" {
-            return BuildId::from_slice(notes.get(contents_at..contents_end)?).ok();
+            return notes.get(contents_at..contents_end);
         }
         notes = notes.get(contents_end.checked_next_multiple_of(alignment)?..)?;
     }

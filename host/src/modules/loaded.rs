@@ -1,12 +1,12 @@
-//! What the dynamic loader has mapped into this process.
+//! A copy of what the dynamic loader has mapped, which outlives an unload.
 
+use super::fingerprint::Fingerprint;
+use super::mapped::{Mapped, for_each_mapped, vdso};
 use crate::files::{InputFile, Path};
-use crate::system::c_string;
-use core::ffi::{c_int, c_void};
 use tracekit_core::Cause;
 use tracekit_core::io::for_each_line;
 use tracekit_core::memory::{Heap, List};
-use tracekit_core::symbols::{BuildId, build_id_in};
+use tracekit_core::symbols::BuildId;
 use tracekit_core::text::parse_hex;
 
 pub struct Loaded {
@@ -16,6 +16,8 @@ pub struct Loaded {
     pub path: Path,
     pub build_id: Option<BuildId>,
     pub image: Image,
+    /// `None` for a module that is never unloaded.
+    pub fingerprint: Option<Fingerprint>,
 }
 
 /// Where a module's symbols are read from.
@@ -24,76 +26,42 @@ pub enum Image {
     AtPath,
     /// The running program, which the kernel keeps at hand even if its file was replaced.
     OwnProgram,
-    /// The kernel's vDSO, which has no file.
-    InMemory(&'static [u8]),
+    /// The kernel's library, which has no file.
+    Vdso,
 }
 
 pub(super) const OWN_PROGRAM: &[u8] = b"/proc/self/exe";
 
+/// Of every namespace. The program comes first.
 pub fn loaded_modules(heap: Heap) -> Result<List<Loaded>, Cause> {
-    let mut modules = Ok(List::new(heap));
-    // SAFETY: the callback's last argument is this variable, which outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(collect), (&raw mut modules).cast()) };
-    modules
+    let (mut modules, mut outcome) = (List::<Loaded>::new(heap), Ok(()));
+    let (mut is_from_startup, mut permanent_count) = (None, 0);
+    for_each_mapped(|module| {
+        if outcome.is_ok() && !modules.iter().any(|known| known.start == module.start as u64) {
+            outcome = describe(module, heap).and_then(|loaded| modules.push(loaded));
+            if *is_from_startup.get_or_insert(module.name.is_empty()) && module.is_loader() {
+                permanent_count = modules.len();
+            }
+        }
+    });
+    modules.iter_mut().take(permanent_count).for_each(|module| module.fingerprint = None);
+    outcome.map(|()| modules)
 }
 
-unsafe extern "C" fn collect(info: *mut libc::dl_phdr_info, _: usize, modules: *mut c_void) -> c_int {
-    // SAFETY: the loader passes a valid description, and what `loaded_modules` gave it.
-    let (info, outcome) = unsafe { (&*info, &mut *modules.cast::<Result<List<Loaded>, Cause>>()) };
-    let Ok(modules) = outcome else { return 1 };
-    // SAFETY: the module stays mapped during the callback.
-    let described = unsafe { describe(info, modules.heap()) };
-    if let Err(cause) = described.and_then(|module| module.map_or(Ok(()), |module| modules.push(module))) {
-        *outcome = Err(cause);
-    }
-    0
-}
-
-#[allow(clippy::useless_conversion, reason = "the loader's numbers have 32 bits on some targets")]
-unsafe fn describe(info: &libc::dl_phdr_info, heap: Heap) -> Result<Option<Loaded>, Cause> {
-    // SAFETY: the loader's own array and string.
-    let (segments, name) = unsafe {
-        (core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()), c_string(info.dlpi_name))
-    };
-    let (name, bias) = (name.unwrap_or_default(), u64::from(info.dlpi_addr));
-    let of_kind = |kind: u32| {
-        let segments = segments.iter().filter(move |segment| segment.p_type == kind && segment.p_memsz > 0);
-        segments.map(|segment| {
-            (
-                u64::from(info.dlpi_addr.wrapping_add(segment.p_vaddr)),
-                u64::from(segment.p_memsz),
-                segment.p_align,
-            )
-        })
-    };
-    let extent = of_kind(libc::PT_LOAD).map(|(start, size, _)| (start, start.saturating_add(size - 1)));
-    let Some((start, last)) = extent.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else { return Ok(None) };
-    let is_mapped = |at: u64, size: u64| {
-        of_kind(libc::PT_LOAD).any(|(start, len, _)| at >= start && at - start + size <= len)
-    };
-    let build_id = of_kind(libc::PT_NOTE).filter(|&(at, size, _)| is_mapped(at, size)).find_map(
-        |(at, size, alignment)| {
-            // SAFETY: just checked to be inside a loaded segment.
-            let notes = unsafe { core::slice::from_raw_parts(at as *const u8, size as usize) };
-            build_id_in(notes, if alignment == 8 { 8 } else { 4 }, cfg!(target_endian = "big"))
-        },
-    );
-
-    let path = Path::new(&[if name.is_empty() { OWN_PROGRAM } else { name }], heap)?;
-    // SAFETY: it has no preconditions.
-    let (path, image) = if start == u64::from(unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) }) {
-        // SAFETY: that is the vDSO's address.
-        (path, Image::InMemory(unsafe { vdso_at(start) }))
-    } else if name.starts_with(b"/") {
+fn describe(module: Mapped<'_>, heap: Heap) -> Result<Loaded, Cause> {
+    let (start, last, bias) = (module.start as u64, module.last as u64, module.bias as u64);
+    let path = Path::new(&[if module.name.is_empty() { OWN_PROGRAM } else { module.name }], heap)?;
+    let (path, image) = if vdso().is_some_and(|vdso| vdso.as_ptr().addr() == module.start) {
+        (path, Image::Vdso)
+    } else if module.name.starts_with(b"/") {
         (path, Image::AtPath)
     } else {
-        // SAFETY: it has no preconditions.
-        let is_run_by_loader =
-            unsafe { libc::getauxval(libc::AT_BASE) } == 0 && of_kind(libc::PT_INTERP).next().is_some();
-        let image = if name.is_empty() && !is_run_by_loader { Image::OwnProgram } else { Image::AtPath };
+        let image = if module.is_started_program() { Image::OwnProgram } else { Image::AtPath };
         (mapped_file(start, heap)?.map_or_else(|| path.absolute(), Ok)?, image)
     };
-    Ok(Some(Loaded { start, last, bias, path, build_id, image }))
+    let build_id = module.build_id().and_then(|id| BuildId::from_slice(id).ok());
+    let fingerprint = (!module.name.is_empty()).then(|| Fingerprint::of(module));
+    Ok(Loaded { start, last, bias, path, build_id, image, fingerprint })
 }
 
 /// The kernel's path for the file at `address`, which holds whatever the working directory is now.
@@ -116,18 +84,4 @@ fn mapped_file(address: u64, heap: Heap) -> Result<Option<Path>, Cause> {
             })
         });
     if read.is_err_and(|error| error.cause == Cause::NoMemory) { Err(Cause::NoMemory) } else { Ok(found) }
-}
-
-/// The kernel maps its whole file, which ends with the section headers, for the life of the process.
-unsafe fn vdso_at(start: u64) -> &'static [u8] {
-    #[cfg(target_pointer_width = "32")]
-    use libc::Elf32_Ehdr as Header;
-    #[cfg(target_pointer_width = "64")]
-    use libc::Elf64_Ehdr as Header;
-    // SAFETY: the caller's promise that the vDSO is there.
-    unsafe {
-        let header = &*(start as *const Header);
-        let len = header.e_shoff as usize + usize::from(header.e_shnum) * usize::from(header.e_shentsize);
-        core::slice::from_raw_parts(start as *const u8, len)
-    }
 }
