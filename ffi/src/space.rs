@@ -171,8 +171,7 @@ pub unsafe extern "C" fn tk_space_find_module(
         // SAFETY: the header's contract.
         let (space, place) = unsafe { (&shared(space)?.0, output(module)?) };
         let Located { module, address: unpinned } = space.locate(address).ok_or(Status(TK_NOT_FOUND))?;
-        let (pin, (Placement::Bias(bias) | Placement::LowestAt(bias))) =
-            (address - unpinned, module.placement);
+        let (pin, Placement::Bias(bias) | Placement::LowestAt(bias)) = (address - unpinned, module.placement);
         let (extent, build_id) = ((module.start | pin, module.last | pin), module.build_id.as_deref());
         place.write(tk_module::new(extent, bias.wrapping_add(pin), module.path.bytes(), build_id));
         Ok(())

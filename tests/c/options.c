@@ -33,8 +33,10 @@ static void tables(void)
     CHECK(module.start == 0x100 && module.length == 0 && module.build_id == NULL);
     tk_space_close(space);
 
+#ifdef TK_HAS_JIT
     tk_jit_options jit = {.size = sizeof jit, .capacity = 10};
     CHECK(tk_jit_size(BEFORE(name_bytes, tk_jit_options, .capacity = 10, .name_bytes = 1 << 20)) == tk_jit_size(&jit));
+#endif
 
     static uint64_t block[TK_LOCKS_SIZE(4) / 8];
     tk_locks *locks;
@@ -55,8 +57,8 @@ static void traces(void)
     OK(tk_encoder_close(encoder, NULL));
 
     tk_timeline *timeline;
-    OK(tk_timeline_open(discard, NULL, BEFORE(buffer_bytes, tk_timeline_options, .buffer_bytes = UINT64_MAX), &timeline));
-    OK(tk_timeline_close(timeline, NULL));
+    OK(tk_timeline_open_paje(discard, NULL, BEFORE(buffer_bytes, tk_timeline_options, .buffer_bytes = UINT64_MAX), &timeline));
+    OK(tk_timeline_close(timeline, NULL, NULL));
 
     static uint64_t block[TK_RING_SIZE(256, 0) / 8];
     tk_recorder *recorder;
