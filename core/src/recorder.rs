@@ -22,8 +22,10 @@
 
 mod catalog;
 mod drain;
+mod encoding;
 #[cfg(test)]
 mod interleavings;
+mod kinds;
 mod layout;
 pub(crate) mod packets;
 pub(crate) mod record;
@@ -31,12 +33,12 @@ pub(crate) mod ring;
 mod tail;
 pub(crate) mod transcriber;
 pub mod vocabulary;
-mod word;
+pub(crate) mod word;
 
-pub use catalog::{Catalog, Declaration, Declared, Field};
+pub use catalog::{Catalog, Declaration, Declared};
 pub use drain::Drain;
+pub use kinds::{EventKind, Field, FieldKind, Loss, TrackKind};
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 pub use ring::{MAX_CORES, Ring, RingOptions};
 pub use tail::{TAIL_EXTENSION, Tail, read_with_tail};
-pub use vocabulary::{EventKind, FieldKind, Loss, TrackKind};
 pub use word::Word;

@@ -1,12 +1,13 @@
 //! Finds a ring in a dump of memory, and reads every record that is still whole.
 
-use super::Output;
+use super::output::Output;
 use crate::Cause;
 use crate::Value;
 use crate::rastro::wire::{self, read_u32, read_u64};
 use crate::rastro::{ByteOrder, Fields};
 use crate::recorder::ring::{self, HEADER_WORDS, at};
 use crate::recorder::transcriber::Sender;
+use crate::recorder::word::mix;
 use crate::recorder::{Catalog, Loss, record};
 use core::ops::Range;
 
@@ -24,7 +25,7 @@ struct Record<'a> {
     fields: Fields<'a>,
 }
 
-/// A record, or the word at which a damaged stretch begins.
+/// A record, or the word at which a corrupt range begins.
 type Found<'a> = Result<Record<'a>, usize>;
 
 impl Dump {
@@ -43,7 +44,7 @@ impl Dump {
         if word(0)? != ring::MAGIC[0] || word(1)? != ring::MAGIC[1] {
             return None;
         }
-        let sum = (0..at::CHECK).try_fold(0, |sum, at| Some(record::mix(sum, word(at)?)))?;
+        let sum = (0..at::CHECK).try_fold(0, |sum, at| Some(mix(sum, word(at)?)))?;
         let (capacity, catalog_words) = (word(at::CAPACITY)? as usize, word(at::CATALOG_WORDS)? as usize);
         (sum == word(at::CHECK)?).then_some(match word(at::FORMAT)? {
             ring::FORMAT
@@ -64,7 +65,7 @@ impl Dump {
     pub fn read(&self, bytes: &[u8], offset: u64, out: &mut Output) -> Result<(), Cause> {
         let word = |at: usize| read_u32(bytes, 4 * at, self.order).unwrap_or(0);
         let wide = |at: usize| read_u64(bytes, 4 * at, self.order).unwrap_or(0);
-        let damage_at = |out: &mut Output, at: usize| out.note(Cause::DamagedRing, offset + 4 * at as u64);
+        let corrupt_at = |out: &mut Output, at: usize| out.note(Cause::DamagedRing, offset + 4 * at as u64);
         out.sender = Sender { id: word(at::ID), ticks_per_second: wide(at::RATE) };
         if bytes.len() < self.len() {
             out.note(Cause::CutRing, offset + bytes.len() as u64);
@@ -72,11 +73,11 @@ impl Dump {
 
         let (mut head, mut tail) = (word(at::HEAD) as usize, word(at::TAIL) as usize);
         if head.max(tail) > self.capacity {
-            damage_at(out, at::HEAD);
+            corrupt_at(out, at::HEAD);
             (head, tail) = (0, 0);
         }
-        let stretches = if tail <= head { [tail..head, 0..0] } else { [tail..self.capacity, 0..head] };
-        let events = stretches.into_iter().flat_map(|stretch| self.records(bytes, HEADER_WORDS, stretch));
+        let ranges = if tail <= head { [tail..head, 0..0] } else { [tail..self.capacity, 0..head] };
+        let events = ranges.into_iter().flat_map(|range| self.records(bytes, HEADER_WORDS, range));
         let mut ticks = events
             .clone()
             .flatten()
@@ -87,13 +88,13 @@ impl Dump {
         let used = (word(catalog_at) as usize).min(self.catalog_words.saturating_sub(Catalog::HEADER_WORDS));
         let catalog = self.records(bytes, catalog_at + Catalog::HEADER_WORDS, 0..used);
         if !matches!(catalog.clone().next(), Some(Ok(_))) {
-            damage_at(out, catalog_at);
+            corrupt_at(out, catalog_at);
             out.stand_in_for_hello(ticks)?;
         }
         for found in catalog {
             match found {
                 Ok(record) => out.event((record.number, ticks, 0), record.fields)?,
-                Err(at) => damage_at(out, at),
+                Err(at) => corrupt_at(out, at),
             }
         }
 
@@ -107,12 +108,12 @@ impl Dump {
             wide(at::EVICTED).saturating_sub(word(at::EVICTED_GAPS).into()),
             Loss::Overwritten,
         )?;
-        let (mut dropped, mut is_adrift) = (0, false);
+        let (mut dropped, mut is_resyncing) = (0, false);
         for found in events {
             match found {
                 Err(at) => {
-                    damage_at(out, at);
-                    is_adrift = true;
+                    corrupt_at(out, at);
+                    is_resyncing = true;
                     out.loss(ticks, 0, Loss::Damaged)?;
                 }
                 Ok(mut record) if record.first & record::GAP != 0 => {
@@ -121,9 +122,9 @@ impl Dump {
                     dropped = total;
                 }
                 // The search for the next record has run into those of an earlier lap.
-                Ok(record) if is_adrift && record.ticks < ticks => {}
+                Ok(record) if is_resyncing && record.ticks < ticks => {}
                 Ok(record) => {
-                    (ticks, is_adrift) = (record.ticks, false);
+                    (ticks, is_resyncing) = (record.ticks, false);
                     out.event((record.number, ticks, record::core_of(record.first)), record.fields)?;
                 }
             }
@@ -132,14 +133,14 @@ impl Dump {
         count_loss(out, ticks, word(at::INTERRUPTED).into(), Loss::Interrupted)
     }
 
-    /// Those in a stretch of words, counted from `base`.
+    /// Those in a range of words, counted from `base`.
     fn records<'a>(
         &self,
         bytes: &'a [u8],
         base: usize,
-        stretch: Range<usize>,
+        range: Range<usize>,
     ) -> impl Iterator<Item = Found<'a>> + Clone + use<'a> {
-        let (order, mut at, end) = (self.order, base + stretch.start, base + stretch.end);
+        let (order, mut at, end) = (self.order, base + range.start, base + range.end);
         let (bytes, mut is_searching) = (bytes.get(..4 * end).unwrap_or(bytes), false);
         core::iter::from_fn(move || {
             while read_u32(bytes, 4 * at, order)? != record::WRAP {
@@ -165,7 +166,7 @@ impl<'a> Record<'a> {
         let words = (0..event.len() / 4).filter_map(|at| read_u32(event, 4 * at, order));
         let is_whole = number < wire::STOP
             && fields.clone().event_len() == event.len()
-            && record::sealed(first % (1 << record::CHECK_SHIFT), words.fold(0, record::mix)) == first;
+            && record::sealed(first % (1 << record::CHECK_SHIFT), words.fold(0, mix)) == first;
         is_whole.then_some(Self { first, number, ticks, fields })
     }
 }

@@ -1,6 +1,7 @@
 //! Reads packets from any point of a stream. What lies between them, such as console text, is skipped.
 
-use super::{OVERLAP_BYTES, Output, Unread};
+use super::input::{Input, OVERLAP_BYTES};
+use super::output::Output;
 use crate::io::Source;
 use crate::memory::{Heap, List};
 use crate::rastro::wire;
@@ -90,7 +91,7 @@ impl PacketReader {
     /// Reads up to the next zero. False at the end.
     pub fn next(
         &mut self,
-        input: &mut Unread,
+        input: &mut Input,
         source: &mut impl Source,
         out: &mut Output,
     ) -> Result<bool, Cause> {

@@ -1,6 +1,6 @@
 //! What a declaration says of one type, and how that gives stored fields their order and sign back.
 
-use super::{Declared, Name};
+use super::decoded::{Declared, Name};
 use crate::memory::Map;
 use crate::rastro::{Fields, wire};
 use crate::recorder::{EventKind, FieldKind, MAX_FIELDS};

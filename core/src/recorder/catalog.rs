@@ -1,9 +1,10 @@
 //! Declarations and names. They are only ever added to, so no event can push them out.
 
-use super::layout::{TEXT_LIMIT, cut};
+use super::kinds::{EventKind, Field, FieldKind};
+use super::layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_LIMIT, cut};
+use super::record;
 use super::vocabulary::{DECLARE, DECLARE_LAYOUT, FIELD_LAYOUT, FIRST_RESERVED};
 use super::word::Word;
-use super::{Draft, EventKind, FieldKind, Layout, MAX_FIELDS, MAX_TEXTS, record};
 use crate::Cause;
 use crate::rastro::wire;
 
@@ -13,20 +14,12 @@ pub struct Declared {
     /// The event's type.
     pub number: u16,
     /// In the catalog's words.
-    pub stretch: core::ops::Range<u32>,
+    pub range: core::ops::Range<u32>,
 }
 
 impl Declared {
     /// For the reserved types. No declaration has this number.
-    pub const NOWHERE: Self = Self { number: 0, stretch: 0..0 };
-}
-
-/// A field of a declared event.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "the names say it")]
-pub struct Field<'a> {
-    pub kind: FieldKind,
-    pub name: &'a [u8],
+    pub const NOWHERE: Self = Self { number: 0, range: 0..0 };
 }
 
 /// A type of event, or the pair of them that a span or a flow takes.

@@ -1,21 +1,15 @@
 //! Takes declarations and events out of a ring, and tells of those that were lost.
 
+use super::encoding::Encoding;
+use super::kinds::Loss;
 use super::packets::PacketWriter;
-use super::ring::{View, at};
+use super::record;
+use super::ring::{Ring, View, at};
 use super::transcriber::{RastroWriter, Transcriber};
 use super::word::{Word, get_wide};
-use super::{Loss, Ring, record};
 
 /// The drain may have interrupted the writer, so it does not try for ever. For loom, once is plenty.
 const RETRIES: usize = if cfg!(test) { 1 } else { 8 };
-
-/// A way to write records to a buffer. Going back to a copy of it undoes what was put since.
-pub(super) trait Encoding: Copy {
-    /// False if there was no room. `sequence` counts the events before this one, lost ones too.
-    fn put(&mut self, out: &mut [u8], ring: &Ring<'_>, record: &[Word], ticks: u64, sequence: u64) -> bool;
-
-    fn is_empty(&self) -> bool;
-}
 
 /// How far a ring has been read.
 #[derive(Clone, Copy)]

@@ -1,20 +1,22 @@
 //! A writer beside a drain under loom, which tries the orders of threads and the stale reads that the
 //! memory model allows.
 
-use super::drain::Encoding;
+use super::drain::Drain;
+use super::encoding::Encoding;
+use super::record;
+use super::ring::{Ring, RingOptions};
 use super::vocabulary::{HELLO, LOST, SWITCH_LAYOUT};
-use super::word::get_wide;
-use super::{Drain, Ring, RingOptions, Word, record};
+use super::word::{Word, get_wide};
 use crate::rastro::wire;
 
 /// Checks each event that the drain keeps against the count of those before it.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Checker {
     accounted: u64,
     is_wrong: bool,
 }
 
-impl Encoding for Tally {
+impl Encoding for Checker {
     fn put(&mut self, _: &mut [u8], _: &Ring<'_>, found: &[Word], ticks: u64, sequence: u64) -> bool {
         let value = get_wide(found, record::VALUES_AT);
         match (record::word(found, record::HEADER_AT) >> wire::TYPE_SHIFT) as u16 {
@@ -43,15 +45,15 @@ fn model(overwrites: bool) {
         let memory = Vec::leak((0..options.words().unwrap()).map(|_| Word::new(0)).collect());
         let ring = Ring::init(memory, &options).unwrap();
         let record = move |number| _ = ring.record(&SWITCH_LAYOUT.draft(&[number], &mut []), || (number, 0));
-        let (mut drain, mut tally) = (Drain::new(0), Tally::default());
-        drain.run(&ring, &mut tally, &mut []);
+        let (mut drain, mut checker) = (Drain::new(0), Checker::default());
+        drain.run(&ring, &mut checker, &mut []);
         (0..2).for_each(record);
 
         let writer = loom::thread::spawn(move || (2..EVENTS).for_each(record));
-        drain.run(&ring, &mut tally, &mut []);
+        drain.run(&ring, &mut checker, &mut []);
         writer.join().unwrap();
-        drain.run(&ring, &mut tally, &mut []);
-        assert_eq!((tally.accounted, tally.is_wrong), (EVENTS, false));
+        drain.run(&ring, &mut checker, &mut []);
+        assert_eq!((checker.accounted, checker.is_wrong), (EVENTS, false));
     });
 }
 

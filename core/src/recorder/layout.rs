@@ -1,8 +1,7 @@
 //! Where each value of an event goes, worked out once. What is written is a G2 rastro event.
 
-use super::Field;
-use super::record::mix;
-use super::word::{Word, split};
+use super::kinds::Field;
+use super::word::{Word, mix, split};
 use crate::rastro::wire;
 
 /// An event has at most this many fields.

@@ -5,10 +5,10 @@
 //! event: type  kinds << 1 | has core  [core]  zigzag(ticks - the last event's)  value...
 //! ```
 
-use super::drain::Encoding;
-use super::ring::at;
+use super::encoding::Encoding;
+use super::record;
+use super::ring::{Ring, at};
 use super::word::{Word, get_wide};
-use super::{Ring, record};
 use crate::rastro::wire;
 
 pub(crate) const VERSION: u8 = 1;

@@ -4,9 +4,10 @@
 //! check << 12 | GAP | core << 8 | length in words
 //! ```
 
+use super::kinds::Loss;
+use super::layout::{Draft, Writable};
 use super::vocabulary::LOST_LAYOUT;
-use super::word::{Word, get_wide};
-use super::{Draft, Loss, Writable};
+use super::word::{Word, get_wide, mix};
 
 pub(crate) const LENGTH: u32 = 0xff;
 const CORE_SHIFT: u32 = 8;
@@ -15,7 +16,6 @@ pub(crate) const GAP: u32 = 1 << 11;
 /// In place of a record: the next one is at the start.
 pub(crate) const WRAP: u32 = u32::from_be_bytes(*b"wrp\0");
 pub(crate) const CHECK_SHIFT: u32 = 12;
-const SPREAD: u32 = 0x9e37_79b1;
 
 /// The size of a LOST record.
 pub(super) const LOSS_WORDS: usize = 7;
@@ -23,11 +23,6 @@ pub(super) const LOSS_WORDS: usize = 7;
 pub(crate) const HEADER_AT: usize = 1;
 pub(super) const TIME_AT: usize = 2;
 pub(super) const VALUES_AT: usize = 4;
-
-#[inline(always)]
-pub(crate) fn mix(sum: u32, word: u32) -> u32 {
-    (sum ^ word).wrapping_mul(SPREAD)
-}
 
 /// The first word, given its low bits and the sum of the other words.
 #[inline(always)]

@@ -5,9 +5,12 @@
 //! latest events even once they have been drained. It raises a version around each move, and the drain
 //! believes what it has read only if the version has stayed.
 
+use super::catalog::Catalog;
+use super::kinds::Loss;
+use super::layout::Writable;
+use super::record;
 use super::vocabulary::hello;
-use super::word::{Word, fence, get_wide, set_wide};
-use super::{Catalog, Loss, Writable, record};
+use super::word::{Word, fence, get_wide, mix, set_wide};
 use crate::Cause;
 use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use core::sync::atomic::compiler_fence;
@@ -34,7 +37,7 @@ pub(crate) mod at {
     pub const VERSION: usize = 17;
     /// The low half of the count of records that the drain is done with.
     pub const TAKEN: usize = 18;
-    /// Events that end up to here need no more thought.
+    /// Events that end up to here fit without a further check.
     pub const LIMIT: usize = 19;
     pub const IS_BUSY: usize = 20;
     pub const HAS_GAP: usize = 21;
@@ -162,18 +165,18 @@ impl<'a> Ring<'a> {
         header[at::CATALOG_WORDS].set(catalog_words.len() as u32);
         header[at::ID].set(options.id);
         set_wide(header, at::RATE, options.ticks_per_second);
-        header[at::CHECK].set(header[..at::CHECK].iter().fold(0, |sum, word| record::mix(sum, word.get())));
+        header[at::CHECK].set(header[..at::CHECK].iter().fold(0, |sum, word| mix(sum, word.get())));
         Ok(Self { header, words, catalog, overwrites: options.overwrites, clock_mask: options.clock_mask })
     }
 
-    /// Its declarations. Add to them as the ring's writer, inside [`alone`](Self::alone).
+    /// Its declarations. Add to them as the ring's writer, inside [`guarded`](Self::guarded).
     pub fn catalog(&self) -> &Catalog<'a> {
         &self.catalog
     }
 
     /// Runs `write`, unless this call has interrupted another.
     #[inline(always)]
-    pub fn alone<R>(&self, write: impl FnOnce() -> R) -> Option<R> {
+    pub fn guarded<R>(&self, write: impl FnOnce() -> R) -> Option<R> {
         // A handler that comes between the test and the store is over before the store.
         if self.header[at::IS_BUSY].get() != 0 {
             return None;
@@ -187,7 +190,7 @@ impl<'a> Ring<'a> {
     }
 
     /// The time, given a reading of the clock. It must be given one at least once per wrap, inside
-    /// [`alone`](Self::alone); recording does that.
+    /// [`guarded`](Self::guarded); recording does that.
     #[inline(always)]
     pub fn unwrap_clock(&self, reading: u64) -> u64 {
         if cfg!(target_pointer_width = "64") && self.clock_mask == u64::MAX {
@@ -204,7 +207,7 @@ impl<'a> Ring<'a> {
     #[inline(always)]
     pub fn record(&self, draft: &impl Writable, now: impl FnOnce() -> (u64, u32)) -> bool {
         let header = self.header;
-        let recorded = self.alone(
+        let recorded = self.guarded(
             #[inline(always)]
             || {
                 let (reading, core) = now();

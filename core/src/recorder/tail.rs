@@ -5,9 +5,11 @@
 //! u32 magic, magic, version, committed words   u64 offset in the rastro file   u64 zero   events
 //! ```
 
+use super::catalog::Catalog;
+use super::layout::Writable;
+use super::record;
 use super::vocabulary::TIME;
 use super::word::{Word, get_wide, set_wide, split};
-use super::{Catalog, Writable, record};
 use crate::Cause;
 use crate::io::ReadAt;
 use crate::rastro::{ByteOrder, Encoder, Origin, wire};
@@ -101,13 +103,13 @@ impl<'a> Tail<'a> {
         set_wide(self.words, count_at, get_wide(self.words, count_at) + count);
     }
 
-    /// Adds the events in a stretch of a catalog. They take fewer words here than there.
-    pub fn copy(&self, catalog: &Catalog<'_>, mut stretch: core::ops::Range<u32>, now_ns: u64) {
-        while let Some(found) = catalog.record(stretch.start as usize).filter(|_| !stretch.is_empty()) {
+    /// Adds the events in a range of a catalog. They take fewer words here than there.
+    pub fn copy(&self, catalog: &Catalog<'_>, mut range: core::ops::Range<u32>, now_ns: u64) {
+        while let Some(found) = catalog.record(range.start as usize).filter(|_| !range.is_empty()) {
             let [first, second] = split(now_ns.saturating_sub(self.base_ns));
             let head = [record::word(found, record::HEADER_AT), first, second];
             self.append(head.into_iter().chain(found.iter().skip(record::VALUES_AT).map(Word::get)));
-            stretch.start += found.len() as u32;
+            range.start += found.len() as u32;
         }
     }
 

@@ -1,11 +1,11 @@
 //! Writes a ring's events as a rastro file, whether they come from the ring, a dump or packets.
 
-use super::drain::Encoding;
+use super::encoding::Encoding;
 use super::layout::EVENT_LIMIT;
-use super::ring::at;
+use super::record;
+use super::ring::{Ring, at};
 use super::vocabulary::{CORE, SWITCH};
 use super::word::{Word, get_wide};
-use super::{Ring, record};
 use crate::io::Sink;
 use crate::rastro::{ByteOrder, Encoder, Fields, Generation, Origin};
 use crate::text::TextBuilder;

@@ -1,8 +1,8 @@
-//! The types that a self-describing trace reserves, and the numbers in their fields.
+//! The types that a self-describing trace reserves.
 
-use super::FieldKind::{Text, U8, U16, U32, U64};
+use super::kinds::FieldKind::{Text, U8, U16, U32, U64};
+use super::kinds::{Field, FieldKind, TrackKind};
 use super::layout::{Draft, Layout, TEXT_LIMIT, cut};
-use crate::rastro::wire;
 
 pub(crate) const MAGIC: &[u8] = b"tracekit";
 pub(crate) const VERSION: u32 = 1;
@@ -33,7 +33,7 @@ pub(crate) fn is_description(number: u16) -> bool {
 
 #[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
 const fn reserved<const COUNT: usize>(number: u16, kinds: [FieldKind; COUNT]) -> Layout {
-    let (mut fields, mut position) = ([super::Field { kind: U8, name: b"" }; COUNT], 0);
+    let (mut fields, mut position) = ([Field { kind: U8, name: b"" }; COUNT], 0);
     while position < COUNT {
         fields[position].kind = kinds[position];
         position += 1;
@@ -54,17 +54,17 @@ pub const INTERRUPT_LAYOUT: Layout = reserved(INTERRUPT, [U32]);
 /// The newest handler ends.
 pub const RETURN_LAYOUT: Layout = reserved(RETURN, []);
 
-/// Lends out a trace's first event.
+/// Calls `then` with a trace's first event.
 pub fn hello<R>(kind: &[u8], kind_version: u32, then: impl FnOnce(&Draft<'_>) -> R) -> R {
     const LAYOUT: Layout = reserved(HELLO, [U32, U32, U32, U32, Text, Text]);
     let numbers = [VERSION.into(), FIRST_RESERVED.into(), HELLO.into(), kind_version.into()];
     then(&LAYOUT.draft(&numbers, &mut [MAGIC, cut(kind, TEXT_LIMIT)]))
 }
 
-/// Lends out the event that names a row.
-pub fn name<R>(row: TrackKind, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
+/// Calls `then` with the event that names a track.
+pub fn name<R>(track: TrackKind, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
     const LAYOUT: Layout = reserved(NAME, [U64, U8, Text]);
-    then(&LAYOUT.draft(&[id, row as u64], &mut [cut(name, TEXT_LIMIT)]))
+    then(&LAYOUT.draft(&[id, track as u64], &mut [cut(name, TEXT_LIMIT)]))
 }
 
 /// A program or shared library, where it was loaded.
@@ -86,7 +86,7 @@ pub struct Module<'a> {
 
 #[cfg(feature = "alloc")]
 impl Module<'_> {
-    /// Lends out its event. The path goes in pieces that the original readers take.
+    /// Calls `then` with its event. The path goes in pieces that the original readers take.
     pub fn draft<R>(&self, then: impl FnOnce(&Draft<'_>) -> R) -> R {
         const LAYOUT: Layout =
             reserved(MODULE, [U64, U64, U64, U8, Text, Text, Text, Text, Text, Text, Text, Text]);
@@ -95,130 +95,12 @@ impl Module<'_> {
         if 2 * self.build_id.len() <= TEXT_LIMIT {
             self.build_id.iter().for_each(|&byte| _ = hex.text(crate::text::hex_pair(byte)));
         }
-        let (mut texts, mut rest) = ([hex.bytes(); super::MAX_TEXTS], self.path);
+        let (mut texts, mut rest) = ([hex.bytes(); super::layout::MAX_TEXTS], self.path);
         let [_, pieces @ .., last] = &mut texts;
         for piece in pieces {
             (*piece, rest) = rest.split_at_checked(rest.len().min(TEXT_LIMIT)).unwrap_or_default();
         }
         *last = rest;
         then(&LAYOUT.draft(&[self.start, self.last, self.bias, self.is_program.into()], &mut texts))
-    }
-}
-
-macro_rules! numbered {
-    ($(#[$doc:meta])* $name:ident { $($(#[$own:meta])* $variant:ident = $number:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        #[allow(missing_docs, reason = "the names say it")]
-        pub enum $name { $($(#[$own])* $variant = $number,)* }
-
-        impl $name {
-            /// From its number in a trace, which is also C's.
-            pub fn from_number(number: u32) -> Option<Self> {
-                match number { $($number => Some(Self::$variant),)* _ => None }
-            }
-        }
-    };
-}
-
-numbered! {
-    /// What a declared field holds.
-    FieldKind {
-        U8 = 1,
-        U16 = 2,
-        U32 = 4,
-        U64 = 8,
-        I64 = 16,
-        F32 = 17,
-        F64 = 18,
-        Text = 19,
-        I8 = 20,
-        I16 = 21,
-        I32 = 22,
-        /// An address that is shown in hex.
-        Pointer = 23,
-        /// An address that symbols can name.
-        Code = 24,
-    }
-}
-
-impl FieldKind {
-    /// The rastro kind that carries it.
-    pub(crate) const fn stored(self) -> u32 {
-        match self {
-            Self::U8 | Self::I8 => wire::U8,
-            Self::U16 | Self::I16 => wire::U16,
-            Self::U32 | Self::I32 => wire::U32,
-            Self::U64 | Self::I64 | Self::Pointer | Self::Code => wire::U64,
-            Self::F32 => wire::F32,
-            Self::F64 => wire::F64,
-            Self::Text => wire::TEXT,
-        }
-    }
-}
-
-numbered! {
-    /// How a declared event is drawn.
-    EventKind {
-        Instant = 1,
-        /// Has an end, whose type is the next number.
-        Span = 2,
-        /// Each number in it is a curve.
-        Counter = 3,
-        /// An arrow to the end with the same first field. The end's type is the next number.
-        Flow = 4,
-    }
-}
-
-impl EventKind {
-    /// Whether it takes a second type.
-    pub const fn has_end(self) -> bool {
-        matches!(self, Self::Span | Self::Flow)
-    }
-}
-
-numbered! {
-    /// What a name is for.
-    TrackKind {
-        Process = 1,
-        /// In a ring, a core.
-        Thread = 2,
-        Task = 3,
-        Interrupt = 4,
-    }
-}
-
-numbered! {
-    /// Why events are missing.
-    Loss {
-        Full = 1,
-        Overwritten = 2,
-        /// They came from a handler that had interrupted the recorder.
-        Interrupted = 3,
-        TooLarge = 4,
-        Unwritable = 5,
-        Capped = 6,
-        Damaged = 7,
-        Missed = 8,
-        /// A macro was given values of the wrong number or types.
-        Mismatched = 9,
-    }
-}
-
-impl Loss {
-    /// A few words for people.
-    pub const fn message(self) -> &'static str {
-        match self {
-            Self::Full => "the ring was full",
-            Self::Overwritten => "overwritten",
-            Self::Interrupted => "a handler interrupted the recorder",
-            Self::TooLarge => "larger than the drain's buffer",
-            Self::Unwritable => "the file could not be written",
-            Self::Capped => "the size cap was reached",
-            Self::Damaged => "damaged",
-            Self::Missed => "sent before the capture began",
-            Self::Mismatched => "the values do not fit the declared fields",
-        }
     }
 }

@@ -69,3 +69,9 @@ pub(super) fn set_wide(words: &[Word], at: usize, number: u64) {
         second.set(halves[1]);
     }
 }
+
+/// Adds a word to a checksum.
+#[inline(always)]
+pub(crate) fn mix(sum: u32, word: u32) -> u32 {
+    (sum ^ word).wrapping_mul(0x9e37_79b1)
+}

@@ -145,8 +145,7 @@ fn add(
     let words = count * size_of::<Kept>() / size_of::<Word>();
     let (from, places) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast::<Kept>().cast_mut());
     let number = catalog.declare(declaration).inspect_err(|_| catalog.take_back(words))?;
-    let (declared, mut newest) =
-        (Declared { number, stretch: from..catalog.end() as u32 }, core::ptr::null());
+    let (declared, mut newest) = (Declared { number, range: from..catalog.end() as u32 }, core::ptr::null());
     for (position, fields) in declaration.fields.iter().enumerate().take(count).rev() {
         // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
         unsafe {

@@ -16,7 +16,7 @@ pub const TK_DRAIN_BYTES: u32 = 256;
 const _: () = assert!(TK_DRAIN_BYTES as usize == Drain::SMALLEST_BUFFER);
 
 const DEFAULT_DECLARATION_BYTES: usize = 1024;
-/// Where the ring starts in the lent memory.
+/// Where the ring starts in the caller's memory.
 const RING_AT: usize = size_of::<tk_recorder>().next_multiple_of(8);
 /// What TK_RING_SIZE allows for this and the ring's own 28 words.
 const OVERHEAD: usize = if cfg!(all(target_arch = "arm", target_os = "none")) { 384 } else { 1024 };
@@ -118,7 +118,7 @@ impl RingRecorder {
     }
 
     pub fn edit<R>(&self, change: impl FnOnce(&Catalog<'static>) -> Result<R, Cause>) -> Result<R, Status> {
-        let outcome = self.critical(|| self.ring.alone(|| change(self.ring.catalog()))).ok_or(DROPPED)?;
+        let outcome = self.critical(|| self.ring.guarded(|| change(self.ring.catalog()))).ok_or(DROPPED)?;
         outcome.map_err(Status::of_recorder)
     }
 
@@ -195,7 +195,7 @@ pub unsafe extern "C" fn tk_recorder_init_ring(
         if size < RING_AT + 4 * words {
             return Err(Status(TK_TOO_SMALL));
         }
-        // SAFETY: the memory is large enough, is lent for good, and its two parts do not overlap. The header's
+        // SAFETY: the memory is large enough, is the ring's for good, and its two parts do not overlap. The header's
         // contract covers the clock.
         unsafe {
             let ring = Ring::init(slice(memory.byte_add(RING_AT).cast::<Word>(), words)?, &ring_options);
@@ -221,7 +221,7 @@ pub unsafe extern "C" fn tk_recorder_tick(recorder: *mut tk_recorder) -> tk_stat
     status_of(|| {
         // SAFETY: the header's contract.
         let recorder = unsafe { ring_of(recorder) }?;
-        recorder.critical(|| recorder.ring.alone(|| recorder.ring.unwrap_clock(recorder.read_clock())));
+        recorder.critical(|| recorder.ring.guarded(|| recorder.ring.unwrap_clock(recorder.read_clock())));
         Ok(())
     })
 }

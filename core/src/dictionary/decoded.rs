@@ -1,0 +1,55 @@
+//! An event, as its declaration explains it.
+
+use crate::Value;
+use crate::recorder::{EventKind, FieldKind, Loss, MAX_FIELDS, TrackKind};
+
+/// Stands for a name, which the dictionary can spell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name(pub(super) u32);
+
+/// What an event says.
+#[allow(missing_docs, reason = "the names say it")]
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box it in")]
+#[non_exhaustive]
+pub enum Decoded<'a> {
+    /// Its type was never declared.
+    Unknown,
+    /// It describes the trace, and the dictionary has taken note.
+    Description,
+    Named(TrackKind, u64, Name),
+    Declared(Declared<'a>),
+    /// A count of 0 is unknown, as is a cause from a later version.
+    Lost(u64, Option<Loss>),
+    Switch(u64),
+    Interrupt(u64),
+    Return,
+    Restart,
+    End,
+}
+
+/// An event of a declared type.
+#[non_exhaustive]
+pub struct Declared<'a> {
+    /// Empty if the first field is to name it.
+    pub name: Name,
+    /// How it is drawn.
+    pub kind: EventKind,
+    /// Whether it is the end of a span or a flow.
+    pub is_end: bool,
+    /// The first field as a number, which for a flow is its id.
+    pub id: u64,
+    /// In declared order. Signed numbers are `I64`, and addresses are text.
+    pub fields: heapless::Vec<(Name, FieldKind, Value<'a>), MAX_FIELDS>,
+}
+
+/// Where an event happened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Emitter {
+    /// Numbers the pairs of host and first id.
+    pub process: u32,
+    /// The file's first id, or the ring's.
+    pub id: u64,
+    /// The file's second id or, in a ring, the core.
+    pub thread: u64,
+}

@@ -1,0 +1,215 @@
+//! Keeps what each input has declared, and decodes its events with that.
+
+use super::code_names::CodeNames;
+use super::decoded::{Decoded, Emitter, Name};
+use super::schema::{self, Schema};
+use crate::memory::{Heap, List, Map, Names};
+use crate::rastro::Merged;
+use crate::recorder::transcriber::HOST_PREFIX;
+use crate::recorder::vocabulary::{self, Module};
+use crate::recorder::{FieldKind, Loss, MAX_FIELDS, TrackKind};
+use crate::text::{TextBuilder, parse_hex};
+use crate::{Cause, Event, Value};
+
+/// A name for an address is cut to this.
+const LABEL_BYTES: usize = 1024;
+
+struct Input {
+    emitter: Emitter,
+    /// `None` unless it describes itself.
+    schemas: Option<Map<u16, Schema>>,
+}
+
+/// What the inputs of one merge have declared.
+pub struct Dictionary {
+    inputs: List<Option<Input>>,
+    names: Names,
+    processes: Map<(u32, u64, Option<usize>), u32>,
+    process_count: u32,
+    track_names: Map<(u32, TrackKind, u64), Name>,
+}
+
+/// Room for the texts that stand for one event's addresses.
+pub struct Labels(List<u8>);
+
+impl Labels {
+    /// It takes 12 KB.
+    pub fn new(heap: Heap) -> Result<Self, Cause> {
+        List::filled(heap, MAX_FIELDS * LABEL_BYTES, 0).map(Self)
+    }
+}
+
+/// Whether this is the first event of a self-describing trace that this version can read.
+pub(crate) fn is_hello(event: &Event<'_>) -> bool {
+    let mut texts = event.fields.clone().filter(|value| matches!(value, Value::Text(_)));
+    event.kind == vocabulary::HELLO
+        && event.fields.clone().next() == Some(Value::U32(vocabulary::VERSION))
+        && texts.next() == Some(Value::Text(vocabulary::MAGIC))
+}
+
+impl Dictionary {
+    /// An empty one.
+    pub fn new(heap: Heap) -> Self {
+        Self {
+            inputs: List::new(heap),
+            names: Names::new(heap),
+            processes: Map::new(heap),
+            process_count: 0,
+            track_names: Map::new(heap),
+        }
+    }
+
+    /// A name's bytes.
+    pub fn text(&self, name: Name) -> &[u8] {
+        self.names.get(name.0)
+    }
+
+    pub(crate) fn intern(&mut self, text: &[u8]) -> Result<Name, Cause> {
+        self.names.intern(text).map(Name)
+    }
+
+    /// Writes the name that a track was given, or else its kind and number.
+    pub fn write_track_name(&self, process: u32, (track, id): (TrackKind, u64), out: &mut TextBuilder<'_>) {
+        let named = self.track_names.get((process, track, if track == TrackKind::Process { 0 } else { id }));
+        match (named, track) {
+            (Some(&name), _) => out.text(self.text(name)),
+            (None, TrackKind::Process) => out.text("process ").decimal(id),
+            (None, TrackKind::Thread) => out.text("thread ").decimal(id),
+            (None, TrackKind::Task) => out.text("task ").decimal(id),
+            (None, TrackKind::Interrupt) => out.text("interrupt ").decimal(id),
+        };
+    }
+
+    /// Must be given each event of the merge in turn.
+    pub fn read<'a>(
+        &mut self,
+        merged: &Merged<'a>,
+        code: &mut dyn CodeNames,
+        labels: &'a mut Labels,
+    ) -> Result<(Emitter, Decoded<'a>), Cause> {
+        if self.inputs.get(merged.input).is_none_or(Option::is_none) {
+            self.add_input(merged)?;
+        }
+        let heap = self.inputs.heap();
+        let input = self.inputs.get_mut(merged.input).and_then(Option::as_mut).ok_or(Cause::UnknownHandle)?;
+        let (emitter, event) = (input.emitter, &merged.event);
+        let Some(schemas) = &mut input.schemas else { return Ok((emitter, Decoded::Unknown)) };
+        if event.kind < vocabulary::FIRST_RESERVED {
+            let mut rooms = labels.0.as_chunks_mut::<LABEL_BYTES>().0.iter_mut();
+            let label = |kind: FieldKind, address: u64| {
+                let room = rooms.next()?;
+                let mut text = TextBuilder::new(room);
+                if kind != FieldKind::Code || !code.name(emitter, address, &mut text) {
+                    text.text("0x").wide_hex(address);
+                }
+                let len = text.bytes().len();
+                room.get(..len)
+            };
+            let declared =
+                schemas.get(event.kind).and_then(|schema| schema.apply(event.fields.clone(), label));
+            return Ok((emitter, declared.map_or(Decoded::Unknown, Decoded::Declared)));
+        }
+
+        let Reserved { numbers: [first, second, third, fourth], text } = Reserved::of(event);
+        let decoded = match event.kind {
+            vocabulary::DECLARE | vocabulary::FIELD => {
+                let (number, name) = (first as u16, Name(self.names.intern(text)?));
+                match event.kind {
+                    vocabulary::DECLARE => schema::declare(schemas, number, second, [third, fourth], name)?,
+                    _ => schema::add_field(schemas, number, second, third, name),
+                }
+                Decoded::Description
+            }
+            vocabulary::NAME => match TrackKind::from_number(second as u32) {
+                Some(track) => {
+                    let (id, name) =
+                        (if track == TrackKind::Process { 0 } else { first }, self.intern(text)?);
+                    let is_news = self.track_names.get((emitter.process, track, id)) != Some(&name);
+                    self.track_names.set((emitter.process, track, id), name)?;
+                    if is_news { Decoded::Named(track, id, name) } else { Decoded::Description }
+                }
+                None => Decoded::Description,
+            },
+            vocabulary::MODULE => {
+                with_module(event, [first, second, third, fourth], |module| {
+                    code.module(emitter.process, module)
+                });
+                Decoded::Description
+            }
+            vocabulary::HELLO => {
+                code.begin(texts_of(event).nth(1).unwrap_or_default());
+                Decoded::Description
+            }
+            vocabulary::CORE => {
+                input.emitter.thread = first;
+                Decoded::Description
+            }
+            vocabulary::RESTART => {
+                *schemas = Map::new(heap);
+                Decoded::Restart
+            }
+            vocabulary::END => {
+                input.schemas = None;
+                self.track_names.remove((emitter.process, TrackKind::Thread, emitter.thread));
+                Decoded::End
+            }
+            vocabulary::LOST => Decoded::Lost(first, Loss::from_number(second as u32)),
+            vocabulary::SWITCH => Decoded::Switch(first),
+            vocabulary::INTERRUPT => Decoded::Interrupt(first),
+            vocabulary::RETURN => Decoded::Return,
+            _ => Decoded::Description,
+        };
+        Ok((emitter, decoded))
+    }
+
+    #[cold]
+    fn add_input(&mut self, merged: &Merged<'_>) -> Result<(), Cause> {
+        // Boards are often left with the same id, and no two rings are one process.
+        let ring =
+            (merged.origin.id2 == 0 && merged.origin.host().starts_with(HOST_PREFIX)).then_some(merged.input);
+        let (key, count) =
+            ((self.names.intern(merged.origin.host())?, merged.origin.id1, ring), &mut self.process_count);
+        let process = self.processes.get_or_try(key, || Ok(core::mem::replace(count, *count + 1)))?;
+        let schemas = is_hello(&merged.event).then(|| Map::new(self.inputs.heap()));
+        while self.inputs.len() <= merged.input {
+            self.inputs.push(None)?;
+        }
+        if let Some(input) = self.inputs.get_mut(merged.input) {
+            *input = Some(Input {
+                emitter: Emitter { process, id: merged.origin.id1, thread: merged.origin.id2 },
+                schemas,
+            });
+        }
+        Ok(())
+    }
+}
+
+/// The first numbers and the first text of a reserved event. Later versions may add to them.
+struct Reserved<'a> {
+    numbers: [u64; 4],
+    text: &'a [u8],
+}
+
+impl<'a> Reserved<'a> {
+    fn of(event: &Event<'a>) -> Self {
+        let mut numbers = [0; 4];
+        let values = event.fields.clone().filter_map(schema::unsigned);
+        numbers.iter_mut().zip(values).for_each(|(slot, number)| *slot = number);
+        Self { numbers, text: texts_of(event).next().unwrap_or_default() }
+    }
+}
+
+fn texts_of<'a>(event: &Event<'a>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    event.fields.clone().filter_map(|value| if let Value::Text(text) = value { Some(text) } else { None })
+}
+
+fn with_module(event: &Event<'_>, [start, last, bias, is_program]: [u64; 4], then: impl FnOnce(&Module<'_>)) {
+    let (mut texts, mut buffer) = (texts_of(event), [0; 1024]);
+    let mut build_id = crate::symbols::BuildId::new();
+    for pair in texts.next().unwrap_or_default().as_chunks::<2>().0 {
+        _ = build_id.push(parse_hex(pair).unwrap_or(0) as u8);
+    }
+    let mut path = TextBuilder::new(&mut buffer);
+    texts.for_each(|piece| _ = path.text(piece));
+    then(&Module { start, last, bias, is_program: is_program != 0, build_id: &build_id, path: path.bytes() });
+}
