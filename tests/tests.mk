@@ -8,6 +8,9 @@ build/sanitized/%.o: $(FFI_SOURCES)
 	$(call extract-object,$(TARGET_DIR)/$*/$(HOST)/clib/libtracekit.a,$(AR),$(OBJCOPY))
 HOST = $(shell rustc --print host-tuple)
 
+# Ahead of the tests, so that it is built beside the other libraries.
+test: build/sanitized/address.o
+
 FUZZ_SECONDS ?= 300
 
 .PHONY: fuzz
