@@ -1193,6 +1193,14 @@ tk_status tk_recorder_declare(struct tk_recorder *recorder,
                               const struct tk_declaration *declaration,
                               const struct tk_event_type **type);
 
+#if defined(TK_HOSTED)
+// The ticks per second of the cycle counter (`rdtsc` on x86-64, `cntvct_el0` on AArch64), or 0 if it is no good as a
+// clock here or `now_ns` is NULL. It takes 0.1 ms to measure the counter against `now_ns`, which reads a monotonic
+// clock in nanoseconds. It reads no other clock, does not allocate, and keeps `errno`. Threads: any. Signals: safe.
+uint64_t tk_cycle_counter_rate(uint64_t (*now_ns)(void *user),
+                               void *user);
+#endif
+
 // Starts a Paje timeline that goes to `sink`.
 tk_status tk_timeline_open_paje(tk_sink_fn sink,
                                 void *user,

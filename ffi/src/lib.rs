@@ -32,6 +32,9 @@ pub mod encoder;
 
 pub mod recorder;
 
+#[cfg(feature = "hosted")]
+pub mod clock;
+
 pub mod timeline;
 
 pub mod convert;

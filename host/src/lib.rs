@@ -7,7 +7,10 @@
 #![allow(unsafe_code, reason = "this crate is where tracekit calls libc")]
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+pub mod clock;
 pub mod files;
+mod fork;
+mod lock;
 pub mod memory;
 pub mod modules;
 pub mod recorder;

@@ -3,17 +3,16 @@
 //! A thread's own stream needs no lock. All that threads share is behind the one in `guest`, which is
 //! taken when a thread starts or ends, and when its stretch of the clock runs out.
 
-mod clock;
 mod file;
 pub mod guest;
 mod process_file;
 mod streams;
 mod writer;
 
+use crate::clock::Clock;
 use crate::files::Path;
 use crate::memory::Mapping;
 use crate::system::{errno, host_name};
-use clock::Clock;
 use core::cell::UnsafeCell;
 use core::ops::Range;
 use core::sync::atomic::AtomicUsize;
@@ -69,7 +68,7 @@ impl Directory {
         let on_host =
             |host: &[u8]| Origin::new(Generation::G2, options.id.unwrap_or_else(writer::process_id), 0, host);
         let origin = on_host(host_name(&mut [0; 256])).or_else(|_| on_host(b"localhost"))?;
-        let (clock, mut key) = (Clock::new(options.uses_system_clock, heap), 0);
+        let (clock, mut key) = (Clock::new(options.uses_system_clock), 0);
         // SAFETY: it writes the key. Only streams are ever stored under it.
         if unsafe { libc::pthread_key_create(&mut key, Some(streams::end_thread)) } != 0 {
             return Err(Cause::NoMemory);
@@ -110,7 +109,7 @@ impl Directory {
         let Some(stream) = self.own_stream() else { return false };
         let outcome = stream.alone(
             #[inline(always)]
-            |writer| writer.record_quickly(self, stream, event, declaration.number),
+            |writer| writer.record_quickly(stream, event, declaration.number),
         );
         outcome == Some(true)
     }
@@ -129,7 +128,7 @@ impl Directory {
     #[inline(never)]
     fn record_slowly(&self, draft: &Draft<'_>, declaration: &Declared) -> bool {
         if let Some(stream) = self.own_stream() {
-            match stream.alone(|writer| writer.drop_quickly(self)) {
+            match stream.alone(|writer| writer.drop_quickly()) {
                 Some(false) => {}
                 outcome => return stream.count_loss(outcome.is_none()),
             }

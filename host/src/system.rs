@@ -7,6 +7,15 @@ pub fn errno() -> i32 {
     unsafe { *libc::__errno_location() }
 }
 
+/// Runs `work`, and puts `errno` back as it was.
+#[inline(always)]
+pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
+    let (saved, result) = (errno(), work());
+    // SAFETY: it is the calling thread's variable.
+    unsafe { *libc::__errno_location() = saved };
+    result
+}
+
 /// Repeats a system call that a signal interrupts. The error is `errno`.
 pub fn retry(mut call: impl FnMut() -> isize) -> Result<usize, i32> {
     loop {

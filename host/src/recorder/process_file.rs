@@ -91,7 +91,7 @@ impl Directory {
         // The loader and malloc have locks of their own, and hooks that may record.
         let found = Boxed::new(loaded_modules(heap)?, heap)?.into_raw();
         let mut locked = guest.lock();
-        let now_ns = self.clock.now(&locked).1;
+        let now_ns = self.clock.now().1;
         let own = self.process_file(&mut locked);
         let (old, looked_ns) = (own.modules, core::mem::replace(&mut own.looked_ns, now_ns));
         own.modules = if old.is_null() { found } else { old };
@@ -110,7 +110,7 @@ impl Directory {
     pub(super) fn collect_orphaned_losses(&self, locked: &mut Locked<'_>) {
         let count = if self.is_opener() { self.disk.orphaned_losses().swap(0, Relaxed) } else { 0 };
         if count > 0 {
-            let (loss, now_ns) = (self.disk.likely_loss(), self.clock.now(locked).1);
+            let (loss, now_ns) = (self.disk.likely_loss(), self.clock.now().1);
             self.lost.fetch_add(count, Relaxed);
             self.with_process_file(locked, |writer| {
                 writer.count_for_others(self, count as u64, loss, now_ns)

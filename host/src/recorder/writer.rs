@@ -1,10 +1,10 @@
 //! Writes one stream: its declarations as they are first needed, its events, and its losses.
 
 use super::Directory;
-use super::clock::Segment;
 use super::file::{File, PathRoom};
 use super::guest::{self, Guest, Locked};
 use super::streams::Stream;
+use crate::clock::Segment;
 use core::sync::atomic::Ordering::Relaxed;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT};
 use tracekit_core::recorder::{Declared, Draft, Loss, TrackKind, Writable};
@@ -81,15 +81,9 @@ impl Writer {
 
     /// False if it takes more than a few stores.
     #[inline(always)]
-    pub fn record_quickly(
-        &self,
-        directory: &Directory,
-        stream: &Stream,
-        draft: &impl Writable,
-        number: u16,
-    ) -> bool {
+    pub fn record_quickly(&self, stream: &Stream, draft: &impl Writable, number: u16) -> bool {
         let State { epoch, segment, limit, file: Some(file), .. } = &self.state else { return false };
-        let Some(now_ns) = segment.ns_at(directory.clock.read()) else { return false };
+        let Some(now_ns) = segment.now_ns() else { return false };
         let is_ready = file.tail.len() + draft.words() <= *limit
             && self.has_declared(number)
             && !stream.was_interrupted()
@@ -101,9 +95,9 @@ impl Writer {
     }
 
     /// Counts an event as lost, with no system call, if it is too soon to try again.
-    pub fn drop_quickly(&mut self, directory: &Directory) -> bool {
+    pub fn drop_quickly(&mut self) -> bool {
         let stall = self.state.stall.filter(|_| guest::is_current(self.state.epoch));
-        let now_ns = stall.and_then(|_| self.state.segment.ns_at(directory.clock.read()));
+        let now_ns = stall.and_then(|_| self.state.segment.now_ns());
         stall.zip(now_ns).map(|(loss, now_ns)| self.count_loss(1, loss, now_ns)).is_some()
     }
 
@@ -116,13 +110,13 @@ impl Writer {
         event: Option<(&Draft<'_>, &Declared)>,
     ) -> bool {
         self.adopt(directory, guest, 0);
-        let now_ns = self.state.segment.ns_at(directory.clock.read()).unwrap_or_else(|| {
+        let now_ns = self.state.segment.now_ns().unwrap_or_else(|| {
             let now_ns;
-            (self.state.segment, now_ns) = directory.clock.now(&guest.lock());
+            (self.state.segment, now_ns) = directory.clock.now();
             now_ns
         });
         let (interrupted, is_new) = (stream.take_interrupted(), self.state.file.is_none());
-        let words = event.map_or(0, |(draft, declaration)| draft.words() + declaration.stretch.len());
+        let words = event.map_or(0, |(draft, declaration)| draft.words() + declaration.range.len());
         let outcome = self.make_room(directory, directory.disk.buffer_bytes, words, now_ns);
         match outcome {
             Ok(()) => {
@@ -193,9 +187,9 @@ impl Writer {
         declaration: &Declared,
         now_ns: u64,
     ) {
-        let Declared { number, stretch } = declaration;
+        let Declared { number, range } = declaration;
         if let Some(file) = self.state.file.as_ref().filter(|_| !self.has_declared(*number)) {
-            file.tail.copy(&directory.catalog, stretch.clone(), now_ns);
+            file.tail.copy(&directory.catalog, range.clone(), now_ns);
             if let Some(bits) = self.declared.get_mut(usize::from(*number) / 32) {
                 *bits |= 1 << (number % 32);
             }
@@ -261,7 +255,7 @@ impl Writer {
     /// Ends the file, and leaves the writer blank.
     pub fn finish(&mut self, directory: &Directory, locked: &mut Locked<'_>, interrupted: u64) {
         if self.state.epoch == guest::epoch() {
-            let now_ns = directory.clock.now(locked).1;
+            let now_ns = directory.clock.now().1;
             self.state.unfiled += if self.state.file.is_none() { interrupted } else { 0 };
             if self.state.unfiled > 0 {
                 self.hand_over_unfiled(directory, locked, now_ns);
