@@ -1,13 +1,30 @@
-/* Starts and stops the agent. Whatever goes wrong here is reported, and the JVM runs on. */
-#include "agent.h"
+/* Starts and stops the agent. Whatever goes wrong here is reported, and the JVM runs on.
+ *
+ * Each module has a header, and uses only modules of the layers below its own. Of tracekit, they use only the public
+ * header.
+ *
+ *     agent
+ *     classes, exceptions
+ *     waits
+ *     calls
+ *     threads
+ *     objects, stacks
+ *     methods, warnings
+ *     events, rewriter
+ *     cache, event_types, gates, jvm, log, names, plan
+ */
+#include "classes.h"
 #include "events.h"
+#include "exceptions.h"
 #include "gates.h"
-#include <stdarg.h>
-#include <stdio.h>
+#include "jvm.h"
+#include "names.h"
+#include "objects.h"
+#include "plan.h"
+#include "threads.h"
+#include "waits.h"
+#include "warnings.h"
 #include <string.h>
-
-jvmtiEnv *jvmti;
-struct plan *plan;
 
 /* JDK 21 added these. One build serves every JDK, so they are not taken from its header. */
 enum { VIRTUAL_THREAD_START = 87, VIRTUAL_THREAD_END = 88 };
@@ -20,35 +37,6 @@ static jvmtiCapabilities virtual_thread_capability(void)
     for (unsigned char *byte = (unsigned char *)&capabilities; byte < (unsigned char *)(&capabilities + 1); byte++)
         *byte = (unsigned char)(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? *byte << 1 : *byte >> 1);
     return capabilities;
-}
-
-void warn(const char *format, ...)
-{
-    char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (is_recording)
-        RECORD(NOTE, TEXT(text));
-    for (char *letter = text; *letter; letter++)
-        *letter = (unsigned char)*letter < ' ' ? '?' : *letter;
-    fprintf(stderr, "tracekit: %s\n", text);
-}
-
-bool has_failed(JNIEnv *jni)
-{
-    bool is_pending = (*jni)->ExceptionCheck(jni);
-    (*jni)->ExceptionClear(jni);
-    return is_pending;
-}
-
-jclass find_class(JNIEnv *jni, const char *name)
-{
-    jclass local = JNI(FindClass, name);
-    jclass global = has_failed(jni) ? NULL : JNI(NewGlobalRef, local);
-    JNI(DeleteLocalRef, local);
-    return global;
 }
 
 static bool obtain(jvmtiCapabilities capabilities, const char *what)
@@ -215,7 +203,7 @@ static void pass_on_failure(const char *message)
 }
 
 /* `jni` is NULL unless the JVM is running already. */
-static bool obey(JavaVM *vm, JNIEnv *jni, const char *options)
+static bool apply_options(JavaVM *vm, JNIEnv *jni, const char *options)
 {
     struct plan *asked = plan_parse(options, pass_on_warning, pass_on_failure);
     if (!asked)
@@ -231,12 +219,12 @@ static bool obey(JavaVM *vm, JNIEnv *jni, const char *options)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     JNIEnv *const not_running = NULL;
-    obey(vm, not_running, options);
+    apply_options(vm, not_running, options);
     return JNI_OK;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
     JNIEnv *jni;
-    return (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) == JNI_OK && obey(vm, jni, options) ? JNI_OK : JNI_ERR;
+    return (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) == JNI_OK && apply_options(vm, jni, options) ? JNI_OK : JNI_ERR;
 }

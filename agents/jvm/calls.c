@@ -1,14 +1,16 @@
-/* The hooks in traced methods. Each thread keeps its open calls, so that every entry gets exactly one exit even
- * where no hook can run: the verifier allows no handler on `super(...)`, and a full stack has no room for one. */
-#include "agent.h"
+#include "calls.h"
 #include "events.h"
+#include "jvm.h"
+#include "methods.h"
+#include "objects.h"
+#include "threads.h"
 #include <stdlib.h>
 
 /* An exception this far down may be a stack overflow. */
 enum { DEEP = 256 };
 
 /* As one function, a hook finds its thread-local variables only once. */
-#define OFTEN __attribute__((flatten))
+#define HOT __attribute__((flatten))
 
 static struct thread *calling_thread(JNIEnv *jni)
 {
@@ -16,13 +18,7 @@ static struct thread *calling_thread(JNIEnv *jni)
     return thread && !thread->parks ? thread : NULL;
 }
 
-void unwind_to(struct thread *thread, uint32_t depth)
-{
-    for (; thread->depth > depth; thread->depth--)
-        MARK(UNWIND);
-}
-
-/* The usual answer for a constructor that is called back, without going through the whole stack. */
+/* The usual result for a constructor that is called back, without going through the whole stack. */
 static bool is_newest_call_nearby(JNIEnv *jni, const struct thread *thread, jint skipped)
 {
     uint32_t newest = thread->calls[thread->depth - 1].method;
@@ -94,7 +90,7 @@ static inline bool open_call(JNIEnv *jni, jint method)
 }
 
 /* The newest open call of the method that is running, once all above it are ended. NULL if it has none. */
-static inline struct call *surface(struct thread *thread, jint method, bool is_delegating)
+static inline struct call *unwind_to_call(struct thread *thread, jint method, bool is_delegating)
 {
     for (uint32_t depth = thread ? thread->depth : 0; depth > 0; depth--) {
         struct call *call = &thread->calls[depth - 1];
@@ -106,19 +102,19 @@ static inline struct call *surface(struct thread *thread, jint method, bool is_d
     return NULL;
 }
 
-OFTEN void JNICALL hook_enter_static(JNIEnv *jni, jclass hooks, jint method)
+HOT void JNICALL hook_enter_static(JNIEnv *jni, jclass hooks, jint method)
 {
     if (open_call(jni, method))
         RECORD(ENTER_STATIC, (uint32_t)method);
 }
 
-OFTEN void JNICALL hook_enter(JNIEnv *jni, jclass hooks, jobject receiver, jint hash, jint method)
+HOT void JNICALL hook_enter(JNIEnv *jni, jclass hooks, jobject receiver, jint hash, jint method)
 {
     if (open_call(jni, method))
         record_call_on(jni, receiver, (uint32_t)hash, (uint32_t)method);
 }
 
-OFTEN void JNICALL hook_enter_untagged(JNIEnv *jni, jclass hooks, jint method)
+HOT void JNICALL hook_enter_untagged(JNIEnv *jni, jclass hooks, jint method)
 {
     if (open_call(jni, method))
         RECORD(ENTER, 0, (uint32_t)method);
@@ -126,22 +122,22 @@ OFTEN void JNICALL hook_enter_untagged(JNIEnv *jni, jclass hooks, jint method)
 
 void JNICALL hook_delegate(JNIEnv *jni, jclass hooks, jint method, jint delegate)
 {
-    struct call *call = surface(calling_thread(jni), method, false);
+    struct call *call = unwind_to_call(calling_thread(jni), method, false);
     if (call)
         call->delegate = (uint32_t)delegate;
 }
 
 void JNICALL hook_resume(JNIEnv *jni, jclass hooks, jint method)
 {
-    struct call *call = surface(calling_thread(jni), method, true);
+    struct call *call = unwind_to_call(calling_thread(jni), method, true);
     if (call)
         call->delegate = 0;
 }
 
-OFTEN void JNICALL hook_exit(JNIEnv *jni, jclass hooks, jint method)
+HOT void JNICALL hook_exit(JNIEnv *jni, jclass hooks, jint method)
 {
     struct thread *thread = calling_thread(jni);
-    if (surface(thread, method, false)) {
+    if (unwind_to_call(thread, method, false)) {
         thread->depth--;
         MARK(EXIT);
     }
@@ -152,7 +148,7 @@ void JNICALL hook_unwind(JNIEnv *jni, jclass hooks, jint method)
     struct thread *thread = calling_thread(jni);
     if (thread)
         thread->is_rethrowing = true;
-    if (!surface(thread, method, false))
+    if (!unwind_to_call(thread, method, false))
         return;
     thread->has_doubtful_calls |= thread->depth >= DEEP;
     /* A constructor cannot catch what its `super(...)` throws. */

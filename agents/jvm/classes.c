@@ -1,9 +1,16 @@
-/* Hands classes to the rewriter, as they are loaded or afterwards, and reports those that it leaves alone. */
-#include "agent.h"
+#include "classes.h"
+#include "calls.h"
 #include "events.h"
+#include "jvm.h"
+#include "names.h"
+#include "objects.h"
+#include "plan.h"
+#include "rewriter.h"
+#include "waits.h"
+#include "warnings.h"
 #include <string.h>
 
-enum { MOST_WARNINGS = 10 };
+enum { MAX_WARNINGS = 10 };
 static atomic_uint left_alone_count;
 static jclass hooks_class;
 static bool has_hooks;
@@ -75,7 +82,7 @@ static bool define_hooks(void *user, const uint8_t *bytes, size_t len)
 static void leave_alone(const char *name, const char *reason)
 {
     RECORD(LEFT_ALONE, TEXT(reason), TEXT(name));
-    if (is_recording && ++left_alone_count <= MOST_WARNINGS)
+    if (is_recording && ++left_alone_count <= MAX_WARNINGS)
         warn("%s is left alone: %s", name, reason);
 }
 
@@ -204,7 +211,7 @@ static void warn_of_unused(const char *pattern)
 
 void report_rewriting(void)
 {
-    if (left_alone_count > MOST_WARNINGS)
+    if (left_alone_count > MAX_WARNINGS)
         warn("in all, %u classes and methods were left alone; `tracekit dump` lists them", left_alone_count);
     if (has_hooks && plan->settings.calls)
         plan_list_unused(plan, warn_of_unused);

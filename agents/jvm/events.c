@@ -1,6 +1,6 @@
 #include "events.h"
-#include "agent.h"
 #include "gates.h"
+#include "log.h"
 #include <inttypes.h>
 #include <sys/random.h>
 #include <time.h>
@@ -11,39 +11,38 @@
 #define STRING(name) {TK_TEXT, name}
 
 static const struct {
-    uint32_t number;
     const char *name;
     tk_declared_field fields[6]; /* up to one with no name */
 } declarations[EVENT_COUNT] = {
-    [ENTER] = {65, "enter", {INT("object"), INT("method")}},
-    [EXIT] = {66, "exit", {{0}}},
-    [GC_START] = {81, "gc_start", {{0}}},
-    [GC_END] = {82, "gc_end", {{0}}},
-    [FREE] = {83, "free", {INT("object")}},
-    [ALLOC] = {84, "alloc", {LONG("bytes"), INT("object"), STRING("class")}},
-    [CLASS] = {554, "class", {INT("class"), STRING("name")}},
-    [METHOD] = {555, "method", {INT("method"), INT("class"), INT("flags"), STRING("name")}},
-    [WAITED] = {990, "waited", {INT("object")}},
-    [WAIT] = {991, "wait", {INT("object")}},
-    [ENTER_NEW] = {992, "enter_new", {LONG("bytes"), INT("object"), INT("method"), STRING("class")}},
-    [THROW] = {993, "throw", {INT("object")}},
-    [UNBLOCK] = {994, "unblock", {INT("object")}},
-    [BLOCK] = {995, "block", {INT("object")}},
-    [UNWIND] = {996, "unwind", {{0}}},
-    [ENTER_STATIC] = {997, "enter_static", {INT("method")}},
-    [THREAD_END] = {998, "thread_end", {{0}}},
-    [THREAD_START] = {999, "thread_start", {INT("thread"), INT("priority"), INT("daemon"), INT("group"), STRING("name")}},
-    [JVM_START] = {1000, "jvm_start", {INT("pid"), STRING("program")}},
-    [JVM_END] = {1001, "jvm_end", {{0}}},
-    [THREAD_NAME] = {1002, "thread_name", {STRING("name")}},
-    [SWITCH] = {1003, "switch", {INT("thread")}},
-    [DETAIL] = {1004, "detail", {INT("stack"), STRING("class")}},
-    [FRAME] = {1005, "frame", {INT("stack"), INT("line"), STRING("method")}},
-    [PARK] = {1006, "park", {INT("object"), INT("is_lock")}},
-    [UNPARK] = {1007, "unpark", {INT("object")}},
-    [SAMPLE] = {1008, "sample", {LONG("weight"), LONG("bytes"), INT("object"), STRING("class")}},
-    [LEFT_ALONE] = {1009, "left_alone", {STRING("reason"), STRING("name")}},
-    [NOTE] = {1010, "note", {STRING("text")}},
+    [ENTER] = {"enter", {INT("object"), INT("method")}},
+    [EXIT] = {"exit", {{0}}},
+    [GC_START] = {"gc_start", {{0}}},
+    [GC_END] = {"gc_end", {{0}}},
+    [FREE] = {"free", {INT("object")}},
+    [ALLOC] = {"alloc", {LONG("bytes"), INT("object"), STRING("class")}},
+    [CLASS] = {"class", {INT("class"), STRING("name")}},
+    [METHOD] = {"method", {INT("method"), INT("class"), INT("flags"), STRING("name")}},
+    [WAITED] = {"waited", {INT("object")}},
+    [WAIT] = {"wait", {INT("object")}},
+    [ENTER_NEW] = {"enter_new", {LONG("bytes"), INT("object"), INT("method"), STRING("class")}},
+    [THROW] = {"throw", {INT("object")}},
+    [UNBLOCK] = {"unblock", {INT("object")}},
+    [BLOCK] = {"block", {INT("object")}},
+    [UNWIND] = {"unwind", {{0}}},
+    [ENTER_STATIC] = {"enter_static", {INT("method")}},
+    [THREAD_END] = {"thread_end", {{0}}},
+    [THREAD_START] = {"thread_start", {INT("thread"), INT("priority"), INT("daemon"), INT("group"), STRING("name")}},
+    [JVM_START] = {"jvm_start", {INT("pid"), STRING("program")}},
+    [JVM_END] = {"jvm_end", {{0}}},
+    [THREAD_NAME] = {"thread_name", {STRING("name")}},
+    [SWITCH] = {"switch", {INT("thread")}},
+    [DETAIL] = {"detail", {INT("stack"), STRING("class")}},
+    [FRAME] = {"frame", {INT("stack"), INT("line"), STRING("method")}},
+    [PARK] = {"park", {INT("object"), INT("is_lock")}},
+    [UNPARK] = {"unpark", {INT("object")}},
+    [SAMPLE] = {"sample", {LONG("weight"), LONG("bytes"), INT("object"), STRING("class")}},
+    [LEFT_ALONE] = {"left_alone", {STRING("reason"), STRING("name")}},
+    [NOTE] = {"note", {STRING("text")}},
 };
 
 atomic_bool is_recording;
@@ -75,7 +74,7 @@ static bool declare(enum event event)
                                   .name = declarations[event].name,
                                   .fields = declarations[event].fields,
                                   .meaning = TK_EVENT_INSTANT,
-                                  .number = declarations[event].number};
+                                  .number = event_numbers[event]};
     while (declaration.fields[declaration.field_count].name)
         declaration.field_count++;
     return tk_recorder_declare(recorder, &declaration, &types[event]) == TK_OK;
@@ -87,12 +86,12 @@ bool open_trace(const char *directory, uint64_t limit_bytes, const char *program
         .size = sizeof options, .trace_kind = "java", .trace_kind_version = 1, .id = unique_id(), .max_bytes = limit_bytes};
     tk_error error;
     if (tk_recorder_open_folder(directory, &options, &recorder, &error) != TK_OK) {
-        warn("%s; nothing is recorded", error.message);
+        log_line("%s; nothing is recorded", error.message);
         return false;
     }
     for (enum event event = 0; event < EVENT_COUNT; event++) {
         if (!declare(event)) {
-            warn("no memory for the event `%s`; nothing is recorded", declarations[event].name);
+            log_line("no memory for the event `%s`; nothing is recorded", declarations[event].name);
             tk_recorder_close(recorder, NULL);
             return false;
         }
@@ -112,7 +111,7 @@ void close_trace(void)
     tk_recorder_lost(recorder, &lost);
     tk_error error;
     if (tk_recorder_close(recorder, &error) != TK_OK)
-        warn("%s", error.message);
+        log_line("%s", error.message);
     if (lost)
-        warn("%" PRIu64 " events were lost; the trace says where and why", lost);
+        log_line("%" PRIu64 " events were lost; the trace says where and why", lost);
 }

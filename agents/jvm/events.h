@@ -1,18 +1,11 @@
-/* The trace's events, and the recorder that takes them. docs/java.md has their numbers and fields. */
+/* The trace's events, and the recorder that takes them. docs/java.md describes them. */
 #ifndef TRACEKIT_JVM_EVENTS_H
 #define TRACEKIT_JVM_EVENTS_H
 
+#include "event_types.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <tracekit.h>
-
-enum event {
-    ENTER, EXIT, GC_START, GC_END, FREE, ALLOC, CLASS, METHOD, WAITED, WAIT, ENTER_NEW, THROW, UNBLOCK, BLOCK,
-    UNWIND, ENTER_STATIC, THREAD_END, THREAD_START,
-    /* JRastro has none of these. */
-    JVM_START, JVM_END, THREAD_NAME, SWITCH, DETAIL, FRAME, PARK, UNPARK, SAMPLE, LEFT_ALONE, NOTE,
-    EVENT_COUNT
-};
 
 extern atomic_bool is_recording;
 

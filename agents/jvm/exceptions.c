@@ -1,6 +1,11 @@
-/* Thrown exceptions. The JVM reports one again each time that a handler passes it on, which is left out. */
-#include "agent.h"
+#include "exceptions.h"
+#include "calls.h"
 #include "events.h"
+#include "jvm.h"
+#include "methods.h"
+#include "objects.h"
+#include "plan.h"
+#include "threads.h"
 #include <string.h>
 
 enum { ALOAD = 25, ALOAD_0 = 42, ASTORE = 58, ASTORE_0 = 75, POP = 87, WIDE = 196 };

@@ -6,12 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { GATE_COUNT = 256, PATIENCE_MS = 2000 };
+enum { GATE_COUNT = 256, TIMEOUT_MS = 2000 };
 
 /* Threads get them in turn, so that they seldom share one. */
 static struct gate {
     _Alignas(128) atomic_uint owner_inside;
-    atomic_uint guests_inside;
+    atomic_uint others_inside;
     atomic_bool has_owner;
 } gates[GATE_COUNT];
 static atomic_bool may_be_owned;
@@ -33,7 +33,7 @@ static __attribute__((noinline)) struct pass choose_gate(void)
     static atomic_uint given;
     own_gate = &gates[given++ % GATE_COUNT];
     bool is_owned = may_be_owned && !atomic_exchange(&own_gate->has_owner, true);
-    return own_pass = (struct pass){is_owned ? &own_gate->owner_inside : &own_gate->guests_inside, is_owned};
+    return own_pass = (struct pass){is_owned ? &own_gate->owner_inside : &own_gate->others_inside, is_owned};
 }
 
 struct pass enter_gate(void)
@@ -59,7 +59,7 @@ void leave_gate(struct pass pass)
 void disown_gate(void)
 {
     if (own_pass.is_owned) {
-        own_pass = (struct pass){&own_gate->guests_inside, false};
+        own_pass = (struct pass){&own_gate->others_inside, false};
         own_gate->has_owner = false;
     }
 }
@@ -70,8 +70,8 @@ bool have_all_left(void)
         return false;
     int waited_ms = 0;
     for (struct gate *gate = gates; gate < gates + GATE_COUNT; gate++)
-        for (; gate->owner_inside || gate->guests_inside; nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL))
-            if (++waited_ms > PATIENCE_MS)
+        for (; gate->owner_inside || gate->others_inside; nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL))
+            if (++waited_ms > TIMEOUT_MS)
                 return false;
     return true;
 }

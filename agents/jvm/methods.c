@@ -1,6 +1,7 @@
-/* What the plan says of a method that the JVM names by its jmethodID. */
-#include "agent.h"
-#include "memo.h"
+#include "methods.h"
+#include "cache.h"
+#include "jvm.h"
+#include "plan.h"
 
 bool get_method_names(JNIEnv *jni, jmethodID method, struct method_names *names)
 {
@@ -26,17 +27,17 @@ enum { KNOWN = 1, SELECTED = 2, NUMBER_SHIFT = 2 };
 
 static uint32_t facts_of(JNIEnv *jni, jmethodID method)
 {
-    static struct memo memo;
-    _Atomic uint32_t *place = method ? memo_place(&memo, (uintptr_t)method) : NULL;
-    uint32_t facts = place ? *place : 0;
+    static struct cache cache;
+    _Atomic uint32_t *slot = method ? cache_slot(&cache, (uintptr_t)method) : NULL;
+    uint32_t facts = slot ? *slot : 0;
     struct method_names names;
     if (facts || !get_method_names(jni, method, &names))
         return facts;
     facts = KNOWN | (plan_selects(plan, names.class_signature, names.name) ? SELECTED : 0) |
             plan_method_number(plan, names.class_signature, names.name, names.descriptor) << NUMBER_SHIFT;
     release_method_names(&names);
-    if (place)
-        *place = facts;
+    if (slot)
+        *slot = facts;
     return facts;
 }
 

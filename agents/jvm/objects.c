@@ -1,6 +1,9 @@
-/* Objects' numbers, allocations and frees, and garbage collections. An object's JVMTI tag is its number. */
-#include "agent.h"
+#include "objects.h"
 #include "events.h"
+#include "jvm.h"
+#include "methods.h"
+#include "names.h"
+#include "plan.h"
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -67,10 +70,10 @@ enum { RECEIVERS = 1024 };
 static _Thread_local struct receiver {
     jweak object;
     uint32_t hash, number;
-    uint32_t missed_hash; /* an object gets the place when it misses twice running */
+    uint32_t missed_hash; /* an object gets the slot when it misses twice running */
 } *receivers;
 
-static __attribute__((noinline)) void record_call_on_stranger(JNIEnv *jni, jobject receiver, uint32_t hash,
+static __attribute__((noinline)) void record_call_on_uncached(JNIEnv *jni, jobject receiver, uint32_t hash,
                                                               uint32_t method)
 {
     bool is_new = false;
@@ -105,7 +108,7 @@ void record_call_on(JNIEnv *jni, jobject receiver, uint32_t hash, uint32_t metho
         known->missed_hash = 0;
         RECORD(ENTER, known->number, method);
     } else {
-        record_call_on_stranger(jni, receiver, hash, method);
+        record_call_on_uncached(jni, receiver, hash, method);
     }
 }
 

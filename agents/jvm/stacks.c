@@ -1,11 +1,14 @@
-/* The stacks of threads that wait. Each is recorded once, and then goes by its number. */
-#include "agent.h"
+#include "stacks.h"
+#include "cache.h"
 #include "events.h"
-#include "memo.h"
+#include "jvm.h"
+#include "methods.h"
+#include "names.h"
+#include "plan.h"
 #include <string.h>
 
 /* More than the frames between a lock's caller and the hook. */
-enum { PLUMBING_FRAMES = 8 };
+enum { INTERNAL_FRAMES = 8 };
 
 static uint32_t line_of(jvmtiFrameInfo frame)
 {
@@ -20,7 +23,7 @@ static uint32_t line_of(jvmtiFrameInfo frame)
     return (uint32_t)best.line_number;
 }
 
-static bool is_plumbing(const char *class_signature)
+static bool is_internal(const char *class_signature)
 {
     static const char locks[] = "Ljava/util/concurrent/locks/";
     return !strncmp(class_signature, locks, sizeof locks - 1) || !strcmp(class_signature, "Ljava/lang/TracekitHooks;");
@@ -34,7 +37,7 @@ static void record_frames(JNIEnv *jni, uint32_t stack, const jvmtiFrameInfo *fra
         struct name name;
         if (!get_method_names(jni, frames[i].method, &names))
             continue;
-        if (recorded || !is_plumbing(names.class_signature)) {
+        if (recorded || !is_internal(names.class_signature)) {
             name_from_signature(&name, names.class_signature, names.name);
             RECORD(FRAME, stack, line_of(frames[i]), TEXT(name.text));
             recorded++;
@@ -45,22 +48,22 @@ static void record_frames(JNIEnv *jni, uint32_t stack, const jvmtiFrameInfo *fra
 
 uint32_t stack_number(JNIEnv *jni)
 {
-    static struct memo memo;
+    static struct cache cache;
     static atomic_uint stack_count;
-    jvmtiFrameInfo frames[MAX_STACK_FRAMES + PLUMBING_FRAMES];
+    jvmtiFrameInfo frames[MAX_STACK_FRAMES + INTERNAL_FRAMES];
     jint count, wanted = (jint)plan->settings.stack_frames;
-    if (!wanted || JVMTI(GetStackTrace, NULL, 0, wanted + PLUMBING_FRAMES, frames, &count) != JVMTI_ERROR_NONE)
+    if (!wanted || JVMTI(GetStackTrace, NULL, 0, wanted + INTERNAL_FRAMES, frames, &count) != JVMTI_ERROR_NONE)
         return 0;
     uint64_t hash = 0;
     for (jint i = 0; i < count; i++)
         hash = mix(mix(hash ^ (uintptr_t)frames[i].method) ^ (uint64_t)frames[i].location);
-    _Atomic uint32_t *place = memo_place(&memo, hash | 1);
-    uint32_t stack = place ? *place : 0;
+    _Atomic uint32_t *slot = cache_slot(&cache, hash | 1);
+    uint32_t stack = slot ? *slot : 0;
     if (!stack) {
         /* Another thread may use the number only once its frames are in the trace. */
         record_frames(jni, stack = ++stack_count, frames, count);
-        if (place)
-            *place = stack;
+        if (slot)
+            *slot = stack;
     }
     return stack;
 }

@@ -1,7 +1,9 @@
-/* Threads' starts, ends and names. A virtual thread records into the stream of whichever thread carries it. */
-#include "agent.h"
+#include "threads.h"
 #include "events.h"
 #include "gates.h"
+#include "jvm.h"
+#include "names.h"
+#include "objects.h"
 #include <stdlib.h>
 
 static jclass virtual_class;
@@ -9,7 +11,7 @@ static jfieldID name_field;
 /* Stands for a thread after its end, when the JVM may still make it wait for a monitor. */
 static struct thread ended;
 /* The virtual thread that this stream's last event was of, or 0. */
-static _Thread_local uint32_t speaker;
+static _Thread_local uint32_t last_virtual_number;
 /* Until there may be a virtual thread, the system's thread is the JVM's, which saves asking. */
 static atomic_bool may_be_virtual;
 static _Thread_local struct thread *platform_thread;
@@ -24,10 +26,10 @@ void threads_init(JNIEnv *jni, bool has_virtual_threads, bool is_attaching)
     has_failed(jni);
 }
 
-static struct thread *speak_for(struct thread *thread)
+static struct thread *switch_to(struct thread *thread)
 {
-    if (virtual_class && speaker != thread->virtual_number && RECORD(SWITCH, thread->virtual_number))
-        speaker = thread->virtual_number;
+    if (virtual_class && last_virtual_number != thread->virtual_number && RECORD(SWITCH, thread->virtual_number))
+        last_virtual_number = thread->virtual_number;
     return thread;
 }
 
@@ -53,7 +55,7 @@ void check_name(JNIEnv *jni, struct thread *thread, jthread handle)
 }
 
 /* A thread that was there before the agent is first seen at its first event. */
-static __attribute__((noinline)) struct thread *introduce(JNIEnv *jni)
+static __attribute__((noinline)) struct thread *register_thread(JNIEnv *jni)
 {
     static atomic_uint thread_count;
     jthread handle = NULL;
@@ -76,28 +78,34 @@ static __attribute__((noinline)) struct thread *introduce(JNIEnv *jni)
         may_be_virtual = true;
     else
         platform_thread = thread;
-    speak_for(thread);
+    switch_to(thread);
     RECORD(THREAD_START, number, (uint64_t)info.priority, info.is_daemon, 0, TEXT(name.text));
     return thread;
 }
 
-static __attribute__((noinline)) struct thread *ask_for_thread(JNIEnv *jni)
+static __attribute__((noinline)) struct thread *look_up_thread(JNIEnv *jni)
 {
     void *thread;
     if (!is_recording || JVMTI(GetThreadLocalStorage, NULL, &thread) != JVMTI_ERROR_NONE || thread == &ended)
         return NULL;
-    return thread ? speak_for(thread) : introduce(jni);
+    return thread ? switch_to(thread) : register_thread(jni);
 }
 
 struct thread *current_thread(JNIEnv *jni)
 {
     struct thread *known = platform_thread;
-    return known && !may_be_virtual && is_recording ? known : ask_for_thread(jni);
+    return known && !may_be_virtual && is_recording ? known : look_up_thread(jni);
+}
+
+void unwind_to(struct thread *thread, uint32_t depth)
+{
+    for (; thread->depth > depth; thread->depth--)
+        MARK(UNWIND);
 }
 
 void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread handle)
 {
-    ask_for_thread(jni);
+    look_up_thread(jni);
 }
 
 void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread handle)

@@ -1,6 +1,10 @@
-/* Contended monitors, `wait`, and the parks of java.util.concurrent. */
-#include "agent.h"
+#include "waits.h"
+#include "calls.h"
 #include "events.h"
+#include "jvm.h"
+#include "objects.h"
+#include "stacks.h"
+#include "threads.h"
 #include <string.h>
 
 static jclass thread_class, synchronizer_class;

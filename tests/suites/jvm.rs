@@ -1,6 +1,7 @@
 //! The JVM agent, on real JVMs. The programs are in tests/data/jvm.
 
 mod counts;
+mod event_types;
 mod everything;
 mod surroundings;
 
@@ -19,8 +20,9 @@ struct Jdk {
 fn jdks() -> Vec<Jdk> {
     let cache = std::env::var_os("XDG_CACHE_HOME")
         .map_or(std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
-    let inside =
-        |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let inside = |directory: PathBuf| {
+        std::fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
     let installed = inside(cache.join("tracekit/jdks")).map(|prefix| prefix.join("lib/jvm"));
     let homes: Vec<_> = inside("/usr/lib/jvm".into())
         .chain(installed)
@@ -39,19 +41,19 @@ fn jdks() -> Vec<Jdk> {
 
 fn classes() -> &'static Path {
     static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
-        let (folder, sources) = (built("java"), entries(&data("jvm"), 4, |name| name.ends_with(".java")));
+        let (directory, sources) = (built("java"), entries(&data("jvm"), 4, |name| name.ends_with(".java")));
         run(Command::new("javac")
             .args(["-g", "--release", "17", "-encoding", "UTF-8", "-d"])
-            .arg(&folder)
+            .arg(&directory)
             .args(sources))
         .ok();
-        folder
+        directory
     });
     &CLASSES
 }
 
-fn agent(folder: &Path, options: &str) -> String {
-    format!("-agentpath:{}=dir={},{options}", built("lib/libtracekit-jvm.so").display(), folder.display())
+fn agent(directory: &Path, options: &str) -> String {
+    format!("-agentpath:{}=dir={},{options}", built("lib/libtracekit-jvm.so").display(), directory.display())
 }
 
 impl Jdk {
@@ -70,10 +72,10 @@ impl Jdk {
 
     /// Runs a program, which must print what it does with no agent. Also returns the agent's messages.
     fn record(&self, options: &str, program: &[&str]) -> (tempfile::TempDir, String) {
-        let (folder, plain) = (scratch(), run(self.java().args(program)));
-        let ran = run(self.java().arg(agent(folder.path(), options)).args(program)).exits(plain.status);
+        let (directory, plain) = (scratch(), run(self.java().args(program)));
+        let ran = run(self.java().arg(agent(directory.path(), options)).args(program)).exits(plain.status);
         assert_eq!(ran.stdout, plain.stdout, "JDK {}", self.version);
-        (folder, ran.stderr)
+        (directory, ran.stderr)
     }
 }
 
@@ -95,8 +97,8 @@ struct Call {
 }
 
 impl Trace {
-    fn of(folder: impl AsRef<Path>) -> Self {
-        let text = run(tracekit("dump", folder.as_ref()).args(["--format", "tsv"])).ok();
+    fn of(directory: impl AsRef<Path>) -> Self {
+        let text = run(tracekit("dump", directory.as_ref()).args(["--format", "tsv"])).ok();
         let event = |row: Vec<&str>| Event {
             stream: row[3].into(),
             kind: row[4].parse().unwrap(),
@@ -149,7 +151,7 @@ impl Trace {
     }
 }
 
-fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
+fn count_each<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts = BTreeMap::new();
     items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
     counts

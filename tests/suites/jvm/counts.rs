@@ -34,12 +34,12 @@ fn check_known_calls(trace: &Trace) {
     let calls = trace.calls();
     let (lambdas, named): (Vec<_>, Vec<_>) = calls.iter().partition(|call| call.name.contains("lambda$"));
     let unwound = |name| calls.iter().filter(|call| call.name == name && call.end == 996).count();
-    let found = tally(named.iter().map(|call| call.name.as_str()));
+    let found = count_each(named.iter().map(|call| call.name.as_str()));
     assert_eq!(
         found.into_iter().map(|(name, count)| (name, count, unwound(name))).collect::<Vec<_>>(),
         KNOWN_CALLS
     );
-    assert_eq!(tally(lambdas.iter().map(|call| call.caller.as_str())), [("Work.viaLambda", 20)].into());
+    assert_eq!(count_each(lambdas.iter().map(|call| call.caller.as_str())), [("Work.viaLambda", 20)].into());
     assert!(calls.iter().all(|call| call.end != 0));
     for (name, caller) in
         [("Sized.<init>", ""), ("Counted.add", "Counted.<init>"), ("Base.<init>", "Derived.<init>")]
@@ -50,10 +50,10 @@ fn check_known_calls(trace: &Trace) {
 
 #[track_caller]
 fn check_known_waits(trace: &Trace) {
-    let gates = tally(trace.about(995, "Known$Gate").iter().map(|event| &event.fields[0]));
+    let gates = count_each(trace.about(995, "Known$Gate").iter().map(|event| &event.fields[0]));
     assert_eq!(gates.values().collect::<Vec<_>>(), [&3, &2]);
     assert_eq!(trace.about(991, "Known$Bell").len(), 3);
-    let is_lock = |class| tally(trace.about(1006, class).iter().map(|event| event.fields[1].as_str()));
+    let is_lock = |class| count_each(trace.about(1006, class).iter().map(|event| event.fields[1].as_str()));
     assert_eq!(is_lock("ReentrantLock$NonfairSync"), [("1", 4)].into());
     assert_eq!(is_lock("ConditionObject").into_keys().collect::<Vec<_>>(), ["0"]);
     for (start, end) in [(995, 994), (991, 990), (1006, 1007), (81, 82)] {
@@ -67,23 +67,23 @@ fn check_known_waits(trace: &Trace) {
 #[test]
 fn calls_throws_and_waits_are_counted_exactly_in_every_view() {
     for jdk in jdks() {
-        let (folder, messages) = jdk.record("select=Known$*,exceptions", &["Known"]);
+        let (directory, messages) = jdk.record("select=Known$*,exceptions", &["Known"]);
         assert_eq!(messages, "");
-        let trace = Trace::of(&folder);
+        let trace = Trace::of(&directory);
         check_known_calls(&trace);
         check_known_waits(&trace);
         let throws =
             ["Oops", "IllegalArgument", "IllegalMonitorState"].map(|class| trace.about(993, class).len());
         assert_eq!(throws, [12, 2, 1], "JDK {}", jdk.version);
-        entries(folder.path(), 0, |name| name.ends_with(".tail"));
+        entries(directory.path(), 0, |name| name.ends_with(".tail"));
         if !has_viewers() {
             continue;
         }
 
         for view in [None, Some("objects"), Some("classes")] {
-            let (dump, warnings) = converted(folder.path(), view);
+            let (dump, warnings) = converted(directory.path(), view);
             assert!(!warnings.contains("warning"), "{warnings}");
-            let states = tally(dump.rows("State").iter().map(|row| row[6]));
+            let states = count_each(dump.rows("State").iter().map(|row| row[6]));
             assert_eq!((states["Known$Work.fib"], states["Known$Work.größe𝒳"]), (177, 1));
             assert!(dump.0.contains("Known$Gate"));
             if view.is_some() {
@@ -114,14 +114,14 @@ fn a_throw_is_told_from_a_handler_that_passes_it_on() {
 #[test]
 fn by_default_there_are_waits_and_no_calls() {
     for jdk in jdks() {
-        let (folder, messages) = jdk.record("", &["Known"]);
-        let trace = Trace::of(&folder);
+        let (directory, messages) = jdk.record("", &["Known"]);
+        let trace = Trace::of(&directory);
         check_known_waits(&trace);
         assert_eq!(
             (messages.as_str(), [554, 997, 993, 84].map(|kind| trace.all(kind).count())),
             ("", [0; 4])
         );
-        let names = tally(trace.all(999).map(|event| event.fields[4].as_str()));
+        let names = count_each(trace.all(999).map(|event| event.fields[4].as_str()));
         assert_eq!((names["main"], names["blocked"]), (1, 5));
         assert!(trace.all(998).count() >= 10);
     }
@@ -148,19 +148,19 @@ fn compiled_code_and_older_class_files_give_the_same_counts() {
 #[test]
 fn jrastros_option_files_work_in_the_current_folder() {
     for jdk in jdks() {
-        let folder = scratch();
+        let directory = scratch();
         for name in ["events", "methods"] {
-            std::fs::copy(data(&format!("jvm/{name}.conf")), folder.path().join(name)).unwrap();
+            std::fs::copy(data(&format!("jvm/{name}.conf")), directory.path().join(name)).unwrap();
         }
         let flag = format!("-agentpath:{}=events,methods", built("lib/libtracekit-jvm.so").display());
-        assert_eq!(run(jdk.java().args([&flag, "Known"]).current_dir(&folder)).exits(0).stderr, "");
-        let trace = Trace::of(&folder);
+        assert_eq!(run(jdk.java().args([&flag, "Known"]).current_dir(&directory)).exits(0).stderr, "");
+        let trace = Trace::of(&directory);
         assert_eq!(
-            tally(trace.calls().into_iter().map(|call| call.name)).into_values().collect::<Vec<_>>(),
+            count_each(trace.calls().into_iter().map(|call| call.name)).into_values().collect::<Vec<_>>(),
             [7, 12]
         );
         assert_eq!((trace.all(993).count(), trace.all(995).count()), (9, 0));
-        let allocated = tally(trace.all(84).map(|event| event.fields[2].as_str()));
+        let allocated = count_each(trace.all(84).map(|event| event.fields[2].as_str()));
         let counts = ["Known$Work", "Known$Oops", "java/lang/Object[]"].map(|class| allocated[class]);
         assert_eq!(counts, [7, 9, 7], "{allocated:?}");
         let arrays: Vec<_> = trace.all(84).filter(|event| event.fields[0] == "1016").collect();
@@ -184,19 +184,19 @@ fn samples_add_up_to_what_was_allocated() {
 #[test]
 fn virtual_threads_share_streams_and_keep_their_own_calls() {
     for jdk in jdks().iter().filter(|jdk| jdk.version >= 21) {
-        let (folder, _) =
+        let (directory, _) =
             jdk.record("select=Virtual$*", &["-Djdk.virtualThreadScheduler.parallelism=3", "Virtual"]);
-        let trace = Trace::of(&folder);
+        let trace = Trace::of(&directory);
         let calls = trace.calls();
         let steps = calls
             .iter()
             .filter(|call| (&*call.name, &*call.caller, call.end) == ("Task.step", "Task.run", 66));
         assert_eq!((steps.count(), trace.about(1006, "Virtual$Task").len()), (600, 600));
-        assert!(tally(trace.0.iter().map(|event| &event.stream)).len() < 30);
+        assert!(count_each(trace.0.iter().map(|event| &event.stream)).len() < 30);
         if has_viewers() {
-            let (dump, warnings) = converted(folder.path(), None);
+            let (dump, warnings) = converted(directory.path(), None);
             assert!(!warnings.contains("warning"), "{warnings}");
-            let rows = tally(
+            let rows = count_each(
                 dump.rows("State").iter().filter(|row| row[6] == "Virtual$Task.step").map(|row| row[0]),
             );
             assert!(

@@ -4,32 +4,32 @@ use super::*;
 use std::collections::HashSet;
 
 /// The trace is too large to hold, so `grep` picks from it.
-fn picked(folder: &Path, kinds: &str) -> String {
+fn picked(directory: &Path, kinds: &str) -> String {
     let script =
         format!("set -o pipefail; \"$0\" dump --format tsv \"$1\" | cut -f5- | grep -E '^({kinds})\\s'");
-    run(Command::new("bash").args(["-c", &script]).arg(built("bin/tracekit")).arg(folder)).ok()
+    run(Command::new("bash").args(["-c", &script]).arg(built("bin/tracekit")).arg(directory)).ok()
 }
 
 #[track_caller]
-fn converts_cleanly(folder: &Path) {
-    let warnings = run(tracekit("convert", folder).args(["-o", "/dev/null"])).exits(0).stderr;
+fn converts_cleanly(directory: &Path) {
+    let warnings = run(tracekit("convert", directory).args(["-o", "/dev/null"])).exits(0).stderr;
     assert!(!warnings.contains("warning"), "{warnings}");
 }
 
 #[test]
 fn nearly_all_of_java_base_is_rewritten_and_verifies() {
     for jdk in jdks() {
-        let (folder, log) = (scratch(), scratch());
+        let (directory, log) = (scratch(), scratch());
         let logging = format!("-Xlog:verification=info:file={}/log::filecount=0", log.path().display());
         let (list, listed) = (log.path().join("list"), run(jdk.tool("java").arg("LinkBase")).ok());
         std::fs::write(&list, &listed).unwrap();
-        let options = agent(folder.path(), "select=*");
+        let options = agent(directory.path(), "select=*");
         assert_eq!(
             run(jdk.java().args(["-Xshare:off", "-Xverify:all", &logging, &options, "LinkBase"]).arg(list))
                 .ok(),
             ""
         );
-        let (lines, log) = (picked(folder.path(), "554|1009"), read(log.path().join("log")));
+        let (lines, log) = (picked(directory.path(), "554|1009"), read(log.path().join("log")));
         let names =
             |kind| table(&lines).into_iter().filter(move |row| row[0] == kind).map(|row| &row[2][2..]);
         let (rewritten, left): (HashSet<_>, HashSet<_>) = (names("554").collect(), names("1009").collect());
@@ -72,8 +72,11 @@ fn javac_writes_the_same_classes_with_all_its_methods_traced() {
             &["-J-Xcheck:jni", &format!("-J{}", agent(trace.path(), "select=com.sun.tools.javac.*"))],
         );
         assert_eq!(ran.stdout + &ran.stderr, "");
-        let files = |folder: &Path| {
-            entries(folder, 11, |_| true).iter().map(|path| std::fs::read(path).unwrap()).collect::<Vec<_>>()
+        let files = |directory: &Path| {
+            entries(directory, 11, |_| true)
+                .iter()
+                .map(|path| std::fs::read(path).unwrap())
+                .collect::<Vec<_>>()
         };
         assert_eq!(files(plain.path()), files(traced.path()));
         assert!(picked(trace.path(), "555").lines().count() > 5000);

@@ -37,11 +37,11 @@ impl Drop for Server {
 #[test]
 fn a_trace_is_whole_after_kill_9() {
     for jdk in jdks() {
-        let folder = scratch();
-        Server::start(jdk.java().arg(agent(folder.path(), "select=Awkward$Work"))).tick();
-        assert_eq!(Trace::of(&folder).calls().iter().filter(|call| call.end == 66).count(), 200);
+        let directory = scratch();
+        Server::start(jdk.java().arg(agent(directory.path(), "select=Awkward$Work"))).tick();
+        assert_eq!(Trace::of(&directory).calls().iter().filter(|call| call.end == 66).count(), 200);
         if has_viewers() {
-            assert_eq!(converted(folder.path(), None).0.0.matches("Awkward$Work.tick").count(), 200);
+            assert_eq!(converted(directory.path(), None).0.0.matches("Awkward$Work.tick").count(), 200);
         }
     }
 }
@@ -58,20 +58,20 @@ fn a_trace_is_closed_under_more_daemons_than_there_are_gates() {
 #[test]
 fn jcmd_attaches_and_stops_it() {
     for jdk in jdks() {
-        let (folder, mut server) = (scratch(), Server::start(&mut jdk.java()));
+        let (directory, mut server) = (scratch(), Server::start(&mut jdk.java()));
         let pid = server.0.id().to_string();
         let load = |options: &str| {
             let mut jcmd = jdk.tool("jcmd");
             run(jcmd.args([&pid, "JVMTI.agent_load"]).arg(built("lib/libtracekit-jvm.so")).arg(options))
                 .stdout
         };
-        let place = folder.path().display();
+        let place = directory.path().display();
         assert!(load(&format!("dir={place}")).contains("return code: -1"));
         assert!(load(&format!("dir:{place},select:Awkward$Work,exceptions")).contains("return code: 0"));
         server.tick();
         assert!(load("stop").contains("return code: 0"));
         server.tick();
-        let trace = Trace::of(&folder);
+        let trace = Trace::of(&directory);
         assert_eq!((trace.calls().len(), trace.all(1001).count()), (100, 1));
         assert!(trace.all(1010).any(|note| note.fields[0].contains("exceptions")));
     }
@@ -86,8 +86,8 @@ fn stack_overflows_and_an_exit_in_mid_call_leave_a_sound_trace() {
         assert!(after.len() == 8 && after.iter().all(|call| call.caller.is_empty()));
         assert!(dives.len() > 1000 && dives.iter().all(|call| call.end == 996));
 
-        let (folder, messages) = jdk.record("select=Awkward$Work", &["Awkward", "exit"]);
-        let warnings = run(tracekit("convert", folder.path()).args(["-o", "/dev/null"])).exits(0).stderr;
+        let (directory, messages) = jdk.record("select=Awkward$Work", &["Awkward", "exit"]);
+        let warnings = run(tracekit("convert", directory.path()).args(["-o", "/dev/null"])).exits(0).stderr;
         assert!(messages.is_empty() && !warnings.contains("warning"), "{messages}{warnings}");
     }
 }
@@ -119,18 +119,18 @@ fn whatever_is_wrong_the_program_runs() {
         let (_, messages) = jdk.record(options, &["Awkward", "serve"]);
         assert!(messages.starts_with("tracekit: ") && messages.contains(message), "{messages}");
     }
-    let (folder, messages) =
+    let (directory, messages) =
         jdk.record("select=Awkward$Work,limit=200k", &["-Xss256k", "Awkward", "overflow"]);
     let lost = messages.strip_prefix("tracekit: ").unwrap().split(' ').next().unwrap();
     let warnings =
-        run(tracekit("convert", folder.path()).args(["-o", "/dev/null"])).exits(0).says(lost).stderr;
+        run(tracekit("convert", directory.path()).args(["-o", "/dev/null"])).exits(0).says(lost).stderr;
     assert!(!warnings.contains("out-of-order"), "{warnings}");
 }
 
 #[test]
 fn the_command_records_each_jvm_of_a_script_into_one_timeline() {
-    let (Some(jdk), folder) = (jdks().pop(), scratch()) else { return };
-    let (java, trace) = (jdk.home.join("bin/java"), folder.path().join("a, \"b\" 'c' =\\"));
+    let (Some(jdk), directory) = (jdks().pop(), scratch()) else { return };
+    let (java, trace) = (jdk.home.join("bin/java"), directory.path().join("a, \"b\" 'c' =\\"));
     let record = |program: &[&std::ffi::OsStr]| {
         let mut command = tracekit("java", "-o");
         run(command
@@ -156,14 +156,14 @@ fn jvms_with_one_pid_keep_their_own_names() {
     if !has_viewers() {
         return;
     }
-    let folder = scratch();
+    let directory = scratch();
     for (host, id, class) in [("a", 1000007, "Left"), ("a", 2000007, "Middle"), ("b", 1000007, "Right")] {
         let script = format!(
             "1 999 i:1 i:5 i:0 i:0 s:main; 2 554 i:1 s:{class}; 2 555 i:1 i:1 i:0 s:run; 3 997 i:1; 4 66; 5 1001; 6 997 i:1"
         );
-        write_trace(folder.path(), G2, (host, id, 1), &format!("0 1000 i:7 s:{class}; {script}"));
+        write_trace(directory.path(), G2, (host, id, 1), &format!("0 1000 i:7 s:{class}; {script}"));
     }
-    let (dump, warnings): (Dump, _) = converted(folder.path(), Some("threads"));
+    let (dump, warnings): (Dump, _) = converted(directory.path(), Some("threads"));
     let names = dump.columns("Container", &[5], 1.0);
     let jvms: Vec<_> = names.iter().filter_map(|name| name.strip_prefix("JVM-")?.split(' ').next()).collect();
     assert_eq!(jvms, ["1000007", "2000007", "7"]);
@@ -175,14 +175,14 @@ fn jvms_with_one_pid_keep_their_own_names() {
 fn the_example_agent_names_compiled_code() {
     assert!(read(repository().join("c-examples/jvmti/sampler.c")).lines().count() < 100);
     for jdk in jdks() {
-        let folder = scratch();
+        let directory = scratch();
         let flag = format!(
             "-agentpath:{}={}",
             built("examples/libjvmti-sampler.so").display(),
-            folder.path().display()
+            directory.path().display()
         );
         run(jdk.java().args([&flag, "Awkward", "spin"])).ok();
-        let text = run(&mut tracekit("dump", folder.path())).ok();
+        let text = run(&mut tracekit("dump", directory.path())).ok();
         for event in [" compiled ", " sample "] {
             assert!(
                 text.lines().any(|line| line.contains(event) && line.contains("LAwkward$Work;spin")),

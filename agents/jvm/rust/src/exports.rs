@@ -1,4 +1,4 @@
-//! What the agent's C calls; rust.h describes each function. No panic gets past these.
+//! What the agent's C calls; plan.h, rewriter.h and names.h describe each function. No panic gets past these.
 #![allow(unsafe_code, reason = "this is the border with C")]
 
 use crate::class::Refusal;
@@ -41,7 +41,7 @@ pub struct Text(*const c_char);
 
 impl Text {
     fn get(&self) -> Option<&[u8]> {
-        // SAFETY: rust.h asks for a C string.
+        // SAFETY: the headers ask for a C string.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
     }
 
@@ -94,7 +94,7 @@ unsafe extern "C" fn plan_rewrite(
     listener: &Listener,
     user: *mut c_void,
 ) {
-    // SAFETY: the JVM lends these bytes for the call.
+    // SAFETY: the JVM keeps these bytes valid during the call.
     let bytes = unsafe { std::slice::from_raw_parts(bytes, len) };
     let leave_alone = |name: &str, why: Refusal| {
         (listener.leave_alone)(c_string(name).as_ptr(), c_string(why.reason()).as_ptr());
@@ -127,7 +127,7 @@ extern "C" fn with_hooks_class(take: TakeBytes, user: *mut c_void) -> bool {
     hooks_class().is_ok_and(|bytes| take(user, bytes.as_ptr(), bytes.len()))
 }
 
-/// `struct name` in rust.h.
+/// `struct name` in names.h.
 #[repr(C)]
 pub struct Name(std::mem::MaybeUninit<[u8; NAME_BYTES]>);
 const NAME_BYTES: usize = 960;

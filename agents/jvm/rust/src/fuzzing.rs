@@ -1,4 +1,4 @@
-//! The ways in for the targets in fuzz/.
+//! The entry points of the targets in fuzz/.
 
 use crate::class::Class;
 use crate::numbers::Numbers;

@@ -9,7 +9,7 @@ use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-const USAGE: &str = "the options are dir=FOLDER, select=PATTERN, skip=PATTERN, methods=FILE, events=FILE, \
+const USAGE: &str = "the options are dir=DIRECTORY, select=PATTERN, skip=PATTERN, methods=FILE, events=FILE, \
     exceptions, allocations=sampled|exact|BYTES, receivers=no, stack=FRAMES, limit=BYTES and stop";
 const NAMES: [&str; 11] = [
     "dir",
@@ -26,8 +26,8 @@ const NAMES: [&str; 11] = [
 ];
 const DEFAULT_SAMPLE_BYTES: u32 = 512 << 10;
 const MAX_STACK_FRAMES: u64 = 64;
-/// The recorder's own least.
-const LEAST_LIMIT_BYTES: u64 = 64 << 10;
+/// The recorder's own minimum.
+const MIN_LIMIT_BYTES: u64 = 64 << 10;
 
 /// Where events of one kind are wanted.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub enum Scope {
     Everywhere,
 }
 
-/// `struct settings` in rust.h.
+/// `struct settings` in plan.h.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Settings {
@@ -177,7 +177,7 @@ impl Options {
                 settings.stack_frames = frames.ok_or(format!("the value is 0 to {MAX_STACK_FRAMES}"))? as u32;
             }
             _ => {
-                let bytes = size(&text).filter(|&bytes| bytes >= LEAST_LIMIT_BYTES);
+                let bytes = size(&text).filter(|&bytes| bytes >= MIN_LIMIT_BYTES);
                 settings.limit_bytes = bytes.ok_or("the value is a size from 64K up, such as 500M")?;
             }
         }

@@ -7,6 +7,7 @@ use crate::recorder::vocabulary::{FIRST_RESERVED, LOST};
 use crate::views::Picked;
 use crate::{Event, Value};
 
+// The agent's agents/jvm/event_types.h is generated from these; tests/suites/jvm/event_types.rs says how.
 const ENTER: u16 = 65;
 const EXIT: u16 = 66;
 const GC_START: u16 = 81;

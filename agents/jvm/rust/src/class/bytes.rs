@@ -1,6 +1,6 @@
 //! Big-endian reading and writing.
 
-use super::{Outcome, Refusal};
+use super::refusal::{Outcome, Refusal};
 
 /// What is still to be read.
 pub struct Reader<'a>(pub &'a [u8]);

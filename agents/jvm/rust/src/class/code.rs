@@ -1,10 +1,12 @@
 //! Wraps a method's code: something at its start, before each return, and when an exception leaves it.
 
+use super::attributes::{Attribute, read_attributes, write_attributes};
 use super::bytes::{Put, Reader, narrow};
-use super::constructor::Phase;
 use super::frames::{self, Frame, Locals, Type};
 use super::instructions::{self, Instruction, opcode};
-use super::{Attribute, Outcome, Pool, Refusal, read_attributes, write_attributes};
+use super::phase::Phase;
+use super::pool::Pool;
+use super::refusal::{Outcome, Refusal};
 
 const STACK_MAPS: &str = "StackMapTable";
 /// What the entry's code may need. The other pieces need one slot or two above what is there.
@@ -68,8 +70,13 @@ impl<'a> Code<'a> {
         let mut reader = Reader(body);
         let (max_stack, max_locals, len) = (reader.u16()?, reader.u16()?, reader.u32()? as usize);
         let instructions = instructions::split(reader.take(narrow(len)?.into())?)?;
-        let handlers = reader.list(|row| {
-            Ok(Handler { start: row.u16()?, end: row.u16()?, target: row.u16()?, catches: row.u16()? })
+        let handlers = reader.list(|entry| {
+            Ok(Handler {
+                start: entry.u16()?,
+                end: entry.u16()?,
+                target: entry.u16()?,
+                catches: entry.u16()?,
+            })
         })?;
         let attributes = read_attributes(&mut reader)?;
         // The JVM does not read this attribute in an older class.

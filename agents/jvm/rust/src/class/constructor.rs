@@ -5,24 +5,18 @@
 //! is which slots hold the unfinished `this`.
 
 use super::bytes::Reader;
+use super::code::Code;
 use super::frames::{Frame, Locals, Type};
 use super::instructions::{Instruction, opcode};
-use super::{Code, Outcome, Pool, Refusal};
+use super::phase::Phase;
+use super::pool::Pool;
+use super::refusal::{Outcome, Refusal};
 use crate::numbers::MethodName;
 use std::collections::{BTreeSet, HashMap};
 use std::iter::repeat_n;
 
-const MOST_OPEN_JUMPS: usize = 64;
+const MAX_OPEN_JUMPS: usize = 64;
 const ODD: Refusal = Refusal::OddConstructor;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Phase {
-    /// `this` is not yet initialised.
-    Early,
-    /// The call that initialises it.
-    Delegating,
-    Normal,
-}
 
 #[derive(Default)]
 pub struct Construction<'a> {
@@ -77,7 +71,7 @@ impl<'a> Construction<'a> {
             if !unfinished.locals.contains(&0) {
                 return Err(ODD);
             }
-            if code.frames.is_empty() && after_jumps.len() < MOST_OPEN_JUMPS {
+            if code.frames.is_empty() && after_jumps.len() < MAX_OPEN_JUMPS {
                 after_jumps.extend(instruction.near_target().map(|target| (target, unfinished.clone())));
             }
             found.phases.push(if target.is_some() { Phase::Delegating } else { Phase::Early });

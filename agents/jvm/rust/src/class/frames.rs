@@ -1,8 +1,8 @@
-//! Stack maps: the verifier's types at each place that a jump can reach.
+//! Stack maps: the verifier's types at each offset that a jump can reach.
 //! Inserted code has no jumps and no locals, so frames only move, and one is added for each new handler.
 
 use super::bytes::{Put, Reader, narrow};
-use super::{Outcome, Refusal};
+use super::refusal::{Outcome, Refusal};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {

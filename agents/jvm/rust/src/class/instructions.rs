@@ -1,7 +1,7 @@
-//! Splits bytecode into instructions, and writes one at a new place.
+//! Splits bytecode into instructions, and writes one at a new offset.
 
 use super::bytes::{Put, Reader};
-use super::{Outcome, Refusal};
+use super::refusal::{Outcome, Refusal};
 
 pub mod opcode {
     pub const ACONST_NULL: u8 = 1;
@@ -45,8 +45,10 @@ pub fn split(code: &[u8]) -> Outcome<Vec<Instruction<'_>>> {
 
 fn operand_len(opcode: u8, mut ahead: Reader<'_>) -> Outcome<usize> {
     let mut number = || ahead.u32().map(|number| i64::from(number.cast_signed()));
-    let table = |head: usize, rows: i64, row: usize| {
-        u16::try_from(rows).map(|rows| head + usize::from(rows) * row).map_err(|_| Refusal::Unreadable)
+    let table = |head: usize, entries: i64, entry_len: usize| {
+        u16::try_from(entries)
+            .map(|entries| head + usize::from(entries) * entry_len)
+            .map_err(|_| Refusal::Unreadable)
     };
     Ok(match opcode {
         TABLESWITCH => {

@@ -1,7 +1,7 @@
 //! The constant pool. New constants go at its end, so the old ones keep their numbers.
 
 use super::bytes::{Put, Reader, narrow};
-use super::{Outcome, Refusal};
+use super::refusal::{Outcome, Refusal};
 use std::collections::HashMap;
 
 const TEXT: u8 = 1;

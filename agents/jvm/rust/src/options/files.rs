@@ -38,17 +38,23 @@ pub fn events(path: &Path, warnings: &mut Vec<String>) -> Result<Events, String>
 /// Items `C class` and `M method`. A method belongs to the latest class, or at first to any.
 pub fn methods(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Rule>, String> {
     let (text, mut rules, mut class) = (text_of(path)?, Vec::new(), "*");
-    let place = |number: u32| format!("{}:{number}", path.display());
+    let location = |number: u32| format!("{}:{number}", path.display());
     let mut class_without_methods = None;
     let mut warn_of = |bare: Option<(u32, &str)>| {
         warnings.extend(bare.map(|(number, class)| {
-            format!("{}: `C {class:.200}` selects nothing; for all its methods, add `M *`", place(number))
+            format!("{}: `C {class:.200}` selects nothing; for all its methods, add `M *`", location(number))
         }));
     };
     for (number, line) in (1..).zip(text.lines()) {
         let mut words = line.split_whitespace();
         while let Some(item) = words.next().filter(|item| !item.starts_with('#')) {
             match (item, words.next().filter(|name| !name.starts_with('#'))) {
+                (_, Some(name)) if name.contains(char::REPLACEMENT_CHARACTER) => {
+                    return Err(format!(
+                        "{}: `{name:.60}` is not UTF-8; save the file as UTF-8",
+                        location(number)
+                    ));
+                }
                 ("C" | "c", Some(name)) => {
                     warn_of(class_without_methods.replace((number, name)));
                     class = name;
@@ -58,12 +64,12 @@ pub fn methods(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Rule>, Str
                     rules.push(Rule::exactly(class, name));
                 }
                 ("C" | "c" | "M" | "m", None) => {
-                    return Err(format!("{}: `{item}` needs a name", place(number)));
+                    return Err(format!("{}: `{item}` needs a name", location(number)));
                 }
                 _ => {
                     return Err(format!(
                         "{}: expected `C class` or `M method`, found `{item:.60}`",
-                        place(number)
+                        location(number)
                     ));
                 }
             }
@@ -86,18 +92,6 @@ fn text_of(path: &Path) -> Result<String, String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(format!("{}: an option file has at most {} MB", path.display(), MAX_BYTES >> 20));
     }
-    Ok(decode(&bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', ""))
-}
-
-/// UTF-16 if it says so, else UTF-8, else Latin-1.
-fn decode(bytes: &[u8]) -> String {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), String::from),
-    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', ""))
 }

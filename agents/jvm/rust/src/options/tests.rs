@@ -75,6 +75,7 @@ fn a_wrong_option_is_named_with_its_cause() {
     let found = |text: &[u8]| with_file("methods=@", text).err().unwrap();
     assert_eq!(found(b"C A M b\nX y\n"), "@:2: expected `C class` or `M method`, found `X`");
     assert_eq!(found(b"C A M # b\n"), "@:1: `M` needs a name");
+    assert_eq!(found(b"C A\nM caf\xe9\n"), "@:2: `caf\u{fffd}` is not UTF-8; save the file as UTF-8");
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn a_methods_file_reads_the_same_however_it_was_saved() {
         text.into(),
         format!("\u{feff}{}\r\n", text.replace('\n', " \t\r\n")).into(),
         text.replace('\n', "\r").into(),
-        text.chars().map(|letter| letter as u8).collect(),
+        [b"# caf\xe9\n", text.as_bytes()].concat(),
         wide(&format!("\u{feff}{text}"), u16::to_le_bytes),
         wide(&format!("\u{feff}{text}"), u16::to_be_bytes),
     ] {

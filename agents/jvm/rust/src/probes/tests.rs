@@ -73,13 +73,13 @@ proptest! {
     #[test]
     fn whatever_is_given_what_comes_out_can_be_read(
         code in prop::collection::vec(prop_oneof![0..=202u8, Just(0)], 0..24),
-        damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..3),
+        corruption in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..3),
     ) {
         let tail = [opcode::ALOAD_0, opcode::INVOKESPECIAL, 0, 6, opcode::RETURN];
-        // Rewritten once, it has stack maps and handlers to damage.
+        // Rewritten once, it has stack maps and handlers to corrupt.
         let first = class_with("<init>", &[&code[..], &tail].concat(), 0);
         let mut bytes = rewritten(&first).bytes.unwrap();
-        for (at, byte) in damage {
+        for (at, byte) in corruption {
             *at.get_mut(&mut bytes) = byte;
         }
         let result = rewritten(&bytes);

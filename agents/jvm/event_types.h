@@ -1,0 +1,71 @@
+/* Generated from core/src/views/java/events.rs by `UPDATE_GENERATED=1 cargo test -p tracekit-tests event_types`. */
+#ifndef TRACEKIT_JVM_EVENT_TYPES_H
+#define TRACEKIT_JVM_EVENT_TYPES_H
+
+enum event {
+    ENTER,
+    EXIT,
+    GC_START,
+    GC_END,
+    FREE,
+    ALLOC,
+    CLASS,
+    METHOD,
+    WAITED,
+    WAIT,
+    ENTER_NEW,
+    THROW,
+    UNBLOCK,
+    BLOCK,
+    UNWIND,
+    ENTER_STATIC,
+    THREAD_END,
+    THREAD_START,
+    JVM_START,
+    JVM_END,
+    THREAD_NAME,
+    SWITCH,
+    DETAIL,
+    FRAME,
+    PARK,
+    UNPARK,
+    SAMPLE,
+    LEFT_ALONE,
+    NOTE,
+    EVENT_COUNT
+};
+
+/* Each event's type in the trace. */
+static const unsigned short event_numbers[EVENT_COUNT] = {
+    [ENTER] = 65,
+    [EXIT] = 66,
+    [GC_START] = 81,
+    [GC_END] = 82,
+    [FREE] = 83,
+    [ALLOC] = 84,
+    [CLASS] = 554,
+    [METHOD] = 555,
+    [WAITED] = 990,
+    [WAIT] = 991,
+    [ENTER_NEW] = 992,
+    [THROW] = 993,
+    [UNBLOCK] = 994,
+    [BLOCK] = 995,
+    [UNWIND] = 996,
+    [ENTER_STATIC] = 997,
+    [THREAD_END] = 998,
+    [THREAD_START] = 999,
+    [JVM_START] = 1000,
+    [JVM_END] = 1001,
+    [THREAD_NAME] = 1002,
+    [SWITCH] = 1003,
+    [DETAIL] = 1004,
+    [FRAME] = 1005,
+    [PARK] = 1006,
+    [UNPARK] = 1007,
+    [SAMPLE] = 1008,
+    [LEFT_ALONE] = 1009,
+    [NOTE] = 1010,
+};
+
+#endif

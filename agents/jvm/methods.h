@@ -1,0 +1,20 @@
+/* What the plan says of a method that the JVM names by its jmethodID. */
+#ifndef TRACEKIT_JVM_METHODS_H
+#define TRACEKIT_JVM_METHODS_H
+
+#include <jvmti.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct method_names {
+    char *class_signature, *name, *descriptor;
+};
+
+/* After true, the names must be released. */
+bool get_method_names(JNIEnv *jni, jmethodID method, struct method_names *names);
+void release_method_names(struct method_names *names);
+/* 0 if it is not traced. */
+uint32_t method_number(JNIEnv *jni, jmethodID method);
+bool is_selected(JNIEnv *jni, jmethodID method);
+
+#endif

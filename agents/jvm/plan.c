@@ -1,0 +1,3 @@
+#include "plan.h"
+
+struct plan *plan;
