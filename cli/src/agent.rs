@@ -34,12 +34,15 @@ pub struct Agent {
 impl Agent {
     pub fn provide(library: &Library) -> anyhow::Result<Self> {
         let at = |path| Self { path, _in_memory: None };
-        let place = format!("lib/libtracekit-{}.so", library.name);
-        let installed = env::current_exe().ok().and_then(|own| Some(own.parent()?.parent()?.join(&place)));
+        let relative_path = format!("lib/libtracekit-{}.so", library.name);
+        let installed =
+            env::current_exe().ok().and_then(|own| Some(own.parent()?.parent()?.join(&relative_path)));
         if library.bytes.is_empty() {
             let found = installed.filter(|path| path.is_file() && suits_the_loader(path));
             return found.map(at).with_context(|| {
-                format!("this command was built without the agent, and it is not installed as ../{place}")
+                format!(
+                    "this command was built without the agent, and it is not installed as ../{relative_path}"
+                )
             });
         }
         let is_ours = |path: &PathBuf| is_public(path) && suits_the_loader(path) && library.is_at(path);

@@ -82,7 +82,7 @@ impl Running {
             say(format_args!("{}: {error}", program.display()));
             if program.parent() == Some(Path::new("")) && program.is_file() && which::which(program).is_err()
             {
-                say(format_args!("the file in this folder is ./{}", program.display()));
+                say(format_args!("the file in this directory is ./{}", program.display()));
             }
             process::exit(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
         })

@@ -13,51 +13,52 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
-fn instrument(folder: impl AsRef<Path>, arguments: &str) -> Ran {
+fn instrument(directory: impl AsRef<Path>, arguments: &str) -> Ran {
     let mut command = Command::new(built("bin/tracekit"));
-    run(command.arg("instrument").args(arguments.split_whitespace()).current_dir(folder))
+    run(command.arg("instrument").args(arguments.split_whitespace()).current_dir(directory))
 }
 
 fn folder_with(files: &[(&str, &str)]) -> TempDir {
-    let folder = scratch();
+    let directory = scratch();
     for (name, text) in files {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    folder
+    directory
 }
 
-/// The files directly in a folder whose names end so.
-fn contents(folder: impl AsRef<Path>, endings: &[&str]) -> BTreeMap<String, Vec<u8>> {
-    let names = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let wanted = names.filter(|name| endings.iter().any(|ending| name.ends_with(ending)));
-    wanted.map(|name| (name.clone(), fs::read(folder.as_ref().join(name)).unwrap())).collect()
+/// The files directly in a directory whose names end so.
+fn contents(directory: impl AsRef<Path>, suffixes: &[&str]) -> BTreeMap<String, Vec<u8>> {
+    let names =
+        fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let wanted = names.filter(|name| suffixes.iter().any(|suffix| name.ends_with(suffix)));
+    wanted.map(|name| (name.clone(), fs::read(directory.as_ref().join(name)).unwrap())).collect()
 }
 
-fn folder_of(files: &BTreeMap<String, Vec<u8>>) -> TempDir {
-    let folder = scratch();
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    folder
+fn directory_of(files: &BTreeMap<String, Vec<u8>>) -> TempDir {
+    let directory = scratch();
+    files.iter().for_each(|(name, bytes)| fs::write(directory.path().join(name), bytes).unwrap());
+    directory
 }
 
 #[track_caller]
-fn assert_holds(folder: &TempDir, files: &BTreeMap<String, Vec<u8>>) {
-    let differs = |name: &&String| fs::read(folder.path().join(name)).unwrap() != files[*name];
+fn assert_holds(directory: &TempDir, files: &BTreeMap<String, Vec<u8>>) {
+    let differs = |name: &&String| fs::read(directory.path().join(name)).unwrap() != files[*name];
     assert_eq!(files.keys().filter(differs).collect::<Vec<_>>(), [""; 0]);
 }
 
-/// The folder of a crate that ships a C library's source. It is downloaded, but never built.
-fn crate_folder(name: &str, version: &str) -> Option<PathBuf> {
+/// The directory of a crate that ships a C library's source. It is downloaded, but never built.
+fn crate_directory(name: &str, version: &str) -> Option<PathBuf> {
     let manifest = format!(
         "[package]\nname = 'user'\nedition = '2024'\n[lib]\npath = 'none.rs'\n[workspace]\n\
         [target.'cfg(any())'.dependencies]\n{name} = {{ version = '={version}', default-features = false }}"
     );
-    let folder = folder_with(&[("Cargo.toml", &manifest)]);
+    let directory = folder_with(&[("Cargo.toml", &manifest)]);
     let mut cargo = Command::new(env!("CARGO"));
     let ran = run(cargo
         .args(["metadata", "--format-version=1", "--manifest-path"])
-        .arg(folder.path().join("Cargo.toml")));
+        .arg(directory.path().join("Cargo.toml")));
     if ran.status != 0 && !is_strict() {
         skip(&format!("{name} could not be downloaded"));
         return None;
@@ -67,8 +68,8 @@ fn crate_folder(name: &str, version: &str) -> Option<PathBuf> {
     Some(Path::new(package.unwrap()["manifest_path"].as_str().unwrap()).with_file_name(""))
 }
 
-/// Builds `program` in the folder.
-fn build(folder: impl AsRef<Path>, compiler: &str, options: &str) -> PathBuf {
+/// Builds `program` in the directory.
+fn build(directory: impl AsRef<Path>, compiler: &str, options: &str) -> PathBuf {
     let mut command = Command::new(compiler);
     command
         .args(["-pthread", "-I.", "-I"])
@@ -77,8 +78,8 @@ fn build(folder: impl AsRef<Path>, compiler: &str, options: &str) -> PathBuf {
     if !options.contains("TK_NO_TRACE") {
         command.arg(built("lib/libtracekit.a"));
     }
-    run(command.args(["-lm", "-o", "program"]).current_dir(&folder)).ok();
-    folder.as_ref().join("program")
+    run(command.args(["-lm", "-o", "program"]).current_dir(&directory)).ok();
+    directory.as_ref().join("program")
 }
 
 fn tracing(program: &Path, words: &str) -> Command {

@@ -9,23 +9,23 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
-/// A folder with the program and the faulty library that it calls.
+/// A directory with the program and the faulty library that it calls.
 fn build(program: &str) -> Option<TempDir> {
     if !has(&["valgrind", "mono", "mcs"]) {
         return None;
     }
-    let folder = scratch();
-    let library = folder.path().join("libfaulty.so");
+    let directory = scratch();
+    let library = directory.path().join("libfaulty.so");
     run(compiler("tests/data/monogrind/faulty.c", &library).args(["-O0", "-shared", "-fPIC"])).ok();
     let source = data(&format!("monogrind/{program}.cs"));
     let mut mcs = Command::new("mcs");
-    run(mcs.args(["-unsafe", &format!("-out:{program}.exe")]).arg(source).current_dir(&folder)).ok();
-    Some(folder)
+    run(mcs.args(["-unsafe", &format!("-out:{program}.exe")]).arg(source).current_dir(&directory)).ok();
+    Some(directory)
 }
 
-fn monogrind(folder: &TempDir) -> Command {
+fn monogrind(directory: &TempDir) -> Command {
     let mut command = Command::new(built("bin/monogrind"));
-    command.current_dir(folder).env("TMPDIR", folder.path()).env("HOME", folder.path());
+    command.current_dir(directory).env("TMPDIR", directory.path()).env("HOME", directory.path());
     command.env_remove("MONO_DEBUG").env_remove("VALGRIND_OPTS");
     command
 }
@@ -38,9 +38,9 @@ fn stack<'a>(report: &'a str, heading: &str) -> Vec<&'a str> {
 
 #[test]
 fn faulty_c_shows_its_managed_callers() {
-    let Some(folder) = build("Demo") else { return };
-    let ran = run(monogrind(&folder).args(["--leak-check=full", "Demo.exe"])).exits(3);
-    assert_eq!(ran.stdout, run(Command::new("mono").arg("Demo.exe").current_dir(&folder)).stdout);
+    let Some(directory) = build("Demo") else { return };
+    let ran = run(monogrind(&directory).args(["--leak-check=full", "Demo.exe"])).exits(3);
+    assert_eq!(ran.stdout, run(Command::new("mono").arg("Demo.exe").current_dir(&directory)).stdout);
     assert_eq!(
         stack(&ran.stderr, "Invalid write of size 4")[..4],
         [
@@ -57,9 +57,9 @@ fn faulty_c_shows_its_managed_callers() {
 
 #[test]
 fn the_program_keeps_its_arguments_streams_and_status_and_no_file_is_left() {
-    let Some(folder) = build("Manners") else { return };
+    let Some(directory) = build("Manners") else { return };
     let arguments = ["two words", "; touch oops", "", "--", "--help", "--log-file=no", "$HOME", "b.exe"];
-    let mut command = monogrind(&folder);
+    let mut command = monogrind(&directory);
     command.args(["--tool=none", "--log-file=%q{NAME}.%p", "Manners.exe"]).args(arguments);
     let ran = run_with_input(command.env("NAME", "log").env("MONO_DEBUG", "casts"), b"typed\n").exits(42);
     let (pid, output) = ran.stdout.split_once('\n').unwrap();
@@ -69,17 +69,17 @@ fn the_program_keeps_its_arguments_streams_and_status_and_no_file_is_left() {
     );
     let closing = format!("tracekit: wrote Valgrind's report to log.{pid}; read it with: less log.{pid}");
     assert_eq!(ran.stderr, format!("==1==    at 0x1: ???\n{closing}\n"));
-    assert!(read(folder.path().join(format!("log.{pid}"))).contains("Command: mono --jitmap Manners.exe"));
-    entries(folder.path(), 3, |_| true);
+    assert!(read(directory.path().join(format!("log.{pid}"))).contains("Command: mono --jitmap Manners.exe"));
+    entries(directory.path(), 3, |_| true);
     assert!(!Path::new(&format!("/tmp/perf-{pid}.map")).exists());
 }
 
 #[test]
 fn names_come_while_the_program_runs_and_a_signal_still_gives_the_summary() {
-    let Some(folder) = build("Manners") else { return };
+    let Some(directory) = build("Manners") else { return };
     // As from a terminal, to the whole group; and as from `kill`, to the command alone.
     for (signal, group) in [(2, "-"), (15, "")] {
-        let mut command = monogrind(&folder);
+        let mut command = monogrind(&directory);
         command.args(["Manners.exe", "wait"]).env("VALGRIND_OPTS", "--num-callers=3").process_group(0);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -95,17 +95,17 @@ fn names_come_while_the_program_runs_and_a_signal_still_gives_the_summary() {
 
 #[test]
 fn a_closed_pipe_loses_only_the_report() {
-    let Some(folder) = build("Manners") else { return };
+    let Some(directory) = build("Manners") else { return };
     let mut command = Command::new("sh");
     command.args(["-c", r#"exec "$0" --tool=none --log-fd=3 Manners.exe go 3>&1 >/dev/null"#]);
-    command.arg(built("bin/monogrind")).current_dir(&folder).env("HOME", folder.path());
+    command.arg(built("bin/monogrind")).current_dir(&directory).env("HOME", directory.path());
     let output = command.stdout(closed_pipe()).output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(42), &b"==1==    at 0x1: ???\n"[..]));
 }
 
 #[test]
 fn what_is_missing_or_wrong_is_named() {
-    let Some(folder) = build("Manners") else { return };
+    let Some(directory) = build("Manners") else { return };
     run(&mut tracekit("monogrind", "--leak-check=full")).exits(2).says("no program given");
     run(&mut tracekit("monogrind", "Absent.exe")).exits(1).says("Absent.exe: No such file");
     for (option, message) in [
@@ -114,13 +114,13 @@ fn what_is_missing_or_wrong_is_named() {
         ("--log-fd=999", "--log-fd=999: No such file"),
         ("--no-such-option", "Unknown option: --no-such-option"),
     ] {
-        run(monogrind(&folder).args([option, "Manners.exe"])).exits(1).says(message);
+        run(monogrind(&directory).args([option, "Manners.exe"])).exits(1).says(message);
     }
-    let tools = folder.path().join("tools");
+    let tools = directory.path().join("tools");
     fs::create_dir(&tools).unwrap();
     for tool in ["valgrind", "mono"] {
         let message = format!("{tool} is not on the PATH");
-        run(monogrind(&folder).arg("Manners.exe").env("PATH", &tools)).exits(1).says(&message);
+        run(monogrind(&directory).arg("Manners.exe").env("PATH", &tools)).exits(1).says(&message);
         symlink("/bin/false", tools.join(tool)).unwrap();
     }
 }

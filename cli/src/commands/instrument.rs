@@ -1,31 +1,17 @@
 //! `tracekit instrument`
 
-mod config;
-mod depth;
-mod diff;
-mod edits;
 mod files;
+
 #[cfg(any(fuzzing, clippy))]
-pub mod fuzzing;
-mod hdf5;
-mod head;
-mod known;
-mod lexer;
-mod library;
-mod outline;
-mod parameter;
-mod removal;
+pub use tracekit_instrument::fuzzing;
 
 use crate::report::{Done, warn};
 use anyhow::{Context, bail};
 use clap::Args;
-use config::{Config, Rules};
-use edits::{Problem, Rewrite};
-use lexer::Source;
-use library::Library;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use tracekit_analysis::text::escape::Printable;
+use tracekit_instrument::{Config, Problem, Rewriter};
 
 /// Write macros that trace calls into a C library's sources
 #[derive(Args)]
@@ -57,41 +43,10 @@ pub struct Arguments {
     remove: bool,
 }
 
-enum Job<'a> {
-    Hdf5(&'a Config),
-    Library(Library<'a>),
-    Removal(&'a Config),
-}
-
-impl<'a> Job<'a> {
-    fn new(config: &'a Config, removes: bool) -> anyhow::Result<Self> {
-        Ok(match config.rules {
-            _ if removes => Self::Removal(config),
-            Rules::Hdf5 => Self::Hdf5(config),
-            Rules::Library => Self::Library(Library::new(config)?),
-        })
-    }
-
-    fn rewrite(&mut self, path: &Path, text: &str) -> Rewrite {
-        let source = Source::new(text);
-        if let Err(problem) = depth::check(&source) {
-            return Rewrite { text: text.into(), problems: [problem].into(), functions: 0 };
-        }
-        match self {
-            Self::Hdf5(config) => hdf5::instrument(&source, config),
-            Self::Library(library) => library.instrument(path, &source),
-            Self::Removal(config) => removal::remove(&source, config),
-        }
-    }
-}
-
 #[derive(Default)]
-struct Tally {
+struct Totals {
     errors: usize,
     changed_files: usize,
-    functions: usize,
-    has_hdf5_code: bool,
-    has_other_code: bool,
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -102,69 +57,68 @@ fn shown(path: &Path) -> Printable<'_> {
     Printable(path.as_os_str().as_encoded_bytes())
 }
 
-impl Tally {
-    /// In the form that compilers use, which editors can follow.
-    fn report(&mut self, path: &Path, problem: &Problem) {
-        let (cause, kind) = (lexer::encode(&problem.cause), if problem.is_error { "" } else { "warning: " });
-        _ = writeln!(io::stderr(), "{}:{}: {kind}{}", shown(path), problem.line, Printable(&cause));
-        self.errors += usize::from(problem.is_error);
-    }
+/// In the form that compilers use, which editors can follow.
+fn report(path: &Path, problem: &Problem) {
+    let (message, kind) =
+        (Vec::from_iter(problem.message()), if problem.is_error { "" } else { "warning: " });
+    _ = writeln!(io::stderr(), "{}:{}: {kind}{}", shown(path), problem.line, Printable(&message));
+}
+
+fn load_config(Arguments { config, header, .. }: &Arguments) -> anyhow::Result<Config> {
+    let Some(path) = config else { return Config::parse(&[], Path::new(""), header) };
+    Config::parse(&files::read(path).with_context(|| path.display().to_string())?, path, header)
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let config = Config::load(arguments.config.as_deref(), &arguments.header)?;
-    let mut job = Job::new(&config, arguments.remove)?;
-    let (paths, mut tally) = (files::gather(&arguments.paths)?, Tally::default());
+    let config = load_config(arguments)?;
+    let mut rewriter = match arguments.remove {
+        true => Rewriter::removing(&config),
+        false => Rewriter::instrumenting(&config, files::read)?,
+    };
+    let (paths, mut totals) = (files::gather(&arguments.paths)?, Totals::default());
     for path in paths.iter().filter(|path| !config.skips(path)) {
-        process(path, &mut job, arguments, &mut tally).with_context(|| path.display().to_string())?;
+        process(path, &mut rewriter, arguments, &mut totals).with_context(|| path.display().to_string())?;
     }
-    match job {
-        _ if paths.is_empty() => warn("no C files were given"),
-        Job::Library(_) if tally.functions == 0 && tally.errors == 0 => {
-            warn("these files define none of the functions to be traced");
-        }
-        Job::Hdf5(_) if tally.has_other_code && !tally.has_hdf5_code && tally.functions == 0 => {
-            warn("no function of HDF5's was found; for another library, give --header");
-        }
-        _ => {}
+    if paths.is_empty() {
+        warn("no C files were given");
+    } else if let Some(warning) = rewriter.final_warning() {
+        warn(warning);
     }
-    if tally.errors > 0 {
-        bail!(counted(tally.errors, "error"));
+    if totals.errors > 0 {
+        bail!(counted(totals.errors, "error"));
     }
-    if arguments.check && tally.changed_files > 0 {
-        bail!("{} would change", counted(tally.changed_files, "file"));
+    if arguments.check && totals.changed_files > 0 {
+        bail!("{} would change", counted(totals.changed_files, "file"));
     }
     Ok(Done::Whole)
 }
 
-fn process(path: &Path, job: &mut Job<'_>, arguments: &Arguments, tally: &mut Tally) -> io::Result<()> {
+fn process(
+    path: &Path,
+    rewriter: &mut Rewriter<'_>,
+    arguments: &Arguments,
+    totals: &mut Totals,
+) -> io::Result<()> {
     let old = files::read(path)?;
-    if old.starts_with(b"\xff\xfe") || old.starts_with(b"\xfe\xff") {
-        let cause = "this is UTF-16, which C compilers on Linux do not read; save it as UTF-8".into();
-        tally.report(path, &Problem { line: 1, cause, is_error: true });
+    let new = rewriter.rewrite(path, &old);
+    for problem in &new.problems {
+        report(path, problem);
+        totals.errors += usize::from(problem.is_error);
+    }
+    if new.bytes == old {
         return Ok(());
     }
-    let text = lexer::decode(&old);
-    *(if text.contains("H5") { &mut tally.has_hdf5_code } else { &mut tally.has_other_code }) = true;
-    let rewrite = job.rewrite(path, &text);
-    rewrite.problems.iter().for_each(|problem| tally.report(path, problem));
-    tally.functions += rewrite.functions;
-    let new = lexer::encode(&rewrite.text);
-    if new == old {
-        return Ok(());
-    }
-    tally.changed_files += 1;
-    let count = rewrite.functions;
+    totals.changed_files += 1;
     if arguments.diff {
-        return io::stdout().write_all(&diff::unified(path, &old, &new));
+        return io::stdout().write_all(&new.patch(path, &old));
     }
     let summary = if arguments.check {
         "would change".into()
     } else {
-        files::replace(path, &old, &new)?;
+        files::replace(path, &old, &new.bytes)?;
         match arguments.remove {
-            true => format!("removed {}", counted(count, "macro")),
-            false => format!("instrumented {}", counted(count, "API function")),
+            true => format!("removed {}", counted(new.functions, "macro")),
+            false => format!("instrumented {}", counted(new.functions, "API function")),
         }
     };
     // A reader that has left is no reason to leave the other files undone.

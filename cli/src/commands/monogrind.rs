@@ -1,12 +1,13 @@
 //! `tracekit monogrind`
 
+pub mod annotate;
 mod jit_map;
 mod options;
 
-use crate::annotate::annotate;
 use crate::child::{Running, exit_like, inherited};
 use crate::closing::{Viewer, say_written};
 use crate::report::{Done, warn};
+use annotate::annotate;
 use anyhow::{Context, bail};
 use clap::error::ErrorKind;
 use clap::{Args, ValueHint};
@@ -75,7 +76,7 @@ fn check_present(program: &Path) -> anyhow::Result<()> {
     }
     let found = File::open(program).and_then(|file| file.metadata());
     if found.with_context(|| program.display().to_string())?.is_dir() {
-        bail!("{}: is a folder, not a program", program.display());
+        bail!("{}: is a directory, not a program", program.display());
     }
     Ok(())
 }

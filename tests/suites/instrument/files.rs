@@ -10,13 +10,13 @@ const TRACED: &str = "/* Sums. */\n#include <tracekit/calls.h> /* tracekit instr
 
 #[test]
 fn modes_and_links_are_kept_and_a_backup_is_left() {
-    let folder = folder_with(&[HEADER, ("real/a.c", SOURCE), ("b.c", SOURCE), ("precious", "mine")]);
-    let path = |name| folder.path().join(name);
+    let directory = folder_with(&[HEADER, ("real/a.c", SOURCE), ("b.c", SOURCE), ("precious", "mine")]);
+    let path = |name| directory.path().join(name);
     fs::set_permissions(path("real/a.c"), PermissionsExt::from_mode(0o440)).unwrap();
     symlink("real/a.c", path("a.c")).unwrap();
     symlink("precious", path("b.c~")).unwrap();
     fs::hard_link(path("b.c"), path("twin.c")).unwrap();
-    let said = instrument(&folder, "--header q.h .").ok();
+    let said = instrument(&directory, "--header q.h .").ok();
     assert_eq!(said, "a.c: instrumented 1 API function\nb.c: instrumented 1 API function\n");
     assert!(path("a.c").is_symlink());
     assert_eq!(
@@ -28,18 +28,18 @@ fn modes_and_links_are_kept_and_a_backup_is_left() {
 
 #[test]
 fn a_file_whose_backup_cannot_be_written_is_not_touched() {
-    let folder = folder_with(&[HEADER, ("a.c", SOURCE), ("a.c~/in-the-way", "")]);
-    instrument(&folder, "--header q.h a.c").exits(1).says("a.c: cannot write its backup");
-    assert_eq!(read(folder.path().join("a.c")), SOURCE);
+    let directory = folder_with(&[HEADER, ("a.c", SOURCE), ("a.c~/in-the-way", "")]);
+    instrument(&directory, "--header q.h a.c").exits(1).says("a.c: cannot write its backup");
+    assert_eq!(read(directory.path().join("a.c")), SOURCE);
 }
 
 #[test]
-fn a_folder_means_its_visible_c_files() {
+fn a_directory_means_its_visible_c_files() {
     let names = ["src/deep/a.c", "src/b.h", "src/c.cpp", "src/.git/d.c", "src/skipped.c"];
     let config = ("src/t.toml", "\u{feff}headers = ['../q.h']\r\nskip = ['skip*']\r\n");
-    let folder = folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, config]].concat());
+    let directory = folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, config]].concat());
     assert_eq!(
-        instrument(&folder, "--config src/t.toml src").ok(),
+        instrument(&directory, "--config src/t.toml src").ok(),
         "src/deep/a.c: instrumented 1 API function\n"
     );
 }
@@ -48,16 +48,16 @@ fn a_folder_means_its_visible_c_files() {
 fn headers_are_found_from_a_projects_root() {
     let source = "#include \"src/util/color.h\"\nvoid q_paint(enum color color) {}";
     let header = ("src/util/color.h", "enum color { RED };");
-    let folder = folder_with(&[header, ("src/q/a.c", source), ("t.toml", "functions = ['q_*']")]);
-    assert!(instrument(&folder, "--config t.toml --diff src").ok().contains("TK_CONSTANTS(RED)"));
+    let directory = folder_with(&[header, ("src/q/a.c", source), ("t.toml", "functions = ['q_*']")]);
+    assert!(instrument(&directory, "--config t.toml --diff src").ok().contains("TK_CONSTANTS(RED)"));
 }
 
 #[test]
 fn an_enum_that_headers_define_differently_is_shown_as_a_number() {
     let source = "#ifdef A\n#include \"a.h\"\n#else\n#include \"b.h\"\n#endif\nvoid q_add(enum mode mode) {}";
-    let folder =
+    let directory =
         folder_with(&[HEADER, ("a.h", "enum mode { A1 };"), ("b.h", "enum mode { B1 };"), ("a.c", source)]);
-    assert!(instrument(&folder, "--header q.h --diff a.c").ok().contains("TK_TRACE_CALL(q_add, mode);"));
+    assert!(instrument(&directory, "--header q.h --diff a.c").ok().contains("TK_TRACE_CALL(q_add, mode);"));
 }
 
 #[test]
@@ -65,62 +65,63 @@ fn a_configuration_is_read_as_people_type_it() {
     let config = "headers = '../q.h'\nskip = ['./b.c', 'test/', 'old/*.c']\n\
         [parameters]\nq_add.a = 'in, hex [ 2 ]'\nq_add.c = 'hex'";
     let names = ["p/b.c", "p/test/deep/c.c", "p/old/d.c", "p/src/test/b.c"];
-    let folder =
+    let directory =
         folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, ("p/t.toml", config)]].concat());
-    let ran = instrument(&folder, "--config p/t.toml .").says("q_add: [parameters] names `c`, which is none");
+    let ran =
+        instrument(&directory, "--config p/t.toml .").says("q_add: [parameters] names `c`, which is none");
     assert_eq!(ran.ok(), "p/src/test/b.c: instrumented 1 API function\n");
     assert!(
-        read(folder.path().join(names[3])).contains("(q_add, TK_AS_IN(TK_AS_ARRAY(TK_AS_HEX(a), 2)), b);")
+        read(directory.path().join(names[3])).contains("(q_add, TK_AS_IN(TK_AS_ARRAY(TK_AS_HEX(a), 2)), b);")
     );
 }
 
 #[test]
 fn a_configuration_may_be_utf_16() {
-    let folder = folder_with(&[HEADER, ("a.c", SOURCE)]);
+    let directory = folder_with(&[HEADER, ("a.c", SOURCE)]);
     let wide: Vec<_> = "\u{feff}headers = ['q.h']\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    std::fs::write(folder.path().join("t.toml"), wide).unwrap();
-    instrument(&folder, "--config t.toml a.c").ok();
-    assert_eq!(read(folder.path().join("a.c")), TRACED);
+    std::fs::write(directory.path().join("t.toml"), wide).unwrap();
+    instrument(&directory, "--config t.toml a.c").ok();
+    assert_eq!(read(directory.path().join("a.c")), TRACED);
 }
 
 #[test]
 fn macros_written_by_hand_are_left() {
     let own = TRACED.replace(" /* tracekit instrument */", "").replace("a, b);", "TK_AS_HEX(a), b);");
-    let folder = folder_with(&[HEADER, ("a.c", &own)]);
+    let directory = folder_with(&[HEADER, ("a.c", &own)]);
     for options in ["--header q.h a.c", "--remove a.c"] {
-        instrument(&folder, options).exits(0).says("a.c:5: warning: macros written by hand are left");
-        assert_eq!(read(folder.path().join("a.c")), own);
+        instrument(&directory, options).exits(0).says("a.c:5: warning: macros written by hand are left");
+        assert_eq!(read(directory.path().join("a.c")), own);
     }
 }
 
 #[test]
 fn removal_after_a_formatter_joins_no_words() {
     let spaced = TRACED.replace("a + b", "TK_TRACE_RESULT( a + b )");
-    let folder = folder_with(&[("a.c", &spaced)]);
-    instrument(&folder, "--remove a.c").ok();
-    assert_eq!(read(folder.path().join("a.c")), SOURCE.replace("a + b", " a + b "));
+    let directory = folder_with(&[("a.c", &spaced)]);
+    instrument(&directory, "--remove a.c").ok();
+    assert_eq!(read(directory.path().join("a.c")), SOURCE.replace("a + b", " a + b "));
 }
 
 #[test]
 fn check_and_diff_write_nothing() {
-    let folder = folder_with(&[HEADER, ("my a.c", SOURCE)]);
-    assert_eq!(instrument(&folder, "--header q.h --check .").exits(1).stdout, "my a.c: would change\n");
-    let patch = instrument(&folder, "--header q.h --diff .").ok();
-    entries(folder.path(), 2, |_| true);
-    assert_eq!(read(folder.path().join("my a.c")), SOURCE);
+    let directory = folder_with(&[HEADER, ("my a.c", SOURCE)]);
+    assert_eq!(instrument(&directory, "--header q.h --check .").exits(1).stdout, "my a.c: would change\n");
+    let patch = instrument(&directory, "--header q.h --diff .").ok();
+    entries(directory.path(), 2, |_| true);
+    assert_eq!(read(directory.path().join("my a.c")), SOURCE);
     if has(&["patch"]) {
-        run_with_input(Command::new("patch").arg("-p0").current_dir(&folder), patch.as_bytes()).ok();
-        assert_eq!(read(folder.path().join("my a.c")), TRACED);
-        assert_eq!(instrument(&folder, "--header q.h --check --diff .").ok(), "");
+        run_with_input(Command::new("patch").arg("-p0").current_dir(&directory), patch.as_bytes()).ok();
+        assert_eq!(read(directory.path().join("my a.c")), TRACED);
+        assert_eq!(instrument(&directory, "--header q.h --check --diff .").ok(), "");
     }
 }
 
 #[test]
 fn a_stale_macro_is_replaced_and_lines_are_those_of_the_file() {
     let stale = TRACED.replace("int b)", "int c)") + "\nint q_add(int a, int (b)) { return 0; }";
-    let folder = folder_with(&[HEADER, ("a.c", &stale)]);
-    instrument(&folder, "--header q.h a.c").exits(0).says("a.c:8: warning: q_add: parameters");
-    assert!(read(folder.path().join("a.c")).starts_with(&TRACED.replace("b)", "c)")));
+    let directory = folder_with(&[HEADER, ("a.c", &stale)]);
+    instrument(&directory, "--header q.h a.c").exits(0).says("a.c:8: warning: q_add: parameters");
+    assert!(read(directory.path().join("a.c")).starts_with(&TRACED.replace("b)", "c)")));
 }
 
 #[test]
@@ -128,31 +129,31 @@ fn any_line_end_and_encoding_is_kept() {
     for (mark, newline) in [(&b""[..], "\r\n"), (b"\xef\xbb\xbf", "\n"), (b"/* \xe9\x83\x5c\0 */\r", "\r")] {
         let saved = |text: &str| [mark, text.replace('\n', newline).as_bytes()].concat();
         let original = BTreeMap::from([("a.c".to_string(), saved(SOURCE)), ("q.h".into(), saved(HEADER.1))]);
-        let folder = folder_of(&original);
-        instrument(&folder, "--header q.h a.c").ok();
-        assert_eq!(fs::read(folder.path().join("a.c")).unwrap(), saved(TRACED));
-        instrument(&folder, "--remove a.c").ok();
-        assert_holds(&folder, &original);
+        let directory = directory_of(&original);
+        instrument(&directory, "--header q.h a.c").ok();
+        assert_eq!(fs::read(directory.path().join("a.c")).unwrap(), saved(TRACED));
+        instrument(&directory, "--remove a.c").ok();
+        assert_holds(&directory, &original);
     }
 }
 
 #[test]
 fn bad_input_is_named() {
-    let folder = folder_with(&[
+    let directory = folder_with(&[
         HEADER,
         ("cut.c", "\nint q_add(int a, int b) {\n return"),
         ("empty.h", ""),
         ("a.c", SOURCE),
     ]);
-    fs::write(folder.path().join("wide.c"), b"\xff\xfei\0").unwrap();
-    instrument(&folder, "--header q.h cut.c")
+    fs::write(directory.path().join("wide.c"), b"\xff\xfei\0").unwrap();
+    instrument(&directory, "--header q.h cut.c")
         .exits(1)
         .says("cut.c:2: the body of q_add has no closing brace");
-    instrument(&folder, "wide.c").exits(1).says("wide.c:1: this is UTF-16");
-    instrument(&folder, "gone.c").exits(1).says("gone.c: No such file");
-    instrument(&folder, "--header gone.h a.c").exits(1).says("gone.h: No such file");
-    instrument(&folder, "--header empty.h a.c").exits(1).says("empty.h: it declares no function");
-    instrument(&folder, "a.c").exits(0).says("for another library, give --header");
+    instrument(&directory, "wide.c").exits(1).says("wide.c:1: this is UTF-16");
+    instrument(&directory, "gone.c").exits(1).says("gone.c: No such file");
+    instrument(&directory, "--header gone.h a.c").exits(1).says("gone.h: No such file");
+    instrument(&directory, "--header empty.h a.c").exits(1).says("empty.h: it declares no function");
+    instrument(&directory, "a.c").exits(0).says("for another library, give --header");
     for (config, message) in [
         ("\nfunction = []", "t.toml:2: unknown field `function`"),
         ("functions = ['^q_.*']", "t.toml:1: `^q_.*` is not a name or a pattern"),
@@ -162,14 +163,14 @@ fn bad_input_is_named() {
         ("[types]\nq = 'hex'\nexclude = ['q_a']", "t.toml:3: `exclude` must stand above"),
         ("[enums]\nq = ['A']", "t.toml:2: `enums` is not for HDF5's rules"),
     ] {
-        fs::write(folder.path().join("t.toml"), config).unwrap();
-        instrument(&folder, "--config t.toml a.c").exits(1).says(message);
+        fs::write(directory.path().join("t.toml"), config).unwrap();
+        instrument(&directory, "--config t.toml a.c").exits(1).says(message);
     }
-    assert_eq!(read(folder.path().join("a.c")), SOURCE);
+    assert_eq!(read(directory.path().join("a.c")), SOURCE);
 }
 
 /// Each has some stretches cut out, or replaced by what troubles a lexer.
-fn damaged(source: &str, count: usize) -> BTreeMap<String, Vec<u8>> {
+fn corrupted(source: &str, count: usize) -> BTreeMap<String, Vec<u8>> {
     const PIECES: [&str; 20] = [
         "",
         "",
@@ -193,7 +194,7 @@ fn damaged(source: &str, count: usize) -> BTreeMap<String, Vec<u8>> {
         "\n#endif\n",
     ];
     let (mut random, original) = (fastrand::Rng::with_seed(7), fs::read(data(source)).unwrap());
-    let damage = |number| {
+    let corrupt = |number| {
         let mut bytes = original.clone();
         for _ in 0..random.usize(1..40) {
             let start = random.usize(..bytes.len());
@@ -204,34 +205,34 @@ fn damaged(source: &str, count: usize) -> BTreeMap<String, Vec<u8>> {
         }
         (format!("{number}.c"), bytes)
     };
-    (0..count).map(damage).collect()
+    (0..count).map(corrupt).collect()
 }
 
-fn survives_damage(count: usize) {
-    let originals = damaged("instrument/awkward/odd.c", count);
-    let folder = folder_of(&originals);
-    fs::copy(data("instrument/awkward/odd.h"), folder.path().join("odd.h")).unwrap();
-    let ran = instrument(&folder, "--header odd.h .");
+fn survives_corruption(count: usize) {
+    let originals = corrupted("instrument/awkward/odd.c", count);
+    let directory = directory_of(&originals);
+    fs::copy(data("instrument/awkward/odd.h"), directory.path().join("odd.h")).unwrap();
+    let ran = instrument(&directory, "--header odd.h .");
     assert!(ran.status <= 1 && ran.stdout.lines().count() > count * 3 / 4, "{}", ran.stderr);
-    assert_eq!(instrument(&folder, "--header odd.h --check .").stdout, "");
-    instrument(&folder, "--remove .").ok();
-    assert_holds(&folder, &originals);
+    assert_eq!(instrument(&directory, "--header odd.h --check .").stdout, "");
+    instrument(&directory, "--remove .").ok();
+    assert_holds(&directory, &originals);
 
     for (source, options) in [("awkward/odd.h", "--config t.toml"), ("H5Q.c", "")] {
-        let folder = folder_of(&damaged(&format!("instrument/{source}"), count));
-        fs::write(folder.path().join("t.toml"), "functions = ['*']").unwrap();
-        let ran = instrument(&folder, &format!("{options} --check ."));
+        let directory = directory_of(&corrupted(&format!("instrument/{source}"), count));
+        fs::write(directory.path().join("t.toml"), "functions = ['*']").unwrap();
+        let ran = instrument(&directory, &format!("{options} --check ."));
         assert!((0..=1).contains(&ran.status), "{}", ran.stderr);
     }
 }
 
 #[test]
-fn damaged_sources_are_never_harmed() {
-    survives_damage(100);
+fn corrupt_sources_are_never_harmed() {
+    survives_corruption(100);
 }
 
 #[test]
 #[ignore = "slow; part of make test-full"]
-fn many_damaged_sources_are_never_harmed() {
-    survives_damage(1500);
+fn many_corrupt_sources_are_never_harmed() {
+    survives_corruption(1500);
 }

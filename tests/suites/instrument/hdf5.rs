@@ -11,11 +11,11 @@ fn every_sample_gives_its_required_bytes() {
         let [case, name, status, changed, _] = row[..] else { panic!("{row:?}") };
         let [input, output] =
             ["in", "out"].map(|side| read(data(&format!("instrument/hdf5/{case}.{side}.c"))));
-        let folder = folder_with(&[(name, &input)]);
+        let directory = folder_with(&[(name, &input)]);
         for _ in 0..2 {
-            instrument(&folder, name).exits(status.parse().unwrap());
-            assert_eq!(read(folder.path().join(name)), output, "{case}");
-            let backup = fs::read_to_string(folder.path().join(format!("{name}~"))).ok();
+            instrument(&directory, name).exits(status.parse().unwrap());
+            assert_eq!(read(directory.path().join(name)), output, "{case}");
+            let backup = fs::read_to_string(directory.path().join(format!("{name}~"))).ok();
             assert_eq!(backup.as_ref(), (changed == "yes").then_some(&input), "{case}");
         }
     }
@@ -23,8 +23,8 @@ fn every_sample_gives_its_required_bytes() {
 
 #[test]
 fn errors_give_the_line_and_say_how_to_add_a_type() {
-    let folder = folder_with(&[("a.c", &read(data("instrument/hdf5/13-errors.in.c")))]);
-    let ran = instrument(&folder, "a.c")
+    let directory = folder_with(&[("a.c", &read(data("instrument/hdf5/13-errors.in.c")))]);
+    let ran = instrument(&directory, "a.c")
         .exits(1)
         .says("a.c:26: cannot read `int (*cb)(void)`")
         .says("a.c:37: H5Qnowhere");
@@ -33,13 +33,13 @@ fn errors_give_the_line_and_say_how_to_add_a_type() {
     );
 }
 
-/// Returns the folder as it is afterwards.
+/// Returns the directory as it is afterwards.
 fn restores_hdf5(version: &str, config: &str, counts: (usize, usize)) -> Option<TempDir> {
-    let mut shipped = contents(crate_folder("hdf5-src", version)?.join("ext/hdf5/src"), &[".c"]);
+    let mut shipped = contents(crate_directory("hdf5-src", version)?.join("ext/hdf5/src"), &[".c"]);
     shipped.retain(|name, _| name.starts_with("H5"));
-    let folder = folder_of(&shipped);
-    fs::write(folder.path().join("hdf5.toml"), config).unwrap();
-    assert_eq!(instrument(&folder, "--config hdf5.toml .").ok(), "");
+    let directory = directory_of(&shipped);
+    fs::write(directory.path().join("hdf5.toml"), config).unwrap();
+    assert_eq!(instrument(&directory, "--config hdf5.toml .").ok(), "");
 
     let (pattern, mut macros) = (Regex::new(r"(?s)^[ \t]*H5TRACE\d+\s*\(.*?\);[ \t]*\n").unwrap(), 0);
     let mut stripped = BTreeMap::new();
@@ -55,18 +55,18 @@ fn restores_hdf5(version: &str, config: &str, counts: (usize, usize)) -> Option<
         stripped.insert(name.clone(), kept.chars().map(|character| character as u8).collect::<Vec<_>>());
     }
     assert_eq!((shipped.len(), macros), counts);
-    instrument(&folder, "--remove .").ok();
-    assert_holds(&folder, &stripped);
-    instrument(&folder, "--config hdf5.toml .").ok();
-    assert_holds(&folder, &shipped);
-    Some(folder)
+    instrument(&directory, "--remove .").ok();
+    assert_holds(&directory, &stripped);
+    instrument(&directory, "--config hdf5.toml .").ok();
+    assert_holds(&directory, &shipped);
+    Some(directory)
 }
 
 #[test]
 fn all_of_hdf5_1_10_6_comes_back_after_its_macros_are_stripped() {
     let config = "[types]\nH5FD_ros3_fapl_t = 'x'\nH5FD_hdfs_fapl_t = 'x'";
-    if let Some(folder) = restores_hdf5("0.7.1", config, (304, 607)) {
-        instrument(&folder, "--check .").exits(1).says("tracekit: 4 errors");
+    if let Some(directory) = restores_hdf5("0.7.1", config, (304, 607)) {
+        instrument(&directory, "--check .").exits(1).says("tracekit: 4 errors");
     }
 }
 
@@ -77,10 +77,10 @@ fn so_does_hdf5_1_10_7_with_the_later_types() {
 }
 
 fn macro_for(config: &str, head: &str) -> String {
-    let folder =
+    let directory =
         folder_with(&[("t.toml", config), ("a.c", &format!("{head}\n{{\n    FUNC_ENTER_API\n}}\n"))]);
-    instrument(&folder, "--config t.toml a.c").ok();
-    read(folder.path().join("a.c")).split_once("FUNC_ENTER_API\n    ").unwrap().1.replace("\n}\n", "")
+    instrument(&directory, "--config t.toml a.c").ok();
+    read(directory.path().join("a.c")).split_once("FUNC_ENTER_API\n    ").unwrap().1.replace("\n}\n", "")
 }
 
 #[test]
@@ -106,19 +106,19 @@ fn a_configuration_changes_types_outputs_and_names() {
 
     let config = "rules = 'hdf5'\nfunctions = ['q_*']\nmacro = 'QTRACE'\nentry = 'ENTER'\ntidy = false\nmax-parameters = 1";
     let source = "int q_a (int n) {\n  ENTER();\n}\nint q_b(int n, int m) {\n  ENTER();\n}\n";
-    let folder = folder_with(&[("t.toml", config), ("a.c", source)]);
-    instrument(&folder, "--config t.toml a.c").exits(1).says("a.c:4: q_b has 2 parameters");
+    let directory = folder_with(&[("t.toml", config), ("a.c", source)]);
+    instrument(&directory, "--config t.toml a.c").exits(1).says("a.c:4: q_b has 2 parameters");
     assert_eq!(
-        read(folder.path().join("a.c")),
+        read(directory.path().join("a.c")),
         source.replacen("();\n", "();\n  QTRACE1(\"Is\", \"Is\", n);\n", 1)
     );
 }
 
 #[test]
 fn sources_in_hdf5s_manner_compile_and_print_as_its_library_does() {
-    let folder = folder_with(&[("H5Q.c", &read(data("instrument/H5Q.c")))]);
-    instrument(&folder, "H5Q.c").ok();
-    run(&mut Command::new(build(&folder, "cc", "-DTK_NO_TRACE H5Q.c"))).ok();
+    let directory = folder_with(&[("H5Q.c", &read(data("instrument/H5Q.c")))]);
+    instrument(&directory, "H5Q.c").ok();
+    run(&mut Command::new(build(&directory, "cc", "-DTK_NO_TRACE H5Q.c"))).ok();
     let expected = "\
 H5Screate_simple(rank=2, dims=@ {4, 6}, maxdims=@ {H5S_UNLIMITED, 6}) = 288230376151711746 (dspace);
 H5Qouter(deep=TRUE) = <delayed>
@@ -133,10 +133,10 @@ unknown_code(a=1, b=BADTYPE(Qq)) = -3;
 ";
     for level in ["-O0", "-O3"] {
         let program =
-            build(&folder, "cc", &format!("{level} -Wall -Wextra -Wpedantic -Wshadow -Werror H5Q.c"));
+            build(&directory, "cc", &format!("{level} -Wall -Wextra -Wpedantic -Wshadow -Werror H5Q.c"));
         assert_eq!(calls_of(tracing(&program, "").env("HDF5_DEBUG", "all trace")), expected);
     }
-    run(&mut tracing(&folder.path().join("program"), "record=trace")).ok();
-    let calls = dumped_calls(&folder.path().join("trace")).join("\n");
+    run(&mut tracing(&directory.path().join("program"), "record=trace")).ok();
+    let calls = dumped_calls(&directory.path().join("trace")).join("\n");
     assert_has_lines(&calls, &["begin H5Qouter  deep=\"TRUE\"", "end unknown_code  return=-3"]);
 }

@@ -9,28 +9,28 @@ const STRICT_C89: &str =
 /// Instruments a copy of the sources for `try_out`, then restores it.
 fn with_instrumented(sources: &Path, options: &str, try_out: impl FnOnce(&TempDir)) {
     let originals = contents(sources, &[".c", ".h"]);
-    let folder = folder_of(&originals);
-    instrument(&folder, &format!("{options} .")).ok();
-    instrument(&folder, &format!("{options} --check .")).ok();
-    try_out(&folder);
-    instrument(&folder, "--remove .").ok();
-    assert_holds(&folder, &originals);
+    let directory = directory_of(&originals);
+    instrument(&directory, &format!("{options} .")).ok();
+    instrument(&directory, &format!("{options} --check .")).ok();
+    try_out(&directory);
+    instrument(&directory, "--remove .").ok();
+    assert_holds(&directory, &originals);
 }
 
 fn traces_awkward_definitions(compiler: &str) {
-    with_instrumented(&data("instrument/awkward"), "--header odd.h", |folder| {
+    with_instrumented(&data("instrument/awkward"), "--header odd.h", |directory| {
         let options = format!("{STRICT_C89} odd.c main.c");
         let results =
-            run(&mut Command::new(build(folder, compiler, &format!("-DTK_NO_TRACE {options} -w")))).ok();
+            run(&mut Command::new(build(directory, compiler, &format!("-DTK_NO_TRACE {options} -w")))).ok();
         for extra in ["-O0 -DODD_STRICT -DODD_INFRARED", "-fPIC"] {
-            let program = build(folder, compiler, &format!("{options} {extra}"));
+            let program = build(directory, compiler, &format!("{options} {extra}"));
             let (off, on) = (run(&mut tracing(&program, "")), run(&mut tracing(&program, "trace")));
             assert_eq!([&off.stderr, &off.stdout, &on.stdout], ["", &results, &results]);
             assert_eq!(without_addresses(&on.stderr), read(data("instrument/awkward/expected.txt")));
         }
-        run(&mut tracing(&folder.path().join("program"), "record=trace")).ok();
+        run(&mut tracing(&directory.path().join("program"), "record=trace")).ok();
         assert_has_lines(
-            &dumped_calls(&folder.path().join("trace")).join("\n"),
+            &dumped_calls(&directory.path().join("trace")).join("\n"),
             &[
                 "begin odd_split  a=1  b=-5",
                 "begin odd_move  from=\"{...}\"  dx=0.25  dy=1.5",
@@ -50,13 +50,13 @@ fn any_ordinary_layout_is_traced_with_every_result() {
 fn traces_despite_attributes(compiler: &str) {
     let other = "int q_original(int);\nint q_weak(int n) { return q_original(n + 10); }\n\
         int q_replaced(int n) { return q_weak(n); }";
-    let folder = folder_with(&[
+    let directory = folder_with(&[
         ("a.c", &read(data("instrument/attributes.c"))),
         ("other.c", other),
         ("t.toml", "functions = 'q_*'"),
     ]);
-    instrument(&folder, "--config t.toml a.c").exits(0).says("a.c:28: warning: q_naked: it is not traced");
-    let program = build(&folder, compiler, "-O2 -Wall -Wextra -Werror a.c other.c");
+    instrument(&directory, "--config t.toml a.c").exits(0).says("a.c:28: warning: q_naked: it is not traced");
+    let program = build(&directory, compiler, "-O2 -Wall -Wextra -Werror a.c other.c");
     let expected = "\
 q_weak(n=11) = 11;
 q_nowhere(n=2) = 2;
@@ -89,13 +89,15 @@ fn clang_traces_the_same() {
 
 #[test]
 fn compiled_out_the_macros_leave_the_same_code() {
-    let code = |folder: &Path| {
+    let code = |directory: &Path| {
         let mut compiler = Command::new("cc");
         compiler.args(["-O2", "-DTK_NO_TRACE", "-S", "odd.c", "-o-", "-I"]).arg(repository().join("include"));
-        run(compiler.current_dir(folder)).ok()
+        run(compiler.current_dir(directory)).ok()
     };
     let sources = data("instrument/awkward");
-    with_instrumented(&sources, "--header odd.h", |folder| assert_eq!(code(folder.path()), code(&sources)));
+    with_instrumented(&sources, "--header odd.h", |directory| {
+        assert_eq!(code(directory.path()), code(&sources))
+    });
 }
 
 #[test]
@@ -130,19 +132,19 @@ fn a_configuration_names_types_enums_handles_and_lengths() {
             return q_close(file, 1, (char *[]){"x"});
         }
     "#;
-    let folder = folder_with(&[("t.toml", config), ("q.c", source)]);
-    instrument(&folder, "--config t.toml q.c").ok();
-    assert!(read(folder.path().join("q.c")).contains("Q_TRACE(q_read, "));
+    let directory = folder_with(&[("t.toml", config), ("q.c", source)]);
+    instrument(&directory, "--config t.toml q.c").ok();
+    assert!(read(directory.path().join("q.c")).contains("Q_TRACE(q_read, "));
     assert_has_lines(
-        &calls_of(&mut tracing(&build(&folder, "cc", "q.c"), "trace")),
+        &calls_of(&mut tracing(&build(&directory, "cc", "q.c"), "trace")),
         &[
             "q_open(path=\"a\", mask=0x1a4, wait=true, secret=@, file=@) = Q_AGAIN, *file=7 (file);",
             "q_read(file=7 (file), into=@, room=8) = 2, *into=\"AA\";",
             "q_close(file=7 (file), argc=1, argv=@ {\"x\"}) = Q_OK, *argv={\"x\"};",
         ],
     );
-    instrument(&folder, "--remove q.c").ok();
-    assert_eq!(read(folder.path().join("q.c")), source);
+    instrument(&directory, "--remove q.c").ok();
+    assert_eq!(read(directory.path().join("q.c")), source);
 }
 
 #[test]
@@ -152,16 +154,16 @@ fn the_example_is_up_to_date() {
 
 #[test]
 fn zlib_is_traced_from_its_header_alone() {
-    let Some(package) = crate_folder("libz-sys", "1.1.33") else { return };
-    with_instrumented(&package.join("src/zlib"), "--header zlib.h", |folder| {
-        fs::copy(data("instrument/zlib-user.c"), folder.path().join("user.c")).unwrap();
-        let sources = contents(folder, &[".c"]).into_keys().collect::<Vec<_>>().join(" ");
-        // The user's program finds check.h from its own folder.
+    let Some(package) = crate_directory("libz-sys", "1.1.33") else { return };
+    with_instrumented(&package.join("src/zlib"), "--header zlib.h", |directory| {
+        fs::copy(data("instrument/zlib-user.c"), directory.path().join("user.c")).unwrap();
+        let sources = contents(directory, &[".c"]).into_keys().collect::<Vec<_>>().join(" ");
+        // The user's program finds check.h from its own directory.
         let options = format!(
             "-Wall -Wextra -Werror -DHAVE_UNISTD_H -iquote {} {sources}",
             data("instrument").display()
         );
-        let program = build(folder, "cc", &options);
+        let program = build(directory, "cc", &options);
         assert_eq!(calls_of(&mut tracing(&program, "")), "");
         let calls = calls_of(&mut tracing(&program, "ttop")).replace("@;", "file;");
         let calls = Regex::new(r#""x\\xda.*?", "#).unwrap().replace_all(&calls, "PACKED, ");
@@ -179,7 +181,7 @@ fn zlib_is_traced_from_its_header_alone() {
         );
 
         run(&mut tracing(&program, "record=trace")).ok();
-        let trace = folder.path().join("trace");
+        let trace = directory.path().join("trace");
         assert_has_lines(
             &dumped_calls(&trace).join("\n"),
             &["begin deflate  strm=@  flush=4", "end deflate  return=1"],
@@ -199,13 +201,13 @@ fn zlib_is_traced_from_its_header_alone() {
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn lua_is_traced_through_its_errors() {
-    let Some(package) = crate_folder("lua-src", "551.1.1") else { return };
-    with_instrumented(&package.join("lua-5.4.9"), "--header lua.h --header lauxlib.h", |folder| {
+    let Some(package) = crate_directory("lua-src", "551.1.1") else { return };
+    with_instrumented(&package.join("lua-5.4.9"), "--header lua.h --header lauxlib.h", |directory| {
         let user = "#include \"lauxlib.h\"\n#include \"lualib.h\"\nint main(void) { lua_State *L = luaL_newstate(); \
             luaL_openlibs(L); return luaL_dostring(L, \"print(pcall(string.rep))\") + lua_gettop(L); }";
-        fs::write(folder.path().join("user.c"), user).unwrap();
-        let sources = contents(folder, &[".c"]).into_keys().collect::<Vec<_>>().join(" ");
-        let calls = calls_of(&mut tracing(&build(folder, "cc", &sources), "trace"));
+        fs::write(directory.path().join("user.c"), user).unwrap();
+        let sources = contents(directory, &[".c"]).into_keys().collect::<Vec<_>>().join(" ");
+        let calls = calls_of(&mut tracing(&build(directory, "cc", &sources), "trace"));
         assert_has_lines(
             &calls,
             &["++++++            lua_error(L=@) = ?;", "+  lua_pcallk = 2;", "lua_gettop(L=@) = 0;"],

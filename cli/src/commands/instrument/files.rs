@@ -24,7 +24,7 @@ pub fn gather(arguments: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         }
         for entry in WalkDir::new(argument).sort_by_file_name().into_iter().filter_entry(is_visible) {
             let path = entry.with_context(|| argument.display().to_string())?.into_path();
-            if path.extension().is_some_and(|ending| ending == "c") && path.is_file() {
+            if path.extension().is_some_and(|extension| extension == "c") && path.is_file() {
                 paths.push(path.strip_prefix(".").map_or_else(|_| path.clone(), Path::to_path_buf));
             }
         }

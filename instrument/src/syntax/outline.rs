@@ -3,14 +3,14 @@
 use super::lexer::{Kind, Source, Token, closing, nesting, split};
 
 /// Beyond this many ways through the `#if`s of one declaration, those in the middle are dropped.
-const MAX_READINGS: usize = 64;
+const MAX_VARIANTS: usize = 64;
 
 /// The code of a declaration, as one choice of branches gives it. Braces stand in it without their content.
-pub type Reading<'a> = Vec<Token<'a>>;
+pub type Variant<'a> = Vec<Token<'a>>;
 
 pub struct Definition<'a> {
     /// What comes before the body.
-    pub heads: Vec<Reading<'a>>,
+    pub heads: Vec<Variant<'a>>,
     pub open: Token<'a>,
     pub close: Option<Token<'a>>,
     /// Whether the `{` is in a branch that ends before the `}`.
@@ -20,7 +20,7 @@ pub struct Definition<'a> {
 #[derive(Default)]
 pub struct Outline<'a> {
     pub definitions: Vec<Definition<'a>>,
-    pub declarations: Vec<Reading<'a>>,
+    pub declarations: Vec<Variant<'a>>,
 }
 
 impl<'a> Definition<'a> {
@@ -135,49 +135,51 @@ pub fn old_style_list(tokens: &[Token<'_>]) -> Option<(usize, usize)> {
 
 #[derive(Clone)]
 struct State<'a> {
-    readings: Vec<Reading<'a>>,
+    variants: Vec<Variant<'a>>,
     /// Tokens before this one are inside braces that have been dealt with.
     resume: usize,
 }
 
 impl State<'_> {
     fn merge(&mut self, other: Self) {
-        self.readings.extend(other.readings);
+        self.variants.extend(other.variants);
         self.tidy();
     }
 
     fn tidy(&mut self) {
-        let mut distinct: Vec<Reading<'_>> = Vec::new();
-        for reading in self.readings.drain(..) {
-            let places = |reading: &Reading<'_>| reading.iter().map(|token| token.index).collect::<Vec<_>>();
-            if !distinct.iter().any(|other| other.len() == reading.len() && places(other) == places(&reading))
+        let mut distinct: Vec<Variant<'_>> = Vec::new();
+        for variant in self.variants.drain(..) {
+            let indices = |variant: &Variant<'_>| variant.iter().map(|token| token.index).collect::<Vec<_>>();
+            if !distinct
+                .iter()
+                .any(|other| other.len() == variant.len() && indices(other) == indices(&variant))
             {
-                distinct.push(reading);
+                distinct.push(variant);
             }
         }
-        if distinct.len() > MAX_READINGS {
-            distinct.drain(MAX_READINGS / 2..distinct.len() - MAX_READINGS / 2);
+        if distinct.len() > MAX_VARIANTS {
+            distinct.drain(MAX_VARIANTS / 2..distinct.len() - MAX_VARIANTS / 2);
         }
-        self.readings = distinct;
+        self.variants = distinct;
     }
 }
 
-fn has_initializer(reading: &[Token<'_>]) -> bool {
-    split(reading, "=").count() > 1
+fn has_initializer(variant: &[Token<'_>]) -> bool {
+    split(variant, "=").count() > 1
 }
 
 /// Whether a `{` after this starts a function's body, rather than a type's or an initializer.
-fn is_head(reading: &[Token<'_>]) -> bool {
+fn is_head(variant: &[Token<'_>]) -> bool {
     let is_tag = |token: &Token<'_>| matches!(token.text, "struct" | "union" | "enum");
-    let names_a_type = reading.iter().rev().take(2).any(is_tag);
-    let is_typedef = reading.iter().any(|token| token.text == "typedef");
-    reading.iter().any(|token| token.text == ")") && !names_a_type && !is_typedef && !has_initializer(reading)
+    let names_a_type = variant.iter().rev().take(2).any(is_tag);
+    let is_typedef = variant.iter().any(|token| token.text == "typedef");
+    variant.iter().any(|token| token.text == ")") && !names_a_type && !is_typedef && !has_initializer(variant)
 }
 
 impl<'a> Outline<'a> {
     pub fn of(source: &Source<'a>) -> Self {
         let (mut outline, mut branches) = (Self::default(), Branches(Vec::new()));
-        let mut state = State { readings: vec![Vec::new()], resume: 0 };
+        let mut state = State { variants: vec![Vec::new()], resume: 0 };
         for token in &source.tokens {
             if token.kind == Kind::Directive {
                 Conditional::of(token)
@@ -190,47 +192,47 @@ impl<'a> Outline<'a> {
     }
 
     fn take(&mut self, source: &Source<'a>, token: &Token<'a>, state: &mut State<'a>) {
-        let is_linkage = |reading: &Reading<'_>| reading.last().is_some_and(|last| last.text == "\"C\"");
+        let is_linkage = |variant: &Variant<'_>| variant.last().is_some_and(|last| last.text == "\"C\"");
         match token.text {
-            "}" => state.readings = vec![Vec::new()],
-            "{" if state.readings.iter().any(is_linkage) => state.readings = vec![Vec::new()],
+            "}" => state.variants = vec![Vec::new()],
+            "{" if state.variants.iter().any(is_linkage) => state.variants = vec![Vec::new()],
             "{" => {
                 let (close, is_split) = find_close(source, token);
                 state.resume = close.map_or(source.tokens.len(), |close| close.index + 1);
-                state.readings.iter_mut().for_each(drop_false_old_style_head);
-                if state.readings.iter().any(|reading| is_head(reading)) {
-                    let heads = std::mem::replace(&mut state.readings, vec![Vec::new()]);
+                state.variants.iter_mut().for_each(drop_false_old_style_head);
+                if state.variants.iter().any(|variant| is_head(variant)) {
+                    let heads = std::mem::replace(&mut state.variants, vec![Vec::new()]);
                     self.definitions.push(Definition { heads, open: *token, close, is_split });
                 } else {
                     state
-                        .readings
+                        .variants
                         .iter_mut()
-                        .for_each(|reading| reading.extend([*token].into_iter().chain(close)));
+                        .for_each(|variant| variant.extend([*token].into_iter().chain(close)));
                 }
             }
             ";" => {
-                for reading in &mut state.readings {
-                    drop_false_old_style_head(reading);
-                    self.declarations.push(reading.clone());
-                    reading.push(*token);
-                    if old_style_list(reading).is_none() {
-                        reading.clear();
+                for variant in &mut state.variants {
+                    drop_false_old_style_head(variant);
+                    self.declarations.push(variant.clone());
+                    variant.push(*token);
+                    if old_style_list(variant).is_none() {
+                        variant.clear();
                     }
                 }
                 state.tidy();
             }
-            _ => state.readings.iter_mut().for_each(|reading| reading.push(*token)),
+            _ => state.variants.iter_mut().for_each(|variant| variant.push(*token)),
         }
     }
 }
 
 /// `DECLARE(x) int x;` looks like an old-style head until something else follows it.
-fn drop_false_old_style_head(reading: &mut Reading<'_>) {
-    let Some(end) = reading.iter().rposition(|token| token.text == ";") else { return };
-    if let Some(&last) = reading.last().filter(|last| last.text != ";") {
-        let ended = [&reading[..], &[Token { text: ";", ..last }]].concat();
+fn drop_false_old_style_head(variant: &mut Variant<'_>) {
+    let Some(end) = variant.iter().rposition(|token| token.text == ";") else { return };
+    if let Some(&last) = variant.last().filter(|last| last.text != ";") {
+        let ended = [&variant[..], &[Token { text: ";", ..last }]].concat();
         if old_style_list(&ended).is_none() {
-            reading.drain(..=end);
+            variant.drain(..=end);
         }
     }
 }

@@ -1,60 +1,21 @@
 //! HDF5's rules: `H5TRACE2("e", "i*s", id, name);` after each API function's entry macro.
 
-use super::config::{Config, Wrapping, any_matches};
-use super::edits::{Edits, Rewrite};
-use super::head::Head;
-use super::known::Scope;
-use super::lexer::{Kind, Source, Token, is_line_break};
-use super::outline::{Definition, Outline};
-use super::parameter::{Parameter, Type};
-use std::collections::HashMap;
-
-pub const MACRO: &str = "H5TRACE";
-pub const ATTRIBUTES: [&str; 1] = ["H5_ATTR_UNUSED"];
-/// They use only the public interface, and have no entry macros.
-pub const SKIPPED_FILES: [&str; 2] = ["H5FDmulti.c", "H5FDstdio.c"];
-
-pub struct Options {
-    /// By the type's words, then any stars.
-    pub codes: HashMap<String, String>,
-    /// How the entry macros' names start.
-    pub entry: String,
-    pub wrapping: Wrapping,
-    pub max_parameters: usize,
-    pub has_typed_outputs: bool,
-    pub tidies: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let rows = include_str!("hdf5-types.tsv").lines().filter_map(|row| row.split_once('\t'));
-        Self {
-            codes: rows.map(|(r#type, code)| (r#type.into(), code.into())).collect(),
-            entry: "FUNC_ENTER".into(),
-            wrapping: Wrapping::Early,
-            max_parameters: 12,
-            has_typed_outputs: false,
-            tidies: true,
-        }
-    }
-}
-
-pub fn is_code(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'a'..=b'z'] | [b'A'..=b'Z', b'a'..=b'z' | b'A'..=b'Z'])
-}
+use crate::config::hdf5::{Options, Wrapping};
+use crate::config::{Config, any_matches};
+use crate::edits::{Edits, Rewrite};
+use crate::macros::hdf5_macro_end;
+use crate::syntax::head::Head;
+use crate::syntax::lexer::{Kind, Source, Token, is_line_break};
+use crate::syntax::outline::{Definition, Outline};
+use crate::syntax::parameter::Parameter;
+use crate::syntax::scope::Scope;
+use crate::syntax::types::Type;
 
 /// `H5`, up to two capitals, and a lower-case letter.
 fn is_api_name(name: &str) -> bool {
     let Some(rest) = name.strip_prefix("H5") else { return false };
     let capitals = rest.bytes().take_while(u8::is_ascii_uppercase).count();
     capitals <= 2 && rest[capitals..].starts_with(|first: char| first.is_ascii_lowercase())
-}
-
-/// The `;` of a statement `H5TRACE<digits>(...);` that starts a line.
-pub fn macro_end<'s, 'a>(source: &'s Source<'a>, token: &Token<'_>, name: &str) -> Option<&'s Token<'a>> {
-    let count = token.text.strip_prefix(name).filter(|count| !count.is_empty())?;
-    source.indent(token).filter(|_| count.bytes().all(|digit| digit.is_ascii_digit()))?;
-    source.statement_end(token)
 }
 
 pub fn instrument(source: &Source<'_>, config: &Config) -> Rewrite {
@@ -126,7 +87,8 @@ impl<'a> Writer<'_, 'a> {
             return;
         }
         for comment in &self.source.tokens[head.open.index..head.close.index] {
-            let between = comment.remark().and_then(|remark| remark.strip_prefix("in,")?.strip_suffix("out"));
+            let between =
+                comment.comment_text().and_then(|text| text.strip_prefix("in,")?.strip_suffix("out"));
             if let (Some(spaces), Some(comma)) =
                 (between.filter(|gap| gap.trim_ascii().is_empty()), comment.text.find(','))
             {
@@ -159,16 +121,16 @@ impl<'a> Writer<'_, 'a> {
         item(&head.result).or_else(|_| item(&head.result[last_line.unwrap_or(0)..]))
     }
 
-    fn report_unknown(&mut self, place: &Token<'_>, head: &Head<'_>, r#type: &str) {
+    fn report_unknown(&mut self, at: &Token<'_>, head: &Head<'_>, r#type: &str) {
         let (function, key) = (head.name.text, format!("\"{}\" = \"x\"", r#type));
-        let cause = match r#type {
+        let message = match r#type {
             "" => format!("{function} has no return type"),
             _ => format!(
                 "unknown type `{}` in {function}; add {key}, or another code, under [types] in a --config file",
                 r#type
             ),
         };
-        self.edits.error(place.start, cause);
+        self.edits.error(at.start, message);
     }
 
     /// The lines of the macro, without their ends.
@@ -179,23 +141,23 @@ impl<'a> Writer<'_, 'a> {
         let (mut signature, mut names) = (String::new(), Vec::new());
         for parameter in &head.parameters {
             let Some(name) = parameter.name.filter(|_| !parameter.r#type.is_function) else {
-                let cause = format!(
+                let message = format!(
                     "cannot read `{}` in {function} as a type and a name; give the type a typedef",
                     parameter.spelled()
                 );
-                self.edits.error(parameter.tokens.first().unwrap_or(&head.name).start, cause);
+                self.edits.error(parameter.tokens.first().unwrap_or(&head.name).start, message);
                 return None;
             };
             signature += &self.parameter_item(head, (parameter, &name), &names);
             names.push(name.text);
         }
         if names.len() > self.options.max_parameters {
-            let cause = format!(
+            let message = format!(
                 "{function} has {} parameters, and `max-parameters` is {}",
                 names.len(),
                 self.options.max_parameters
             );
-            self.edits.error(head.name.start, cause);
+            self.edits.error(head.name.start, message);
         }
         let space = if head.says_void && self.options.wrapping == Wrapping::Early { "" } else { " " };
         let start = format!("{}{}(\"{result}\",{space}\"{signature}\"", self.config.macro_name, names.len());
@@ -213,13 +175,15 @@ impl<'a> Writer<'_, 'a> {
         let mut after = self.source.tokens[name.index..]
             .iter()
             .take_while(|token| !matches!(token.text, "," | ")" | ";"));
-        if after.any(|token| token.remark() == Some("out") && !is_inside(token))
+        if after.any(|token| token.comment_text() == Some("out") && !is_inside(token))
             && !self.options.has_typed_outputs
         {
             return "x".into();
         }
         let size = match dimension {
-            [only] => only.remark().filter(|size| size.len() + 4 == only.text.len() && !size.contains(' ')),
+            [only] => {
+                only.comment_text().filter(|size| size.len() + 4 == only.text.len() && !size.contains(' '))
+            }
             _ => None,
         };
         let position = size.and_then(|size| earlier.iter().position(|name| *name == size));
@@ -236,8 +200,9 @@ impl<'a> Writer<'_, 'a> {
 
     fn place(&mut self, lines: &[String], body: &[Token<'a>], function: &Token<'_>) {
         let source = self.source;
-        let old =
-            body.iter().find_map(|token| Some((token, macro_end(source, token, &self.config.macro_name)?)));
+        let old = body
+            .iter()
+            .find_map(|token| Some((token, hdf5_macro_end(source, token, &self.config.macro_name)?)));
         if let Some((first, last)) = old {
             return self.edits.replace(first.start..last.end(), lines.join(source.newline(first.start)));
         }
@@ -260,10 +225,10 @@ impl<'a> Writer<'_, 'a> {
             }
             None => {
                 let (name, entry) = (function.text, &self.options.entry);
-                let cause = format!(
+                let message = format!(
                     "{name} has no line with a {entry} macro to put its trace after; add one, or /*NO TRACE*/"
                 );
-                self.edits.error(function.start, cause);
+                self.edits.error(function.start, message);
             }
         }
     }

@@ -1,9 +1,10 @@
 //! A function's head: its result, name and parameters, however macros dress them.
 
-use super::known::Scope;
 use super::lexer::{Token, closing, opening, split};
 use super::outline::old_style_list;
-use super::parameter::{Parameter, Type, is_in_capitals, is_keyword, without_attributes};
+use super::parameter::{Parameter, without_attributes};
+use super::scope::Scope;
+use super::types::{Type, is_in_capitals, is_keyword};
 use std::ops::Range;
 
 pub struct Head<'a> {
@@ -25,7 +26,7 @@ pub struct Head<'a> {
     pub is_variadic: bool,
 }
 
-/// Places among a head's tokens.
+/// Indices of a head's tokens.
 struct Declarator {
     /// The name, with any parentheses or macro around it.
     whole_name: Range<usize>,
@@ -91,8 +92,8 @@ impl Declarator {
 }
 
 impl<'a> Head<'a> {
-    pub fn parse(reading: &[Token<'a>], scope: &Scope<'_>) -> Option<Self> {
-        let tokens = without_attributes(reading, scope);
+    pub fn parse(variant: &[Token<'a>], scope: &Scope<'_>) -> Option<Self> {
+        let tokens = without_attributes(variant, scope);
         let (tokens, declarations) = match tokens.last()?.text {
             ";" => tokens.split_at(old_style_head_len(&tokens)?),
             _ => (&tokens[..], &[][..]),

@@ -1,9 +1,10 @@
 //! Hints from how a parameter is written: first its comments and brackets, then its name and its neighbours'.
 
-use super::hints::{Direction, Form, Hints};
-use crate::commands::instrument::known::Scope;
-use crate::commands::instrument::lexer::{Kind, Source, Token};
-use crate::commands::instrument::parameter::{Parameter, Type};
+use crate::config::hints::{Direction, Form, Hints};
+use crate::syntax::lexer::{Kind, Source, Token};
+use crate::syntax::parameter::Parameter;
+use crate::syntax::scope::Scope;
+use crate::syntax::types::Type;
 
 /// After a pointer's name, these make the name of its length; alone, they are that of the pointer before them.
 const LENGTH_WORDS: [&str; 5] = ["len", "length", "nbyte", "nbytes", "l"];
@@ -63,7 +64,7 @@ fn stated_length(parameter: &Parameter<'_>, names: &[&str], source: &Source<'_>)
     let inner: Vec<_> =
         inner.filter(|token| !matches!(token.text, "static" | "const" | "restrict")).collect();
     let [only] = inner[..] else { return None };
-    let length = only.remark().unwrap_or(only.text);
+    let length = only.comment_text().unwrap_or(only.text);
     (names.contains(&length) || length.parse::<u32>().is_ok()).then(|| length.into())
 }
 

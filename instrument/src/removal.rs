@@ -1,16 +1,15 @@
 //! Takes out what either set of rules has put in.
 
-use super::config::{Config, Rules};
-use super::edits::{Edits, Rewrite};
-use super::hdf5;
-use super::lexer::{Kind, Source, Token, is_blank};
-use super::library::{CALL, ENTER, MARK, RESULT};
+use crate::config::{Config, Rules};
+use crate::edits::{Edits, Rewrite};
+use crate::macros::{CALL, ENTER, MARK, RESULT, hdf5_macro_end};
+use crate::syntax::lexer::{Kind, Source, Token, is_blank};
 
 pub fn remove(source: &Source<'_>, config: &Config) -> Rewrite {
     let mut edits = spare_handwritten(source).unwrap_or_else(|| library_macros(source));
     if config.rules == Rules::Hdf5 {
         for token in &source.tokens {
-            if let Some(end) = hdf5::macro_end(source, token, &config.macro_name) {
+            if let Some(end) = hdf5_macro_end(source, token, &config.macro_name) {
                 remove_span(source, token, end, &mut edits);
                 edits.functions += 1;
             }
@@ -37,8 +36,8 @@ pub fn library_macros(source: &Source<'_>) -> Edits {
     for token in &source.tokens {
         if is_marked(token) {
             remove_span(source, token, token, &mut edits);
-            if let [_, alias, meaning] = token.directive_parts()[..]
-                && meaning.text == CALL
+            if let [_, alias, expansion] = token.directive_parts()[..]
+                && expansion.text == CALL
             {
                 names.push(alias.text);
             }

@@ -1,15 +1,9 @@
 //! Changes to a source, and what is to be said about it.
 
-use super::lexer::Source;
+use crate::problem::Problem;
+use crate::syntax::lexer::Source;
 use std::collections::BTreeSet;
 use std::ops::Range;
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Problem {
-    pub line: usize,
-    pub cause: String,
-    pub is_error: bool,
-}
 
 pub struct Rewrite {
     pub text: String,
@@ -35,12 +29,12 @@ impl Edits {
         self.replace(offset..offset, text);
     }
 
-    pub fn error(&mut self, offset: usize, cause: String) {
-        self.problems.push((offset, cause, true));
+    pub fn error(&mut self, offset: usize, message: String) {
+        self.problems.push((offset, message, true));
     }
 
-    pub fn warn(&mut self, offset: usize, cause: String) {
-        self.problems.push((offset, cause, false));
+    pub fn warn(&mut self, offset: usize, message: String) {
+        self.problems.push((offset, message, false));
     }
 
     pub fn error_count(&self) -> usize {
@@ -62,7 +56,7 @@ impl Edits {
         text + &old[done..]
     }
 
-    /// Makes the problems' places those from before `deletions` were made.
+    /// Makes the problems' offsets those from before `deletions` were made.
     pub fn place_before(&mut self, deletions: &Self) {
         for (offset, ..) in &mut self.problems {
             for (start, end, _) in deletions.kept() {
@@ -75,7 +69,7 @@ impl Edits {
     pub fn finish(self, edited: &str, on_disk: &Source<'_>) -> Rewrite {
         let text = self.apply(edited);
         let problem =
-            |(offset, cause, is_error)| Problem { line: on_disk.line_number(offset), cause, is_error };
+            |(offset, message, is_error)| Problem { line: on_disk.line_number(offset), message, is_error };
         Rewrite {
             text,
             problems: self.problems.into_iter().map(problem).collect(),

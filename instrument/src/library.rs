@@ -3,28 +3,24 @@
 mod call;
 mod guess;
 mod headers;
-mod hints;
 
-pub use hints::{Hints, Table};
+pub use headers::ReadFile;
 
-use super::config::{Config, any_matches};
-use super::edits::{Edits, Problem, Rewrite};
-use super::head::Head;
-use super::known::{Known, Scope};
-use super::lexer::{Kind, Source, Token, closing, nesting};
-use super::outline::{Conditional, Definition, Outline};
-use super::removal;
+use crate::config::{Config, any_matches};
+use crate::edits::{Edits, Rewrite};
+use crate::macros::{CALL, ENTER, MARK, RESULT};
+use crate::problem::Problem;
+use crate::removal;
+use crate::syntax::head::Head;
+use crate::syntax::lexer::{Kind, Source, Token, closing, nesting};
+use crate::syntax::outline::{Conditional, Definition, Outline};
+use crate::syntax::scope::{Declarations, Scope};
 use call::Call;
 use headers::Headers;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-pub const CALL: &str = "TK_TRACE_CALL";
-pub const ENTER: &str = "TK_TRACE_ENTER";
-pub const RESULT: &str = "TK_TRACE_RESULT";
-/// Ends each directive that is ours.
-pub const MARK: &str = "/* tracekit instrument */";
 const LINE_WIDTH: usize = 100;
 
 pub struct Library<'c> {
@@ -33,8 +29,8 @@ pub struct Library<'c> {
 }
 
 impl<'c> Library<'c> {
-    pub fn new(config: &'c Config) -> anyhow::Result<Self> {
-        Ok(Self { config, headers: Headers::read(config)? })
+    pub fn new(config: &'c Config, read_file: ReadFile) -> anyhow::Result<Self> {
+        Ok(Self { config, headers: Headers::read(config, read_file)? })
     }
 
     fn is_chosen(&self, head: &Head<'_>, scope: &Scope<'_>) -> bool {
@@ -55,13 +51,14 @@ impl<'c> Library<'c> {
         let bare_text = deletions.apply(text);
         let source = Source::new(&bare_text);
         let outline = Outline::of(&source);
-        let scope = self.headers.scope(path, Rc::new(Known::of(&source, &outline, &self.config.attributes)));
+        let scope =
+            self.headers.scope(path, Rc::new(Declarations::of(&source, &outline, &self.config.attributes)));
         let (edits, enums) = (Edits::default(), BTreeMap::new());
         let mut writer =
             Writer { source: &source, scope: &scope, config: self.config, edits, enums, is_used: false };
         for definition in &outline.definitions {
-            let readings = definition.heads.iter().filter(|reading| !reading.is_empty());
-            let heads: Vec<_> = readings.map(|reading| Head::parse(reading, &scope)).collect();
+            let variants = definition.heads.iter().filter(|variant| !variant.is_empty());
+            let heads: Vec<_> = variants.map(|variant| Head::parse(variant, &scope)).collect();
             if let Some(chosen) = heads.iter().flatten().find(|head| self.is_chosen(head, &scope)) {
                 writer.function(definition, &chosen.name, &heads);
             }
@@ -73,11 +70,11 @@ impl<'c> Library<'c> {
         if undone != bare_text {
             let same =
                 undone.bytes().zip(bare_text.bytes()).take_while(|(undone, bare)| undone == bare).count();
-            let cause =
+            let message =
                 "this is not valid C, and macros here could not be removed again; the file is left as it is";
             rewrite.problems.insert(Problem {
                 line: source.line_number(same),
-                cause: cause.into(),
+                message: message.into(),
                 is_error: true,
             });
             rewrite.text = text.into();
@@ -143,9 +140,9 @@ impl<'a> Writer<'_, 'a> {
             return;
         }
         let call = Call::plan(heads, definition, self.source, self.scope, &self.config.hints);
-        call.shortfalls
+        call.warnings
             .iter()
-            .for_each(|cause| self.edits.warn(name.start, format!("{}: {cause}", name.text)));
+            .for_each(|message| self.edits.warn(name.start, format!("{}: {message}", name.text)));
         if call.items.is_empty() {
             return;
         }

@@ -1,7 +1,7 @@
 //! What the compiler cannot know about a value, and the `TK_AS_` macros that say it.
 
-use crate::commands::instrument::known::Scope;
-use crate::commands::instrument::parameter::{Type, is_basic_type, is_qualifier};
+use crate::syntax::scope::Scope;
+use crate::syntax::types::{Type, is_basic_type, is_qualifier};
 use std::collections::BTreeMap;
 use wildmatch::WildMatch;
 
@@ -36,7 +36,7 @@ pub struct Hints {
 
 /// The configuration's.
 #[derive(Default)]
-pub struct Table {
+pub struct HintTable {
     /// By the type's name, then any stars.
     pub types: BTreeMap<String, Hints>,
     pub enums: BTreeMap<String, Vec<String>>,
@@ -116,7 +116,7 @@ impl Hints {
     }
 }
 
-impl Table {
+impl HintTable {
     pub fn for_parameter(&self, function: &str, parameter: &str) -> Hints {
         let key = format!("{function}.{parameter}");
         let found = self.parameters.iter().find(|(pattern, _)| pattern.matches(&key));

@@ -31,7 +31,7 @@ pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub start: usize,
-    /// Its place among the source's tokens.
+    /// Its index among the source's tokens.
     pub index: usize,
 }
 
@@ -61,13 +61,13 @@ impl<'a> Token<'a> {
     }
 
     /// What a `/* */` comment says, without the spaces around it.
-    pub fn remark(&self) -> Option<&'a str> {
+    pub fn comment_text(&self) -> Option<&'a str> {
         Some(self.text.strip_prefix("/*")?.strip_suffix("*/")?.trim_ascii())
     }
 
     /// `/*NO TRACE*/`
     pub fn is_opt_out(&self) -> bool {
-        let words = self.remark().and_then(|remark| remark.strip_prefix("NO")?.strip_suffix("TRACE"));
+        let words = self.comment_text().and_then(|text| text.strip_prefix("NO")?.strip_suffix("TRACE"));
         words.is_some_and(is_blank) && !self.text.contains(is_line_break)
     }
 }

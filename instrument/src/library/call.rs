@@ -1,12 +1,13 @@
 //! Chooses a function's macro and its arguments.
 
 use super::guess::Guesser;
-use super::hints::{Form, Hints, Table};
-use crate::commands::instrument::head::Head;
-use crate::commands::instrument::known::{Macro, Scope};
-use crate::commands::instrument::lexer::{Source, Token, spelled};
-use crate::commands::instrument::outline::Definition;
-use crate::commands::instrument::parameter::{Parameter, Type, is_basic_type, is_qualifier, is_tag};
+use crate::config::hints::{Form, HintTable, Hints};
+use crate::syntax::head::Head;
+use crate::syntax::lexer::{Source, Token, spelled};
+use crate::syntax::outline::Definition;
+use crate::syntax::parameter::Parameter;
+use crate::syntax::scope::{Macro, Scope};
+use crate::syntax::types::{Type, is_basic_type, is_qualifier, is_tag};
 
 /// As many as the macros take.
 const MAX_PARAMETERS: usize = 31;
@@ -25,7 +26,7 @@ pub struct Call {
     /// The function or its result's type, then the parameters. None if it can have no macro.
     pub items: Vec<String>,
     pub enums: Vec<(String, Vec<String>)>,
-    pub shortfalls: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 fn names<'h>(head: &'h Head<'_>) -> Vec<Option<&'h str>> {
@@ -37,8 +38,8 @@ fn says_noreturn(word: &&str) -> bool {
 }
 
 /// As in `__attribute__((name))` or `[[gnu::name]]`, but not a parameter of that name.
-fn has_attribute(said: &[&str], name: &str) -> bool {
-    said.windows(2).any(|pair| matches!(pair[0], "(" | "," | ":") && pair[1].trim_matches('_') == name)
+fn has_attribute(tokens: &[&str], name: &str) -> bool {
+    tokens.windows(2).any(|pair| matches!(pair[0], "(" | "," | ":") && pair[1].trim_matches('_') == name)
 }
 
 /// Whether a macro in it may stand for further parameters.
@@ -52,7 +53,7 @@ fn hides_more(parameter: &Parameter<'_>, scope: &Scope<'_>) -> bool {
 }
 
 /// The macros of the function's own name that may turn its head into another: `#define f(a, b) f(a)`.
-fn disguises<'s>(head: &'s Head<'_>, scope: &'s Scope<'_>) -> Vec<&'s Macro> {
+fn renaming_macros<'s>(head: &'s Head<'_>, scope: &'s Scope<'_>) -> Vec<&'s Macro> {
     let is_head = |found: &&Macro| match &found.body[..] {
         [name, open, .., close] => found.takes_arguments && name != "(" && open == "(" && close == ")",
         _ => false,
@@ -87,37 +88,39 @@ fn result_type(head: &Head<'_>, scope: &Scope<'_>) -> Option<String> {
 }
 
 impl Call {
-    /// `readings` has a head for each way through the `#if`s before the body; `None` if it cannot be read.
+    /// `variants` has a head for each way through the `#if`s before the body; `None` if it cannot be read.
     pub fn plan<'a>(
-        readings: &[Option<Head<'a>>],
+        variants: &[Option<Head<'a>>],
         definition: &Definition<'a>,
         source: &Source<'a>,
         scope: &Scope<'_>,
-        table: &Table,
+        table: &HintTable,
     ) -> Self {
-        let heads: Vec<_> = readings.iter().flatten().collect();
+        let heads: Vec<_> = variants.iter().flatten().collect();
         let (Some(&head), mut call) = (heads.first(), Self::default()) else { return Self::default() };
-        let said = scope.said_of(head.name.text, &definition.heads);
-        if has_attribute(&said, "naked") {
-            call.shortfalls.push("it is not traced, since a naked function can hold only assembly".into());
+        let tokens = scope.tokens_about(head.name.text, &definition.heads);
+        if has_attribute(&tokens, "naked") {
+            call.warnings.push("it is not traced, since a naked function can hold only assembly".into());
             return call;
         }
         let is_unknown =
             |name: &String| name != "return" && heads.iter().all(|own| !names(own).contains(&Some(name)));
         let unknown = table.parameters_named(head.name.text).filter(is_unknown);
-        call.shortfalls.extend(
+        call.warnings.extend(
             unknown.map(|name| format!("[parameters] names `{name}`, which is none of its parameters")),
         );
-        let are_all_read = heads.len() == readings.len();
+        let are_all_read = heads.len() == variants.len();
         let is_in_all = |parameter: &&Parameter<'_>| {
             are_all_read
                 && parameter
                     .name
                     .is_some_and(|name| heads.iter().all(|other| names(other).contains(&Some(name.text))))
         };
-        let disguises = disguises(head, scope);
+        let renaming_macros = renaming_macros(head, scope);
         let is_passed_on = |&(at, _): &(usize, _)| {
-            disguises.iter().all(|found| found.parameters.get(at).is_none_or(|own| found.body.contains(own)))
+            renaming_macros
+                .iter()
+                .all(|found| found.parameters.get(at).is_none_or(|own| found.body.contains(own)))
         };
         let passed_on =
             head.parameters.iter().enumerate().filter(is_passed_on).map(|(_, parameter)| parameter);
@@ -126,7 +129,7 @@ impl Call {
             && heads.iter().all(|other| names(other) == names(head) && other.parameters.len() == shown.len())
             && !head.parameters.iter().any(|parameter| hides_more(parameter, scope));
         if !is_complete {
-            call.shortfalls.push(match head.parameters.len() > MAX_PARAMETERS {
+            call.warnings.push(match head.parameters.len() > MAX_PARAMETERS {
                 true => format!("only the first {MAX_PARAMETERS} parameters are shown"),
                 false => "parameters that depend on an #if or a macro are not shown".into(),
             });
@@ -134,12 +137,12 @@ impl Call {
 
         let (function, body) = (callee(head, scope), definition.body(source));
         let is_callable = is_complete
-            && disguises.is_empty()
+            && renaming_macros.is_empty()
             && heads.iter().all(|other| callee(other, scope) == function)
             && !names(head).contains(&Some(head.name.text));
         call.reenters = is_callable
-            && !said.iter().any(says_noreturn)
-            && !UNCERTAIN_NAMES.iter().any(|name| has_attribute(&said, name))
+            && !tokens.iter().any(says_noreturn)
+            && !UNCERTAIN_NAMES.iter().any(|name| has_attribute(&tokens, name))
             && !heads.iter().any(|head| head.is_variadic)
             && !body.iter().any(|token| FRAME_BUILTINS.contains(&token.text));
         let subject = if call.reenters {
@@ -156,7 +159,7 @@ impl Call {
         };
         call.marks_returns = !call.reenters && subject.is_some() && !definition.is_split;
         if !call.reenters && !call.marks_returns {
-            call.shortfalls
+            call.warnings
                 .push("its result is not shown; list any macros around its type under `attributes`".into());
         }
 
@@ -183,7 +186,7 @@ impl Call {
                 *length == "return" || length.parse::<u32>().is_ok() || names(head).contains(&Some(length))
             };
             if let Some(length) = hints.length.as_ref().filter(|length| !is_known(length)) {
-                call.shortfalls.push(format!("the length of {name}, `{length}`, is not a parameter"));
+                call.warnings.push(format!("the length of {name}, `{length}`, is not a parameter"));
             }
             call.add(name, hints, &heads);
         }

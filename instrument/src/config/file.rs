@@ -1,40 +1,24 @@
 //! The configuration file, checked, and with the defaults of its rules.
 
-mod spellings;
-
-use super::{files, hdf5, library};
-use anyhow::{Context, anyhow, bail};
+use super::hdf5::{self, Wrapping};
+use super::hints::{HintTable, Hints};
+use super::model::{Config, Rules};
+use super::spellings;
+use crate::macros::CALL;
+use anyhow::{anyhow, bail};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
-use tracekit_core::io::for_each_line;
-use tracekit_core::memory::Heap;
 use wildmatch::WildMatch;
-
-#[derive(Clone, Copy, Deserialize, PartialEq)]
-#[serde(rename_all = "lowercase")]
-pub enum Rules {
-    Hdf5,
-    Library,
-}
-
-#[derive(Clone, Copy, Deserialize, PartialEq)]
-pub enum Wrapping {
-    #[serde(rename = "1.10.6")]
-    Early,
-    /// Agrees with clang-format.
-    #[serde(rename = "1.10.8")]
-    Late,
-}
 
 type Text = Spanned<String>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Written {
+struct ConfigFile {
     rules: Option<Rules>,
     headers: Vec<Text>,
     functions: Vec<Text>,
@@ -53,33 +37,19 @@ struct Written {
     tidy: Option<Spanned<bool>>,
 }
 
-pub struct Config {
-    pub rules: Rules,
-    pub headers: Vec<PathBuf>,
-    pub functions: Vec<WildMatch>,
-    pub exclude: Vec<WildMatch>,
-    skip: Vec<WildMatch>,
-    /// The file's own, from which its paths start.
-    directory: PathBuf,
-    pub attributes: Vec<String>,
-    pub macro_name: String,
-    pub hdf5: hdf5::Options,
-    pub hints: library::Table,
-}
+/// An error, and the bytes of the file that it is about.
+struct SpannedError(Range<usize>, String);
 
-/// A mistake in the file, and its bytes.
-struct Mistake(Range<usize>, String);
-
-impl From<toml::de::Error> for Mistake {
+impl From<toml::de::Error> for SpannedError {
     fn from(error: toml::de::Error) -> Self {
         Self(error.span().unwrap_or_default(), error.message().into())
     }
 }
 
-fn checked(text: &Text, is_valid: impl Fn(&str) -> bool, expected: &str) -> Result<String, Mistake> {
+fn checked(text: &Text, is_valid: impl Fn(&str) -> bool, expected: &str) -> Result<String, SpannedError> {
     match text.get_ref() {
         value if is_valid(value) => Ok(value.clone()),
-        value => Err(Mistake(text.span(), format!("`{value}` is not {expected}"))),
+        value => Err(SpannedError(text.span(), format!("`{value}` is not {expected}"))),
     }
 }
 
@@ -88,11 +58,11 @@ fn is_name_with(text: &str, others: &str) -> bool {
         && text.chars().all(|own| own.is_ascii_alphanumeric() || own == '_' || others.contains(own))
 }
 
-fn name(text: &Text) -> Result<String, Mistake> {
+fn name(text: &Text) -> Result<String, SpannedError> {
     checked(text, |text| is_name_with(text, ""), "a C name")
 }
 
-fn patterns(texts: &[Text]) -> Result<Vec<WildMatch>, Mistake> {
+fn patterns(texts: &[Text]) -> Result<Vec<WildMatch>, SpannedError> {
     let expected = "a name or a pattern such as `mylib_*`, in which `*` is any text and `?` any character";
     texts
         .iter()
@@ -108,25 +78,15 @@ fn type_key(written: &str) -> String {
 }
 
 impl Config {
-    pub fn load(path: Option<&Path>, headers: &[PathBuf]) -> anyhow::Result<Self> {
-        let bytes =
-            path.map(|path| files::read(path).with_context(|| path.display().to_string())).transpose()?;
-        Self::parse(&bytes.unwrap_or_default(), path.unwrap_or(Path::new("")), headers)
-    }
-
+    /// `path` is where `bytes` came from. With no file, both are empty.
     pub fn parse(bytes: &[u8], path: &Path, headers: &[PathBuf]) -> anyhow::Result<Self> {
-        let mut text = String::new();
-        for_each_line(&mut &*bytes, Heap::GLOBAL, |line, _| {
-            text.extend([&String::from_utf8_lossy(line), "\n"]);
-            Ok(())
-        })
-        .with_context(|| path.display().to_string())?;
-        let text = text.trim_start_matches('\u{feff}').trim_end();
-        let read = Written::parse(text)
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let text = text.trim_end();
+        let read = ConfigFile::parse(text)
             .and_then(|written| written.into_config(path.parent().unwrap_or(path), headers));
-        let config = read.map_err(|Mistake(place, cause)| {
-            let line = 1 + text.bytes().take(place.start).filter(|&byte| byte == b'\n').count();
-            anyhow!("{}:{line}: {cause}", path.display())
+        let config = read.map_err(|SpannedError(span, message)| {
+            let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+            anyhow!("{}:{line}: {message}", path.display())
         })?;
         match (config.rules, config.headers.is_empty()) {
             (Rules::Hdf5, false) => bail!("{}: HDF5's rules take no header", path.display()),
@@ -136,22 +96,6 @@ impl Config {
             _ => Ok(config),
         }
     }
-
-    pub fn skips(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default();
-        let real = |directory: &Path| Path::new(".").join(directory).canonicalize().ok();
-        let below = || Some(real(path.parent()?)?.strip_prefix(real(&self.directory)?).ok()?.join(name));
-        self.skip.iter().any(|pattern| match pattern.pattern_chars().contains(&'/') {
-            true => below().is_some_and(|path| {
-                path.ancestors().any(|start| pattern.matches(&format!("/{}", start.display())))
-            }),
-            false => pattern.matches(&name.to_string_lossy()),
-        })
-    }
-}
-
-pub fn any_matches(patterns: &[WildMatch], name: &str) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(name))
 }
 
 /// A name, or else a path, which then starts with a `/` that stands for the file's directory.
@@ -162,17 +106,17 @@ fn skip_pattern(written: &str) -> WildMatch {
     }
 }
 
-impl Written {
-    fn parse(text: &str) -> Result<Self, Mistake> {
+impl ConfigFile {
+    fn parse(text: &str) -> Result<Self, SpannedError> {
         let mut file = DeTable::parse(text)?;
         if let Some(key) = spellings::misplaced_list(file.get_ref()) {
-            return Err(Mistake(key.span(), format!("`{key}` must stand above the first [table]")));
+            return Err(SpannedError(key.span(), format!("`{key}` must stand above the first [table]")));
         }
         spellings::normalize(file.get_mut());
         Ok(Self::deserialize(Deserializer::from(file))?)
     }
 
-    fn into_config(self, directory: &Path, more_headers: &[PathBuf]) -> Result<Config, Mistake> {
+    fn into_config(self, directory: &Path, more_headers: &[PathBuf]) -> Result<Config, SpannedError> {
         let own_headers = self.headers.iter().map(|header| directory.join(header.get_ref()));
         let headers: Vec<_> = own_headers.chain(more_headers.iter().cloned()).collect();
         let chooses_functions = !headers.is_empty() || !self.functions.is_empty();
@@ -180,7 +124,7 @@ impl Written {
         self.refuse_keys_of_other_rules(rules)?;
         let (skipped, attributes, macro_name): (&[&str], &[&str], _) = match rules {
             Rules::Hdf5 => (&hdf5::SKIPPED_FILES, &hdf5::ATTRIBUTES, hdf5::MACRO),
-            Rules::Library => (&[], &[], library::CALL),
+            Rules::Library => (&[], &[], CALL),
         };
         let own_attributes = self.attributes.iter().map(name);
         Ok(Config {
@@ -201,11 +145,11 @@ impl Written {
                 .collect::<Result<_, _>>()?,
             macro_name: self.r#macro.as_ref().map_or(Ok(macro_name.into()), name)?,
             hdf5: if rules == Rules::Hdf5 { self.hdf5_options()? } else { hdf5::Options::default() },
-            hints: if rules == Rules::Library { self.hints()? } else { library::Table::default() },
+            hints: if rules == Rules::Library { self.hints()? } else { HintTable::default() },
         })
     }
 
-    fn refuse_keys_of_other_rules(&self, rules: Rules) -> Result<(), Mistake> {
+    fn refuse_keys_of_other_rules(&self, rules: Rules) -> Result<(), SpannedError> {
         let (keys, needs) = match rules {
             Rules::Hdf5 => (
                 vec![
@@ -227,11 +171,11 @@ impl Written {
             ),
         };
         let stray =
-            keys.into_iter().find_map(|(key, place)| Some(Mistake(place?, format!("`{key}` {needs}"))));
+            keys.into_iter().find_map(|(key, span)| Some(SpannedError(span?, format!("`{key}` {needs}"))));
         stray.map_or(Ok(()), Err)
     }
 
-    fn hdf5_options(&self) -> Result<hdf5::Options, Mistake> {
+    fn hdf5_options(&self) -> Result<hdf5::Options, SpannedError> {
         let mut options = hdf5::Options::default();
         for (r#type, code) in &self.types {
             let expected = "a code: one lower-case letter, or a capital and a letter. \
@@ -251,18 +195,18 @@ impl Written {
         })
     }
 
-    fn hints(&self) -> Result<library::Table, Mistake> {
-        let mut table = library::Table::default();
+    fn hints(&self) -> Result<HintTable, SpannedError> {
+        let mut table = HintTable::default();
         for (r#type, constants) in self.enums.iter().filter(|(_, constants)| !constants.is_empty()) {
             let key = type_key(&checked(r#type, |text| is_name_with(text, " "), "a type's name")?);
             table.enums.insert(key, constants.iter().map(name).collect::<Result<_, _>>()?);
         }
         for (r#type, kind) in &self.handles {
             let kind = checked(kind, |text| is_name_with(text, " -."), "a word for a kind of handle")?;
-            table.types.insert(type_key(r#type), library::Hints::handle(kind));
+            table.types.insert(type_key(r#type), Hints::handle(kind));
         }
         let parse = |words: &Text| {
-            library::Hints::parse(words.get_ref(), &table.enums).map_err(|cause| Mistake(words.span(), cause))
+            Hints::parse(words.get_ref(), &table.enums).map_err(|message| SpannedError(words.span(), message))
         };
         for (r#type, words) in &self.types {
             table.types.insert(type_key(r#type), parse(words)?);
