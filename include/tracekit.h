@@ -176,19 +176,19 @@
 // The view that fits the first events: named, threads, MPI or plain.
 #define TK_VIEW_AUTO 0
 
-// JRastro: a row per thread and per contended monitor.
+// JRastro: a track per thread and per contended monitor.
 #define TK_VIEW_THREADS 1
 
-// JRastro: a row per object.
+// JRastro: a track per object.
 #define TK_VIEW_OBJECTS 2
 
-// JRastro: a row per object, grouped by class.
+// JRastro: a track per object, grouped by class.
 #define TK_VIEW_CLASSES 3
 
-// akypuera: a row per MPI rank, and an arrow per message.
+// akypuera: a track per MPI rank, and an arrow per message.
 #define TK_VIEW_MPI 4
 
-// Any trace: a row per file, and an instant per event.
+// Any trace: a track per file, and an instant per event.
 #define TK_VIEW_PLAIN 5
 
 // A recorder's trace: spans, instants, counters and flows, by name.
@@ -571,7 +571,7 @@ typedef struct tk_timeline_options {
   uint64_t buffer_bytes;
 } tk_timeline_options;
 
-// Counts of what had to be mended to make a valid timeline.
+// Counts of what had to be repaired to make a valid timeline.
 typedef struct tk_warnings {
   // Calls, waits or collections that lacked their start or their end.
   uint64_t unbalanced;
@@ -1362,9 +1362,9 @@ tk_status tk_timeline_end_link(struct tk_timeline *timeline,
                                tk_timeline_container to,
                                const struct tk_timeline_extras *extras);
 
-// Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
-// `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
-// tk_timeline_close gives the counts of what was mended.
+// Converts all the reader's events, starting at the timeline's origin. Each damaged input goes to
+// `on_damage`, which may be NULL; the rest is still converted, and the result is then TK_DAMAGED.
+// tk_timeline_close gives the counts of what was repaired.
 // Threads: sole user of both handles. Signals: as for both handles.
 tk_status tk_convert(struct tk_reader *reader,
                      struct tk_timeline *timeline,

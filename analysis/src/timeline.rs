@@ -1,1 +1,23 @@
-//! Timelines and their outputs.
+//! Timelines: from a trace or a Paje file to any output.
+//!
+//! ```text
+//! a view of core, or the `paje` reader -> TimelineWriter -> `window` -> one of `outputs` -> `destination`
+//! ```
+//!
+//! Every output implements core's `Timeline`. A new one is a file in `outputs/` and a variant of [`Format`]. It holds a
+//! `model::Model`, which keeps the names and pairs each end with its beginning.
+
+mod conversion;
+mod destination;
+mod extras;
+mod format;
+mod model;
+mod outputs;
+pub mod paje;
+mod sum;
+mod window;
+
+pub use conversion::{Conversion, Outcome};
+pub use destination::Destination;
+pub use format::{Format, Options, UnsupportedExtension, is_known_extension};
+pub use window::{ALL_TIME, Window};

@@ -4,12 +4,13 @@ pub use crate::commands::instrument::fuzzing::{c_source, instrument_config};
 pub use crate::commands::locks::fuzzing::lock_file;
 
 use crate::report::Done;
-use crate::{Arguments, Command, convert, paje, summary};
+use crate::{Arguments, Command, convert, summary};
 use clap::Parser;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
+use tracekit_analysis::timeline::paje;
 
 /// A file in memory that has a path.
 pub(crate) struct Scratch(pub File);
@@ -52,7 +53,7 @@ impl PajeRuns {
     }
 }
 
-fn draw(command: &Command) -> Done {
+fn run(command: &Command) -> Done {
     match command {
         Command::Convert(arguments) => convert::run(arguments).unwrap(),
         Command::Summary(arguments) => summary::run(arguments).unwrap(),
@@ -60,7 +61,7 @@ fn draw(command: &Command) -> Done {
     }
 }
 
-/// No flaw ends the reading, and what is written as Paje has no damage.
+/// No problem ends the reading, and what is written as Paje is not corrupt.
 pub fn paje(bytes: &[u8]) {
     thread_local!(static RUNS: PajeRuns = PajeRuns::new());
     if !paje::is_paje(bytes) {
@@ -69,7 +70,7 @@ pub fn paje(bytes: &[u8]) {
     RUNS.with(|PajeRuns { input, rewritten, of_input, of_rewritten }| {
         [input, rewritten].iter().for_each(|file| file.0.set_len(0).unwrap());
         input.0.write_all_at(bytes, 0).unwrap();
-        of_input.iter().for_each(|command| _ = draw(command));
-        assert!(rewritten.0.metadata().unwrap().len() == 0 || draw(of_rewritten) == Done::Whole);
+        of_input.iter().for_each(|command| _ = run(command));
+        assert!(rewritten.0.metadata().unwrap().len() == 0 || run(of_rewritten) == Done::Whole);
     });
 }

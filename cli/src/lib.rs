@@ -20,25 +20,26 @@ mod commands {
     pub mod symbolize;
 }
 mod conversion;
-mod drawing;
 #[cfg(any(fuzzing, clippy))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod guard;
 mod input;
-mod kept;
+mod memory;
 mod output;
-mod paje;
 mod progress;
 mod report;
 mod traces;
-mod window;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use tracekit_analysis::timeline::paje;
+
+#[doc(hidden)]
+pub use memory::Allocator;
 
 const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
     tracekit convert traces/ -o run.pftrace\n  tracekit summary traces/\n  tracekit locks -o locks.html ./server";

@@ -5,9 +5,11 @@ use crate::report::exit_for_usage;
 use atomic_write_file::AtomicWriteFile;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::fd::AsFd;
-use std::path::Path;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use tracekit_analysis::diagnostics::write_failure;
+use tracekit_analysis::timeline::is_known_extension;
 use tracekit_core::Cause;
 use tracekit_core::io::Sink;
 
@@ -32,13 +34,11 @@ pub fn extension_of(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-/// For an ending that is none of a command's `own`: whoever asks for a known format does not want another by that name.
-pub fn refuse_foreign(ending: &str, own: &str) {
-    const KNOWN: &str = "pftrace perfetto perfetto-trace paje svg csv json folded html htm \
-        png jpg jpeg pdf tsv xlsx parquet pb gz bz2 xz zst zip";
-    if KNOWN.split(' ').any(|known| known == ending) {
+/// For an extension that is none of a command's `own`: whoever asks for a known format does not want another by that name.
+pub fn refuse_foreign(extension: &str, own: &str) {
+    if is_known_extension(extension) {
         exit_for_usage(format_args!(
-            "cannot write a .{ending} file; end its name in {own}, or give --format"
+            "cannot write a .{extension} file; end its name in {own}, or give --format"
         ));
     }
 }
@@ -63,11 +63,22 @@ impl Output {
                 File::options().append(true).open(path).map(Self::Stream)
             }
             // A symbolic link stays, and its target is replaced.
-            Ok(_) => AtomicWriteFile::open(fs::canonicalize(path)?).map(Self::Replacement),
+            Ok(_) => Self::replace(&fs::canonicalize(path)?),
             // The replacement would drop the slash, and so mean a file.
             Err(_) if names_a_directory(path) => Err(io::Error::other("this names a folder; give a file")),
-            Err(_) => AtomicWriteFile::open(path).map(Self::Replacement),
+            Err(_) => Self::replace(path),
         }
+    }
+
+    fn replace(path: &Path) -> io::Result<Self> {
+        AtomicWriteFile::options().read(true).open(path).map(Self::Replacement)
+    }
+
+    /// A replacement has a name before it is committed only on file systems that have no unnamed files.
+    pub fn temporary_path(&self) -> Option<PathBuf> {
+        let Self::Replacement(file) = self else { return None };
+        file.metadata().ok().filter(|found| found.nlink() > 0)?;
+        fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()
     }
 
     pub fn file(&self) -> &File {

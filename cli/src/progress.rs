@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_millis(500);
+const DELAY: Duration = Duration::from_millis(500);
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
@@ -30,13 +30,18 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        BAR.get().into_iter().for_each(ProgressBar::finish_and_clear);
+        end();
     }
 }
 
+/// Clears the bar for good.
+pub fn end() {
+    BAR.get().into_iter().filter(|bar| !bar.is_finished()).for_each(ProgressBar::finish_and_clear);
+}
+
 pub fn advance(bytes: usize) {
-    let Some(bar) = BAR.get() else { return };
-    if bar.is_hidden() && bar.elapsed() > PATIENCE {
+    let Some(bar) = BAR.get().filter(|bar| !bar.is_finished()) else { return };
+    if bar.is_hidden() && bar.elapsed() > DELAY {
         bar.set_draw_target(ProgressDrawTarget::stderr());
     }
     bar.inc(bytes as u64);

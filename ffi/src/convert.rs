@@ -9,22 +9,22 @@ use tracekit_core::views::{self, View};
 
 /// The view that fits the first events: named, threads, MPI or plain.
 pub const TK_VIEW_AUTO: u32 = 0;
-/// JRastro: a row per thread and per contended monitor.
+/// JRastro: a track per thread and per contended monitor.
 pub const TK_VIEW_THREADS: u32 = 1;
-/// JRastro: a row per object.
+/// JRastro: a track per object.
 pub const TK_VIEW_OBJECTS: u32 = 2;
-/// JRastro: a row per object, grouped by class.
+/// JRastro: a track per object, grouped by class.
 pub const TK_VIEW_CLASSES: u32 = 3;
-/// akypuera: a row per MPI rank, and an arrow per message.
+/// akypuera: a track per MPI rank, and an arrow per message.
 pub const TK_VIEW_MPI: u32 = 4;
-/// Any trace: a row per file, and an instant per event.
+/// Any trace: a track per file, and an instant per event.
 pub const TK_VIEW_PLAIN: u32 = 5;
 /// A recorder's trace: spans, instants, counters and flows, by name.
 pub const TK_VIEW_NAMED: u32 = 6;
 
-/// Draws all the reader's events, starting at the timeline's origin. Each damaged input goes to
-/// `on_damage`, which may be NULL; the rest is still drawn, and the result is then TK_DAMAGED.
-/// tk_timeline_close gives the counts of what was mended.
+/// Converts all the reader's events, starting at the timeline's origin. Each damaged input goes to
+/// `on_damage`, which may be NULL; the rest is still converted, and the result is then TK_DAMAGED.
+/// tk_timeline_close gives the counts of what was repaired.
 /// Threads: sole user of both handles. Signals: as for both handles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_convert(

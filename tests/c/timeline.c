@@ -24,7 +24,7 @@ static void set_the_stage(void)
     OK(tk_timeline_define_value(t, arrow, "m", TK_TIMELINE_NO_COLOR, NULL, &message));
 }
 
-static void every_event(bool resets)
+static void every_event(bool resets, bool flushes)
 {
     tk_timeline_fields list;
     OK(tk_timeline_define_fields(t, (const char *[]){"Count", "Ratio", "Note"}, 3, &list));
@@ -33,6 +33,8 @@ static void every_event(bool resets)
     };
     const tk_timeline_extras extras = {list, 3, fields};
     size_t requests = heap.requests;
+    if (flushes)
+        OK(tk_timeline_flush(t));
     tk_timeline_link link;
     OK(tk_timeline_push_state(t, 101, a, running, &extras));
     OK(tk_timeline_pop_state(t, 102, a, state, &extras));
@@ -128,7 +130,7 @@ int main(int argc, char **argv)
     else if (strcmp(argv[1], "names") == 0)
         awkward_names();
     else
-        every_event(strcmp(argv[1], "with-reset") == 0);
+        every_event(strcmp(argv[1], "with-reset") == 0, strcmp(argv[1], "flushed") == 0);
 
     tk_warnings warnings;
     char text[1024];

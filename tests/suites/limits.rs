@@ -4,7 +4,7 @@ use crate::outputs::Scene;
 use crate::support::*;
 use std::process::Command;
 
-/// `line` runs in a shell that may map 400 MB, in a folder where `file` has `content`.
+/// `line` runs in a shell that may map 400 MB, in a directory where `file` has `content`.
 fn capped(line: &str, (file, content): (&str, &str)) -> Ran {
     let folder = scratch();
     std::fs::write(folder.path().join(file), content).unwrap();
@@ -36,9 +36,26 @@ fn an_endless_line() {
 fn states_that_never_end() {
     let pushes = |count| paje(&"12 1 S a run\n".repeat(count));
     for command in ["summary t", "convert t -o t.pftrace", "convert t -o t.csv"] {
-        capped(&format!("tracekit {command}"), ("t", &pushes(600_000))).exits(1).says("limit of 524,288");
+        capped(&format!("tracekit {command}"), ("t", &pushes(600_000)))
+            .exits(1)
+            .says("limit of 524,288")
+            .says("\"Running\" is open 524288 times at once on ta");
     }
     assert!(capped("tracekit summary t", ("t", &pushes(524_288))).ok().contains("524288 states"));
+}
+
+#[test]
+fn running_out_of_memory_is_an_error_and_leaves_no_file() {
+    let long_names = r#"BEGIN { for (name = "x"; length(name) < 100000;) name = name name
+        for (i = 0; i < 10000; i++) print "17 1 E a " i name }"#;
+    for command in ["summary - -o out.txt", "convert - -o out.svg", "convert - --from 2 -o out.pftrace"] {
+        let script = format!(
+            "echo old | tee out.txt out.svg > out.pftrace; \
+             (cat t; awk '{long_names}') | (ulimit -v 80000; tracekit {command}); echo $? $(ls -A) $(cat out.*)",
+        );
+        let ran = capped(&script, ("t", &paje(""))).says("out of memory");
+        assert_eq!(ran.ok(), "1 out.pftrace out.svg out.txt t old old old\n");
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! The Paje writer through the C interface, and the plain view.
 
+use crate::outputs::Scene;
 use crate::support::*;
 use crate::viewers::*;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 use tracekit_core::rastro::Generation::G1;
@@ -35,7 +36,7 @@ fn all_eighteen_events_and_extra_fields() {
 }
 
 #[test]
-fn mistakes_are_refused_or_mended_and_counted() {
+fn mistakes_are_refused_or_repaired_and_counted() {
     let (_folder, file, warnings) = scene("mistakes");
     assert!(warnings.contains("1 half link:") && warnings.contains("3 out-of-order times:"), "{warnings}");
     if has_viewers() {
@@ -134,5 +135,47 @@ fn times_are_exact_or_rounded_down_at_any_rate() {
             .and(timeline.flush())
             .unwrap();
         assert_eq!(str::from_utf8(&file).unwrap().lines().last().unwrap().split(' ').nth(1), Some(expected));
+    }
+}
+
+/// `pj_dump --flex` takes definitions only at the top, and keeps the quotes around names.
+#[track_caller]
+fn both_parsers_agree(file: &Path) {
+    let flex = run(Command::new("pj_dump").args(["--flex", "-u", "-l", "9"]).arg(file)).ok();
+    let [flex, usual] = [Dump(flex.replace('"', "")), Dump::of(file)].map(|dump| {
+        ["State", "Event", "Variable", "Link"].map(|kind| dump.columns(kind, &[0, 1, 2, 3, 4, 5, 6, 7], 1e9))
+    });
+    assert!(!usual[0].is_empty() && flex == usual, "{file:?}");
+}
+
+#[test]
+fn the_flex_parser_reads_what_is_written() {
+    if !has_viewers() {
+        return;
+    }
+    both_parsers_agree(&scene("with-reset").1);
+    // The larger one gets new fields long after its first lines have gone out.
+    for count in [3, 9000] {
+        let recorded = Scene::recorded("late-fields", count);
+        let file = recorded.converted("out.paje", &[]);
+        both_parsers_agree(&file);
+        assert_eq!(viewed(&file).columns("Event", &[3, 4, 5, 6, 7], 1.0), ["move|1|2|3|4"]);
+        // A pipe cannot have late definitions at the top, and still has them before their use.
+        let piped = Scene::of_bytes(run(tracekit("convert", &recorded.path).arg("-o-")).ok().as_bytes());
+        assert_eq!(Dump::of(&piped.path).0, Dump::of(&file).0);
+    }
+    for trace in ["rastro/jrastro-bakery", "rastro/mpi-sized"].map(data) {
+        both_parsers_agree(
+            &Scene::of_bytes(run(tracekit("convert", &trace).arg("-o-")).ok().as_bytes()).path,
+        );
+    }
+}
+
+#[test]
+fn a_stream_has_at_the_top_all_that_its_lists_of_fields_may_need() {
+    if has_viewers() {
+        let (_folder, file, _) = scene("flushed");
+        both_parsers_agree(&file);
+        vite_accepts(&file);
     }
 }

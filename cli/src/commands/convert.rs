@@ -1,13 +1,10 @@
 //! `tracekit convert`
 
-use crate::closing::Viewer;
-use crate::conversion::ConversionArguments;
-use crate::drawing::{Csv, Perfetto, Svg};
-use crate::output::{extension_of, refuse_foreign};
+use crate::conversion::{ConversionArguments, format_for};
 use crate::report::Done;
-use anyhow::ensure;
 use clap::{Args, ValueEnum};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use tracekit_analysis::timeline::Format;
 
 /// Turn a trace into a timeline: Perfetto, a picture, a table or Paje
 #[derive(Args)]
@@ -20,15 +17,15 @@ pub struct Arguments {
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// [default: by OUT's ending, else paje]
+    /// [default: by OUT's extension, else paje]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<FormatName>,
     #[command(flatten)]
     conversion: ConversionArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum FormatName {
     /// For ViTE and pj_dump
     Paje,
     /// For ui.perfetto.dev (.pftrace)
@@ -39,31 +36,13 @@ enum Format {
     Svg,
 }
 
-impl Format {
-    fn by_extension(path: &Path) -> Self {
-        match &*extension_of(path) {
-            "pftrace" | "perfetto" | "perfetto-trace" => Self::Perfetto,
-            "csv" => Self::Csv,
-            "svg" => Self::Svg,
-            "paje" => Self::Paje,
-            ending => {
-                refuse_foreign(ending, ".pftrace, .svg, .csv or .paje");
-                Self::Paje
-            }
-        }
-    }
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let format = arguments.format.unwrap_or_else(|| Format::by_extension(&arguments.output));
-    let conversion = arguments.conversion.open(&arguments.output)?;
-    match format {
-        Format::Paje => conversion.write_paje(),
-        Format::Perfetto => {
-            ensure!(!conversion.is_to_terminal(), "a Perfetto trace is not text; give a file with -o");
-            conversion.draw(&mut Perfetto::default(), "a Perfetto trace", Viewer::Perfetto)
-        }
-        Format::Csv => conversion.draw(&mut Csv::default(), "a table", Viewer::Spreadsheet),
-        Format::Svg => conversion.draw(&mut Svg::default(), "a picture", Viewer::Browser),
-    }
+    let format = match arguments.format {
+        Some(FormatName::Paje) => Format::Paje,
+        Some(FormatName::Perfetto) => Format::Perfetto,
+        Some(FormatName::Csv) => Format::Csv,
+        Some(FormatName::Svg) => Format::Svg,
+        None => format_for(&arguments.output, &[Format::Paje, Format::Perfetto, Format::Svg, Format::Csv]),
+    };
+    arguments.conversion.run(format, usize::MAX, &arguments.output)
 }

@@ -1,19 +1,10 @@
 //! `tracekit summary`
 
-mod durations;
-mod folded;
-mod report;
-mod tally;
-mod text;
-
-use crate::closing::Viewer;
-use crate::conversion::ConversionArguments;
-use crate::output::{extension_of, refuse_foreign};
+use crate::conversion::{ConversionArguments, format_for};
 use crate::report::Done;
 use clap::{Args, ValueEnum};
-use folded::Folded;
-use std::path::{Path, PathBuf};
-use tally::Tally;
+use std::path::PathBuf;
+use tracekit_analysis::timeline::Format;
 
 /// Say where a trace's time went
 #[derive(Args)]
@@ -24,9 +15,9 @@ pub struct Arguments {
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
-    /// [default: by OUT's ending, else text]
+    /// [default: by OUT's extension, else text]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<FormatName>,
     /// Rows in each table; 0 is no limit [default: 15 in text, no limit in JSON]
     #[arg(long, value_name = "N")]
     max: Option<usize>,
@@ -35,7 +26,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum FormatName {
     /// Tables, for reading
     Text,
     /// The same in nanoseconds, for programs (.json)
@@ -44,29 +35,17 @@ enum Format {
     Folded,
 }
 
-impl Format {
-    fn by_extension(path: &Path) -> Self {
-        match &*extension_of(path) {
-            "json" => Self::Json,
-            "folded" => Self::Folded,
-            ending => {
-                refuse_foreign(ending, ".txt, .json or .folded");
-                Self::Text
-            }
-        }
-    }
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let format = arguments.format.unwrap_or_else(|| Format::by_extension(&arguments.output));
-    let conversion = arguments.conversion.open(&arguments.output)?;
-    let rows =
-        |default| Some(arguments.max.unwrap_or(default)).filter(|&rows| rows > 0).unwrap_or(usize::MAX);
-    match format {
-        Format::Text => conversion.draw(&mut Tally::new(text::write, rows(15)), "a summary", Viewer::Pager),
-        Format::Json => {
-            conversion.draw(&mut Tally::new(report::write_json, rows(0)), "a summary", Viewer::Jq)
-        }
-        Format::Folded => conversion.draw(&mut Folded::default(), "folded stacks", Viewer::FlameGraph),
-    }
+    let format = match arguments.format {
+        Some(FormatName::Text) => Format::SummaryText,
+        Some(FormatName::Json) => Format::SummaryJson,
+        Some(FormatName::Folded) => Format::Folded,
+        None => format_for(&arguments.output, &[Format::SummaryText, Format::SummaryJson, Format::Folded]),
+    };
+    let max_rows = match arguments.max {
+        None if format == Format::SummaryText => 15,
+        None | Some(0) => usize::MAX,
+        Some(rows) => rows,
+    };
+    arguments.conversion.run(format, max_rows, &arguments.output)
 }

@@ -93,10 +93,4 @@ impl<T> Slab<T> {
             .iter()
             .filter_map(|slot| if let Slot::Taken { item, .. } = slot { Some(item) } else { None })
     }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.slots
-            .iter_mut()
-            .filter_map(|slot| if let Slot::Taken { item, .. } = slot { Some(item) } else { None })
-    }
 }

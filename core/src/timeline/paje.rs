@@ -1,33 +1,39 @@
 //! Paje trace files, written so that both pj_dump and ViTE read them as meant.
 //!
 //! Every type, value and container goes by a generated alias, `$` and its number in hex, so names
-//! need not be unique. An event's definition is written just before its first use.
+//! need not be unique. A value's kind is a last field on the line that has its name.
 
 mod clock;
 mod definitions;
+mod header;
 mod line;
 
-use super::{At, Color, Extras, FieldsId, LinkHalf, StateChange, Timeline, TypeId, TypeKind, ValueId};
-use super::{VariableChange, Warnings};
+use super::kinds::ValueKind;
+use super::output::Timeline;
+use super::types::{
+    At, Color, Extras, FieldsId, LinkHalf, StateChange, TypeId, TypeKind, ValueId, VariableChange,
+};
+use super::warnings::Warnings;
 use crate::Cause;
-use crate::io::{BufferedSink, Sink};
+use crate::io::Sink;
 use crate::memory::{Heap, List, Names};
 use clock::Clock;
-use definitions::{Definitions, Record};
+use definitions::Record;
 use line::Line;
 
 const DEFAULT_BUFFER_BYTES: usize = 1 << 16;
-const BY_ALIAS: u32 = u32::MAX;
+
+/// A value that is spelled out: its name in `spelled_names`, and its kind.
+type Spelling = (u32, ValueKind);
 
 /// Writes Paje to a sink. Lines never allocate.
 pub struct Paje<S> {
-    sink: BufferedSink<S>,
+    output: header::Output<S>,
     clock: Clock,
-    definitions: Definitions,
     /// ViTE knows defined values for states alone, so events and links spell their values out.
     spelled_names: Names,
-    /// By value number: its entry in `spelled_names`, or `BY_ALIAS`.
-    spellings: List<u32>,
+    /// By value number. Those with none go by their alias.
+    spellings: List<Option<Spelling>>,
     shortened_texts: u64,
 }
 
@@ -46,8 +52,7 @@ impl<S: Sink> Paje<S> {
     ) -> Result<Self, Cause> {
         Ok(Self {
             clock: Clock::new(ticks_per_second)?,
-            sink: BufferedSink::new(sink, buffer_bytes.max(line::ROOM), heap)?,
-            definitions: Definitions::new(heap)?,
+            output: header::open(sink, buffer_bytes.max(line::ROOM), heap)?,
             spelled_names: Names::new(heap),
             spellings: List::new(heap),
             shortened_texts: 0,
@@ -56,7 +61,14 @@ impl<S: Sink> Paje<S> {
 
     /// The sink. Flush first to have it see everything.
     pub fn sink_mut(&mut self) -> &mut S {
-        self.sink.sink_mut()
+        &mut self.output.sink_mut().sink
+    }
+
+    /// Holds late definitions back for `prepend`, which must insert them before all that the sink has taken.
+    /// The output is then valid only once it is finished.
+    #[doc(hidden)]
+    pub fn prepend_late_definitions(&mut self, prepend: fn(&mut S, &[u8]) -> Result<(), Cause>) {
+        self.output.sink_mut().prepend = Some(prepend);
     }
 
     /// Writes one line: the event's number, its time if any, the fields from `body`, and the extras.
@@ -68,30 +80,46 @@ impl<S: Sink> Paje<S> {
         extras: Extras<'_>,
         body: impl FnOnce(&mut Line<'_>, Spellings<'_>),
     ) -> Result<(), Cause> {
-        let number = self.definitions.number(record, extras.fields, &mut self.sink)?;
-        let mut line = Line::new(self.sink.room()?, number);
+        self.write_of_kind(record, time, extras, ValueKind::Plain, body)
+    }
+
+    /// The same, ending in `kind` unless that is plain.
+    #[inline(always)]
+    fn write_of_kind(
+        &mut self,
+        record: Record,
+        time: Option<u64>,
+        extras: Extras<'_>,
+        kind: ValueKind,
+        body: impl FnOnce(&mut Line<'_>, Spellings<'_>),
+    ) -> Result<(), Cause> {
+        header::define(&mut self.output, record, extras.fields)?;
+        let mut line = Line::new(self.output.room()?, record.number(extras.fields));
         if let Some(time) = time {
             self.clock.write(time, &mut line);
         }
         body(&mut line, Spellings { names: &self.spelled_names, by_value: &self.spellings });
         line.extras(extras.values);
+        if kind != ValueKind::Plain {
+            line.kind(kind);
+        }
         let (len, shortened_texts) = line.finish();
         self.shortened_texts += shortened_texts;
-        self.sink.commit(len);
+        self.output.commit(len);
         Ok(())
     }
 }
 
 struct Spellings<'a> {
     names: &'a Names,
-    by_value: &'a [u32],
+    by_value: &'a [Option<Spelling>],
 }
 
 impl Spellings<'_> {
     #[inline]
     fn write(&self, value: ValueId, line: &mut Line<'_>) {
         match self.by_value.get(value.0 as usize) {
-            Some(&name) if name != BY_ALIAS => line.value_name(self.names.get(name)),
+            Some(&Some((name, _))) => line.value_name(self.names.get(name)),
             _ => line.alias(value.0),
         }
     }
@@ -103,7 +131,7 @@ impl<S: Sink> Timeline for Paje<S> {
     }
 
     fn define_fields(&mut self, _: FieldsId, names: &[&[u8]]) -> Result<(), Cause> {
-        self.definitions.add_fields(names)
+        self.output.sink_mut().definitions.add_fields(names)
     }
 
     fn define_type(&mut self, id: TypeId, parent: TypeId, kind: TypeKind, name: &[u8]) -> Result<(), Cause> {
@@ -132,30 +160,43 @@ impl<S: Sink> Timeline for Paje<S> {
     fn define_value(
         &mut self,
         id: ValueId,
-        (of, kind): (TypeId, TypeKind),
+        of: (TypeId, TypeKind),
         name: &[u8],
         color: Option<Color>,
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
-        if kind != TypeKind::State && color.is_none() && extras.values.is_empty() {
+        self.define_value_of_kind(id, of, name, color, extras, ValueKind::Plain)
+    }
+
+    fn define_value_of_kind(
+        &mut self,
+        id: ValueId,
+        (of, type_kind): (TypeId, TypeKind),
+        name: &[u8],
+        color: Option<Color>,
+        extras: Extras<'_>,
+        kind: ValueKind,
+    ) -> Result<(), Cause> {
+        if type_kind != TypeKind::State && color.is_none() && extras.values.is_empty() {
             let spelling = self.spelled_names.intern(name)?;
             self.spellings.reserve(id.0 as usize + 1 - self.spellings.len())?;
-            self.spellings.grow_to(id.0 as usize, BY_ALIAS)?;
-            return self.spellings.push(spelling);
+            self.spellings.grow_to(id.0 as usize, None)?;
+            return self.spellings.push(Some((spelling, kind)));
         }
-        self.write(
-            if color.is_some() { Record::ColoredValue } else { Record::Value },
-            None,
-            extras,
-            |line, _| {
-                line.alias(id.0);
-                line.alias(of.0);
-                line.value_name(name);
-                if let Some(color) = color {
-                    line.color(color);
-                }
-            },
-        )
+        let record = match (kind, color) {
+            (ValueKind::Plain, None) => Record::Value,
+            (ValueKind::Plain, Some(_)) => Record::ColoredValue,
+            (_, None) => Record::ValueOfKind,
+            (_, Some(_)) => Record::ColoredValueOfKind,
+        };
+        self.write_of_kind(record, None, extras, kind, |line, _| {
+            line.alias(id.0);
+            line.alias(of.0);
+            line.value_name(name);
+            if let Some(color) = color {
+                line.color(color);
+            }
+        })
     }
 
     fn create_container(
@@ -166,14 +207,16 @@ impl<S: Sink> Timeline for Paje<S> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.write(Record::CreateContainer, Some(at.time), extras, |line, _| {
-            line.place(at);
+            line.type_and_container(at);
             line.alias_or_root(parent);
             line.name(name);
         })
     }
 
     fn destroy_container(&mut self, at: At) -> Result<(), Cause> {
-        self.write(Record::DestroyContainer, Some(at.time), Extras::NONE, |line, _| line.place(at))
+        self.write(Record::DestroyContainer, Some(at.time), Extras::NONE, |line, _| {
+            line.type_and_container(at)
+        })
     }
 
     #[inline(always)]
@@ -190,7 +233,7 @@ impl<S: Sink> Timeline for Paje<S> {
             extras,
             #[inline(always)]
             |line, _| {
-                line.place(at);
+                line.type_and_container(at);
                 if let Some(value) = value {
                     line.alias(value.0);
                 }
@@ -199,8 +242,12 @@ impl<S: Sink> Timeline for Paje<S> {
     }
 
     fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
-        self.write(Record::NewEvent, Some(at.time), extras, |line, spellings| {
-            line.place(at);
+        let (record, kind) = match self.spellings.get(value.0 as usize) {
+            Some(&Some((_, kind))) if kind != ValueKind::Plain => (Record::EventOfKind, kind),
+            _ => (Record::NewEvent, ValueKind::Plain),
+        };
+        self.write_of_kind(record, Some(at.time), extras, kind, |line, spellings| {
+            line.type_and_container(at);
             spellings.write(value, line);
         })
     }
@@ -218,7 +265,7 @@ impl<S: Sink> Timeline for Paje<S> {
             VariableChange::Subtract => Record::SubVariable,
         };
         self.write(record, Some(at.time), extras, |line, _| {
-            line.place(at);
+            line.type_and_container(at);
             line.amount(amount);
         })
     }
@@ -226,7 +273,7 @@ impl<S: Sink> Timeline for Paje<S> {
     fn link(&mut self, at: At, half: LinkHalf, extras: Extras<'_>) -> Result<(), Cause> {
         let record = if half.is_end { Record::EndLink } else { Record::StartLink };
         self.write(record, Some(at.time), extras, |line, spellings| {
-            line.place(at);
+            line.type_and_container(at);
             line.alias_or_root(half.endpoint);
             line.alias(half.key);
             spellings.write(half.value, line);
@@ -235,7 +282,11 @@ impl<S: Sink> Timeline for Paje<S> {
 
     fn flush(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {
         warnings.shortened_texts += core::mem::take(&mut self.shortened_texts);
-        self.definitions.ensure_any(&mut self.sink)?;
-        self.sink.flush()
+        self.output.flush()
+    }
+
+    fn finish(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {
+        warnings.shortened_texts += core::mem::take(&mut self.shortened_texts);
+        header::finish(&mut self.output)
     }
 }

@@ -1,8 +1,8 @@
-//! What had to be mended to make a valid timeline.
+//! What had to be repaired to make a valid timeline.
 
 use crate::text::TextBuilder;
 
-/// Counts of what had to be mended to make a valid timeline.
+/// Counts of what had to be repaired to make a valid timeline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Warnings {
@@ -49,13 +49,13 @@ impl Warnings {
             ),
         ];
         for (count, noun, treatment) in counts.into_iter().filter(|count| count.0 > 0) {
-            let ending = if count == 1 { ": " } else { "s: " };
+            let suffix = if count == 1 { ": " } else { "s: " };
             each(
                 TextBuilder::new(&mut [0; 160])
                     .decimal(count)
                     .text(" ")
                     .text(noun)
-                    .text(ending)
+                    .text(suffix)
                     .text(treatment)
                     .bytes(),
             );

@@ -1,9 +1,10 @@
-//! akypuera's MPI traces: a row per rank, a state per call, and a link per message.
+//! akypuera's MPI traces: a track per rank, a state per call, and a link per message.
 
 mod calls;
 mod messages;
 
-use super::{Interpreter, Picked};
+use super::interpreter::Interpreter;
+use super::picked::Picked;
 use crate::memory::{List, Map};
 use crate::rastro::{Generation, Merged, Origin};
 use crate::text::TextBuilder;
@@ -58,6 +59,8 @@ impl MpiView {
         for (value, name) in pattern_values.iter_mut().zip(PATTERNS) {
             *value = timeline.define_value(link_type, name, None, Extras::NONE)?;
         }
+        let message_fields = timeline.define_fields(&[b"Size", b"Mark"])?;
+        timeline.define_size_field(message_fields, 0)?;
         Ok(Self {
             root: timeline.create_container(
                 timeline.origin(),
@@ -74,7 +77,7 @@ impl MpiView {
                 timeline.define_fields(&[b"MsgSize"])?,
                 timeline.define_fields(&[b"SendMark"])?,
                 timeline.define_fields(&[b"MsgSize", b"SendMark"])?,
-                timeline.define_fields(&[b"Size", b"Mark"])?,
+                message_fields,
             ],
             ranks: Map::new(heap),
             rank_bound: highest_rank.min(RANK_LIMIT) + 1,

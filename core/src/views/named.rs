@@ -1,38 +1,48 @@
 //! Self-describing traces: spans, instants, counters and flows, by the names that they were given.
 
-mod rows;
+mod spans;
+mod tracks;
 
-use super::{Interpreter, plain};
-use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name};
+use super::interpreter::Interpreter;
+use super::plain;
+use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name, is_hello};
 use crate::memory::Map;
 use crate::rastro::Merged;
 use crate::recorder::vocabulary::{LOST, TIME, is_description};
 use crate::recorder::{EventKind, Loss, MAX_FIELDS};
 use crate::text::TextBuilder;
 use crate::timeline::{
-    ContainerId, Extras, FieldsId, LinkId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
-    VariableChange,
+    ContainerId, Extras, FieldsId, LinkId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
+    VariableChange, size_field,
 };
-use crate::{Cause, Value};
-use rows::{Rows, Site};
+use crate::{Cause, Event, Value};
+use tracks::{Site, Tracks};
+
+/// The kind of trace that the lock agent records, and its span for a thread that waits for a lock.
+const LOCK_TRACE: &[u8] = b"locks";
+const LOCK_WAIT: &[u8] = b"wait";
 
 pub(super) struct NamedView<'a> {
+    on_unended: &'a mut dyn FnMut(&[u8], u64),
     code: &'a mut dyn CodeNames,
     labels: Labels,
-    drawing: Drawing,
+    converter: Converter,
 }
 
-struct Drawing {
+struct Converter {
     dictionary: Dictionary,
-    rows: Rows,
+    tracks: Tracks,
     event_type: TypeId,
     flow_type: TypeId,
-    values: Map<(TypeId, Name), ValueId>,
+    /// The inputs that are from the lock agent.
+    lock_inputs: Map<usize, ()>,
+    lock_wait: Name,
+    values: Map<(TypeId, Name, ValueKind), ValueId>,
     field_lists: Map<[Option<Name>; MAX_FIELDS], FieldsId>,
     /// By the counter's name, and the field's if it has several.
-    curves: Map<(Name, Option<Name>), TypeId>,
+    variables: Map<(Name, Option<Name>), TypeId>,
     flows: Map<FlowKey, LinkId>,
-    /// The last end that had no start: when, and on which row.
+    /// The last end that had no start: when, and on which track.
     early_end: Option<(FlowKey, u64, ContainerId)>,
 }
 
@@ -45,21 +55,25 @@ impl<'a> NamedView<'a> {
     pub fn new<T: Timeline>(
         timeline: &mut TimelineWriter<T>,
         code: &'a mut dyn CodeNames,
+        on_unended: &'a mut dyn FnMut(&[u8], u64),
     ) -> Result<Self, Cause> {
-        let (heap, rows) = (timeline.heap(), Rows::new(timeline)?);
-        let arrows = TypeKind::Link { from: rows.row_type, to: rows.row_type };
-        let drawing = Drawing {
-            dictionary: Dictionary::new(heap),
-            event_type: timeline.define_type(rows.row_type, TypeKind::Event, b"Event")?,
-            flow_type: timeline.define_type(rows.process_type, arrows, b"Flow")?,
-            rows,
+        let (heap, tracks) = (timeline.heap(), Tracks::new(timeline)?);
+        let arrows = TypeKind::Link { from: tracks.track_type, to: tracks.track_type };
+        let mut dictionary = Dictionary::new(heap);
+        let converter = Converter {
+            lock_inputs: Map::new(heap),
+            lock_wait: dictionary.intern(LOCK_WAIT)?,
+            dictionary,
+            event_type: timeline.define_type(tracks.track_type, TypeKind::Event, b"Event")?,
+            flow_type: timeline.define_type(tracks.process_type, arrows, b"Flow")?,
+            tracks,
             values: Map::new(heap),
             field_lists: Map::new(heap),
-            curves: Map::new(heap),
+            variables: Map::new(heap),
             flows: Map::new(heap),
             early_end: None,
         };
-        Ok(Self { code, labels: Labels::new(heap)?, drawing })
+        Ok(Self { on_unended, code, labels: Labels::new(heap)?, converter })
     }
 }
 
@@ -74,18 +88,21 @@ impl Interpreter for NamedView<'_> {
         time: u64,
         merged: Merged<'_>,
     ) -> Result<(), Cause> {
-        let drawing = &mut self.drawing;
-        let (emitter, reading) = drawing.dictionary.read(&merged, self.code, &mut self.labels)?;
+        let converter = &mut self.converter;
+        let (emitter, decoded) = converter.dictionary.read(&merged, self.code, &mut self.labels)?;
         let site = Site { time, input: merged.input, origin: merged.origin, emitter };
-        let (rows, dictionary) = (&mut drawing.rows, &drawing.dictionary);
-        match reading {
+        let (tracks, dictionary) = (&mut converter.tracks, &converter.dictionary);
+        match decoded {
+            Decoded::Description if begins_a_lock_trace(&merged.event) => {
+                converter.lock_inputs.set(site.input, ())
+            }
             Decoded::Description => Ok(()),
-            Decoded::Unknown => drawing.unknown(timeline, &site, &merged),
-            Decoded::Declared(declared) => drawing.declared(timeline, &site, merged.event.kind, &declared),
-            Decoded::Named(row, id, name) => match rows.existing(emitter.process, row, id) {
-                // A row's name is fixed once it is drawn.
+            Decoded::Unknown => converter.unknown(timeline, &site, &merged),
+            Decoded::Declared(declared) => converter.declared(timeline, &site, merged.event.kind, &declared),
+            Decoded::Named(kind, id, name) => match tracks.existing(emitter.process, kind, id) {
+                // A track's name is fixed once it has a container.
                 Some(container) => {
-                    let value = drawing.value(timeline, drawing.event_type, name)?;
+                    let value = converter.value(timeline, converter.event_type, (name, ValueKind::Plain))?;
                     timeline.event(time, container, value, Extras::NONE)
                 }
                 None => Ok(()),
@@ -95,54 +112,57 @@ impl Interpreter for NamedView<'_> {
                 *lost = lost.saturating_add(count);
                 // One event, or a handler's, can be lost with the spans around them whole.
                 if !matches!(loss, Some(Loss::Interrupted | Loss::TooLarge | Loss::Mismatched)) {
-                    rows.forget(timeline, &site)?;
+                    tracks.forget(timeline, &site)?;
                 }
                 let cause = Value::Text(loss.map_or("unknown", Loss::message).as_bytes());
-                let names = (drawing.dictionary.intern(b"count")?, drawing.dictionary.intern(b"cause")?);
-                drawing.notice(
+                let names = (converter.dictionary.intern(b"count")?, converter.dictionary.intern(b"cause")?);
+                converter.notice(
                     timeline,
                     &site,
-                    b"lost events",
+                    (b"lost events", ValueKind::Loss),
                     &[(names.0, Value::U64(count)), (names.1, cause)],
                 )
             }
             Decoded::Restart => {
-                rows.forget(timeline, &site)?;
-                drawing.notice(timeline, &site, b"restart", &[])
+                tracks.forget(timeline, &site)?;
+                converter.notice(timeline, &site, (b"restart", ValueKind::Plain), &[])
             }
-            Decoded::Switch(task) => rows.switch(timeline, dictionary, &site, task),
-            Decoded::Interrupt(number) => rows.interrupt(timeline, dictionary, &site, number),
-            Decoded::Return => rows.end_interrupt(timeline, &site),
-            Decoded::End => rows.end_thread(timeline, &site),
+            Decoded::Switch(task) => tracks.switch(timeline, dictionary, &site, task),
+            Decoded::Interrupt(number) => tracks.interrupt(timeline, dictionary, &site, number),
+            Decoded::Return => tracks.end_interrupt(timeline, &site),
+            Decoded::End => tracks.end_thread(timeline, &site),
         }
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
-        self.drawing.rows.finish(timeline, time)
+        let Converter { tracks, dictionary, .. } = &mut self.converter;
+        tracks.finish(timeline, time)?;
+        tracks.unended().for_each(|(name, count)| (self.on_unended)(dictionary.text(name), count));
+        Ok(())
     }
 }
 
-impl Drawing {
+impl Converter {
     fn value<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         of: TypeId,
-        name: Name,
+        (name, kind): (Name, ValueKind),
     ) -> Result<ValueId, Cause> {
-        self.values.get_or_try((of, name), || {
-            timeline.define_value(of, self.dictionary.text(name), None, Extras::NONE)
+        self.values.get_or_try((of, name, kind), || {
+            timeline.define_value_of_kind(of, self.dictionary.text(name), None, Extras::NONE, kind)
         })
     }
 
-    /// Lends the fields out as extras.
+    /// Calls `write` with the fields as extras.
     fn with_extras<T: Timeline, R>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         fields: &[Named<'_>],
-        draw: impl FnOnce(&mut TimelineWriter<T>, Extras<'_>) -> Result<R, Cause>,
+        write: impl FnOnce(&mut TimelineWriter<T>, Extras<'_>) -> Result<R, Cause>,
     ) -> Result<R, Cause> {
         if fields.is_empty() {
-            return draw(timeline, Extras::NONE);
+            return write(timeline, Extras::NONE);
         }
         let (mut names, mut values) = ([None; MAX_FIELDS], [Value::U8(0); MAX_FIELDS]);
         for ((name, value), field) in names.iter_mut().zip(&mut values).zip(fields) {
@@ -150,32 +170,34 @@ impl Drawing {
         }
         let list = self.field_lists.get_or_try(names, || {
             let texts = names.map(|name| name.map_or(&[][..], |name| self.dictionary.text(name)));
-            timeline.define_fields(texts.get(..fields.len()).unwrap_or_default())
+            let list = timeline.define_fields(texts.get(..fields.len()).unwrap_or_default())?;
+            size_field(&texts).map_or(Ok(()), |position| timeline.define_size_field(list, position))?;
+            Ok(list)
         })?;
-        draw(timeline, Extras { fields: list, values: values.get(..fields.len()).unwrap_or_default() })
+        write(timeline, Extras { fields: list, values: values.get(..fields.len()).unwrap_or_default() })
     }
 
     fn instant<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         site: &Site<'_>,
-        name: Name,
+        value: (Name, ValueKind),
         fields: &[Named<'_>],
     ) -> Result<(), Cause> {
-        let row = self.rows.current(timeline, &self.dictionary, site)?.container;
-        let value = self.value(timeline, self.event_type, name)?;
-        self.with_extras(timeline, fields, |timeline, extras| timeline.event(site.time, row, value, extras))
+        let track = self.tracks.current(timeline, &self.dictionary, site)?;
+        let value = self.value(timeline, self.event_type, value)?;
+        self.with_extras(timeline, fields, |timeline, extras| timeline.event(site.time, track, value, extras))
     }
 
     fn notice<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         site: &Site<'_>,
-        name: &[u8],
+        (name, kind): (&[u8], ValueKind),
         fields: &[Named<'_>],
     ) -> Result<(), Cause> {
         let name = self.dictionary.intern(name)?;
-        self.instant(timeline, site, name, fields)
+        self.instant(timeline, site, (name, kind), fields)
     }
 
     fn unknown<T: Timeline>(
@@ -191,7 +213,8 @@ impl Drawing {
         }
         let mut buffer = [0; 16];
         let mut name = TextBuilder::new(&mut buffer);
-        self.notice(timeline, site, name.text("type ").decimal(merged.event.kind.into()).bytes(), &fields)
+        name.text("type ").decimal(merged.event.kind.into());
+        self.notice(timeline, site, (name.bytes(), ValueKind::Plain), &fields)
     }
 
     fn declared<T: Timeline>(
@@ -212,26 +235,27 @@ impl Drawing {
         };
         let span = (event.name, if is_nameless { number.wrapping_sub(event.is_end.into()) } else { 0 });
         match event.kind {
-            EventKind::Instant => self.instant(timeline, site, name, &fields),
+            EventKind::Instant => self.instant(timeline, site, (name, ValueKind::Plain), &fields),
             EventKind::Counter => self.counter(timeline, site, name, &fields),
             EventKind::Flow => self.flow(timeline, site, event, &fields),
             EventKind::Span if event.is_end => {
-                match self.rows.unwind_to(timeline, &self.dictionary, site, span)? {
-                    Some(row) => {
-                        let of = self.rows.span_type;
+                match self.tracks.end_span(timeline, &self.dictionary, site, span)? {
+                    Some(track) => {
+                        let of = self.tracks.span_type;
                         self.with_extras(timeline, &fields, |timeline, extras| {
-                            timeline.pop_state(site.time, row, of, extras)
+                            timeline.pop_state(site.time, track, of, extras)
                         })
                     }
                     None => Ok(()),
                 }
             }
             EventKind::Span => {
-                let row = self.rows.current(timeline, &self.dictionary, site)?;
-                row.spans.push(span)?;
-                let (row, value) = (row.container, self.value(timeline, self.rows.span_type, name)?);
+                let track = self.tracks.begin_span(timeline, &self.dictionary, site, span, name)?;
+                let is_lock_wait = name == self.lock_wait && self.lock_inputs.get(site.input).is_some();
+                let kind = if is_lock_wait { ValueKind::LockWait } else { ValueKind::Plain };
+                let value = self.value(timeline, self.tracks.span_type, (name, kind))?;
                 self.with_extras(timeline, &fields, |timeline, extras| {
-                    timeline.push_state(site.time, row, value, extras)
+                    timeline.push_state(site.time, track, value, extras)
                 })
             }
         }
@@ -244,20 +268,21 @@ impl Drawing {
         name: Name,
         fields: &[Named<'_>],
     ) -> Result<(), Cause> {
-        let process = self.rows.process(timeline, &self.dictionary, site)?;
+        let process = self.tracks.process(timeline, &self.dictionary, site)?;
         let amounts = fields.iter().filter_map(|&(field, value)| Some((field, amount_of(value)?)));
         let has_several = amounts.clone().count() > 1;
         for (field, amount) in amounts {
-            let curve = self.curves.get_or_try((name, has_several.then_some(field)), || {
+            let variable = self.variables.get_or_try((name, has_several.then_some(field)), || {
                 let mut buffer = [0; 256];
                 let mut title = TextBuilder::new(&mut buffer);
                 title.text(self.dictionary.text(name));
                 if has_several {
                     title.text(".").text(self.dictionary.text(field));
                 }
-                timeline.define_type(self.rows.process_type, TypeKind::Variable(None), title.bytes())
+                timeline.define_type(self.tracks.process_type, TypeKind::Variable(None), title.bytes())
             })?;
-            match timeline.variable(site.time, (process, curve), VariableChange::Set, amount, Extras::NONE) {
+            match timeline.variable(site.time, (process, variable), VariableChange::Set, amount, Extras::NONE)
+            {
                 Err(Cause::NotFinite) => timeline.warnings_mut().skipped_events += 1,
                 outcome => outcome?,
             }
@@ -273,13 +298,15 @@ impl Drawing {
         fields: &[Named<'_>],
     ) -> Result<(), Cause> {
         let (Site { time, emitter: Emitter { process, .. }, .. }, of) = (*site, self.flow_type);
-        let (key, row) =
-            ((process, event.name, event.id), self.rows.current(timeline, &self.dictionary, site)?.container);
+        let (key, track) =
+            ((process, event.name, event.id), self.tracks.current(timeline, &self.dictionary, site)?);
         if !event.is_end {
-            let (within, value) =
-                (self.rows.process(timeline, &self.dictionary, site)?, self.value(timeline, of, event.name)?);
+            let (within, value) = (
+                self.tracks.process(timeline, &self.dictionary, site)?,
+                self.value(timeline, of, (event.name, ValueKind::Plain))?,
+            );
             let link = self.with_extras(timeline, fields, |timeline, extras| {
-                timeline.start_link(time, (within, row), value, extras)
+                timeline.start_link(time, (within, track), value, extras)
             })?;
             // Two threads may read the clock in either order within a microsecond.
             let slack = timeline.ticks_per_second() / 1_000_000;
@@ -293,13 +320,18 @@ impl Drawing {
         }
         let Some(link) = self.flows.remove(key) else {
             timeline.warnings_mut().half_links += 1;
-            self.early_end = Some((key, time, row));
+            self.early_end = Some((key, time, track));
             return Ok(());
         };
         // The start has shown the id.
         let rest = fields.get(1..).unwrap_or_default();
-        self.with_extras(timeline, rest, |timeline, extras| timeline.end_link(time, link, row, extras))
+        self.with_extras(timeline, rest, |timeline, extras| timeline.end_link(time, link, track, extras))
     }
+}
+
+fn begins_a_lock_trace(event: &Event<'_>) -> bool {
+    let mut texts = event.fields.clone().filter(|value| matches!(value, Value::Text(_)));
+    is_hello(event) && texts.nth(1) == Some(Value::Text(LOCK_TRACE))
 }
 
 fn amount_of(value: Value<'_>) -> Option<f64> {

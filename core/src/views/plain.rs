@@ -1,7 +1,7 @@
-//! Any rastro trace: a row for each file under its host, and an instant for each event.
+//! Any rastro trace: a track for each file under its host, and an instant for each event.
 
-use super::Interpreter;
 use super::hosts::Hosts;
+use super::interpreter::Interpreter;
 use crate::memory::{List, Map};
 use crate::rastro::{Merged, Origin};
 use crate::text::TextBuilder;

@@ -1,4 +1,4 @@
-//! Paje files, drawn in every format.
+//! Paje files, converted to every format.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracekit_cli::fuzzing::paje(bytes));

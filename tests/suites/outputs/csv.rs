@@ -1,4 +1,7 @@
-use super::*;
+use super::scene::*;
+use crate::items::*;
+use crate::support::*;
+use crate::viewers::*;
 
 #[test]
 fn every_view_gives_the_rows_of_its_paje_output() {

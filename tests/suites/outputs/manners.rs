@@ -1,8 +1,9 @@
-use super::*;
+use super::scene::*;
+use crate::support::*;
 use std::process::Command;
 
 #[test]
-fn the_ending_picks_the_format_and_a_closing_line_says_how_to_open_it() {
+fn the_extension_picks_the_format_and_a_closing_line_says_how_to_open_it() {
     let (folder, trace) = (scratch(), data("rastro/g1-tiny"));
     for (name, options, start, advice) in [
         ("a.pftrace", &[][..], "\n", "ui.perfetto.dev"),
@@ -27,14 +28,24 @@ fn the_ending_picks_the_format_and_a_closing_line_says_how_to_open_it() {
 }
 
 #[test]
-fn no_file_gets_another_format_than_its_ending_promises() {
+fn no_file_gets_another_format_than_its_extension_promises() {
     let (folder, trace) = (scratch(), data("rastro/mpi-sized"));
     for (name, start) in [("a.json", "{"), ("a.folded", "root;rank0;"), ("a.txt", "92.8 us in")] {
         run(tracekit("summary", &trace).args(["-o", name]).current_dir(&folder)).ok();
         assert!(read(folder.path().join(name)).starts_with(start), "{name}");
     }
-    let refused =
-        [("convert", "b.png"), ("convert", "b.JSON"), ("convert", "b.csv.gz"), ("summary", "b.csv")];
+    let refused = [
+        ("convert", "b.png"),
+        ("convert", "b.JSON"),
+        ("convert", "b.csv.gz"),
+        ("summary", "b.csv"),
+        ("convert", "b.pprof"),
+        ("convert", "b.otf2"),
+        ("convert", "b.jsonl"),
+        ("summary", "c.pprof"),
+        ("summary", "b.xml"),
+        ("summary", "b.paje"),
+    ];
     for (subcommand, name) in refused {
         let mut command = tracekit(subcommand, &trace);
         run(command.args(["-o", name]).current_dir(&folder)).exits(2).says("or give --format");

@@ -1,4 +1,9 @@
-use super::*;
+use super::scene::*;
+use crate::items::*;
+use crate::support::*;
+use crate::viewers::*;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The files of Debian's pajeng, from SimGrid, StarPU and poti.
@@ -28,7 +33,7 @@ fn agrees_with_pj_dump(file: &Path) -> bool {
 
 fn traces_in(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|ending| ending == "trace")).collect()
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "trace")).collect()
 }
 
 #[test]
@@ -87,7 +92,7 @@ fn all_that_pj_dump_allows_is_read_alike() {
 }
 
 #[test]
-fn each_flaw_is_reported_with_its_line_and_the_reading_goes_on() {
+fn each_problem_is_reported_with_its_line_and_the_reading_goes_on() {
     let (first_line, running) = (Scene::start().lines().count(), "ta Running 1..9 0");
     for (lines, line, message, status, expected) in [
         ("13 1 S a", 1, "pop of an empty stack", 0, &[][..]),
@@ -235,20 +240,21 @@ fn damage_anywhere_still_gives_a_valid_timeline() {
         if position > 1 && position < words.len() {
             words[position] = other[random(other.len())];
         }
-        // Types are seldom defined again and containers seldom end, or little would be left to draw.
+        // Types are seldom defined again and containers seldom end, or little would be left to convert.
         if words[1] == time && words[0] != "7" || random(50) == 0 {
             lines += &(words.join(" ") + "|");
         }
     }
     let scene = Scene::new(&lines);
-    for (ending, window) in
-        ["paje", "pftrace", "csv", "svg"].into_iter().flat_map(|ending| [(ending, "0"), (ending, "900")])
+    for (extension, window) in ["paje", "pftrace", "csv", "svg"]
+        .into_iter()
+        .flat_map(|extension| [(extension, "0"), (extension, "900")])
     {
-        let file = scene.folder.path().join("out").with_extension(ending);
+        let file = scene.folder.path().join("out").with_extension(extension);
         run(tracekit("convert", &scene.path).args(["--from", window, "-o"]).arg(&file))
             .exits(3)
             .says("wrote");
-        if ending == "paje" && has(&["pj_dump"]) {
+        if extension == "paje" && has(&["pj_dump"]) {
             assert!(Dump::of(&file).rows("State").len() > 100);
         }
     }
@@ -273,11 +279,7 @@ fn memory_does_not_follow_the_length_of_a_file() {
         "summary",
         "summary --format=folded",
     ] {
-        let [short, long] = scenes.each_ref().map(|scene| {
-            let mut time = Command::new("time");
-            time.arg("--format=%M").arg(built("bin/tracekit")).args(options.split(' ')).arg(&scene.path);
-            run(time.arg("-o/dev/null")).exits(0).stderr.trim().parse::<u64>().unwrap()
-        });
+        let [short, long] = scenes.each_ref().map(|scene| peak_memory(options, &scene.path));
         assert!(long < short + 1000, "{options}: {short} kB, then {long} kB");
     }
 }

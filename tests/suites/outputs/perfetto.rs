@@ -1,5 +1,8 @@
-use super::*;
+use super::scene::*;
+use crate::items::*;
 use crate::perfetto::*;
+use crate::support::*;
+use serde_json::Value;
 use std::process::Command;
 
 #[test]
@@ -93,4 +96,29 @@ fn names_may_hold_separators() {
 fn a_name_is_written_once() {
     let bytes = std::fs::read(Scene::busy(100).converted("out.pftrace", &[])).unwrap();
     assert_eq!(bytes.windows(5).filter(|text| text == b"outer").count(), 1);
+}
+
+#[test]
+fn fields_stay_apart_though_the_importer_would_give_them_one_key() {
+    if has_perfetto() {
+        let scene = Scene::new(
+            "%EventDef PajePushState 30|% Time date|% Type string|% Container string|% Value string|% pos.x int|\
+             % pos_x int|% a[0] int|% a_0_ int|% n int|% n int|% n_end int|%EndEventDef|\
+             %EventDef PajePopState 31|% Time date|% Type string|% Container string|% n int|% pos[x int|%EndEventDef|\
+             30 1 S a run 1 2 3 4 5 6 7|31 2 S a 8 9",
+        );
+        let [arguments] = query(
+            &scene.converted("out.pftrace", &[]),
+            [
+                "select substr(key, 7) from slice join args using (arg_set_id) where key like 'debug.%' order by int_value",
+            ],
+        );
+        assert_eq!(
+            arguments,
+            ["pos_x_2", "pos_x", "a_0__2", "a_0_", "n", "n_2", "n_end", "n_end_2", "pos_x_3"]
+        );
+        let fields: Value =
+            serde_json::from_str(&csv_rows(&as_csv(&scene.path, &[]).ok())[0]["fields"]).unwrap();
+        assert_eq!((fields.as_object().unwrap().len(), &fields["pos.x"]), (9, &1.into()));
+    }
 }

@@ -1,4 +1,8 @@
-use super::*;
+use super::scene::*;
+use crate::items::*;
+use crate::support::*;
+use crate::viewers::*;
+use serde_json::{Value, json};
 
 const NESTED: &str = "12 0 S a main|12 1 S a \"f;g\"|12 2 S a leaf|13 3 S a|13 4 S a|12 5 S a leaf|13 9 S a|13 10 S a|\
     8 0 V b 1|8 8 V b 6|17 8 E b e|15 8 L p m b k|16 10 L p m a k";
@@ -104,4 +108,28 @@ fn lost_events_are_counted() {
         [&[][..], &["--from=2"]].map(|window| summary_of(&scene.path, window)["lost_event_count"].take()),
         [43, 3]
     );
+}
+
+#[test]
+fn a_variable_that_returns_to_zero_is_zero() {
+    let scene =
+        Scene::new("8 0 V a 0|9 1 V a 1000000.3|10 2 V a 1000000|10 4 V a 0.1|10 5 V a 0.2|9 6 V a 1");
+    for window in [&[][..], &["--from=3"], &["--from=5.5"]] {
+        assert_eq!(summary_of(&scene.path, window)["variables"][0]["min"], 0.0, "{window:?}");
+    }
+    assert!(told(&items_of_csv(&as_csv(&scene.path, &[]).ok())).contains(&"ta Var 5..6 0".into()));
+}
+
+#[test]
+fn missing_ends_are_named_and_spoil_neither_the_span_around_them_nor_folded_stacks() {
+    let scene = Scene::recorded("missing-ends", 7000);
+    let ran = run(tracekit("summary", &scene.path).arg("--format=folded"));
+    let folded = ran.says("the span \"cache lookup\" lacks its end 21000 times").says("deeper than 256").ok();
+    assert!(folded.len() < 500_000 && folded.contains(";(deeper states);cache lookup "), "{}", folded.len());
+    assert!(folded.lines().all(|line| line.matches("request").count() == 1));
+    let folded_time: u64 =
+        folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum();
+    let summary = summary_of(&scene.path, &[]);
+    let requests = summary["states"].as_array().unwrap().iter().find(|row| row["name"] == "request").unwrap();
+    assert_eq!(json!([requests["count"], requests["total_ns"]]), json!([3, folded_time]));
 }

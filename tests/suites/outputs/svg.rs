@@ -1,4 +1,5 @@
-use super::*;
+use super::scene::*;
+use crate::support::*;
 use roxmltree::{Document, Node};
 
 fn of_class<'a>(picture: &'a Document<'_>, class: &str) -> Vec<Node<'a, 'a>> {

@@ -1,4 +1,8 @@
-use super::*;
+use super::scene::*;
+use crate::items::*;
+use crate::support::*;
+use crate::viewers::*;
+use serde_json::json;
 
 /// The window of a whole timeline, by the documented rules.
 fn cut(whole: &[Item], from: i64, to: i64) -> Vec<Item> {

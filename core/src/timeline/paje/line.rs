@@ -7,7 +7,8 @@
 use crate::Value;
 use crate::io::copy_front;
 use crate::text::{TextBuilder, hex_digits, hex_pair};
-use crate::timeline::{At, Color};
+use crate::timeline::kinds::ValueKind;
+use crate::timeline::types::{At, Color};
 
 const LINE_LIMIT: usize = 4096;
 /// Pieces are stored whole and only partly counted, so the last may reach past the line.
@@ -72,7 +73,7 @@ impl<'a> Line<'a> {
     }
 
     #[inline(always)]
-    pub fn place(&mut self, at: At) {
+    pub fn type_and_container(&mut self, at: At) {
         self.alias(at.of.0);
         self.alias_or_root(at.container);
     }
@@ -123,6 +124,11 @@ impl<'a> Line<'a> {
                 number => self.number(number),
             }
         }
+    }
+
+    /// The extra fields always leave room for this after them.
+    pub fn kind(&mut self, kind: ValueKind) {
+        self.text(kind.keyword(), LEAST_FIELD_BYTES / 2);
     }
 
     #[inline(always)]

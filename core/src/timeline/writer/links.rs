@@ -1,38 +1,10 @@
-//! Links. The writer makes their keys, and ends those that the caller never does.
+//! Links. The writer makes their keys.
 
-use super::{ContainerId, TimelineWriter, not_before};
+use super::handles::{ContainerId, LinkId};
+use super::state::{OpenLink, TimelineWriter, not_before};
 use crate::Cause;
-use crate::memory::{Handle, Map};
-use crate::timeline::{At, Extras, LinkHalf, Timeline, TypeId, TypeKind, ValueId};
-
-/// Names a link from its start to its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LinkId(Handle);
-
-impl LinkId {
-    /// From [`bits`](Self::bits). Other numbers give a handle that calls refuse.
-    #[doc(hidden)]
-    pub const fn from_bits(bits: u64) -> Self {
-        Self(Handle::from_bits(bits))
-    }
-
-    /// The handle as a number.
-    #[doc(hidden)]
-    pub const fn bits(self) -> u64 {
-        self.0.bits()
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct OpenLink {
-    within: ContainerId,
-    started: u64,
-    value: ValueId,
-    end_type: TypeId,
-    /// Its neighbours among the open links of `within`.
-    older: Option<LinkId>,
-    newer: Option<LinkId>,
-}
+use crate::timeline::output::Timeline;
+use crate::timeline::types::{At, Extras, LinkHalf, TypeId, TypeKind, ValueId};
 
 impl<T: Timeline> TimelineWriter<T> {
     /// Starts a link at the container `from`. It lives in `within`, which holds both its ends.
@@ -103,16 +75,6 @@ impl<T: Timeline> TimelineWriter<T> {
         )
     }
 
-    pub(super) fn check_link_types(&self, holder: TypeId, ends: [TypeId; 2]) -> Result<(), Cause> {
-        for mut end in ends {
-            while end != holder {
-                let parent = self.container_type(end)?.parent;
-                end = Some(parent).filter(|&parent| parent != end).ok_or(Cause::WrongType)?;
-            }
-        }
-        Ok(())
-    }
-
     fn check_endpoint(
         &self,
         mut endpoint: ContainerId,
@@ -126,40 +88,5 @@ impl<T: Timeline> TimelineWriter<T> {
             endpoint = self.containers.get(endpoint.0)?.parent.ok_or(Cause::WrongType)?;
         }
         Ok(())
-    }
-
-    /// pj_dump refuses half a link, so each is ended at a stand-in made for the purpose.
-    pub(super) fn end_open_links(&mut self, elapsed: u64, within: ContainerId) -> Result<(), Cause> {
-        let time = elapsed.saturating_add(self.origin);
-        let mut stand_ins = Map::new(self.heap());
-        stand_ins.set(self.containers.get(within.0)?.of, within)?;
-        while let Some(link) = self.containers.get(within.0)?.newest_link {
-            let to = self.stand_in(time, self.links.get(link.0)?.end_type, &mut stand_ins)?;
-            self.end_link(time, link, to, Extras::NONE)?;
-            self.warnings.half_links += 1;
-        }
-        Ok(())
-    }
-
-    /// A container of this type, made along with any that are missing above it.
-    fn stand_in(
-        &mut self,
-        time: u64,
-        of: TypeId,
-        made: &mut Map<TypeId, ContainerId>,
-    ) -> Result<ContainerId, Cause> {
-        let mut wanted = of;
-        loop {
-            if let Some(&container) = made.get(of) {
-                return Ok(container);
-            }
-            let above = self.type_of(wanted)?.parent;
-            let Some(&parent) = made.get(above) else {
-                wanted = above;
-                continue;
-            };
-            made.set(wanted, self.create_container(time, parent, wanted, b"(unknown)", Extras::NONE)?)?;
-            wanted = of;
-        }
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! Classes, methods and objects are numbered separately in each JVM, so every key is a pair.
 
-use super::Scene;
 use super::events::{MethodDefinition, UNTAGGED};
 use super::text::{JvmLabel, NAME_BYTES, append_flags, append_java_text};
 use crate::memory::{List, Map, Names};
@@ -10,7 +9,8 @@ use crate::rastro::Origin;
 use crate::recorder::Loss;
 use crate::text::TextBuilder;
 use crate::timeline::{
-    ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, VariableChange,
+    ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
+    VariableChange,
 };
 use crate::{Cause, Value};
 
@@ -77,7 +77,13 @@ impl Machines {
         let state_type = timeline.define_type(jvm_type, TypeKind::State, b"JVM State")?;
         let notice_type = timeline.define_type(jvm_type, TypeKind::Event, b"Notice")?;
         Ok(Self {
-            loss: timeline.define_value(notice_type, b"lost events", None, Extras::NONE)?,
+            loss: timeline.define_value_of_kind(
+                notice_type,
+                b"lost events",
+                None,
+                Extras::NONE,
+                ValueKind::Loss,
+            )?,
             loss_fields: timeline.define_fields(&[b"count", b"cause"])?,
             stacks: Map::new(heap),
             jvm_type,
@@ -93,11 +99,12 @@ impl Machines {
                 Some([0x54, 0xa2, 0x4b]),
                 Extras::NONE,
             )?,
-            collecting: timeline.define_value(
+            collecting: timeline.define_value_of_kind(
                 state_type,
                 b"Garbage Collection",
                 Some([0xf5, 0x85, 0x18]),
                 Extras::NONE,
+                ValueKind::Collection,
             )?,
             method_fields: [
                 timeline.define_fields(&[b"Class"])?,
@@ -178,7 +185,15 @@ impl Machines {
     }
 }
 
-impl<T: Timeline> Scene<'_, T> {
+/// What a view may use while it handles one event.
+pub(super) struct Context<'a, T> {
+    pub timeline: &'a mut TimelineWriter<T>,
+    pub machines: &'a mut Machines,
+    pub time: u64,
+    pub jvm: Jvm,
+}
+
+impl<T: Timeline> Context<'_, T> {
     #[inline(always)]
     fn machine(&mut self) -> Result<&mut Machine, Cause> {
         self.machines.machines.get_mut(self.jvm.0 as usize).ok_or(Cause::UnknownHandle)
@@ -314,8 +329,8 @@ impl<T: Timeline> Scene<'_, T> {
     }
 
     fn change_memory(&mut self, change: VariableChange, bytes: u64) -> Result<(), Cause> {
-        let place = (self.jvm_container()?, self.machines.memory_type);
-        self.timeline.variable(self.time, place, change, bytes as f64, Extras::NONE)
+        let variable = (self.jvm_container()?, self.machines.memory_type);
+        self.timeline.variable(self.time, variable, change, bytes as f64, Extras::NONE)
     }
 
     pub(super) fn collection(&mut self, starts: bool) -> Result<(), Cause> {

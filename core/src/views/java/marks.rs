@@ -1,12 +1,28 @@
-//! The types that every Java view puts on its rows: exceptions, and threads waiting for a monitor.
+//! The types that every Java view puts on its tracks: exceptions, and threads waiting for a monitor.
 
-use super::{Involved, Scene};
+use super::machines::Context;
 use crate::timeline::{
-    Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
+    Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
 };
 use crate::{Cause, Value};
 
 pub(super) const BLOCKED_COLOR: Option<Color> = Some([0xe4, 0x57, 0x56]);
+
+/// The object of a wait or a throw, with what our agent adds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ObjectInfo {
+    pub object: u32,
+    /// A number in the table of names.
+    pub class_name: Option<u32>,
+    /// 0 for none.
+    pub stack: u32,
+}
+
+impl ObjectInfo {
+    pub fn only(object: u32) -> Self {
+        Self { object, ..Self::default() }
+    }
+}
 
 /// The extra fields that tell of an object: its reference, and as far as known its class and a stack.
 pub(super) struct ObjectFields([FieldsId; 3]);
@@ -18,35 +34,35 @@ impl ObjectFields {
         Ok(Self([define(1)?, define(2)?, define(3)?]))
     }
 
-    /// Lends them out, with the timeline.
+    /// Calls `write` with them, and with the timeline.
     #[inline(always)]
     pub fn with<T: Timeline>(
         &self,
-        scene: &mut Scene<'_, T>,
-        involved: Involved,
+        context: &mut Context<'_, T>,
+        object: ObjectInfo,
         write: impl FnOnce(&mut TimelineWriter<T>, Extras<'_>) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
         let mut buffer = [0; 32];
-        let reference = scene.label()?.reference(b'o', involved.object, &mut buffer);
+        let reference = context.label()?.reference(b'o', object.object, &mut buffer);
         let [bare, with_class, with_stack] = self.0;
-        let Some(class) = involved.class_name else {
-            return write(scene.timeline, Extras { fields: bare, values: &[Value::Text(reference)] });
+        let Some(class) = object.class_name else {
+            return write(context.timeline, Extras { fields: bare, values: &[Value::Text(reference)] });
         };
-        let stack = scene.machines.stack(scene.jvm, involved.stack);
-        let values = [reference, scene.machines.names.get(class), stack].map(Value::Text);
+        let stack = context.machines.stack(context.jvm, object.stack);
+        let values = [reference, context.machines.names.get(class), stack].map(Value::Text);
         let (fields, values) =
             if stack.is_empty() { (with_class, &values[..2]) } else { (with_stack, &values[..]) };
-        write(scene.timeline, Extras { fields, values })
+        write(context.timeline, Extras { fields, values })
     }
 
     pub fn mark<T: Timeline>(
         &self,
-        scene: &mut Scene<'_, T>,
-        (row, value): (ContainerId, ValueId),
-        involved: Involved,
+        context: &mut Context<'_, T>,
+        (track, value): (ContainerId, ValueId),
+        object: ObjectInfo,
     ) -> Result<(), Cause> {
-        let time = scene.time;
-        self.with(scene, involved, |timeline, extras| timeline.event(time, row, value, extras))
+        let time = context.time;
+        self.with(context, object, |timeline, extras| timeline.event(time, track, value, extras))
     }
 }
 
@@ -57,8 +73,8 @@ pub(super) struct Exceptions {
 }
 
 impl Exceptions {
-    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, row_type: TypeId) -> Result<Self, Cause> {
-        let event_type = timeline.define_type(row_type, TypeKind::Event, b"Exception")?;
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, track_type: TypeId) -> Result<Self, Cause> {
+        let event_type = timeline.define_type(track_type, TypeKind::Event, b"Exception")?;
         Ok(Self {
             thrown: timeline.define_value(event_type, b"Start Exception", None, Extras::NONE)?,
             unwound: timeline.define_value(event_type, b"Frame pop by Exception", None, Extras::NONE)?,
@@ -68,13 +84,13 @@ impl Exceptions {
 
     pub fn mark<T: Timeline>(
         &self,
-        scene: &mut Scene<'_, T>,
-        row: ContainerId,
-        thrown: Option<Involved>,
+        context: &mut Context<'_, T>,
+        track: ContainerId,
+        thrown: Option<ObjectInfo>,
     ) -> Result<(), Cause> {
         match thrown {
-            Some(thrown) => self.fields.mark(scene, (row, self.thrown), thrown),
-            None => scene.timeline.event(scene.time, row, self.unwound, Extras::NONE),
+            Some(thrown) => self.fields.mark(context, (track, self.thrown), thrown),
+            None => context.timeline.event(context.time, track, self.unwound, Extras::NONE),
         }
     }
 }
@@ -86,33 +102,43 @@ pub(super) struct Waiters {
 }
 
 impl Waiters {
-    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, row_type: TypeId) -> Result<Self, Cause> {
-        let state_type = timeline.define_type(row_type, TypeKind::State, b"Monitor State")?;
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, track_type: TypeId) -> Result<Self, Cause> {
+        let state_type = timeline.define_type(track_type, TypeKind::State, b"Monitor State")?;
         Ok(Self {
             state_type,
-            locked: timeline.define_value(state_type, b"Monitor locked", BLOCKED_COLOR, Extras::NONE)?,
+            locked: timeline.define_value_of_kind(
+                state_type,
+                b"Monitor locked",
+                BLOCKED_COLOR,
+                Extras::NONE,
+                ValueKind::Contention,
+            )?,
         })
     }
 
-    pub fn add<T: Timeline>(&self, scene: &mut Scene<'_, T>, row: ContainerId) -> Result<(), Cause> {
-        scene.timeline.push_state(scene.time, row, self.locked, Extras::NONE)
+    pub fn add<T: Timeline>(&self, context: &mut Context<'_, T>, track: ContainerId) -> Result<(), Cause> {
+        context.timeline.push_state(context.time, track, self.locked, Extras::NONE)
     }
 
-    /// Returns whether the row is still there.
-    pub fn remove<T: Timeline>(&self, scene: &mut Scene<'_, T>, row: ContainerId) -> Result<bool, Cause> {
-        let popped = scene.timeline.pop_state(scene.time, row, self.state_type, Extras::NONE);
-        unless_freed(scene, popped)
+    /// Returns whether the track is still there.
+    pub fn remove<T: Timeline>(
+        &self,
+        context: &mut Context<'_, T>,
+        track: ContainerId,
+    ) -> Result<bool, Cause> {
+        let popped = context.timeline.pop_state(context.time, track, self.state_type, Extras::NONE);
+        unless_freed(context, popped)
     }
 }
 
-/// In a damaged trace an object can be freed while in use, which has closed its row already.
-/// Returns whether the row is still there.
+/// In a damaged trace an object can be freed while in use, which has closed its track already.
+/// Returns whether the track is still there.
 pub(super) fn unless_freed<T: Timeline>(
-    scene: &mut Scene<'_, T>,
+    context: &mut Context<'_, T>,
     outcome: Result<(), Cause>,
 ) -> Result<bool, Cause> {
     if outcome == Err(Cause::UnknownHandle) {
-        scene.timeline.warnings_mut().unbalanced += 1;
+        context.timeline.warnings_mut().unbalanced += 1;
         return Ok(false);
     }
     outcome.map(|()| true)

@@ -1,15 +1,15 @@
-//! The thread view: calls and waits on a row per thread, and arrows to and from contended monitors.
+//! The thread view: calls and waits on a track per thread, and arrows to and from contended monitors.
 
 use super::events::{Call, ThreadStart, UNTAGGED, Wait};
-use super::machines::{Method, NO_CLASS};
-use super::marks::{BLOCKED_COLOR, Exceptions, ObjectFields, Waiters};
-use super::{Involved, Rows, Scene};
+use super::machines::{Context, Method, NO_CLASS};
+use super::marks::{BLOCKED_COLOR, Exceptions, ObjectFields, ObjectInfo, Waiters};
+use super::tracks::Tracks;
 use crate::memory::Map;
 use crate::text::TextBuilder;
 use crate::timeline::{ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId};
 use crate::{Cause, Value};
 
-pub(super) struct ThreadRows {
+pub(super) struct ThreadTracks {
     thread_type: TypeId,
     monitor_type: TypeId,
     method_type: TypeId,
@@ -29,21 +29,21 @@ pub(super) struct ThreadRows {
     monitors: Map<u64, ContainerId>,
 }
 
-pub(super) struct ThreadRow {
+pub(super) struct ThreadTrack {
     container: ContainerId,
     number: u64,
-    /// Untagged objects cannot be told apart, so each thread's go on a row that no other shares.
+    /// Untagged objects cannot be told apart, so each thread's go on a track that no other shares.
     untagged_monitors: Option<ContainerId>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct WaitRow {
+pub(super) struct WaitTrack {
     thread: ContainerId,
     monitor: Option<ContainerId>,
     object: u32,
 }
 
-impl ThreadRows {
+impl ThreadTracks {
     pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, jvm_type: TypeId) -> Result<Self, Cause> {
         let thread_type = timeline.define_type(jvm_type, TypeKind::Container, b"Thread")?;
         let monitor_type = timeline.define_type(jvm_type, TypeKind::Container, b"Monitor")?;
@@ -88,11 +88,11 @@ impl ThreadRows {
 
     fn monitor<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
-        thread: &mut ThreadRow,
-        Involved { object, class_name, .. }: Involved,
+        context: &mut Context<'_, T>,
+        thread: &mut ThreadTrack,
+        ObjectInfo { object, class_name, .. }: ObjectInfo,
     ) -> Result<ContainerId, Cause> {
-        let key = scene.jvm.key(object);
+        let key = context.jvm.key(object);
         let known =
             if object == UNTAGGED { thread.untagged_monitors } else { self.monitors.get(key).copied() };
         if let Some(monitor) = known {
@@ -102,14 +102,14 @@ impl ThreadRows {
         let mut name = TextBuilder::new(&mut buffer);
         match object {
             UNTAGGED => name.text("Untagged monitors of thread ").decimal(thread.number),
-            _ => name.text("Monitor-").text(scene.label()?.bytes()).text(".").hex(object),
+            _ => name.text("Monitor-").text(context.label()?.bytes()).text(".").hex(object),
         };
         if let Some(class_name) = class_name.filter(|_| object != UNTAGGED) {
-            name.text(" (").text(scene.machines.names.get(class_name)).text(")");
+            name.text(" (").text(context.machines.names.get(class_name)).text(")");
         }
-        let jvm = scene.jvm_container()?;
-        let monitor = scene.timeline.create_container(
-            scene.time,
+        let jvm = context.jvm_container()?;
+        let monitor = context.timeline.create_container(
+            context.time,
             jvm,
             self.monitor_type,
             name.bytes(),
@@ -133,21 +133,21 @@ impl ThreadRows {
     }
 }
 
-fn draw_arrow<T: Timeline>(
-    scene: &mut Scene<'_, T>,
+fn write_link<T: Timeline>(
+    context: &mut Context<'_, T>,
     value: ValueId,
     from: ContainerId,
     to: ContainerId,
 ) -> Result<(), Cause> {
-    let jvm = scene.jvm_container()?;
-    let link = scene.timeline.start_link(scene.time, (jvm, from), value, Extras::NONE)?;
-    scene.timeline.end_link(scene.time, link, to, Extras::NONE)
+    let jvm = context.jvm_container()?;
+    let link = context.timeline.start_link(context.time, (jvm, from), value, Extras::NONE)?;
+    context.timeline.end_link(context.time, link, to, Extras::NONE)
 }
 
-impl Rows for ThreadRows {
-    type Thread = ThreadRow;
-    type CallRow = ContainerId;
-    type WaitRow = WaitRow;
+impl Tracks for ThreadTracks {
+    type Thread = ThreadTrack;
+    type CallTrack = ContainerId;
+    type WaitTrack = WaitTrack;
 
     fn method_type(&self) -> TypeId {
         self.method_type
@@ -155,100 +155,105 @@ impl Rows for ThreadRows {
 
     fn start_thread<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
+        context: &mut Context<'_, T>,
         number: u64,
         start: &ThreadStart<'_>,
-    ) -> Result<ThreadRow, Cause> {
+    ) -> Result<ThreadTrack, Cause> {
         let mut buffer = [0; super::text::NAME_BYTES];
         let mut name = TextBuilder::new(&mut buffer);
         super::text::append_java_text(&mut name, start.name);
         name.text("-").decimal(number);
         let values = [Value::U32(start.priority), Value::U32(start.is_daemon)];
-        let (jvm, extras) = (scene.jvm_container()?, Extras { fields: self.thread_fields, values: &values });
+        let (jvm, extras) =
+            (context.jvm_container()?, Extras { fields: self.thread_fields, values: &values });
         let container =
-            scene.timeline.create_container(scene.time, jvm, self.thread_type, name.bytes(), extras)?;
-        Ok(ThreadRow { container, number, untagged_monitors: None })
+            context.timeline.create_container(context.time, jvm, self.thread_type, name.bytes(), extras)?;
+        Ok(ThreadTrack { container, number, untagged_monitors: None })
     }
 
-    fn end_thread<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, thread: ThreadRow) -> Result<(), Cause> {
-        let mut rows = thread.untagged_monitors.into_iter().chain([thread.container]);
-        rows.try_for_each(|row| scene.timeline.destroy_container(scene.time, row))
+    fn end_thread<T: Timeline>(
+        &mut self,
+        context: &mut Context<'_, T>,
+        thread: ThreadTrack,
+    ) -> Result<(), Cause> {
+        let mut tracks = thread.untagged_monitors.into_iter().chain([thread.container]);
+        tracks.try_for_each(|track| context.timeline.destroy_container(context.time, track))
     }
 
     #[inline(always)]
     fn enter<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
-        thread: &mut ThreadRow,
+        context: &mut Context<'_, T>,
+        thread: &mut ThreadTrack,
         call: &Call<'_>,
         method: Method,
     ) -> Result<ContainerId, Cause> {
         let (letter, number) = call.receiver.map_or((b'c', method.class), |object| (b'o', object));
         let mut buffer = [0; 32];
-        let values = [Value::Text(scene.label()?.reference(letter, number, &mut buffer))];
+        let values = [Value::Text(context.label()?.reference(letter, number, &mut buffer))];
         let is_known = call.receiver.is_some() || method.class != NO_CLASS;
         let extras =
             if is_known { Extras { fields: self.call_fields, values: &values } } else { Extras::NONE };
-        scene.timeline.push_state(scene.time, thread.container, method.value, extras)?;
+        context.timeline.push_state(context.time, thread.container, method.value, extras)?;
         Ok(thread.container)
     }
 
     #[inline(always)]
-    fn leave<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, row: ContainerId) -> Result<(), Cause> {
-        scene.timeline.pop_state(scene.time, row, self.method_type, Extras::NONE)
+    fn leave<T: Timeline>(&mut self, context: &mut Context<'_, T>, track: ContainerId) -> Result<(), Cause> {
+        context.timeline.pop_state(context.time, track, self.method_type, Extras::NONE)
     }
 
     fn exception<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
-        thread: &ThreadRow,
+        context: &mut Context<'_, T>,
+        thread: &ThreadTrack,
         _: Option<ContainerId>,
-        thrown: Option<Involved>,
+        thrown: Option<ObjectInfo>,
     ) -> Result<(), Cause> {
-        self.exceptions.mark(scene, thread.container, thrown)
+        self.exceptions.mark(context, thread.container, thrown)
     }
 
     fn begin_wait<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
-        thread: &mut ThreadRow,
+        context: &mut Context<'_, T>,
+        thread: &mut ThreadTrack,
         wait: Wait,
-        awaited: Involved,
-    ) -> Result<WaitRow, Cause> {
-        let monitor = if wait.is_contention() { Some(self.monitor(scene, thread, awaited)?) } else { None };
+        awaited: ObjectInfo,
+    ) -> Result<WaitTrack, Cause> {
+        let monitor = if wait.is_contention() { Some(self.monitor(context, thread, awaited)?) } else { None };
         let [begun, _] = self.events_of(wait);
-        let (time, object) = (scene.time, awaited.object);
-        self.monitor_fields.mark(scene, (thread.container, begun), Involved::only(object))?;
+        let (time, object) = (context.time, awaited.object);
+        self.monitor_fields.mark(context, (thread.container, begun), ObjectInfo::only(object))?;
         let state = if wait == Wait::Parked { self.parked } else { self.locked };
         let push = |timeline: &mut TimelineWriter<T>, extras: Extras<'_>| {
             timeline.push_state(time, thread.container, state, extras)
         };
         match awaited.class_name {
-            Some(_) => self.monitor_fields.with(scene, awaited, push)?,
-            None => push(scene.timeline, Extras::NONE)?,
+            Some(_) => self.monitor_fields.with(context, awaited, push)?,
+            None => push(context.timeline, Extras::NONE)?,
         }
         if let Some(monitor) = monitor {
-            self.waiters.add(scene, monitor)?;
-            draw_arrow(scene, self.blocked_link, thread.container, monitor)?;
+            self.waiters.add(context, monitor)?;
+            write_link(context, self.blocked_link, thread.container, monitor)?;
         }
-        Ok(WaitRow { thread: thread.container, monitor, object })
+        Ok(WaitTrack { thread: thread.container, monitor, object })
     }
 
     fn end_wait<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
+        context: &mut Context<'_, T>,
         wait: Wait,
-        row: WaitRow,
+        track: WaitTrack,
         was_recorded: bool,
     ) -> Result<(), Cause> {
         if was_recorded {
             let [_, ended] = self.events_of(wait);
-            self.monitor_fields.mark(scene, (row.thread, ended), Involved::only(row.object))?;
+            self.monitor_fields.mark(context, (track.thread, ended), ObjectInfo::only(track.object))?;
         }
-        self.leave(scene, row.thread)?;
-        match row.monitor {
-            Some(monitor) if self.waiters.remove(scene, monitor)? && was_recorded => {
-                draw_arrow(scene, self.unblocked_link, monitor, row.thread)
+        self.leave(context, track.thread)?;
+        match track.monitor {
+            Some(monitor) if self.waiters.remove(context, monitor)? && was_recorded => {
+                write_link(context, self.unblocked_link, monitor, track.thread)
             }
             _ => Ok(()),
         }
@@ -256,20 +261,20 @@ impl Rows for ThreadRows {
 
     fn rename<T: Timeline>(
         &mut self,
-        scene: &mut Scene<'_, T>,
-        thread: &ThreadRow,
+        context: &mut Context<'_, T>,
+        thread: &ThreadTrack,
         name: &[u8],
     ) -> Result<(), Cause> {
         let extras = Extras { fields: self.name_fields, values: &[Value::Text(name)] };
-        scene.timeline.event(scene.time, thread.container, self.renamed, extras)
+        context.timeline.event(context.time, thread.container, self.renamed, extras)
     }
 
-    fn allocate<T: Timeline>(&mut self, _: &mut Scene<'_, T>, _: u32, _: &[u8]) -> Result<(), Cause> {
+    fn allocate<T: Timeline>(&mut self, _: &mut Context<'_, T>, _: u32, _: &[u8]) -> Result<(), Cause> {
         Ok(())
     }
 
-    fn free<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, object: u32) -> Result<(), Cause> {
-        let monitor = self.monitors.remove(scene.jvm.key(object));
-        monitor.map_or(Ok(()), |monitor| scene.timeline.destroy_container(scene.time, monitor))
+    fn free<T: Timeline>(&mut self, context: &mut Context<'_, T>, object: u32) -> Result<(), Cause> {
+        let monitor = self.monitors.remove(context.jvm.key(object));
+        monitor.map_or(Ok(()), |monitor| context.timeline.destroy_container(context.time, monitor))
     }
 }

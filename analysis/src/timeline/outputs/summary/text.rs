@@ -1,0 +1,124 @@
+//! A summary as tables.
+
+use super::durations::Spread;
+use super::report::{LocationRow, Report, StateRow, Title};
+use crate::text::table::write_table;
+use crate::text::units::{counted, duration, short_number};
+use foldhash::HashMap;
+use std::io::{self, Write};
+
+struct Tables<'a> {
+    out: &'a mut dyn Write,
+    limit: usize,
+}
+
+impl Tables<'_> {
+    fn write<R, const N: usize>(
+        &mut self,
+        headings: [&str; N],
+        rows: &[R],
+        cells: impl Fn(&R) -> [String; N],
+    ) -> io::Result<()> {
+        write_table(
+            &mut self.out,
+            headings.map(String::from).into(),
+            rows.iter().take(self.limit).map(|row| cells(row).into()),
+        )?;
+        match rows.len().saturating_sub(self.limit) {
+            0 => Ok(()),
+            hidden => writeln!(self.out, "({hidden} more; --max 0 shows all)"),
+        }
+    }
+
+    /// Rows with a name, one cell of their own, and their durations.
+    fn write_timed<R>(
+        &mut self,
+        [heading, own_heading]: [&str; 2],
+        rows: &[R],
+        parts: impl Fn(&R) -> (String, String, &Spread),
+    ) -> io::Result<()> {
+        self.write([heading, "Count", "Total", own_heading, "p50", "p90", "p99", "Max"], rows, |row| {
+            let (name, own, spread) = parts(row);
+            let [total, p50, p90, p99, max] =
+                [spread.total_ns, spread.p50_ns, spread.p90_ns, spread.p99_ns, spread.max_ns].map(duration);
+            [name, spread.count.to_string(), total, own, p50, p90, p99, max]
+        })
+    }
+
+    fn write_locations(&mut self, heading: &str, rows: &[LocationRow]) -> io::Result<()> {
+        let has_one_parent = rows.iter().all(|row| row.parent == rows[0].parent);
+        self.write_timed([heading, "Mean"], rows, |row| {
+            let mut name = row.name.clone();
+            if let Some(parent) = row.parent_name.as_ref().filter(|_| !has_one_parent) {
+                name += &format!(" in {parent}");
+            }
+            if let Some(text) = row.fields.values().find_map(|field| field.as_str()) {
+                name += &format!(" ({text})");
+            }
+            (name, duration(row.spread.total_ns / row.spread.count), &row.spread)
+        })
+    }
+}
+
+/// In decimal units.
+fn size(bytes: u64) -> String {
+    let units = ["kB", "MB", "GB", "TB", "PB", "EB"]
+        .into_iter()
+        .zip(1..)
+        .map(|(unit, power)| (unit, 1000u64.pow(power)));
+    match units.take_while(|unit| bytes >= unit.1).last() {
+        Some((unit, scale)) => format!("{:.2} {unit}", bytes as f64 / scale as f64),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// Keeps the order of the rows, and that of each type's first.
+fn by_type(states: &[StateRow]) -> Vec<Vec<&StateRow>> {
+    let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::<&str, usize>::default());
+    for row in states {
+        let position = *positions.entry(&row.title.type_name).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(row);
+    }
+    groups
+}
+
+fn full_name(title: &Title) -> String {
+    if title.name == title.type_name {
+        title.name.clone()
+    } else {
+        format!("{} ({})", title.name, title.type_name)
+    }
+}
+
+pub fn write(out: &mut dyn Write, report: Report, limit: usize) -> io::Result<()> {
+    writeln!(
+        out,
+        "{} in {}: {}, {}, {}; {}",
+        duration(report.end_ns - report.start_ns),
+        counted(report.container_count, "container"),
+        counted(report.states.iter().map(|row| row.spread.count).sum(), "state"),
+        counted(report.events.iter().map(|row| row.count).sum(), "event"),
+        counted(report.messages.iter().map(|row| row.spread.count).sum(), "message"),
+        counted(report.lost_event_count, "lost event"),
+    )?;
+    let mut tables = Tables { out, limit };
+
+    // Each type of state divides the same time in its own way, so each has a table.
+    for rows in by_type(&report.states) {
+        tables.write_timed([&rows[0].title.type_name, "Self"], &rows, |row| {
+            (row.title.name.clone(), duration(row.self_ns), &row.spread)
+        })?;
+    }
+    tables.write_locations("Blocked on", &report.blocked)?;
+    tables.write_locations("Collections in", &report.collections)?;
+    tables.write_timed(["Messages", "Bytes"], &report.messages, |row| {
+        (full_name(&row.title), row.bytes.map_or("-".into(), size), &row.spread)
+    })?;
+    tables
+        .write(["Events", "Count"], &report.events, |row| [full_name(&row.title), row.count.to_string()])?;
+    tables.write(["Variables", "Values", "Min", "Mean", "Max"], &report.variables, |row| {
+        let [min, mean, max] = [row.min, row.mean, row.max].map(short_number);
+        [row.name.clone(), row.count.to_string(), min, mean, max]
+    })
+}

@@ -1,0 +1,141 @@
+//! Chooses a view, and feeds it the events of a merge.
+
+use super::interpreter::Interpreter;
+use super::{java, mpi, named, plain};
+use crate::Cause;
+use crate::dictionary::{CodeNames, NoCodeNames, is_hello};
+use crate::io::Source;
+use crate::rastro::{Damage, Merge};
+use crate::ticks::rescale;
+use crate::timeline::{Timeline, TimelineWriter};
+
+/// A way to show a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum View {
+    /// Java: a track per thread and per contended monitor.
+    Threads,
+    /// Java: a track per object.
+    Objects,
+    /// Java: a track per object, grouped by class.
+    Classes,
+    /// akypuera: a track per MPI rank, and an arrow per message.
+    Mpi,
+    /// Any trace: a track per file, and an instant per event.
+    Plain,
+    /// A self-describing trace: spans, instants, counters and flows, by name.
+    Named,
+}
+
+/// What a conversion did.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The view that was used.
+    pub view: View,
+    /// How many events were read.
+    pub events: u64,
+    /// How many of those the view had no use for.
+    pub skipped_events: u64,
+}
+
+/// Converts all that is left in `merge`, starting at the timeline's origin. With no `view`, the first
+/// events decide. A damaged input is passed to `on_damage`, and the others go on.
+pub fn convert<S: Source, T: Timeline>(
+    merge: &mut Merge<'_, S>,
+    timeline: &mut TimelineWriter<T>,
+    view: Option<View>,
+    on_damage: impl FnMut(Damage),
+) -> Result<Outcome, Cause> {
+    convert_naming(merge, timeline, view, &mut NoCodeNames, &mut |_, _| {}, on_damage)
+}
+
+/// Like [`convert`], with names for the fields that are declared as code addresses. In the end,
+/// `on_unended` gets the name of each recorded span whose end was missing, and how often it was.
+#[doc(hidden)]
+pub fn convert_naming<S: Source, T: Timeline>(
+    merge: &mut Merge<'_, S>,
+    timeline: &mut TimelineWriter<T>,
+    view: Option<View>,
+    code: &mut dyn CodeNames,
+    on_unended: &mut dyn FnMut(&[u8], u64),
+    mut on_damage: impl FnMut(Damage),
+) -> Result<Outcome, Cause> {
+    let mut report = |damage: Damage| {
+        if damage.error.cause == Cause::NoMemory {
+            return Err(Cause::NoMemory);
+        }
+        on_damage(damage);
+        Ok(())
+    };
+    while let Err(damage) = merge.start() {
+        report(damage)?;
+    }
+    let view = view.unwrap_or_else(|| recognise(merge));
+    if matches!(view, View::Threads | View::Objects | View::Classes) {
+        merge.rank_inputs(java::tie_rank);
+    }
+    let (inputs, skipped_before) = (merge.input_count(), timeline.warnings_mut().skipped_events);
+    let events = match view {
+        View::Threads => run(java::thread_view(timeline, inputs)?, merge, timeline, report),
+        View::Objects => run(java::object_view(timeline, inputs, false)?, merge, timeline, report),
+        View::Classes => run(java::object_view(timeline, inputs, true)?, merge, timeline, report),
+        View::Mpi => {
+            let highest_rank = merge.origins().map(|origin| origin.id1).max().unwrap_or(0);
+            run(mpi::MpiView::new(timeline, highest_rank)?, merge, timeline, report)
+        }
+        View::Plain => run(plain::PlainView::new(timeline, inputs)?, merge, timeline, report),
+        View::Named => run(named::NamedView::new(timeline, code, on_unended)?, merge, timeline, report),
+    }?;
+    Ok(Outcome { view, events, skipped_events: timeline.warnings_mut().skipped_events - skipped_before })
+}
+
+/// Applications own every type number, so a kind of trace needs most files to begin as its own do.
+fn recognise<S: Source>(merge: &Merge<'_, S>) -> View {
+    let is_most = |count: usize| count * 2 > merge.upcoming().count();
+    if is_most(merge.upcoming().filter(|(origin, event)| java::begins_a_file(origin, event)).count()) {
+        View::Threads
+    } else if is_most(merge.upcoming().filter(|(_, event)| is_hello(event)).count()) {
+        View::Named
+    } else if is_most(merge.upcoming().filter(|(origin, event)| mpi::begins_a_file(origin, event)).count()) {
+        View::Mpi
+    } else {
+        View::Plain
+    }
+}
+
+fn run<I: Interpreter, S: Source, T: Timeline>(
+    mut interpreter: I,
+    merge: &mut Merge<'_, S>,
+    timeline: &mut TimelineWriter<T>,
+    mut report: impl FnMut(Damage) -> Result<(), Cause>,
+) -> Result<u64, Cause> {
+    let (from_rate, to_rate, origin) =
+        (merge.ticks_per_second(), timeline.ticks_per_second(), timeline.origin());
+    let (mut start, mut latest, mut time, mut events) = (None, 0, origin, 0);
+    loop {
+        let merged = match merge.next_event() {
+            Ok(Some(merged)) => merged,
+            Ok(None) => break,
+            Err(damage) => {
+                report(damage)?;
+                continue;
+            }
+        };
+        events += 1;
+        if start.is_none() && I::starts_the_clock(merged.event.kind) {
+            start = Some(merged.time);
+        }
+        if let Some(start) = start {
+            // A recorder dates a module from when it may first have been there.
+            if merged.time < latest && I::starts_the_clock(merged.event.kind) {
+                timeline.warnings_mut().moved_times += 1;
+            }
+            latest = latest.max(merged.time);
+            time = origin.saturating_add(rescale(latest - start, from_rate, to_rate));
+        }
+        interpreter.event(timeline, time, merged)?;
+    }
+    interpreter.finish(timeline, time)?;
+    Ok(events)
+}
