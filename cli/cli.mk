@@ -5,7 +5,7 @@ ZSH_COMPLETIONS := build/share/zsh/site-functions/_tracekit
 FISH_COMPLETIONS := build/share/fish/vendor_completions.d/tracekit.fish
 COMPLETIONS := $(BASH_COMPLETIONS) $(ZSH_COMPLETIONS) $(FISH_COMPLETIONS)
 MAN_PAGES := build/share/man/man1
-LOCK_PAGE := cli/src/commands/locks/html
+LOCK_PAGE := analysis/src/locks/outputs/html
 
 all: $(COMPLETIONS) $(MAN_PAGES)/tracekit.1
 
@@ -29,4 +29,4 @@ lint: lint-scripts
 # Only Debian's own Node looks for Debian's modules unasked.
 lint-scripts:
 	tsc --noEmit --allowJs --checkJs --strict --target es2020 $(LOCK_PAGE)/tables.js
-	NODE_PATH=/usr/share/nodejs eslint --format unix $(LOCK_PAGE)/tables.js
+	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config cli/.eslintrc.json --format unix $(LOCK_PAGE)/tables.js

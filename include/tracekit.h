@@ -235,23 +235,23 @@ typedef struct tk_encoder tk_encoder;
 typedef struct tk_event_type tk_event_type;
 
 #if defined(TK_HAS_JIT)
-// Names for code that a runtime adds and removes while others look up, in lent memory. Times are ticks
-// of any one clock; a change dated before the last one takes that one's time.
+// Names for code that a runtime adds and removes while others look up, in caller-provided memory.
+// Times are ticks of any one clock; a change dated before the last one takes that one's time.
 // The tk_jit functions are left out on targets without 64-bit atomics, such as Cortex-M.
 typedef struct tk_jit tk_jit;
 #endif
 
-// The row of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
+// The entry of a live lock or condition variable in a tk_locks, good until that lifetime ends. The rules are
 // its table's. Given NULL, a function that returns no status does nothing and returns 0.
 typedef struct tk_lock_row tk_lock_row;
 
-// Counters for locks and condition variables, in lent memory that holds no pointers: it may be copied,
-// or shared with another process. A lock is known by its address, and times are ticks of any one clock.
-// The counted lock protects its own counters, so report an acquisition after taking it, and a release
+// Counters for locks and condition variables, in caller-provided memory that holds no pointers: it may be
+// copied, or shared with another process. A lock is known by its address, and times are ticks of any one
+// clock. The counted lock protects its own counters, so report an acquisition after taking it, and a release
 // before giving it up. Counting returns TK_FULL if the lock has no room, and TK_INCONSISTENT if the call
 // contradicts those before it; both are counted.
-// Threads: any; no call waits or allocates. Signals: safe. On a target without 64-bit atomics, such as
-// Cortex-M, calls must not overlap: make them in a critical section.
+// Threads: any; no call waits or uses an allocator. Signals: safe. On a target without 64-bit atomics,
+// such as Cortex-M, calls must not overlap: make them in a critical section.
 typedef struct tk_locks tk_locks;
 
 // Merges any number of files in order of corrected time; among equal times, in the order they were added.
@@ -615,17 +615,17 @@ typedef uint64_t tk_timeline_link;
 
 typedef struct tk_locks_options {
   size_t size;
-  // Rows, for live locks and ended ones together. Required.
+  // Entries, for live locks and ended ones together. Required.
   size_t capacity;
   // The unit of all times. By default 10^9.
   uint64_t ticks_per_second;
-  // Room for percentiles and tallies, on top of TK_LOCKS_SIZE. By default there are none.
+  // Room for percentiles and aggregates, on top of TK_LOCKS_SIZE. By default there are none.
   size_t detail_bytes;
   // 0 or TK_LOCKS_ZEROED.
   size_t flags;
 } tk_locks_options;
 
-// A row must have at least `least` of the counter named `key`.
+// An entry must have at least `least` of the counter named `key`.
 typedef struct tk_locks_minimum {
   const char *key;
   uint64_t least;
@@ -636,7 +636,7 @@ typedef struct tk_locks_query {
   size_t size;
   // The key to sort by, greatest first. By default "n-contended", or "n-wait-contended".
   const char *order;
-  // Up to 32, all of which a row must reach.
+  // Up to 32, all of which an entry must reach.
   const struct tk_locks_minimum *minimums;
   size_t minimum_count;
 } tk_locks_query;
@@ -644,13 +644,13 @@ typedef struct tk_locks_query {
 // One lock's counters, or the sums for the ended lifetimes of one site.
 // The name of each as a key is in brackets.
 typedef struct tk_lock_stats {
-  // The row's position in the table. (id)
+  // The entry's position in the table. (id)
   uint64_t id;
   // The lock's; of several, the first to end.
   uint64_t address;
   // As given at creation, or 0.
   uint64_t site;
-  // How many lifetimes the row sums. (n-lifetimes)
+  // How many lifetimes the entry sums. (n-lifetimes)
   uint64_t lifetimes;
   // As given at creation; otherwise a mutex, or an rwlock once it has been read-locked.
   uint32_t kind;
@@ -700,13 +700,13 @@ typedef struct tk_lock_stats {
 // One condition variable's counters, or the sums for the ended lifetimes of one site.
 // The name of each as a key is in brackets.
 typedef struct tk_condvar_stats {
-  // The row's position in the table. (id)
+  // The entry's position in the table. (id)
   uint64_t id;
   // The variable's; of several, the first to end.
   uint64_t address;
   // As given at creation, or 0.
   uint64_t site;
-  // How many lifetimes the row sums. (n-lifetimes)
+  // How many lifetimes the entry sums. (n-lifetimes)
   uint64_t lifetimes;
   // Always that of a condition variable.
   uint32_t kind;
@@ -746,7 +746,7 @@ typedef struct tk_locks_counts {
   uint64_t dropped_calls;
   // Those of tk_locks_created alone.
   uint64_t dropped_lifetimes;
-  // Tallies and lengths that the details had no room for.
+  // Aggregates and durations that `detail_bytes` had no room for.
   uint64_t dropped_details;
   // Zero.
   uint64_t reserved[5];
@@ -759,7 +759,7 @@ typedef struct tk_lock_row_state {
   uint64_t lifetime;
   // The thread that holds it exclusively, or UINT64_MAX.
   uint64_t holder;
-  // The `place` of the acquisition that began the latest hold.
+  // The `location` of the acquisition that began the latest hold.
   uint64_t taken_at;
   // Zero.
   uint64_t reserved[4];
@@ -1381,13 +1381,15 @@ tk_status tk_locks_init(void *memory,
                         const struct tk_locks_options *options,
                         struct tk_locks **locks);
 
-// Opens a table that was made elsewhere: in another process, or at another address. Snapshots only read
-// the memory.
+// Opens a table that was made elsewhere: in another process, or at another address. Functions that take a
+// `const tk_locks *` only read the memory, which may then be mapped read-only. If the table's header is
+// overwritten later, calls stay within `size`, or fail as this one would. For that the library keeps up to
+// 32 bytes for each address ever attached: libtracekit-core for the first 127, and firmware for none.
 tk_status tk_locks_attach(void *memory, size_t size, struct tk_locks **locks);
 
 // Starts a lifetime of `kind` TK_LOCK_MUTEX to TK_LOCK_CONDVAR, ending any earlier one at this address. Optional:
 // so does the first use. Ended lifetimes with the same nonzero `site`, such as the creator's return
-// address, share one row and free their own.
+// address, share one entry and free their own.
 tk_status tk_locks_created(struct tk_locks *locks,
                            uint64_t address,
                            uint32_t kind,
@@ -1434,31 +1436,31 @@ tk_status tk_locks_broadcast(struct tk_locks *locks, uint64_t condvar);
 // An unknown key is TK_BAD_ARGUMENT.
 tk_status tk_locks_snapshot(const struct tk_locks *locks,
                             const struct tk_locks_query *query,
-                            struct tk_lock_stats *rows,
+                            struct tk_lock_stats *stats,
                             size_t capacity,
                             size_t *matched);
 
 // Likewise for condition variables.
 tk_status tk_locks_snapshot_condvars(const struct tk_locks *locks,
                                      const struct tk_locks_query *query,
-                                     struct tk_condvar_stats *rows,
+                                     struct tk_condvar_stats *stats,
                                      size_t capacity,
                                      size_t *matched);
 
 // What a full table left out.
 tk_status tk_locks_get_counts(const struct tk_locks *locks, struct tk_locks_counts *counts);
 
-// The live row at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
+// The live entry at this address, or NULL. If there is none, a nonzero `site` starts a lifetime of this `kind`
 // as the first use does; then NULL means that the table is full, which is counted.
 struct tk_lock_row *tk_locks_find_row(struct tk_locks *locks, uint64_t address, uint32_t kind, uint64_t site);
 
-// As tk_locks_acquired. `place` is any number, such as a return address. It may also return TK_AWAITED.
-// A row that is no longer that of `address` is TK_STALE, so rows may be cached past the ends of their lifetimes.
+// As tk_locks_acquired. `location` is any number, such as a return address. It may also return TK_AWAITED.
+// One that is no longer the entry of `address` is TK_STALE, so entries may be cached past their lifetimes.
 tk_status tk_lock_row_acquired(struct tk_lock_row *lock,
                                uint64_t address,
                                uint32_t access,
                                uint64_t thread,
-                               uint64_t place,
+                               uint64_t location,
                                uint64_t now);
 
 // As tk_locks_released. It may also return TK_AWAITED. Of readers, the last to leave ends the hold.
@@ -1480,7 +1482,7 @@ tk_status tk_lock_row_get_state(const struct tk_locks *locks,
                                 struct tk_lock_row_state *state);
 
 // Counts one more of `key`, up to 256 words such as a call stack, and `ticks` with it. The key's `id` is never
-// 0, and may serve as a site or in other keys. TK_FULL if the details have no room, which is counted.
+// 0, and may serve as a site or in other keys. TK_FULL if `detail_bytes` has no room, which is counted.
 tk_status tk_locks_tally(struct tk_locks *locks,
                          const uint64_t *key,
                          size_t key_len,
@@ -1491,14 +1493,14 @@ tk_status tk_locks_tally(struct tk_locks *locks,
 // Calls `visit` for each key, in no particular order. What it is given lasts for that call.
 tk_status tk_locks_each_tally(const struct tk_locks *locks, tk_tally_fn visit, void *user);
 
-// The length that `percent` of the TK_LOCKS_WAITS or TK_LOCKS_HOLDS do not exceed, to within a sixteenth, over
-// all locks of this `site`; for a lock with none, give its address. TK_NOT_FOUND if there were no such lengths.
-// It reads all the details, and takes 3 KB of stack.
+// The duration that `percent` of the TK_LOCKS_WAITS or TK_LOCKS_HOLDS do not exceed, accurate to about 6%, over
+// all locks of this `site`; for a lock with none, give its address. TK_NOT_FOUND if there were no such durations.
+// It reads all of `detail_bytes`, and takes 3 KB of stack.
 tk_status tk_locks_percentile(const struct tk_locks *locks,
                               uint64_t site,
                               uint32_t measure,
                               uint32_t percent,
-                              uint64_t *length_ns);
+                              uint64_t *duration_ns);
 
 #if defined(TK_HAS_JIT)
 // The bytes that tk_jit_init needs, or 0 for invalid options. Threads: any. Signals: safe.

@@ -51,7 +51,7 @@ uint64_t ticks_per_second(void);
 /* image.c */
 
 /* Makes this process's file, with no table yet, and hands it over. NULL on failure. */
-struct image *publish_image(void);
+struct lock_file *publish_image(void);
 /* Makes the table in the file last published. NULL on failure, which the file then tells of. */
 tk_locks *start_table(void);
 /* The file's place in memory; 0 bytes if there is none. */
@@ -95,7 +95,7 @@ struct process {
     tk_locks *locks;
     uint32_t last_timed; /* a hold is timed if the thread's sampler is at most this */
     bool is_forked;
-    struct image *image;
+    struct lock_file *image;
 };
 
 extern struct process process;

@@ -29,7 +29,7 @@ static void begin_wait(struct wait *wait)
     charge(&debt, caller);
     /* With other locks held, it can be part of a deadlock. */
     if (self.hold_count > 0 && !is_holding(mutex))
-        wait->waiter = announce(&wait->retaking, row_of(mutex, TK_LOCK_MUTEX, caller), stack_from(caller, 1), ONCE_WOKEN);
+        wait->waiter = announce(&wait->retaking, row_of(mutex, TK_LOCK_MUTEX, caller), stack_from(caller, 1), TIMEOUT_IN_CONDVAR);
     begin_span(CONDITION_WAIT, wait->condvar, caller);
     wait->began = ticks();
     wait->is_counted = row != NULL;

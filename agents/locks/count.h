@@ -60,7 +60,7 @@ int finish_taking(int tried, const struct real *block, const struct attempt *att
 int try_to_take(const struct real *try, const struct attempt *attempt);
 
 /* Shows the command what this thread wants and what it has, in case it never wakes. */
-struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, uint64_t stack, enum patience patience);
+struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, uint64_t stack, enum timeout timeout);
 void withdraw(struct waiter *waiter);
 
 /* A `tried` for when a try would not be harmless, and the lock is not known to be taken. */

@@ -16,7 +16,7 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-static struct image *image;
+static struct lock_file *image;
 static size_t image_size;
 static tk_locks_options options;
 static char path[sizeof settings.folder + 48];
@@ -113,7 +113,7 @@ static int map(int file, size_t size)
     return 0;
 }
 
-struct image *publish_image(void)
+struct lock_file *publish_image(void)
 {
     bool has_command = settings.command[0] != '\0';
     int file = has_command ? memfd_create("tracekit-locks", MFD_CLOEXEC) : create_in_folder();
@@ -122,7 +122,7 @@ struct image *publish_image(void)
         image->header.unseen_forks++;
     if (file < 0)
         return NULL;
-    struct header header = {.magic = IMAGE_MAGIC,
+    struct header header = {.magic = LOCK_FILE_MAGIC,
                             .pid = (uint64_t)getpid(),
                             .features = settings.features,
                             .sample = settings.sample,

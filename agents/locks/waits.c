@@ -51,7 +51,7 @@ static void step_serial(struct waiter *waiter)
     atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release);
 }
 
-struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, uint64_t stack, enum patience patience)
+struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, uint64_t stack, enum timeout timeout)
 {
     enum { NAME_LASTS_NS = 10000000 };
     struct waiter *waiter = claim_place();
@@ -66,7 +66,7 @@ struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, u
     }
     memcpy(waiter->name, self.name, sizeof waiter->name);
     waiter->wanted = use_of(attempt, row);
-    waiter->wanted.stack = stack, waiter->patience = patience;
+    waiter->wanted.stack = stack, waiter->timeout = timeout;
     tk_lock_row_state state = state_of(row);
     waiter->holder = state.holder, waiter->holder_address = state.taken_at;
     struct use *use = waiter->holds;
@@ -109,7 +109,7 @@ static int wait_for(const struct real *block, const struct attempt *attempt, tk_
     uint64_t began = ticks(), address = (uintptr_t)attempt->address, site = state_of(row).site;
     tk_lock_row_set_waiting(row, true, began);
     uint64_t stack = self.asking_stack ? self.asking_stack : stack_from(attempt->caller, settings.frames);
-    struct waiter *waiter = announce(attempt, row, stack, deadline->form == NEVER ? FOR_EVER : UNTIL_DEADLINE);
+    struct waiter *waiter = announce(attempt, row, stack, deadline->form == NEVER ? TIMEOUT_NEVER : TIMEOUT_AT_DEADLINE);
     struct blocking blocking = {waiter, row, attempt->address, 0};
     begin_span(LOCK_WAIT, attempt->address, attempt->caller);
 

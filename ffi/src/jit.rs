@@ -5,8 +5,8 @@ use crate::status::{Status, TK_FORGOTTEN, TK_NOT_FOUND, status_of, tk_status};
 use core::ffi::{c_char, c_void};
 use tracekit_core::jit::{JitTable, Limits, Miss, Word};
 
-/// Names for code that a runtime adds and removes while others look up, in lent memory. Times are ticks
-/// of any one clock; a change dated before the last one takes that one's time.
+/// Names for code that a runtime adds and removes while others look up, in caller-provided memory.
+/// Times are ticks of any one clock; a change dated before the last one takes that one's time.
 /// The tk_jit functions are left out on targets without 64-bit atomics, such as Cortex-M.
 pub struct tk_jit(());
 

@@ -1,4 +1,5 @@
-//! Generates `include/tracekit.h`, for `make header` and for the test that it has not drifted.
+//! Generates `include/tracekit.h` and `agents/locks/format.h`, for `make header` and for the tests that they
+//! have not drifted.
 
 use std::path::{Path, PathBuf};
 
@@ -14,9 +15,20 @@ pub fn header_path() -> PathBuf {
 }
 
 pub fn generate_header() -> String {
-    let config =
-        cbindgen::Config::from_file(repository().join("ffi/cbindgen.toml")).expect("a valid cbindgen.toml");
-    let sources = ["ffi/src/lib.rs"].iter().chain(&CORE_SOURCES).map(|source| repository().join(source));
+    generate("ffi/cbindgen.toml", &[&["ffi/src/lib.rs"], &CORE_SOURCES[..]].concat())
+}
+
+pub fn lock_file_header_path() -> PathBuf {
+    repository().join("agents/locks/format.h")
+}
+
+pub fn generate_lock_file_header() -> String {
+    generate("tests/src/lock_file.toml", &["core/src/locks/file/layout.rs"])
+}
+
+fn generate(config: &str, sources: &[&str]) -> String {
+    let config = cbindgen::Config::from_file(repository().join(config)).expect("a valid cbindgen config");
+    let sources = sources.iter().map(|source| repository().join(source));
     let builder = sources.fold(cbindgen::Builder::new().with_config(config), cbindgen::Builder::with_src);
     let mut header = Vec::new();
     builder.generate().expect("sources that cbindgen understands").write(&mut header);

@@ -67,7 +67,7 @@ impl Browser {
 
     fn receive(&mut self, is_awaited: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let message = self.messages.recv_timeout(Duration::from_secs(120)).expect("Chromium's answer");
+            let message = self.messages.recv_timeout(Duration::from_secs(120)).expect("Chromium's response");
             if is_awaited(&message) {
                 return message;
             }
@@ -84,9 +84,9 @@ impl Browser {
             call["sessionId"] = session.clone();
         }
         self.child.stdin.as_ref().unwrap().write_all(format!("{call}\0").as_bytes()).unwrap();
-        let mut answer = self.receive(|message| message["id"] == id);
-        assert!(answer["error"].is_null(), "{call}: {answer}");
-        answer["result"].take()
+        let mut response = self.receive(|message| message["id"] == id);
+        assert!(response["error"].is_null(), "{call}: {response}");
+        response["result"].take()
     }
 
     pub fn open(&mut self, page: &Path) {

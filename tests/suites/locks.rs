@@ -3,6 +3,7 @@
 
 mod blame;
 mod calls;
+mod layout;
 mod lives;
 mod manners;
 mod mutrace;
@@ -137,8 +138,8 @@ fn functions(stack: &Value) -> String {
 
 /// Without the closing lines.
 fn profile_command(options: &str, command: &Command) -> (Ran, Report) {
-    let folder = scratch();
-    let path = folder.path().join("report");
+    let directory = scratch();
+    let path = directory.path().join("report");
     let mut ran = run(&mut locks(&format!("--format json -o {} {options}", path.display()), command));
     assert!(path.exists(), "{ran:?}");
     ran.stderr.truncate(ran.stderr.rfind("tracekit: wrote the lock report").unwrap());

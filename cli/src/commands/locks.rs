@@ -1,27 +1,16 @@
 //! `tracekit locks`, which is also `mutrace`.
 //!
-//! The agent (agents/locks) counts in a file that it shares with this command. `image` reads such a file,
-//! `profile` names and groups what is in it, and a module for each format writes that out.
-//! The two for people, `text` and `html`, share `columns` and `digest`.
+//! The agent (agents/locks) counts in a file that it shares with this command. `receiver` gets those files from
+//! running programs, and `directory` from a directory. The analysis crate reads them and makes the reports.
 
-mod columns;
-mod cycles;
-mod digest;
 mod directory;
-mod folded;
-#[cfg(any(fuzzing, clippy))]
-pub mod fuzzing;
-mod html;
-mod image;
-mod inbox;
-mod json;
-mod mutrace;
-mod names;
 mod options;
-mod profile;
+mod receiver;
 mod reporter;
-mod text;
-mod unseen;
+mod unprofiled;
+
+#[cfg(any(fuzzing, clippy))]
+pub use tracekit_analysis::locks::fuzzing;
 
 pub use options::Arguments;
 
@@ -29,17 +18,17 @@ use crate::agent::{self, Agent};
 use crate::child::{Running, exit_like};
 use crate::closing::shell_word;
 use crate::input::name_of;
-use crate::report::{Done, say, warn};
+use crate::report::{Done, say, warn, warnings};
 use anyhow::Context;
 use clap::{Args, FromArgMatches};
-use inbox::Inbox;
-use names::Names;
 use nix::sys::signal::Signal::SIGUSR1;
-use profile::Profile;
+use receiver::Receiver;
 use reporter::Reporter;
 use std::ffi::OsString;
 use std::io;
 use std::process::{self, Command, ExitStatus};
+use tracekit_analysis::locks::sources::NativeNames;
+use tracekit_analysis::symbolizer::Symbolizer;
 
 /// mutrace has its own format and filters, and exits with 1 on wrong usage.
 pub fn run_as_mutrace(words: Vec<OsString>) -> anyhow::Result<Done> {
@@ -58,27 +47,26 @@ pub fn run_as_mutrace(words: Vec<OsString>) -> anyhow::Result<Done> {
 /// Given a program, it returns only on failure; otherwise this process ends as the program did.
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut reporter = Reporter::new(arguments)?;
+    let mut names = NativeNames::new(Symbolizer::new(None, warnings()));
     if let Some(path) = &arguments.report {
-        let (profiles, done) = directory::read(path).with_context(|| name_of(path))?;
-        return reporter.write(profiles).map(|()| done);
+        let (profile, done) = directory::read(path, &mut names).with_context(|| name_of(path))?;
+        return reporter.write(&profile).map(|()| done);
     }
     let (program, program_arguments) = arguments.program.split_first().context("no program given")?;
     let mut command = Command::new(program);
-    let mut inbox = Inbox::open().context("cannot listen for the agent")?;
+    let mut receiver = Receiver::open(names).context("cannot listen for the agent")?;
     let agent = Agent::provide(&agent::LOCKS)?;
     agent.preload(&mut command);
-    command.args(program_arguments).envs(arguments.for_agent()?).env(inbox::VARIABLE, inbox.directions());
+    command.args(program_arguments).envs(arguments.for_agent()?).env(receiver::VARIABLE, receiver.address());
     let mut running = Running::start_or_exit(&mut command);
 
-    let mut names = Names::default();
-    let status =
-        watch(&mut running, &mut inbox, &mut names, &mut reporter).context("cannot wait for the program")?;
-    let profiles = inbox.profiles(&mut names);
-    if !profiles.iter().any(|profile| profile.header.pid == running.child.id()) {
-        warn(format_args!("{} was not profiled: {}", program.display(), unseen::reason(program)));
+    let status = watch(&mut running, &mut receiver, &mut reporter).context("cannot wait for the program")?;
+    let profile = receiver.profile();
+    if !profile.processes.iter().any(|process| process.pid == running.child.id()) {
+        warn(format_args!("{} was not profiled: {}", program.display(), unprofiled::reason(program)));
     }
-    let has_trace = profiles.iter().any(Profile::has_trace);
-    match reporter.write(profiles) {
+    let has_trace = profile.processes.iter().any(|process| process.has_locks() && !process.lacks_trace);
+    match reporter.write(&profile) {
         Err(error) if status.success() => return Err(error),
         Err(error) => say(format_args!("{error:#}")),
         Ok(()) => {}
@@ -90,19 +78,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     exit_like(status)
 }
 
-fn watch(
-    running: &mut Running,
-    inbox: &mut Inbox,
-    names: &mut Names,
-    reporter: &mut Reporter,
-) -> io::Result<ExitStatus> {
+fn watch(running: &mut Running, receiver: &mut Receiver, reporter: &mut Reporter) -> io::Result<ExitStatus> {
     loop {
         if let Some(status) = running.child.try_wait()? {
             return Ok(status);
         }
-        inbox.receive_until_readable(running, names)?;
+        receiver.receive_until_readable(running)?;
         if running.next_signal(Some(SIGUSR1))?.is_some()
-            && let Err(error) = reporter.write(inbox.profiles(names))
+            && let Err(error) = reporter.write(&receiver.profile())
         {
             warn(format_args!("{error:#}"));
         }

@@ -1,6 +1,8 @@
 //! The table under loom, which tries the orders of threads and the stale reads that the memory model allows.
 
-use super::{JitTable, Limits, Miss, Word};
+use super::layout::{JitTable, Limits};
+use super::lookup::Miss;
+use super::word::Word;
 use std::sync::Arc;
 
 /// Start, size, name and time of adding. Names take two words, so that they can tear.

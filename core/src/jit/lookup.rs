@@ -25,7 +25,7 @@ impl JitTable<'_> {
         loop {
             let (version, miss) = match self.version_at(time) {
                 Some(version) => (version, Miss::NoMethod),
-                // A method that is live, and was added by then, is still the right answer.
+                // A method that is live, and was added by then, is still the right one.
                 None => (self.header[NEWEST].get(), Miss::Forgotten),
             };
             let is_intact = || self.header[OLDEST].get() <= version;

@@ -57,7 +57,7 @@ impl JitTable<'_> {
         for piece in name.get_mut(..len).unwrap_or_default().chunks_mut(NAME_BYTES_PER_CELL) {
             cell = self.cell(cell[LINK].get());
             for (word, bytes) in cell.iter().zip(piece.chunks_mut(8)) {
-                bytes.iter_mut().zip(word.get().to_le_bytes()).for_each(|(place, byte)| *place = byte);
+                bytes.iter_mut().zip(word.get().to_le_bytes()).for_each(|(copy, byte)| *copy = byte);
             }
         }
     }

@@ -36,10 +36,10 @@ impl<'a> JitTable<'a> {
 
     /// The draft must not have this start yet.
     pub(super) fn insert(&self, start: u64, method: u64) {
-        let place = self.descend(start);
-        let mut rest = place.get();
+        let slot = self.descend(start);
+        let mut rest = slot.get();
         let new = self.new_node(start, NONE, method);
-        place.set(new);
+        slot.set(new);
         let (mut below, mut above) = (self.child(new, false), self.child(new, true));
         while rest != NONE {
             let is_below = self.start(rest) < start;
@@ -53,40 +53,40 @@ impl<'a> JitTable<'a> {
 
     /// The draft must have this start.
     pub(super) fn delete(&self, start: u64) {
-        let mut place = self.descend(start);
-        let old = place.get();
+        let mut slot = self.descend(start);
+        let old = slot.get();
         let (mut below, mut above) = (self.child(old, false).get(), self.child(old, true).get());
         self.retire(old);
         while below != NONE && above != NONE {
             let is_below = priority(self.start(below)) > priority(self.start(above));
             let top = if is_below { &mut below } else { &mut above };
-            place = self.child(self.own(*top, place), is_below);
-            *top = place.get();
+            slot = self.child(self.own(*top, slot), is_below);
+            *top = slot.get();
         }
-        place.set(if below == NONE { above } else { below });
+        slot.set(if below == NONE { above } else { below });
     }
 
-    /// Where in the draft this start is, or belongs. Everything above that place may then be changed.
+    /// Where in the draft this start is, or belongs. Everything above that slot may then be changed.
     fn descend(&self, start: u64) -> Half<'a> {
-        let mut place = Half::of(&self.header[DRAFT], false);
+        let mut slot = Half::of(&self.header[DRAFT], false);
         loop {
-            let node = place.get();
+            let node = slot.get();
             // No two starts have the same priority.
             if node == NONE || priority(self.start(node)) <= priority(start) {
-                return place;
+                return slot;
             }
-            place = self.child(self.own(node, place), self.start(node) < start);
+            slot = self.child(self.own(node, slot), self.start(node) < start);
         }
     }
 
-    /// Puts `node` in `place`, or a copy if lookups can reach it. Returns which.
-    fn own(&self, mut node: u64, place: Half<'_>) -> u64 {
+    /// Puts `node` in `slot`, or a copy if lookups can reach it. Returns which.
+    fn own(&self, mut node: u64, slot: Half<'_>) -> u64 {
         let cell = self.cell(node);
         if cell[BORN].get() <= self.header[NEWEST].get() {
             self.retire(node);
             node = self.new_node(cell[START].get(), cell[CHILDREN].get(), cell[METHOD].get());
         }
-        place.set(node);
+        slot.set(node);
         node
     }
 

@@ -6,10 +6,11 @@
 //! a time unlinks ended entries; any other leaves its own to that thread and goes on. If that thread is
 //! off the processor for long, the entries that wait for it are used again where they are.
 
-use super::LockTable;
 use super::entry::Entry;
+use super::layout::LockTable;
 use super::tag::Tag;
 use super::word::Word;
+use crate::Cause;
 
 /// An entry's position plus one; 0 ends a chain.
 const LINK: u64 = (1 << 31) - 1;
@@ -84,6 +85,20 @@ impl<'a> LockTable<'a> {
                 return Some(entry);
             }
         }
+    }
+
+    /// Counts a call that found no entry.
+    #[cold]
+    pub(super) fn drop_event(&self) -> Cause {
+        self.header.has_overflowed.set(1);
+        self.header.dropped_events.add(1);
+        Cause::LockTableFull
+    }
+
+    #[inline]
+    pub(super) fn lifetime_of(&self, entry: &Entry) -> u64 {
+        let offset = core::ptr::from_ref(entry).addr().wrapping_sub(self.entries.as_ptr().addr());
+        entry.reuses.get() << 31 | (offset / size_of::<Entry>()) as u64
     }
 
     /// Unlinks the ended entries in this key's chain, and frees those that a group has absorbed.

@@ -1,9 +1,9 @@
 //! The counters of one lock or condition variable, and how each operation changes them.
 
+use super::kind::{Access, Kind, UNTIMED};
 use super::queue::Queue;
 use super::tag::Tag;
 use super::word::Word;
-use super::{Access, Kind, UNTIMED};
 use crate::Cause;
 
 /// How often something happened, and for how many ticks.
@@ -22,7 +22,7 @@ impl Timed {
 }
 
 #[inline(always)]
-pub(super) fn length(since: u64, now: u64) -> Option<u64> {
+pub(super) fn duration(since: u64, now: u64) -> Option<u64> {
     (now != UNTIMED && since != UNTIMED).then(|| now.saturating_sub(since))
 }
 
@@ -46,7 +46,7 @@ pub(super) struct Entry {
     pub holds: Timed,
 
     pub queue: Queue,
-    /// Where its own histogram of holds is among the details, or 0.
+    /// Where its own histogram of holds is among the records, or 0.
     pub histogram: Word,
     pub timed_holds: Word,
     pub untimed_holds: Word,
@@ -71,7 +71,7 @@ pub(super) struct Entry {
     pub marks: Word,
 }
 
-/// A condition variable's own counters take the places of some that only a lock has.
+/// A condition variable's own counters reuse the words of some that only a lock has.
 impl Entry {
     pub fn signals(&self) -> &Word {
         &self.holds.count
@@ -105,8 +105,8 @@ impl Entry {
         self.tag.set(tag.0);
     }
 
-    pub fn address(&self) -> u64 {
-        if self.tag().is_group() { self.last_user.get() } else { self.key.get() }
+    pub fn address(&self, tag: Tag) -> u64 {
+        if tag.is_group() { self.last_user.read() } else { self.key.read() }
     }
 
     /// The exclusive holder.
@@ -122,10 +122,10 @@ impl Entry {
         if access == Access::Shared {
             return self.acquire_shared(thread, now);
         }
-        self.holds.count.add_alone(1);
+        self.holds.count.add_under_lock(1);
         let last_thread = self.last_user.get();
         if last_thread != thread {
-            self.owner_changes.add_alone(u64::from(last_thread != 0));
+            self.owner_changes.add_under_lock(u64::from(last_thread != 0));
             self.last_user.set(thread);
         }
         if self.depth.get() != 0 {
@@ -142,7 +142,7 @@ impl Entry {
         let is_recursive =
             access == Access::Recursive || [0, Kind::RecursiveMutex as u32].contains(&self.tag().kind());
         if is_same_thread && is_recursive && self.depth.get() < READER {
-            self.depth.add_alone(1);
+            self.depth.add_under_lock(1);
             return Ok(false);
         }
         self.depth.set(1);
@@ -170,19 +170,19 @@ impl Entry {
         self.depth.get() == 1
     }
 
-    /// The length of the current hold, if both its ends are timed.
+    /// The duration of the current hold, if both its ends are timed.
     #[inline(always)]
     pub fn held_until(&self, now: u64) -> Option<u64> {
-        length(self.since.get(), now)
+        duration(self.since.get(), now)
     }
 
     /// Ends a hold of one exclusive level.
     #[inline(always)]
     pub fn release_last(&self, held: Option<u64>) {
         self.depth.set(0);
-        let Some(held) = held else { return self.untimed_holds.add_alone(1) };
-        self.timed_holds.add_alone(1);
-        self.holds.total.add_alone(held);
+        let Some(held) = held else { return self.untimed_holds.add_under_lock(1) };
+        self.timed_holds.add_under_lock(1);
+        self.holds.total.add_under_lock(held);
         if held > self.holds.longest.get() {
             self.holds.longest.set(held);
         }

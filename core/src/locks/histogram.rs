@@ -1,11 +1,13 @@
 //! How long waits and holds were, for each site, in buckets an eighth of an octave wide.
 //!
-//! Most locks are used a few times, so a length first goes to a record for just its site and bucket.
+//! Most locks are used a few times, so a duration first goes to a record for just its site and bucket.
 //! A lock that proves busy gets a whole histogram, to which it adds with no search and no atomic instruction.
 
-use super::details::Purpose;
+use super::aggregates::Purpose;
 use super::entry::Entry;
-use super::{Access, Lock, LockTable, Word};
+use super::kind::Access;
+use super::layout::LockTable;
+use super::word::Word;
 
 const STEP_BITS: u32 = 3;
 const STEPS: usize = 1 << STEP_BITS;
@@ -34,7 +36,7 @@ pub enum Measure {
     Hold,
 }
 
-/// Lengths, gathered from [`LockTable::for_each_bucket`].
+/// Durations, gathered from [`LockTable::for_each_bucket`].
 #[derive(Clone)]
 pub struct Histogram([u64; BUCKETS]);
 
@@ -45,14 +47,19 @@ impl Default for Histogram {
 }
 
 impl Histogram {
-    /// Adds `count` lengths to a bucket.
+    /// Adds `count` durations to a bucket.
     pub fn add(&mut self, bucket: usize, count: u64) {
         if let Some(sum) = self.0.get_mut(bucket) {
             *sum = sum.saturating_add(count);
         }
     }
 
-    /// The length that `percent` of all do not exceed, to within a sixteenth. `None` if there are none.
+    /// The duration that stands for all those in a bucket. `None` if there is no such bucket.
+    pub fn bucket_ns(bucket: usize, table: &LockTable<'_>) -> Option<u64> {
+        (bucket < BUCKETS).then(|| table.nanoseconds(middle_of(bucket)))
+    }
+
+    /// The duration that `percent` of all do not exceed, accurate to about 6%. `None` if there are none.
     pub fn percentile_ns(&self, percent: u32, table: &LockTable<'_>) -> Option<u64> {
         let all = self.0.iter().fold(0u64, |all, &count| all.saturating_add(count));
         let mut to_pass = all.saturating_mul(percent.min(100).into()).div_ceil(100).max(1);
@@ -60,7 +67,7 @@ impl Histogram {
             to_pass = to_pass.saturating_sub(count);
             to_pass == 0
         });
-        bucket.map(|bucket| table.nanoseconds(middle_of(bucket)))
+        Self::bucket_ns(bucket?, table)
     }
 }
 
@@ -71,19 +78,19 @@ fn subject(entry: &Entry) -> u64 {
 
 impl LockTable<'_> {
     /// Gives a site (or the address of a lock without one), a measure, a bucket and a count, for all the
-    /// lengths there are. The same three may come more than once.
+    /// durations there are. The same three may come more than once.
     pub fn for_each_bucket(&self, mut visit: impl FnMut(u64, Measure, usize, u64)) {
-        for record in self.records() {
+        for record in self.all_records() {
             match record.key {
                 [site, measure, bucket] if record.is_for(Purpose::Bucket) => {
                     let measure =
-                        if measure.get() == Measure::Wait as u64 { Measure::Wait } else { Measure::Hold };
-                    visit(site.get(), measure, bucket.get() as usize, record.count.get());
+                        if measure.read() == Measure::Wait as u64 { Measure::Wait } else { Measure::Hold };
+                    visit(site.read(), measure, bucket.read() as usize, record.count.read());
                 }
                 [site, _] if record.is_for(Purpose::Histogram) => {
-                    let counts = record.rest.iter().take(BUCKETS).map(|count| count.get()).enumerate();
+                    let counts = record.rest.iter().take(BUCKETS).map(|count| count.read()).enumerate();
                     for (bucket, count) in counts.filter(|&(_, count)| count != 0) {
-                        visit(site.get(), Measure::Hold, bucket, count);
+                        visit(site.read(), Measure::Hold, bucket, count);
                     }
                 }
                 _ => {}
@@ -94,35 +101,35 @@ impl LockTable<'_> {
     #[inline(always)]
     pub(super) fn own_bucket(&self, entry: &Entry, ticks: u64) -> Option<&Word> {
         let start = entry.histogram.get() as usize;
-        self.details.get(start.wrapping_add(bucket_of(ticks))).filter(|_| start != 0)
+        self.records.get(start.wrapping_add(bucket_of(ticks))).filter(|_| start != 0)
     }
 
     #[inline(always)]
     pub(super) fn note_hold(&self, entry: &Entry, ticks: u64, access: Access) {
         match self.own_bucket(entry, ticks) {
             Some(count) if access == Access::Shared => _ = count.add(1),
-            Some(count) => count.add_alone(1),
-            None if self.details.is_empty() => {}
+            Some(count) => count.add_under_lock(1),
+            None if self.records.is_empty() => {}
             None => self.note_early_hold(entry, ticks),
         }
     }
 
     #[cold]
     fn note_early_hold(self, entry: &Entry, ticks: u64) {
-        self.note_length(entry, Measure::Hold, ticks);
+        self.note_duration(entry, Measure::Hold, ticks);
         if entry.timed_holds.get().wrapping_add(entry.read_holds.count.get()).is_multiple_of(BUSY)
             && let Some(own) =
-                self.record(Purpose::Histogram, &[subject(entry), self.lifetime(Lock(entry))], BUCKETS)
+                self.record(Purpose::Histogram, &[subject(entry), self.lifetime_of(entry)], BUCKETS)
         {
-            entry.histogram.set((self.details.len() - own.rest.len()) as u64);
+            entry.histogram.set((self.records.len() - own.rest.len()) as u64);
         }
     }
 
-    pub(super) fn note_length(&self, entry: &Entry, measure: Measure, ticks: u64) {
+    pub(super) fn note_duration(&self, entry: &Entry, measure: Measure, ticks: u64) {
         match self.record(Purpose::Bucket, &[subject(entry), measure as u64, bucket_of(ticks) as u64], 0) {
             Some(bucket) => _ = bucket.count.add(1),
-            None if self.details.is_empty() => {}
-            None => _ = self.drop_detail(),
+            None if self.records.is_empty() => {}
+            None => _ = self.drop_record(),
         }
     }
 }

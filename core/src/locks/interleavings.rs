@@ -1,6 +1,10 @@
 //! The table under loom, which tries the orders of threads and the stale reads that the memory model allows.
 
-use super::{Access, Kind, Limits, LockStats, LockTable, Query, Word};
+use super::kind::{Access, Kind};
+use super::layout::{Limits, LockTable};
+use super::snapshot::Query;
+use super::stats::LockStats;
+use super::word::Word;
 use std::sync::Arc;
 
 type Work = fn(&LockTable<'_>);
@@ -11,7 +15,7 @@ fn explore(capacity: usize, before: Work, [first, second]: [Work; 2], check: Wor
     model.max_branches = 10_000;
     model.preemption_bound.get_or_insert(2);
     model.check(move || {
-        let limits = Limits { capacity, detail_bytes: 0 };
+        let limits = Limits { capacity, record_bytes: 0 };
         run(limits, before, [first, second], check);
     });
 }
@@ -27,21 +31,21 @@ fn run(limits: Limits, before: Work, [first, second]: [Work; 2], check: Work) {
     check(&table);
 }
 
-fn rows(table: &LockTable<'_>) -> Vec<LockStats> {
-    let mut rows = [LockStats::default(); 4];
-    let matched = table.snapshot(&Query::default(), &mut rows).unwrap();
-    rows[..matched].to_vec()
+fn entries(table: &LockTable<'_>) -> Vec<LockStats> {
+    let mut entries = [LockStats::default(); 4];
+    let matched = table.snapshot(&Query::default(), &mut entries).unwrap();
+    entries[..matched].to_vec()
 }
 
 #[test]
-fn first_uses_at_once_share_one_row() {
+fn first_uses_at_once_share_one_entry() {
     let fail: Work = |table| table.failed(8, None).unwrap();
     explore(
         2,
         |_| {},
         [fail, fail],
         |table| {
-            assert_eq!(rows(table).iter().map(|row| row.failed_tries).collect::<Vec<_>>(), [2]);
+            assert_eq!(entries(table).iter().map(|entry| entry.failed_tries).collect::<Vec<_>>(), [2]);
         },
     );
 }
@@ -52,12 +56,12 @@ fn lifetimes_that_end_at_once_share_one_group() {
         3,
         |table| [8, 16].into_iter().for_each(|address| table.created(address, Kind::Mutex, 77).unwrap()),
         [|table| table.destroyed(8), |table| table.destroyed(16)],
-        |table| assert_eq!(rows(table).iter().map(|row| row.lifetimes).collect::<Vec<_>>(), [2]),
+        |table| assert_eq!(entries(table).iter().map(|entry| entry.lifetimes).collect::<Vec<_>>(), [2]),
     );
 }
 
 #[test]
-fn a_row_is_found_while_its_neighbour_in_the_chain_is_unlinked() {
+fn an_entry_is_found_while_its_neighbour_in_the_chain_is_unlinked() {
     // Both have the same hash, and the later one is first in the chain.
     const KEPT: u64 = 0;
     const ENDED: u64 = 0xf1de_83e1_9937_733d;
@@ -80,21 +84,28 @@ fn readers_never_see_another_stretchs_start() {
         1,
         |table| table.created(8, Kind::RwLock, 0).unwrap(),
         [|table| read(table, 100), |table| read(table, 101)],
-        |table| assert!(matches!(rows(table)[..], [row] if row.read_acquired == 2 && row.read_hold_ns <= 2)),
+        |table| {
+            assert!(
+                matches!(entries(table)[..], [entry] if entry.read_acquired == 2 && entry.read_hold_ns <= 2)
+            )
+        },
     );
 }
 
 #[test]
-fn a_key_tallied_at_once_has_one_record() {
-    let tally: Work = |table| _ = table.tally(&[1, 2], 5).unwrap();
+fn a_key_aggregated_at_once_has_one_record() {
+    let aggregate: Work = |table| _ = table.aggregate(&[1, 2], 5).unwrap();
     loom::model(move || {
         run(
-            Limits { capacity: 1, detail_bytes: 256 },
+            Limits { capacity: 1, record_bytes: 256 },
             |_| {},
-            [tally, tally],
+            [aggregate, aggregate],
             |table| {
                 assert_eq!(
-                    table.tallies().map(|tally| (tally.count, tally.total_ns)).collect::<Vec<_>>(),
+                    table
+                        .aggregates()
+                        .map(|aggregate| (aggregate.count, aggregate.total_ns))
+                        .collect::<Vec<_>>(),
                     [(2, 10)]
                 );
             },

@@ -1,4 +1,5 @@
-//! The table in memory: a header, the entries, the heads of their hash chains, then any details. All are words.
+//! The table in memory: a header, the entries, the heads of their hash chains, then any records of
+//! histograms and aggregates. All are words.
 
 #![allow(unsafe_code)]
 
@@ -18,7 +19,7 @@ pub(super) struct Header {
     magic: Word,
     capacity: Word,
     pub ticks_per_second: Word,
-    detail_words: Word,
+    record_words: Word,
     unused: [Word; 4],
     /// How many entries have ever been handed out. The rest are not initialised.
     pub touched: Word,
@@ -28,27 +29,27 @@ pub(super) struct Header {
     pub has_overflowed: Word,
     /// An entry kept back for a new group, so that a full table can make room again.
     pub spare: Word,
-    /// How many words of the details have been handed out.
-    pub details_used: Word,
-    pub dropped_details: Word,
+    /// How many words of records have been handed out.
+    pub record_words_used: Word,
+    pub dropped_records: Word,
 }
 
 /// How much a table holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
-    /// Rows, for live locks and ended ones together: from 1 to 2^30.
+    /// Entries, for live locks and ended ones together: from 1 to 2^30.
     pub capacity: usize,
-    /// Room for histograms and tallies. With 0 there are none.
-    pub detail_bytes: usize,
+    /// Room for histograms and aggregates. With 0 there are none.
+    pub record_bytes: usize,
 }
 
 impl Limits {
     /// The bytes that such a table takes; `None` if there can be none.
     pub fn bytes(self) -> Option<usize> {
-        let row_bytes = size_of::<Entry>() + HEADS_PER_ENTRY * size_of::<Word>();
-        let rows =
-            self.capacity.checked_mul(row_bytes).filter(|_| (1..=CAPACITY_LIMIT).contains(&self.capacity));
-        rows?.checked_add(size_of::<Header>() + size_of::<Entry>())?.checked_add(self.detail_bytes)
+        let entry_bytes = size_of::<Entry>() + HEADS_PER_ENTRY * size_of::<Word>();
+        let entries =
+            self.capacity.checked_mul(entry_bytes).filter(|_| (1..=CAPACITY_LIMIT).contains(&self.capacity));
+        entries?.checked_add(size_of::<Header>() + size_of::<Entry>())?.checked_add(self.record_bytes)
     }
 }
 
@@ -58,7 +59,7 @@ pub struct LockTable<'a> {
     pub(super) header: &'a Header,
     pub(super) entries: &'a [Entry],
     pub(super) heads: &'a [Word],
-    pub(super) details: &'a [Word],
+    pub(super) records: &'a [Word],
 }
 
 impl<'a> LockTable<'a> {
@@ -67,7 +68,7 @@ impl<'a> LockTable<'a> {
         let table = Self::within(memory, limits)?;
         let header_and_spare =
             memory.iter().take((size_of::<Header>() + size_of::<Entry>()) / size_of::<Word>());
-        header_and_spare.chain(table.heads).chain(table.detail_heads()).for_each(|word| word.set(0));
+        header_and_spare.chain(table.heads).chain(table.record_heads()).for_each(|word| word.set(0));
         Self::init_zeroed(memory, limits, ticks_per_second)
     }
 
@@ -80,37 +81,42 @@ impl<'a> LockTable<'a> {
         table.header.spare.set(1);
         table.header.touched.set(1);
         table.header.capacity.set(limits.capacity as u64);
-        table.header.detail_words.set(table.details.len() as u64);
-        table.header.details_used.set(table.detail_heads().len() as u64);
+        table.header.record_words.set(table.records.len() as u64);
+        table.header.record_words_used.set(table.record_heads().len() as u64);
         table.header.ticks_per_second.set(ticks_per_second);
         table.header.magic.set(MAGIC);
         Ok(table)
     }
 
-    /// Opens a table that was made at any address, also by another process.
+    /// Opens a table that was made at any address, also by another process. The sizes in its header are read
+    /// once, so nothing that is written to `memory` later can lead the view outside it.
     pub fn attach(memory: &'a [Word]) -> Result<Self, Cause> {
-        let size = |word: &Word| usize::try_from(word.get()).unwrap_or(usize::MAX);
+        let size = |word: &Word| usize::try_from(word.read()).unwrap_or(usize::MAX);
         match memory {
-            [magic, capacity, _, detail_words, ..] if magic.get() == MAGIC => {
-                let detail_bytes = size(detail_words).saturating_mul(size_of::<Word>());
-                Self::within(memory, Limits { capacity: size(capacity), detail_bytes })
+            [magic, capacity, _, record_words, ..] if magic.read() == MAGIC => {
+                let record_bytes = size(record_words).saturating_mul(size_of::<Word>());
+                Self::within(memory, Limits { capacity: size(capacity), record_bytes })
             }
             [_, _, _, _, ..] => Err(Cause::NotALockTable),
             _ => Err(Cause::BlockTooSmall),
         }
     }
 
-    /// Like [`attach`](Self::attach), trusting the table for its own size.
+    /// Opens a table that this program made, trusting it for its own size.
     ///
     /// # Safety
     /// `start` points to at least one word. If that is a table's first, the whole table must be there.
     #[inline(always)]
     pub unsafe fn at(start: *const Word) -> Option<Self> {
         // SAFETY: the caller's promise.
-        let header = unsafe { ((*start).get() == MAGIC).then(|| &*start.cast::<Header>()) }?;
+        let header = unsafe { ((*start).read_constant() == MAGIC).then(|| &*start.cast::<Header>()) }?;
         // SAFETY: likewise.
         Some(unsafe {
-            Self::laid_out(start, header.capacity.get() as usize, header.detail_words.get() as usize)
+            Self::laid_out(
+                start,
+                header.capacity.read_constant() as usize,
+                header.record_words.read_constant() as usize,
+            )
         })
     }
 
@@ -120,14 +126,14 @@ impl<'a> LockTable<'a> {
         }
         // SAFETY: the size was just checked, and the memory is borrowed for `'a`.
         Ok(unsafe {
-            Self::laid_out(memory.as_ptr(), limits.capacity, limits.detail_bytes / size_of::<Word>())
+            Self::laid_out(memory.as_ptr(), limits.capacity, limits.record_bytes / size_of::<Word>())
         })
     }
 
     /// # Safety
     /// `start` points to as many words as these limits take, which live for `'a`.
     #[inline(always)]
-    unsafe fn laid_out(start: *const Word, capacity: usize, detail_words: usize) -> Self {
+    unsafe fn laid_out(start: *const Word, capacity: usize, record_words: usize) -> Self {
         // SAFETY: the four parts add up to that size, and each is a `repr(C)` run of words.
         unsafe {
             let entries = start.cast::<Header>().add(1).cast::<Entry>();
@@ -136,7 +142,7 @@ impl<'a> LockTable<'a> {
                 header: &*start.cast(),
                 entries: from_raw_parts(entries, capacity + 1),
                 heads: from_raw_parts(heads, head_count),
-                details: from_raw_parts(heads.add(head_count), detail_words),
+                records: from_raw_parts(heads.add(head_count), record_words),
             }
         }
     }

@@ -1,11 +1,12 @@
-//! One live row, for callers that count on every operation and want to know who made whom wait.
+//! One live entry, for callers that count on every operation and want to know who made whom wait.
 
-use super::entry::{Entry, length};
+use super::entry::{Entry, duration};
+use super::kind::{Access, Kind};
+use super::layout::LockTable;
 use super::tag::Tag;
-use super::{Access, Kind, LockTable};
 use crate::Cause;
 
-/// The row of a lock or condition variable, good until its lifetime ends.
+/// The entry of a lock or condition variable, good until its lifetime ends.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Lock<'a>(pub(super) &'a Entry);
@@ -20,7 +21,7 @@ pub enum Outcome {
 }
 
 impl<'a> LockTable<'a> {
-    /// The live row at this address. If there is none, a nonzero `site` starts one as the first use does.
+    /// The live entry at this address. If there is none, a nonzero `site` starts one as the first use does.
     #[inline(always)]
     pub fn lock(&self, address: u64, kind: Kind, site: u64) -> Option<Lock<'a>> {
         let tag = Tag::live(kind == Kind::Condvar);
@@ -36,13 +37,12 @@ impl<'a> LockTable<'a> {
 
     /// A number that no other lifetime in this table has.
     pub fn lifetime(&self, lock: Lock<'_>) -> u64 {
-        let offset = core::ptr::from_ref(lock.0).addr().wrapping_sub(self.entries.as_ptr().addr());
-        lock.0.reuses.get() << 31 | (offset / size_of::<Entry>()) as u64
+        self.lifetime_of(lock.0)
     }
 }
 
 impl Lock<'_> {
-    /// Whether this is the row of the lock now at `address`. It may be asked after the lifetime has ended.
+    /// Whether this is the entry of the lock now at `address`. It may be asked after the lifetime has ended.
     #[inline(always)]
     pub fn is_for(self, address: u64) -> bool {
         self.0.key.get() == address && self.0.tag().matches(Tag::live(false))
@@ -64,17 +64,17 @@ impl Lock<'_> {
         self.0.marks.get()
     }
 
-    /// The `place` of the acquisition that began the latest hold.
+    /// The `location` of the acquisition that began the latest hold.
     pub fn taken_at(self) -> u64 {
         self.0.taken_at.get()
     }
 
-    /// As [`LockTable::acquired`]. `place` is any number, such as a return address.
+    /// As [`LockTable::acquired`]. `location` is any number, such as a return address.
     #[inline(always)]
-    pub fn acquire(self, access: Access, thread: u64, place: u64, now: u64) -> Result<Outcome, Cause> {
+    pub fn acquire(self, access: Access, thread: u64, location: u64, now: u64) -> Result<Outcome, Cause> {
         let began = self.0.acquire(access, thread, now)?;
         if began {
-            self.0.taken_at.set(place);
+            self.0.taken_at.set(location);
         }
         Ok(self.outcome(began))
     }
@@ -90,7 +90,7 @@ impl Lock<'_> {
             return Ok(self.outcome(true));
         }
         let first_reader_came = self.0.release_part()?;
-        if let Some(held) = first_reader_came.and_then(|since| length(since, now)) {
+        if let Some(held) = first_reader_came.and_then(|since| duration(since, now)) {
             self.0.read_holds.add_time(held);
             table.note_hold(self.0, held, Access::Shared);
         }
@@ -110,9 +110,9 @@ impl Lock<'_> {
         let held = self.0.held_until(now);
         if let Some(held) = held
             && let table = table()?
-            && !table.details.is_empty()
+            && !table.records.is_empty()
         {
-            table.own_bucket(self.0, held)?.add_alone(1);
+            table.own_bucket(self.0, held)?.add_under_lock(1);
         }
         self.0.release_last(held);
         Some(self.outcome(true))

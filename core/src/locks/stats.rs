@@ -1,8 +1,9 @@
-//! The rows of a snapshot, and the names of their counters. The names are mutrace's sort keys.
+//! The counters that a snapshot copies out, and their names. The names are mutrace's sort keys.
 
-use super::Kind;
 use super::entry::Entry;
-use super::snapshot::{Key, Row, sealed};
+use super::kind::Kind;
+use super::snapshot::{Key, Stats, sealed};
+use super::word::Word;
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 
 /// One lock's counters, or the sums for the ended lifetimes of one site.
@@ -10,13 +11,13 @@ use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct LockStats {
-    /// The row's position in the table. (id)
+    /// The entry's position in the table. (id)
     pub id: u64,
     /// The lock's; of several, the first to end.
     pub address: u64,
     /// As given at creation, or 0.
     pub site: u64,
-    /// How many lifetimes the row sums. (n-lifetimes)
+    /// How many lifetimes the entry sums. (n-lifetimes)
     pub lifetimes: u64,
     /// As given at creation; otherwise a mutex, or an rwlock once it has been read-locked.
     pub kind: u32,
@@ -68,13 +69,13 @@ pub struct LockStats {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct CondvarStats {
-    /// The row's position in the table. (id)
+    /// The entry's position in the table. (id)
     pub id: u64,
     /// The variable's; of several, the first to end.
     pub address: u64,
     /// As given at creation, or 0.
     pub site: u64,
-    /// How many lifetimes the row sums. (n-lifetimes)
+    /// How many lifetimes the entry sums. (n-lifetimes)
     pub lifetimes: u64,
     /// Always that of a condition variable.
     pub kind: u32,
@@ -120,7 +121,7 @@ impl LockStats {
     }
 }
 
-/// `Row::add`, given the counters that are summed and those of which the greatest stays.
+/// `Stats::add`, given the counters that are summed and those of which the greatest stays.
 macro_rules! adder {
     (sums: $($sum:ident)*; greatest: $($greatest:ident)*) => {
         fn add(&mut self, other: &Self) {
@@ -131,7 +132,7 @@ macro_rules! adder {
     };
 }
 
-impl Row for LockStats {
+impl Stats for LockStats {
     adder! {
         sums: lifetimes acquired contended wait_ns hold_ns read_acquired read_contended read_wait_ns read_hold_ns
             owner_changes failed_tries timeouts timeout_ns inconsistent;
@@ -139,66 +140,66 @@ impl Row for LockStats {
     }
 }
 
-impl sealed::Row for LockStats {
+impl sealed::Stats for LockStats {
     const IS_CONDVAR: bool = false;
     const KEYS: &'static [Key<Self>] = &[
-        ("n-contended", |row| row.contended),
-        ("id", |row| row.id),
-        ("n-lifetimes", |row| row.lifetimes),
-        ("n-locked", |row| row.acquired),
-        ("n-owner-changed", |row| row.owner_changes),
-        ("nsec-contended-total", |row| row.wait_ns),
-        ("nsec-contended-avg", |row| average(row.wait_ns, row.contended)),
-        ("nsec-contended-max", |row| row.wait_max_ns),
-        ("nsec-locked-total", |row| row.hold_ns),
-        ("nsec-locked-avg", |row| average(row.hold_ns, row.acquired)),
-        ("nsec-locked-max", |row| row.hold_max_ns),
-        ("n-read-locked", |row| row.read_acquired),
-        ("n-read-contended", |row| row.read_contended),
-        ("nsec-read-contended-total", |row| row.read_wait_ns),
-        ("nsec-read-contended-avg", |row| average(row.read_wait_ns, row.read_contended)),
-        ("nsec-read-contended-max", |row| row.read_wait_max_ns),
-        ("nsec-read-locked-total", |row| row.read_hold_ns),
-        ("nsec-read-locked-avg", |row| average(row.read_hold_ns, row.read_acquired)),
-        ("nsec-read-locked-max", |row| row.read_hold_max_ns),
-        ("n-failed-tries", |row| row.failed_tries),
-        ("n-timeouts", |row| row.timeouts),
-        ("nsec-timeout-total", |row| row.timeout_ns),
+        ("n-contended", |stats| stats.contended),
+        ("id", |stats| stats.id),
+        ("n-lifetimes", |stats| stats.lifetimes),
+        ("n-locked", |stats| stats.acquired),
+        ("n-owner-changed", |stats| stats.owner_changes),
+        ("nsec-contended-total", |stats| stats.wait_ns),
+        ("nsec-contended-avg", |stats| average(stats.wait_ns, stats.contended)),
+        ("nsec-contended-max", |stats| stats.wait_max_ns),
+        ("nsec-locked-total", |stats| stats.hold_ns),
+        ("nsec-locked-avg", |stats| average(stats.hold_ns, stats.acquired)),
+        ("nsec-locked-max", |stats| stats.hold_max_ns),
+        ("n-read-locked", |stats| stats.read_acquired),
+        ("n-read-contended", |stats| stats.read_contended),
+        ("nsec-read-contended-total", |stats| stats.read_wait_ns),
+        ("nsec-read-contended-avg", |stats| average(stats.read_wait_ns, stats.read_contended)),
+        ("nsec-read-contended-max", |stats| stats.read_wait_max_ns),
+        ("nsec-read-locked-total", |stats| stats.read_hold_ns),
+        ("nsec-read-locked-avg", |stats| average(stats.read_hold_ns, stats.read_acquired)),
+        ("nsec-read-locked-max", |stats| stats.read_hold_max_ns),
+        ("n-failed-tries", |stats| stats.failed_tries),
+        ("n-timeouts", |stats| stats.timeouts),
+        ("nsec-timeout-total", |stats| stats.timeout_ns),
         ("nsec-blocked-total", Self::blocked_ns),
-        ("n-inconsistent", |row| row.inconsistent),
+        ("n-inconsistent", |stats| stats.inconsistent),
     ];
 
     fn read(source: sealed::Source<'_>) -> Self {
-        let sealed::Source { entry, id, ticks_per_second } = source;
+        let sealed::Source { entry, tag, id, ticks_per_second } = source;
         let Entry { holds, waits, read_holds, read_waits, .. } = entry;
-        let ns = |ticks: &super::Word| rescale(ticks.get(), ticks_per_second, NANOSECONDS_PER_SECOND);
-        let timed = entry.timed_holds.get();
-        let inferred_kind = if read_holds.count.get() > 0 { Kind::RwLock } else { Kind::Mutex };
+        let ns = |ticks: &Word| rescale(ticks.read(), ticks_per_second, NANOSECONDS_PER_SECOND);
+        let timed = entry.timed_holds.read();
+        let inferred_kind = if read_holds.count.read() > 0 { Kind::RwLock } else { Kind::Mutex };
         Self {
             id,
-            address: entry.address(),
-            site: entry.site.get(),
-            lifetimes: entry.lifetimes.get(),
-            kind: Some(entry.tag().kind()).filter(|&kind| kind != 0).unwrap_or(inferred_kind as u32),
-            is_live: entry.tag().is_live().into(),
-            acquired: holds.count.get(),
-            contended: waits.count.get(),
+            address: entry.address(tag),
+            site: entry.site.read(),
+            lifetimes: entry.lifetimes.read(),
+            kind: Some(tag.kind()).filter(|&kind| kind != 0).unwrap_or(inferred_kind as u32),
+            is_live: tag.is_live().into(),
+            acquired: holds.count.read(),
+            contended: waits.count.read(),
             wait_ns: ns(&waits.total),
             wait_max_ns: ns(&waits.longest),
-            hold_ns: rescale(ns(&holds.total), timed, timed.saturating_add(entry.untimed_holds.get())),
+            hold_ns: rescale(ns(&holds.total), timed, timed.saturating_add(entry.untimed_holds.read())),
             hold_max_ns: ns(&holds.longest),
-            read_acquired: read_holds.count.get(),
-            read_contended: read_waits.count.get(),
+            read_acquired: read_holds.count.read(),
+            read_contended: read_waits.count.read(),
             read_wait_ns: ns(&read_waits.total),
             read_wait_max_ns: ns(&read_waits.longest),
             read_hold_ns: ns(&read_holds.total),
             read_hold_max_ns: ns(&read_holds.longest),
-            owner_changes: entry.owner_changes.get(),
-            failed_tries: entry.failed_tries.get(),
-            timeouts: entry.timeouts.get(),
+            owner_changes: entry.owner_changes.read(),
+            failed_tries: entry.failed_tries.read(),
+            timeouts: entry.timeouts.read(),
             timeout_ns: ns(&entry.timeout_ticks),
-            inconsistent: entry.inconsistent.get(),
-            marks: entry.marks.get(),
+            inconsistent: entry.inconsistent.read(),
+            marks: entry.marks.read(),
             reserved: [0; 9],
         }
     }
@@ -208,7 +209,7 @@ impl sealed::Row for LockStats {
     }
 }
 
-impl Row for CondvarStats {
+impl Stats for CondvarStats {
     adder! {
         sums: lifetimes waits wait_ns contended_waits contended_ns signals broadcasts unheard_signals timeouts
             inconsistent;
@@ -216,49 +217,49 @@ impl Row for CondvarStats {
     }
 }
 
-impl sealed::Row for CondvarStats {
+impl sealed::Stats for CondvarStats {
     const IS_CONDVAR: bool = true;
     const KEYS: &'static [Key<Self>] = &[
-        ("n-wait-contended", |row| row.contended_waits),
-        ("id", |row| row.id),
-        ("n-lifetimes", |row| row.lifetimes),
-        ("n-wait", |row| row.waits),
-        ("n-signal", |row| row.signals),
-        ("n-broadcast", |row| row.broadcasts),
-        ("n-signal-contended", |row| row.unheard_signals),
-        ("nsec-wait-total", |row| row.wait_ns),
-        ("nsec-wait-avg", |row| average(row.wait_ns, row.waits)),
-        ("nsec-wait-max", |row| row.wait_max_ns),
-        ("nsec-wait-contended-total", |row| row.contended_ns),
-        ("nsec-wait-contended-avg", |row| average(row.contended_ns, row.contended_waits)),
-        ("nsec-wait-contended-max", |row| row.contended_max_ns),
-        ("n-timeouts", |row| row.timeouts),
-        ("n-inconsistent", |row| row.inconsistent),
+        ("n-wait-contended", |stats| stats.contended_waits),
+        ("id", |stats| stats.id),
+        ("n-lifetimes", |stats| stats.lifetimes),
+        ("n-wait", |stats| stats.waits),
+        ("n-signal", |stats| stats.signals),
+        ("n-broadcast", |stats| stats.broadcasts),
+        ("n-signal-contended", |stats| stats.unheard_signals),
+        ("nsec-wait-total", |stats| stats.wait_ns),
+        ("nsec-wait-avg", |stats| average(stats.wait_ns, stats.waits)),
+        ("nsec-wait-max", |stats| stats.wait_max_ns),
+        ("nsec-wait-contended-total", |stats| stats.contended_ns),
+        ("nsec-wait-contended-avg", |stats| average(stats.contended_ns, stats.contended_waits)),
+        ("nsec-wait-contended-max", |stats| stats.contended_max_ns),
+        ("n-timeouts", |stats| stats.timeouts),
+        ("n-inconsistent", |stats| stats.inconsistent),
     ];
 
     fn read(source: sealed::Source<'_>) -> Self {
-        let sealed::Source { entry, id, ticks_per_second } = source;
+        let sealed::Source { entry, tag, id, ticks_per_second } = source;
         let Entry { waits, read_waits: contended, .. } = entry;
-        let ns = |ticks: &super::Word| rescale(ticks.get(), ticks_per_second, NANOSECONDS_PER_SECOND);
+        let ns = |ticks: &Word| rescale(ticks.read(), ticks_per_second, NANOSECONDS_PER_SECOND);
         Self {
             id,
-            address: entry.address(),
-            site: entry.site.get(),
-            lifetimes: entry.lifetimes.get(),
+            address: entry.address(tag),
+            site: entry.site.read(),
+            lifetimes: entry.lifetimes.read(),
             kind: Kind::Condvar as u32,
-            is_live: entry.tag().is_live().into(),
-            waits: waits.count.get(),
+            is_live: tag.is_live().into(),
+            waits: waits.count.read(),
             wait_ns: ns(&waits.total),
             wait_max_ns: ns(&waits.longest),
-            contended_waits: contended.count.get(),
+            contended_waits: contended.count.read(),
             contended_ns: ns(&contended.total),
             contended_max_ns: ns(&contended.longest),
-            signals: entry.signals().get(),
-            broadcasts: entry.broadcasts().get(),
-            unheard_signals: entry.unheard_signals().get(),
-            timeouts: entry.timeouts.get(),
-            inconsistent: entry.inconsistent.get(),
-            marks: entry.marks.get(),
+            signals: entry.signals().read(),
+            broadcasts: entry.broadcasts().read(),
+            unheard_signals: entry.unheard_signals().read(),
+            timeouts: entry.timeouts.read(),
+            inconsistent: entry.inconsistent.read(),
+            marks: entry.marks.read(),
             reserved: [0; 7],
         }
     }

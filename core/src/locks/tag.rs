@@ -1,6 +1,6 @@
 //! The word that says what an entry is.
 
-use super::Kind;
+use super::kind::Kind;
 
 /// An entry's stage of life, what it is for, and its `Kind` if that was given.
 #[derive(Clone, Copy)]
@@ -11,9 +11,9 @@ impl Tag {
     const STAGE: u64 = 7;
     const LIVE: u64 = 1;
     const CLOSING: u64 = 2;
-    /// Ended, and keeps its own row.
+    /// Ended, and keeps its own counters.
     const ENDED: u64 = 3;
-    /// Ended, and counted in its group's row.
+    /// Ended, and counted in its group's entry.
     const ABSORBED: u64 = 4;
     /// Absorbed, and about to be unlinked and freed.
     const SWEPT: u64 = 5;
@@ -82,7 +82,7 @@ impl Tag {
         self.0 & Self::STAGE == Self::DRAINING
     }
 
-    pub fn has_row(self) -> bool {
+    pub fn is_reported(self) -> bool {
         matches!(self.0 & Self::STAGE, Self::LIVE | Self::DRAINING | Self::ENDED)
     }
 

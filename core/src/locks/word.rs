@@ -1,14 +1,19 @@
 //! The 64-bit cell that the table is made of. Unit tests put loom's in its place.
+//!
+//! Code that counts loads with `get`. Code that reports loads with `read`, because its memory may be mapped
+//! read-only, and there Rust allows only relaxed loads no wider than a pointer.
 
-#[cfg(not(target_has_atomic = "64"))]
+#[cfg(not(any(target_pointer_width = "64", test)))]
 use core::sync::atomic::AtomicU32;
 #[cfg(all(target_has_atomic = "64", not(test)))]
 use core::sync::atomic::AtomicU64;
 #[cfg(target_has_atomic = "64")]
 use core::sync::atomic::Ordering::AcqRel;
-use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+#[cfg(not(test))]
+use core::sync::atomic::fence;
 #[cfg(test)]
-use loom::sync::atomic::AtomicU64;
+use loom::sync::atomic::{AtomicU64, fence};
 
 /// Eight bytes of a lock table's memory.
 #[repr(C, align(8))]
@@ -27,6 +32,41 @@ impl Word {
     #[inline(always)]
     pub(super) fn get(&self) -> u64 {
         self.0.load(Acquire)
+    }
+
+    #[cfg(any(target_pointer_width = "64", test))]
+    #[inline(always)]
+    pub(super) fn read(&self) -> u64 {
+        let value = self.0.load(Relaxed);
+        fence(Acquire);
+        value
+    }
+
+    /// For a word that was set before the table was shared, and so needs no ordering.
+    #[cfg(any(target_pointer_width = "64", test))]
+    #[inline(always)]
+    pub(super) fn read_constant(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    /// Writers store whole words, so the halves belong together if the high one is the same before and after.
+    #[cfg(not(any(target_pointer_width = "64", test)))]
+    pub(super) fn read(&self) -> u64 {
+        let (low, high) = low_and_high(self.halves());
+        loop {
+            let (before, low, after) = (read_half(high), read_half(low), read_half(high));
+            if before == after {
+                return after << 32 | low;
+            }
+        }
+    }
+
+    #[cfg(not(any(target_pointer_width = "64", test)))]
+    #[allow(unsafe_code)]
+    fn halves(&self) -> &[AtomicU32; 2] {
+        // SAFETY: the halves are inside the word and aligned. They are only loaded, and these processors
+        // keep such a load atomic beside a store of the whole.
+        unsafe { &*self.0.as_ptr().cast() }
     }
 
     #[inline(always)]
@@ -49,26 +89,27 @@ impl Word {
 /// Here the caller keeps calls from overlapping, so two halves will do.
 #[cfg(not(target_has_atomic = "64"))]
 impl Word {
-    const LOW: usize = cfg!(target_endian = "big") as usize;
-
     /// A word with this value.
     pub fn new(value: u64) -> Self {
         let (low, high) = (AtomicU32::new(value as u32), AtomicU32::new((value >> 32) as u32));
-        Self(if Self::LOW == 0 { [low, high] } else { [high, low] })
+        Self(if cfg!(target_endian = "little") { [low, high] } else { [high, low] })
     }
 
-    fn halves(&self) -> (&AtomicU32, &AtomicU32) {
-        let [first, second] = &self.0;
-        if Self::LOW == 0 { (first, second) } else { (second, first) }
+    fn halves(&self) -> &[AtomicU32; 2] {
+        &self.0
     }
 
     pub(super) fn get(&self) -> u64 {
-        let (low, high) = self.halves();
-        u64::from(high.load(Acquire)) << 32 | u64::from(low.load(Acquire))
+        let (low, high) = low_and_high(self.halves());
+        read_half(high) << 32 | read_half(low)
+    }
+
+    pub(super) fn read(&self) -> u64 {
+        self.get()
     }
 
     pub(super) fn set(&self, value: u64) {
-        let (low, high) = self.halves();
+        let (low, high) = low_and_high(self.halves());
         low.store(value as u32, Release);
         high.store((value >> 32) as u32, Release);
     }
@@ -88,10 +129,30 @@ impl Word {
     }
 }
 
+#[cfg(not(any(target_pointer_width = "64", test)))]
+fn low_and_high([first, second]: &[AtomicU32; 2]) -> (&AtomicU32, &AtomicU32) {
+    if cfg!(target_endian = "little") { (first, second) } else { (second, first) }
+}
+
+#[cfg(not(any(target_pointer_width = "64", test)))]
+fn read_half(half: &AtomicU32) -> u64 {
+    let value = half.load(Relaxed);
+    fence(Acquire);
+    value.into()
+}
+
 impl Word {
+    /// For a word that was set before the table was shared, and so needs no ordering.
+    #[cfg(not(any(target_pointer_width = "64", test)))]
+    #[inline(always)]
+    pub(super) fn read_constant(&self) -> u64 {
+        let (low, high) = low_and_high(self.halves());
+        u64::from(high.load(Relaxed)) << 32 | u64::from(low.load(Relaxed))
+    }
+
     /// Adds without an atomic instruction, for a word that the counted lock protects.
     #[inline(always)]
-    pub(super) fn add_alone(&self, amount: u64) {
+    pub(super) fn add_under_lock(&self, amount: u64) {
         self.set(self.get().wrapping_add(amount));
     }
 

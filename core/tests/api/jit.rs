@@ -4,7 +4,7 @@ use tracekit_core::jit::{JitTable, Limits, Method, Miss, Word};
 
 const NOW: u64 = JitTable::NOW;
 
-/// Not zeroed, as lent memory need not be.
+/// Not zeroed, as caller-provided memory need not be.
 fn memory(limits: Limits) -> Vec<Word> {
     (0..limits.words().unwrap()).map(|_| Word::new(0xa5a5_a5a5_a5a5_a5a5)).collect()
 }

@@ -2,29 +2,30 @@ use std::sync::{Barrier, Mutex, RwLock};
 use tracekit_core::Cause;
 use tracekit_core::locks::Access::{Exclusive, Recursive, Shared};
 use tracekit_core::locks::{
-    CondvarStats, Histogram, Kind, Limits, LockStats, LockTable, Measure, Outcome, Query, Row, UNTIMED, Word,
+    CondvarStats, Histogram, Kind, Limits, LockStats, LockTable, Measure, Outcome, Query, Stats, UNTIMED,
+    Word,
 };
 
 fn table(capacity: usize) -> LockTable<'static> {
-    detailed_table(capacity, 0)
+    table_with_records(capacity, 0)
 }
 
-fn detailed_table(capacity: usize, detail_bytes: usize) -> LockTable<'static> {
-    let limits = Limits { capacity, detail_bytes };
+fn table_with_records(capacity: usize, record_bytes: usize) -> LockTable<'static> {
+    let limits = Limits { capacity, record_bytes };
     let memory: Vec<Word> = (0..limits.bytes().unwrap() / 8).map(|_| Word::new(u64::MAX)).collect();
     LockTable::init(memory.leak(), limits, 1_000_000_000).unwrap()
 }
 
-fn rows<R: Row + Default + Clone>(locks: &LockTable, query: Query) -> Vec<R> {
-    let mut rows = vec![R::default(); locks.snapshot::<R>(&query, &mut []).unwrap()];
-    let matched = locks.snapshot(&query, &mut rows).unwrap();
-    rows.truncate(matched);
-    rows
+fn entries<R: Stats + Default + Clone>(locks: &LockTable, query: Query) -> Vec<R> {
+    let mut entries = vec![R::default(); locks.snapshot::<R>(&query, &mut []).unwrap()];
+    let matched = locks.snapshot(&query, &mut entries).unwrap();
+    entries.truncate(matched);
+    entries
 }
 
-fn only<R: Row + Default + Clone + std::fmt::Debug>(locks: &LockTable) -> R {
-    let [row] = rows(locks, Query::default()).try_into().unwrap();
-    row
+fn only<R: Stats + Default + Clone + std::fmt::Debug>(locks: &LockTable) -> R {
+    let [entry] = entries(locks, Query::default()).try_into().unwrap();
+    entry
 }
 
 fn hold(locks: &LockTable, address: u64, thread: u64, ticks: u64) {
@@ -43,13 +44,13 @@ fn exclusive_counters() {
     locks.failed(0, None).unwrap();
     locks.failed(0, Some(40)).unwrap();
     locks.acquired(0, Exclusive, 0, 0).unwrap();
-    let row: LockStats = only(&locks);
+    let entry: LockStats = only(&locks);
     assert_eq!(
-        (row.acquired, row.owner_changes, row.hold_ns, row.hold_max_ns),
+        (entry.acquired, entry.owner_changes, entry.hold_ns, entry.hold_max_ns),
         (4, 2, 5_000_000_011, 5_000_000_000)
     );
-    assert_eq!((row.contended, row.wait_ns, row.wait_max_ns), (2, 9, 7));
-    assert_eq!((row.failed_tries, row.timeouts, row.timeout_ns, row.inconsistent), (1, 1, 40, 0));
+    assert_eq!((entry.contended, entry.wait_ns, entry.wait_max_ns), (2, 9, 7));
+    assert_eq!((entry.failed_tries, entry.timeouts, entry.timeout_ns, entry.inconsistent), (1, 1, 40, 0));
 }
 
 #[test]
@@ -57,8 +58,8 @@ fn a_recursive_hold_is_billed_once() {
     let locks = table(4);
     [0, 10, 20].into_iter().for_each(|now| locks.acquired(8, Exclusive, 1, now).unwrap());
     [30, 40, 50].into_iter().for_each(|now| locks.released(8, now).unwrap());
-    let row: LockStats = only(&locks);
-    assert_eq!((row.acquired, row.hold_ns, row.inconsistent), (3, 50, 0));
+    let entry: LockStats = only(&locks);
+    assert_eq!((entry.acquired, entry.hold_ns, entry.inconsistent), (3, 50, 0));
 }
 
 #[test]
@@ -81,8 +82,11 @@ fn untimed_holds_are_counted_and_their_time_is_estimated() {
     }
     locks.lock(8, Kind::Mutex, 0).unwrap().mark(6);
     locks.destroyed(8);
-    let row: LockStats = only(&locks);
-    assert_eq!((row.address, row.acquired, row.hold_ns, row.hold_max_ns, row.marks), (8, 5, 100, 30, 6));
+    let entry: LockStats = only(&locks);
+    assert_eq!(
+        (entry.address, entry.acquired, entry.hold_ns, entry.hold_max_ns, entry.marks),
+        (8, 5, 100, 30, 6)
+    );
 }
 
 #[test]
@@ -115,36 +119,37 @@ fn each_hold_is_charged_with_the_waiting_that_ran_during_it() {
 proptest::proptest! {
     #[test]
     fn percentiles_are_within_a_sixteenth(
-        lengths in proptest::collection::vec((0..1u64 << 47, 0..47), 1..700),
+        durations in proptest::collection::vec((0..1u64 << 47, 0..47), 1..700),
         percent in 0..=100u32,
     ) {
-        let (locks, mut histogram) = (detailed_table(2, 1 << 16), Histogram::default());
-        let mut lengths: Vec<u64> = lengths.into_iter().map(|(bits, shift)| bits >> shift).collect();
-        lengths.iter().for_each(|&ticks| hold(&locks, 8, 1, ticks));
+        let (locks, mut histogram) = (table_with_records(2, 1 << 16), Histogram::default());
+        let mut durations: Vec<u64> = durations.into_iter().map(|(bits, shift)| bits >> shift).collect();
+        durations.iter().for_each(|&ticks| hold(&locks, 8, 1, ticks));
         locks.for_each_bucket(|site, measure, bucket, count| {
             assert_eq!((site, measure), (8, Measure::Hold));
             histogram.add(bucket, count);
         });
-        lengths.sort_unstable();
-        let exact = lengths[(lengths.len() * percent as usize).div_ceil(100).max(1) - 1];
+        durations.sort_unstable();
+        let exact = durations[(durations.len() * percent as usize).div_ceil(100).max(1) - 1];
         assert!(histogram.percentile_ns(percent, &locks).unwrap().abs_diff(exact) <= exact / 16);
     }
 }
 
 #[test]
-fn full_details_keep_room_for_tallies_and_count_what_they_left_out() {
-    let locks = detailed_table(1, 1024);
+fn full_records_keep_room_for_aggregates_and_count_what_they_left_out() {
+    let locks = table_with_records(1, 1024);
     (0..40).for_each(|shift| hold(&locks, 8, 1, 1 << shift));
     let mut kept = 0;
     locks.for_each_bucket(|_, _, _, count| kept += count);
-    assert!(kept > 0 && kept + locks.dropped_details() == 40);
-    let (id, is_first) = locks.tally(&[1, 2], 5).unwrap();
+    assert!(kept > 0 && kept + locks.dropped_records() == 40);
+    let (id, is_first) = locks.aggregate(&[1, 2], 5).unwrap();
     assert_eq!(
-        (is_first, locks.tally(&[1, 2], 9), locks.tally(&[0; 40], 0)),
+        (is_first, locks.aggregate(&[1, 2], 9), locks.aggregate(&[0; 40], 0)),
         (true, Ok((id, false)), Err(Cause::LockTableFull))
     );
-    let sums =
-        locks.tallies().map(|tally| (tally.key().collect(), tally.count, tally.total_ns, tally.longest_ns));
+    let sums = locks.aggregates().map(|aggregate| {
+        (aggregate.key().collect(), aggregate.count, aggregate.total_ns, aggregate.longest_ns)
+    });
     assert_eq!(sums.collect::<Vec<_>>(), [(vec![1, 2], 2, 14, 9)]);
 }
 
@@ -158,9 +163,15 @@ fn read_holds_are_the_time_with_any_reader() {
     hold(&locks, 8, 2, 4);
     locks.acquired(8, Shared, 1, 2000).unwrap();
     locks.released(8, 2005).unwrap();
-    let row: LockStats = only(&locks);
-    assert_eq!((row.read_acquired, row.read_hold_ns, row.read_hold_max_ns, row.read_wait_ns), (3, 35, 30, 3));
-    assert_eq!((row.kind, row.acquired, row.hold_ns, row.owner_changes), (Kind::RwLock as u32, 1, 4, 2));
+    let entry: LockStats = only(&locks);
+    assert_eq!(
+        (entry.read_acquired, entry.read_hold_ns, entry.read_hold_max_ns, entry.read_wait_ns),
+        (3, 35, 30, 3)
+    );
+    assert_eq!(
+        (entry.kind, entry.acquired, entry.hold_ns, entry.owner_changes),
+        (Kind::RwLock as u32, 1, 4, 2)
+    );
 }
 
 #[test]
@@ -195,12 +206,12 @@ fn condvar_counters() {
         locks.released(mutex, now + 2).unwrap();
     }
     locks.broadcast(condvar).unwrap();
-    let row: CondvarStats = only(&locks);
-    assert_eq!((row.waits, row.wait_ns, row.wait_max_ns, row.timeouts), (2, 50, 30, 1));
-    assert_eq!((row.signals, row.broadcasts, row.unheard_signals), (2, 2, 2));
-    assert_eq!((row.contended_waits, row.contended_ns, row.contended_max_ns), (1, 7, 7));
-    let row: LockStats = only(&locks);
-    assert_eq!((row.acquired, row.contended, row.hold_ns), (4, 0, 6));
+    let entry: CondvarStats = only(&locks);
+    assert_eq!((entry.waits, entry.wait_ns, entry.wait_max_ns, entry.timeouts), (2, 50, 30, 1));
+    assert_eq!((entry.signals, entry.broadcasts, entry.unheard_signals), (2, 2, 2));
+    assert_eq!((entry.contended_waits, entry.contended_ns, entry.contended_max_ns), (1, 7, 7));
+    let entry: LockStats = only(&locks);
+    assert_eq!((entry.acquired, entry.contended, entry.hold_ns), (4, 0, 6));
 
     for (other_mutex, expected) in [(24, Ok(())), (32, Err(Cause::InconsistentLock))] {
         assert_eq!(locks.wait_began(condvar, other_mutex, 0), expected);
@@ -214,9 +225,9 @@ fn a_condvar_may_be_destroyed_before_its_woken_waiters_report() {
     locks.wait_began(16, 8, 0).and(locks.broadcast(16)).unwrap();
     locks.destroyed(16);
     locks.created(16, Kind::Condvar, 77).and(locks.wait_ended(16, 30, false)).unwrap();
-    let found: Vec<_> = rows::<CondvarStats>(&locks, Query::default())
+    let found: Vec<_> = entries::<CondvarStats>(&locks, Query::default())
         .iter()
-        .map(|row| (row.waits, row.wait_ns, row.is_live))
+        .map(|entry| (entry.waits, entry.wait_ns, entry.is_live))
         .collect();
     assert_eq!((found, locks.dropped_events()), (vec![(1, 30, 0), (0, 0, 1)], 0));
 }
@@ -251,27 +262,31 @@ fn every_key_sorts_and_filters() {
     for key in keys {
         let query = Query { order: Some(key.as_bytes()), minimums: &[(b"n-read-locked", 1)] };
         assert_eq!(
-            rows::<LockStats>(&locks, query).iter().map(|row| row.address).collect::<Vec<_>>(),
+            entries::<LockStats>(&locks, query).iter().map(|entry| entry.address).collect::<Vec<_>>(),
             descending,
             "{key}"
         );
         let mut top = [LockStats::default(); 2];
-        assert_eq!((locks.snapshot(&query, &mut top), top.map(|row| row.address)), (Ok(5), [3, 1]), "{key}");
         assert_eq!(
-            rows::<LockStats>(&locks, Query { order: None, minimums: &[(key.as_bytes(), u64::MAX)] }),
+            (locks.snapshot(&query, &mut top), top.map(|entry| entry.address)),
+            (Ok(5), [3, 1]),
+            "{key}"
+        );
+        assert_eq!(
+            entries::<LockStats>(&locks, Query { order: None, minimums: &[(key.as_bytes(), u64::MAX)] }),
             []
         );
     }
     for key in "n-wait n-signal n-broadcast n-wait-contended n-signal-contended nsec-wait-total nsec-wait-max nsec-wait-avg \
         nsec-wait-contended-total nsec-wait-contended-max nsec-wait-contended-avg".split(' ') {
-        let found = rows::<CondvarStats>(&locks, Query { order: Some(key.as_bytes()), minimums: &[] });
-        assert_eq!(found.iter().map(|row| row.address - 100).collect::<Vec<_>>(), descending, "{key}");
+        let found = entries::<CondvarStats>(&locks, Query { order: Some(key.as_bytes()), minimums: &[] });
+        assert_eq!(found.iter().map(|entry| entry.address - 100).collect::<Vec<_>>(), descending, "{key}");
     }
-    let by_id = rows::<LockStats>(
+    let by_id = entries::<LockStats>(
         &locks,
         Query { order: Some(b"id"), minimums: &[(b"n-contended", 3), (b"n-locked", 2)] },
     );
-    assert_eq!(by_id.iter().map(|row| row.address).collect::<Vec<_>>(), [4, 3, 1]);
+    assert_eq!(by_id.iter().map(|entry| entry.address).collect::<Vec<_>>(), [4, 3, 1]);
     assert_eq!(
         locks.snapshot::<LockStats>(&Query { order: Some(b"n-wait"), minimums: &[] }, &mut []),
         Err(Cause::UnknownKey)
@@ -294,21 +309,23 @@ fn keys_read_their_own_counter() {
         nsec-read-contended-avg=9 nsec-read-contended-max=12 nsec-read-locked-total=55 nsec-read-locked-avg=11 nsec-read-locked-max=45";
     for (key, value) in expected.split(' ').map(|pair| pair.split_once('=').unwrap()) {
         let reaches = |least| {
-            rows::<LockStats>(&locks, Query { order: None, minimums: &[(key.as_bytes(), least)] }).len()
+            entries::<LockStats>(&locks, Query { order: None, minimums: &[(key.as_bytes(), least)] }).len()
         };
         assert_eq!([0, 1].map(|more| reaches(value.parse::<u64>().unwrap() + more)), [1, 0], "{key}");
     }
 }
 
 #[test]
-fn without_a_site_each_lifetime_keeps_its_row() {
+fn without_a_site_each_lifetime_keeps_its_entry() {
     let locks = table(4);
     for ticks in [1, 2, 3] {
         locks.created(8, Kind::Mutex, 0).unwrap();
         hold(&locks, 8, 1, ticks);
     }
-    let found: Vec<_> =
-        rows::<LockStats>(&locks, Query::default()).iter().map(|row| (row.hold_ns, row.is_live)).collect();
+    let found: Vec<_> = entries::<LockStats>(&locks, Query::default())
+        .iter()
+        .map(|entry| (entry.hold_ns, entry.is_live))
+        .collect();
     assert_eq!(found, [(3, 1), (2, 0), (1, 0)]);
 }
 
@@ -358,19 +375,19 @@ fn threads_lose_no_count_while_entries_are_recycled_around_them() {
             });
         }
     });
-    let (all, total) = (rows::<LockStats>(&locks, Query::default()), THREADS * ROUNDS);
+    let (all, total) = (entries::<LockStats>(&locks, Query::default()), THREADS * ROUNDS);
     let sums = |wanted: fn(&&LockStats) -> bool| {
-        all.iter().filter(wanted).fold([0; 4], |[a, b, c, d], row| {
-            [a + row.lifetimes, b + row.acquired, c + row.read_acquired, d + row.hold_ns]
+        all.iter().filter(wanted).fold([0; 4], |[a, b, c, d], entry| {
+            [a + entry.lifetimes, b + entry.acquired, c + entry.read_acquired, d + entry.hold_ns]
         })
     };
-    assert_eq!(sums(|row| row.site == 77), [total, total, 0, 2 * total]);
-    assert_eq!(sums(|row| row.address == 1), [1, total, 0, 3 * total]);
-    assert_eq!(sums(|row| row.address == 2), [1, total / 16, total / 16 * 15, total / 16 * 5]);
+    assert_eq!(sums(|entry| entry.site == 77), [total, total, 0, 2 * total]);
+    assert_eq!(sums(|entry| entry.address == 1), [1, total, 0, 3 * total]);
+    assert_eq!(sums(|entry| entry.address == 2), [1, total / 16, total / 16 * 15, total / 16 * 5]);
 }
 
 #[test]
-fn threads_that_first_use_a_lock_together_share_one_row() {
+fn threads_that_first_use_a_lock_together_share_one_entry() {
     const LOCKS: u64 = 100_000;
     let (locks, barrier) = (table(LOCKS as usize + 2), Barrier::new(2));
     let use_all = || {

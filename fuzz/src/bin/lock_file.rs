@@ -1,4 +1,4 @@
 //! The lock agent's files, and the reports made from them.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracekit_cli::fuzzing::lock_file(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracekit_analysis::locks::fuzzing::lock_file(bytes));

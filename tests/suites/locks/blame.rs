@@ -106,10 +106,10 @@ fn libraries_are_named_after_they_are_unloaded() {
     let plugin = |name: &str| {
         build("plugin.c", &format!("{name}.so"), &["-shared", "-fPIC", &format!("-DHOLDER={name}")])
     };
-    let folder = plugin("alpha").parent().unwrap().to_owned();
+    let directory = plugin("alpha").parent().unwrap().to_owned();
     plugin("omega");
     let mut command = locks("--format json", &scenario("blame plugins ./alpha.so ./omega.so"));
-    let report = Report::parse(&run(command.current_dir(folder)).exits(0).stderr);
+    let report = Report::parse(&run(command.current_dir(directory)).exits(0).stderr);
     let mut holders: Vec<_> =
         list(&report["first"]["holders"]).iter().map(|holder| functions(&holder["stack"])).collect();
     holders.sort();
@@ -118,8 +118,8 @@ fn libraries_are_named_after_they_are_unloaded() {
 
 #[test]
 fn a_stripped_program_gets_addresses_that_symbolize_names() {
-    let folder = scratch();
-    let stripped = folder.path().join("bare\x1b;one");
+    let directory = scratch();
+    let stripped = directory.path().join("bare\x1b;one");
     run(Command::new("strip").arg(program("blame")).arg("-o").arg(&stripped)).ok();
     let (ran, report) = profile_command("", Command::new(&stripped).arg("readers"));
     assert_eq!(ran.exits(0).stderr, "");
@@ -134,8 +134,8 @@ fn a_stripped_program_gets_addresses_that_symbolize_names() {
 
 #[test]
 fn a_deadlock_is_reported_while_it_lasts_and_at_ctrl_c() {
-    let folder = scratch();
-    let path = folder.path().join("report");
+    let directory = scratch();
+    let path = directory.path().join("report");
     let mut running = Background::start(&mut locks(
         &format!("--format json -o {}", path.display()),
         &scenario("blame deadlock"),

@@ -106,9 +106,12 @@ fn the_agent_runs_on_arm() {
     ] {
         let cc = format!("{prefix}-gcc");
         let Some(archive) = crate::targets::archive(triple, &[&cc, emulator]) else { continue };
-        let folder = scratch();
-        let (agent, program, tables) =
-            (folder.path().join("agent.so"), folder.path().join("calls"), folder.path().join("tables"));
+        let directory = scratch();
+        let (agent, program, tables) = (
+            directory.path().join("agent.so"),
+            directory.path().join("calls"),
+            directory.path().join("tables"),
+        );
         let link =
             format!("{cc} -O2 -Wall -Wextra -Werror @agents/locks/flags agents/locks/*.c \"$0\" -o \"$1\"");
         run(Command::new("sh").args(["-c", &link]).args([&archive, &agent]).current_dir(repository())).ok();

@@ -31,8 +31,8 @@ fn every_kind_of_end_is_reported_and_unchanged() {
 
 #[test]
 fn a_daemon_may_close_its_descriptors_and_give_up_its_rights() {
-    let folder = scratch();
-    let own_file = folder.path().join("own");
+    let directory = scratch();
+    let own_file = directory.path().join("own");
     let ran = run(&mut locks("--format json", scenario("lives daemon_like").arg(&own_file))).exits(0);
     assert_eq!(
         (Report::parse(&ran.stderr).acquisitions("mutex"), read(own_file)),
@@ -69,8 +69,8 @@ fn children_print_nothing_of_ours() {
 
 #[test]
 fn sigusr1_reports_and_other_signals_are_passed_on() {
-    let folder = scratch();
-    let path = folder.path().join("report");
+    let directory = scratch();
+    let path = directory.path().join("report");
     let mut running = Background::start(&mut locks(
         &format!("--format json -o {}", path.display()),
         &scenario("lives serve"),
@@ -99,9 +99,9 @@ fn hooks_survive_signal_handlers_and_small_stacks() {
 
 #[test]
 fn hooks_never_call_the_allocator() {
-    let folder = scratch();
+    let directory = scratch();
     let allocator = build("allocator.c", "allocator.so", &["-shared", "-fPIC"]);
-    for options in [String::new(), format!("--lock-order -r --trace {}", folder.path().display())] {
+    for options in [String::new(), format!("--lock-order -r --trace {}", directory.path().display())] {
         let (ran, report) =
             profile_command(&options, scenario("blame wrapper").env("LD_PRELOAD", &allocator));
         ran.ok();

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn the_ending_chooses_the_format_and_the_closing_line_says_how_to_open_it() {
-    let folder = scratch();
+    let directory = scratch();
     for (options, name, start, advice) in [
         ("", "my locks.HTML", "<!DOCTYPE html>", "open it in a browser: xdg-open 'my locks.HTML'"),
         ("", "-x.json", "{\"version\":1", "read it with: jq . ./-x.json"),
@@ -13,33 +13,33 @@ fn the_ending_chooses_the_format_and_the_closing_line_says_how_to_open_it() {
         ("--format=text", "x.html", "blame (pid ", "read it with: less x.html"),
     ] {
         let mut command = tracekit("locks", format!("--output={name}"));
-        command.current_dir(&folder);
+        command.current_dir(&directory);
         let said = run(&mut under(command, options, &scenario("blame readers"))).exits(0).stderr;
         assert!(
             said.starts_with("tracekit: wrote ") && said.ends_with(&format!(" to {name}; {advice}\n")),
             "{said}"
         );
-        assert!(read(folder.path().join(name)).starts_with(start), "{name}");
+        assert!(read(directory.path().join(name)).starts_with(start), "{name}");
     }
 }
 
 #[test]
 fn a_stream_gets_no_closing_line() {
-    let folder = scratch();
+    let directory = scratch();
     for stream in ["-", "/dev/stdout", "/dev/null"] {
         let mut command = locks(&format!("-o {stream}"), &scenario("lives once"));
-        let output = command.stdout(std::fs::File::create(folder.path().join("-")).unwrap());
-        assert_eq!(output.current_dir(&folder).output().unwrap().stderr, b"", "{stream}");
+        let output = command.stdout(std::fs::File::create(directory.path().join("-")).unwrap());
+        assert_eq!(output.current_dir(&directory).output().unwrap().stderr, b"", "{stream}");
     }
 }
 
 #[test]
 fn a_trace_is_announced_with_the_command_that_draws_it() {
-    let folder = scratch();
-    run(locks("--trace here", &scenario("blame readers")).current_dir(&folder))
+    let directory = scratch();
+    run(locks("--trace here", &scenario("blame readers")).current_dir(&directory))
         .says("tracekit: wrote a trace in here; draw it with: tracekit convert here -o locks.pftrace\n");
     assert!(
-        !run(locks("--trace empty", &Command::new("true")).current_dir(&folder)).stderr.contains("wrote")
+        !run(locks("--trace empty", &Command::new("true")).current_dir(&directory)).stderr.contains("wrote")
     );
 }
 

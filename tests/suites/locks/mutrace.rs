@@ -80,7 +80,7 @@ fn filters_come_from_options_and_variables_and_later_ones_win() {
 
 #[test]
 fn every_sort_key_has_a_heading_and_survives_zero_counts() {
-    use tracekit_core::locks::{CondvarStats, LockStats, Row};
+    use tracekit_core::locks::{CondvarStats, LockStats, Stats};
     let condvar_keys: Vec<_> = CondvarStats::keys().collect();
     for (lock_key, condvar_key) in LockStats::keys().zip(condvar_keys.iter().cycle()) {
         let options = format!("-a --mutex-order {lock_key} --cond-order {condvar_key}");

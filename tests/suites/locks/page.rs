@@ -12,12 +12,12 @@ struct Kept(TempDir);
 
 impl Kept {
     fn of(commands: impl IntoIterator<Item = Command>) -> Self {
-        let folder = scratch();
+        let directory = scratch();
         for mut command in commands {
             command.env("LD_PRELOAD", built("lib/libtracekit-locks.so")).env("TRACEKIT_LOCKS_ORDER", "1");
-            run(command.env("TRACEKIT_LOCKS_DIR", folder.path().join("tables")));
+            run(command.env("TRACEKIT_LOCKS_DIR", directory.path().join("tables")));
         }
-        Self(folder)
+        Self(directory)
     }
 
     fn write(&self, name: &str, options: &str) -> PathBuf {
@@ -58,9 +58,9 @@ fn it_shows_the_reports_figures_and_blame_with_scripts_or_without() {
     let kept = Kept::of([scenario("blame culprit")]);
     let (page, report) = (kept.page(""), kept.report());
     let first = &report["first"];
-    let lengths = |of: &str| ["p50_ns", "p99_ns", "max_ns"].map(|member| &first[of][member]);
+    let durations = |of: &str| ["p50_ns", "p99_ns", "max_ns"].map(|member| &first[of][member]);
     let counts = [&first["wait_ns"], &first["contended"], &first["acquired"]];
-    let figures = [&counts[..], &lengths("waits"), &[&first["hold_ns"]], &lengths("holds")].concat();
+    let figures = [&counts[..], &durations("waits"), &[&first["hold_ns"]], &durations("holds")].concat();
     let figures: Vec<_> = figures.iter().map(ToString::to_string).collect();
 
     for has_scripts in [true, false] {
@@ -92,7 +92,7 @@ fn it_shows_the_reports_figures_and_blame_with_scripts_or_without() {
 }
 
 #[test]
-fn a_histogram_has_each_length_at_its_place_on_the_axis() {
+fn a_histogram_has_each_duration_at_its_position_on_the_axis() {
     let Some(mut browser) = Browser::start() else { return };
     browser.open(&Kept::of([scenario("blame culprit")]).page(""));
     // Each bin's count and height, and the label of the decade that it stands over.
@@ -121,10 +121,10 @@ fn a_histogram_has_each_length_at_its_place_on_the_axis() {
 #[test]
 fn names_stay_text_and_nothing_is_requested() {
     let Some(mut browser) = Browser::start() else { return };
-    let folder = scratch();
-    let odd_program = folder.path().join("<b>&lt;\"'<!--");
+    let directory = scratch();
+    let odd_program = directory.path().join("<b>&lt;\"'<!--");
     std::os::unix::fs::symlink(program("page"), &odd_program).unwrap();
-    let page = folder.path().join("page.html");
+    let page = directory.path().join("page.html");
     let options = format!("--lock-order -o {}", page.display());
     run(&mut locks(&options, Command::new(odd_program).arg("names"))).ok();
     browser.open(&page);

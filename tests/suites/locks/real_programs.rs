@@ -4,8 +4,8 @@ use super::*;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
-fn numbers_file(folder: &Path) -> PathBuf {
-    let path = folder.join("numbers");
+fn numbers_file(directory: &Path) -> PathBuf {
+    let path = directory.join("numbers");
     std::fs::write(&path, (0..600_000u64).map(|n| format!("{}\n", n * 7919 % 1_000_003)).collect::<String>())
         .unwrap();
     path
@@ -14,8 +14,8 @@ fn numbers_file(folder: &Path) -> PathBuf {
 #[test]
 fn xz_and_sort_which_close_standard_error() {
     if has(&["xz", "sort"]) {
-        let folder = scratch();
-        let input = numbers_file(folder.path());
+        let directory = scratch();
+        let input = numbers_file(directory.path());
         for words in ["xz -T2 -1 --block-size=500k -c", "sort --parallel=2 -S 200M -n"] {
             let (name, options) = words.split_once(' ').unwrap();
             let (ran, report) = profile_unnoticed(Command::new(name).args(options.split(' ')).arg(&input));
@@ -60,13 +60,13 @@ fn a_jvm() {
 
 /// Starts a server on loopback, lets `talk` load it and shut it down, and gives the report.
 fn serve(words: &str, talk: impl FnOnce(u16, &Background)) -> Report {
-    let folder = scratch();
+    let directory = scratch();
     let (path, port) = (
-        folder.path().join("report"),
+        directory.path().join("report"),
         TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port(),
     );
     let mut command = tracekit("locks", "--format=json");
-    command.arg("-o").arg(&path).args(words.split(' ')).arg(port.to_string()).current_dir(&folder);
+    command.arg("-o").arg(&path).args(words.split(' ')).arg(port.to_string()).current_dir(&directory);
     let mut server = Background::start(&mut command);
     eventually(|| TcpStream::connect(("127.0.0.1", port)).ok());
     talk(port, &server);

@@ -1,16 +1,16 @@
-//! Preloading by hand, and programs, folders and limits that get in the way.
+//! Preloading by hand, and programs, directorys and limits that get in the way.
 
 use super::*;
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
-fn by_hand(folder: &Path, mut command: Command) -> Command {
-    command.env("LD_PRELOAD", built("lib/libtracekit-locks.so")).env("TRACEKIT_LOCKS_DIR", folder);
+fn by_hand(directory: &Path, mut command: Command) -> Command {
+    command.env("LD_PRELOAD", built("lib/libtracekit-locks.so")).env("TRACEKIT_LOCKS_DIR", directory);
     command
 }
 
-fn report_from(folder: &Path) -> Ran {
-    run(tracekit("locks", "--report").arg(folder).args(["--format=json", "-o-"]))
+fn report_from(directory: &Path) -> Ran {
+    run(tracekit("locks", "--report").arg(directory).args(["--format=json", "-o-"]))
 }
 
 fn in_shell(script: &str, words: &str) -> Command {
@@ -21,8 +21,8 @@ fn in_shell(script: &str, words: &str) -> Command {
 
 #[test]
 fn a_service_leaves_private_files_to_report_from() {
-    let folder = scratch();
-    let tables = folder.path().join("tables");
+    let directory = scratch();
+    let tables = directory.path().join("tables");
     run(&mut by_hand(&tables, scenario("lives ending exec"))).ok();
     run(&mut by_hand(&tables, scenario("lives ending 9"))).exits(-1);
     let files = entries(&tables, 3, |name| name.ends_with(".locks"));
@@ -35,9 +35,9 @@ fn a_service_leaves_private_files_to_report_from() {
 
 #[test]
 fn a_service_may_give_up_its_rights_before_its_first_lock() {
-    let folder = scratch();
-    run(by_hand(folder.path(), scenario("lives daemon_like")).arg(folder.path().join("own"))).ok();
-    assert_eq!(Report::parse(&report_from(folder.path()).ok()).acquisitions("mutex")[0], 3);
+    let directory = scratch();
+    run(by_hand(directory.path(), scenario("lives daemon_like")).arg(directory.path().join("own"))).ok();
+    assert_eq!(Report::parse(&report_from(directory.path()).ok()).acquisitions("mutex")[0], 3);
 }
 
 #[test]
@@ -66,26 +66,26 @@ fn the_program_inherits_an_ignored_sigpipe_and_closed_descriptors() {
 }
 
 #[test]
-fn without_a_usable_folder_the_program_runs_unprofiled() {
-    for folder in ["", "/nonexistent/tables"] {
-        assert_eq!(run(&mut by_hand(Path::new(folder), scenario("calls successes"))).exits(0).stderr, "");
+fn without_a_usable_directory_the_program_runs_unprofiled() {
+    for directory in ["", "/nonexistent/tables"] {
+        assert_eq!(run(&mut by_hand(Path::new(directory), scenario("calls successes"))).exits(0).stderr, "");
     }
 }
 
 #[test]
-fn damaged_files_are_named_and_the_rest_is_reported() {
-    let folder = scratch();
-    report_from(folder.path()).exits(1).says("no .locks files");
-    run(by_hand(folder.path(), scenario("blame inversion")).env("TRACEKIT_LOCKS_CAPACITY", "8")).ok();
-    let whole = fs::read(&entries(folder.path(), 1, |_| true)[0]).unwrap();
+fn corrupt_files_are_named_and_the_rest_is_reported() {
+    let directory = scratch();
+    report_from(directory.path()).exits(1).says("no .locks files");
+    run(by_hand(directory.path(), scenario("blame inversion")).env("TRACEKIT_LOCKS_CAPACITY", "8")).ok();
+    let whole = fs::read(&entries(directory.path(), 1, |_| true)[0]).unwrap();
     let later =
         [&(u64::from_ne_bytes(whole[..8].try_into().unwrap()) + 1).to_ne_bytes(), &whole[8..]].concat();
     for (name, bytes) in
         [("cut", &whole[..whole.len() / 2]), ("empty", &[0; 999]), ("later", &later), ("text", &[b'x'; 999])]
     {
-        fs::write(folder.path().join(format!("{name}.locks")), bytes).unwrap();
+        fs::write(directory.path().join(format!("{name}.locks")), bytes).unwrap();
     }
-    let ran = report_from(folder.path())
+    let ran = report_from(directory.path())
         .exits(3)
         .says("cut.locks: the file is cut")
         .says("empty.locks: the file is empty");
@@ -97,10 +97,10 @@ fn damaged_files_are_named_and_the_rest_is_reported() {
 
 #[test]
 fn a_table_that_the_program_scribbled_on_cannot_crash_the_command() {
-    let folder = scratch();
-    let mut program = by_hand(folder.path(), scenario("blame read_twice"));
+    let directory = scratch();
+    let mut program = by_hand(directory.path(), scenario("blame read_twice"));
     run(program.env("TRACEKIT_LOCKS_CAPACITY", "8").env("TRACEKIT_LOCKS_ORDER", "1")).exits(-1);
-    let path = &entries(folder.path(), 1, |_| true)[0];
+    let path = &entries(directory.path(), 1, |_| true)[0];
     let whole = fs::read(path).unwrap();
     let used: Vec<_> = (8..whole.len()).step_by(8).filter(|&at| whole[at..at + 8] != [0; 8]).collect();
     for round in 0..60 {
@@ -110,7 +110,7 @@ fn a_table_that_the_program_scribbled_on_cannot_crash_the_command() {
             bytes[at..at + 8].copy_from_slice(&value.to_ne_bytes());
         }
         fs::write(path, bytes).unwrap();
-        let ran = run(tracekit("locks", "--report").arg(folder.path()).args([
+        let ran = run(tracekit("locks", "--report").arg(directory.path()).args([
             "-a",
             "--format",
             ["text", "mutrace"][round % 2],
@@ -132,27 +132,27 @@ fn limits_on_files_and_memory_shrink_the_table_or_are_reported() {
 }
 
 #[test]
-fn the_command_alone_is_enough_whatever_becomes_of_the_temporary_folder() {
-    let folder = scratch();
-    let (alone, temporary) = (folder.path().join("tracekit"), folder.path().join("scrubbed"));
-    fs::hard_link(built("bin/tracekit"), &alone)
-        .or_else(|_| std::os::unix::fs::symlink(built("bin/tracekit"), &alone))
+fn the_command_alone_is_enough_whatever_becomes_of_the_temporary_directory() {
+    let directory = scratch();
+    let (copy, temporary) = (directory.path().join("tracekit"), directory.path().join("scrubbed"));
+    fs::hard_link(built("bin/tracekit"), &copy)
+        .or_else(|_| std::os::unix::fs::symlink(built("bin/tracekit"), &copy))
         .unwrap();
     fs::create_dir(&temporary).unwrap();
     let mut command =
-        under(Command::new(alone), "locks --format json", &in_shell("rm -r \"$TMPDIR\"", "lives once"));
+        under(Command::new(copy), "locks --format json", &in_shell("rm -r \"$TMPDIR\"", "lives once"));
     let ran = run(command.env("TMPDIR", temporary)).exits(0);
     assert_eq!(Report::parse(&ran.stderr).acquisitions("mutex").last(), Some(&1));
 }
 
 #[test]
 fn programs_that_cannot_be_preloaded_into_are_explained() {
-    let folder = scratch();
+    let directory = scratch();
     let fixed = build("lives.c", "lives-static", &["-static"]);
     run(&mut locks("", Command::new(&fixed).args(["ending", "exit"])))
         .exits(4)
         .says("not profiled: it is statically linked");
-    let script = folder.path().join("script");
+    let script = directory.path().join("script");
     run(Command::new("sh")
         .args(["-c", "echo \"#!$0 once\" > \"$1\" && chmod +x \"$1\""])
         .args([&fixed, &script]))
@@ -160,7 +160,7 @@ fn programs_that_cannot_be_preloaded_into_are_explained() {
     run(&mut locks("", &Command::new(script))).exits(0).says("lives-static is statically linked");
 
     // Only root can give a file away.
-    let privileged = folder.path().join("privileged");
+    let privileged = directory.path().join("privileged");
     if run(Command::new("install").args(["-o", "65534"]).args([&program("lives"), &privileged])).status == 0 {
         fs::set_permissions(&privileged, fs::Permissions::from_mode(0o4755)).unwrap();
         let ran = run(&mut locks("", Command::new(privileged).arg("once"))).exits(0);

@@ -6,9 +6,9 @@ use crate::perfetto::*;
 use crate::viewers::*;
 
 fn traced(words: &str) -> (Dump, String) {
-    let folder = scratch();
-    run(&mut locks(&format!("--trace {}", folder.path().display()), &scenario(words)));
-    converted(folder.path(), None)
+    let directory = scratch();
+    run(&mut locks(&format!("--trace {}", directory.path().display()), &scenario(words)));
+    converted(directory.path(), None)
 }
 
 fn count_states(dump: &Dump, name: &str) -> usize {
@@ -41,11 +41,11 @@ fn a_killed_program_leaves_its_trace() {
 
 #[test]
 fn holds_that_end_out_of_order_keep_their_own_spans() {
-    let folder = scratch();
-    let mut command = locks(&format!("--trace {}", folder.path().display()), &scenario("blame inversion"));
+    let directory = scratch();
+    let mut command = locks(&format!("--trace {}", directory.path().display()), &scenario("blame inversion"));
     run(&mut command).ok();
     // Two of the three pairs are unlocked outer first, which breaks off the inner span.
-    let events = run(&mut tracekit("dump", folder.path())).ok();
+    let events = run(&mut tracekit("dump", directory.path())).ok();
     assert_eq!(events.lines().filter(|line| line.contains("caller")).count(), 6 + 2, "{events}");
     run(&mut command).exits(1).says("holds a trace already");
 }
@@ -53,12 +53,13 @@ fn holds_that_end_out_of_order_keep_their_own_spans() {
 #[test]
 fn perfetto_and_the_summary_show_the_same_waits() {
     if has_perfetto() {
-        let folder = scratch();
-        run(&mut locks(&format!("--trace {}", folder.path().display()), &scenario("workloads hold 30"))).ok();
-        let items = agrees_in_perfetto(folder.path(), &[]);
+        let directory = scratch();
+        run(&mut locks(&format!("--trace {}", directory.path().display()), &scenario("workloads hold 30")))
+            .ok();
+        let items = agrees_in_perfetto(directory.path(), &[]);
         let waited: i64 =
             items.iter().filter(|item| item.name == "wait").map(|wait| wait.end - wait.start).sum();
-        let blocked = crate::outputs::summary_of(folder.path(), &[])["blocked"].take();
+        let blocked = crate::outputs::summary_of(directory.path(), &[])["blocked"].take();
         assert_eq!((count(&items, "link"), blocked.as_array().unwrap().len()), (30, 1));
         assert_eq!((&blocked[0]["count"], &blocked[0]["total_ns"]), (&30.into(), &waited.into()));
     }
@@ -66,9 +67,9 @@ fn perfetto_and_the_summary_show_the_same_waits() {
 
 #[test]
 fn the_summary_names_locks_and_callers_unasked() {
-    let (folder, shop) = (scratch(), Command::new(built("examples/shop")));
-    run(&mut locks(&format!("--trace {}", folder.path().display()), &shop)).ok();
-    let ran = run(&mut tracekit("summary", folder.path())).exits(0);
+    let (directory, shop) = (scratch(), Command::new(built("examples/shop")));
+    run(&mut locks(&format!("--trace {}", directory.path().display()), &shop)).ok();
+    let ran = run(&mut tracekit("summary", directory.path())).exits(0);
     assert!(ran.stdout.contains("\nstock_lock (") && !ran.stdout.contains("(0x"), "{ran:?}");
     assert_eq!(ran.stderr, "");
 }

@@ -1,45 +1,42 @@
 //! The files that an agent preloaded by hand has left in a directory.
 
-use super::image::Image;
-use super::inbox::now_ns;
-use super::names::Names;
-use super::profile::Profile;
+use super::receiver::now_ns;
 use crate::report::{Done, warn};
 use anyhow::ensure;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use tracekit_analysis::locks::model::{LockProfile, Process};
+use tracekit_analysis::locks::sources::NativeNames;
+use tracekit_analysis::locks::sources::lock_file::{LockFile, Sighting};
 
-pub fn read(directory: &Path) -> anyhow::Result<(Vec<Profile>, Done)> {
+pub fn read(directory: &Path, names: &mut NativeNames) -> anyhow::Result<(LockProfile, Done)> {
     if directory.is_file() {
-        return Ok((vec![read_file(directory, &mut Names::default())?], Done::Whole));
+        return Ok((LockProfile::new(vec![read_file(directory, names)?]), Done::Whole));
     }
     let mut paths =
         fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|ending| ending == "locks") && path.is_file());
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "locks") && path.is_file());
     paths.sort();
     ensure!(
         !paths.is_empty(),
-        "no .locks files; preload the agent with TRACEKIT_LOCKS_DIR set to this folder"
+        "no .locks files; preload the agent with TRACEKIT_LOCKS_DIR set to this directory"
     );
-    let mut names = Names::default();
     let read_or_warn = |path: &PathBuf| {
-        read_file(path, &mut names)
-            .inspect_err(|error| warn(format_args!("{}: {error:#}", path.display())))
-            .ok()
+        read_file(path, names).inspect_err(|error| warn(format_args!("{}: {error:#}", path.display()))).ok()
     };
-    let profiles: Vec<_> = paths.iter().filter_map(read_or_warn).collect();
-    ensure!(!profiles.is_empty(), "none of its files could be read");
-    let done = if profiles.len() == paths.len() { Done::Whole } else { Done::DespiteDamage };
-    Ok((profiles, done))
+    let processes: Vec<_> = paths.iter().filter_map(read_or_warn).collect();
+    ensure!(!processes.is_empty(), "none of its files could be read");
+    let done = if processes.len() == paths.len() { Done::Whole } else { Done::DespiteDamage };
+    Ok((LockProfile::new(processes), done))
 }
 
-fn read_file(path: &Path, names: &mut Names) -> anyhow::Result<Profile> {
+fn read_file(path: &Path, names: &mut NativeNames) -> anyhow::Result<Process> {
     let file = File::open(path)?;
-    let (image, inode) = (Image::open(&file)?, file.metadata()?.ino().to_string());
+    let (lock_file, inode) = (LockFile::open(&file)?, file.metadata()?.ino().to_string());
     // The pid alone may by now be another program's.
-    let maps = fs::read(format!("/proc/{}/maps", image.header.pid)).unwrap_or_default();
+    let maps = fs::read(format!("/proc/{}/maps", lock_file.pid)).unwrap_or_default();
     let is_running =
         String::from_utf8_lossy(&maps).lines().any(|line| line.split_whitespace().nth(4) == Some(&inode));
-    Profile::read(&image, names, is_running, is_running.then(now_ns))
+    lock_file.read(names, Sighting { is_running, at_ns: is_running.then(now_ns) })
 }

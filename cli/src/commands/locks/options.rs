@@ -1,21 +1,18 @@
 //! The options, and the variables of mutrace's that stand in for them.
 
-use super::columns::Tabled;
-use super::profile::Group;
 use crate::output::{extension_of, refuse_foreign};
 use crate::report::warn;
 use anyhow::{Context, ensure};
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum, ValueHint, value_parser};
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
 use nix::unistd::{AccessFlags, access};
-use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
-use tracekit_analysis::diagnostics::explain;
-use tracekit_core::locks::{CondvarStats, LockStats, Query, Row, Selection};
+use tracekit_analysis::locks::outputs::{Filter, Format, LOCK_WAIT_KEY, Options};
+use tracekit_core::locks::{CondvarStats, LockStats, Stats};
 
 const FILTERS: &str = "Which rows";
 const COUNTING: &str = "What is counted";
@@ -43,7 +40,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// The kind of report [default: html, json or folded if FILE ends so, else text]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = format_parser())]
     format: Option<Format>,
     /// Run nothing, and report on the tables that the agent left in this directory, or on one of them
     #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
@@ -110,13 +107,9 @@ pub struct Arguments {
     cond_order: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
-    Text,
-    Html,
-    Json,
-    Folded,
-    Mutrace,
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(Format::name))
+        .try_map(|name| Format::ALL.into_iter().find(|format| format.name() == name).ok_or("no such format"))
 }
 
 /// The options that came before `--all`, which overrides only those.
@@ -165,40 +158,20 @@ fn parse_positive(text: &str) -> Result<u32, &'static str> {
 
 fn variable<T>(name: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Option<T> {
     let text = env::var_os(name)?;
-    parse(&text.to_string_lossy()).inspect_err(|cause| warn(format_args!("${name} is ignored: {cause}"))).ok()
+    parse(&text.to_string_lossy())
+        .inspect_err(|reason| warn(format_args!("${name} is ignored: {reason}")))
+        .ok()
 }
 
-/// How one table of the report is sorted and filtered.
-pub struct Choice<R> {
-    pub order: String,
-    selection: Selection<R>,
-}
-
-impl<R: Row> Choice<R> {
-    fn new(given: Option<&str>, name: &str, usual: &str, minimums: &[(&[u8], u64)]) -> anyhow::Result<Self> {
-        let known = |key: &str| R::keys().find(|&known| known == key).ok_or("no such sort key");
-        let order = given.or_else(|| variable(name, known)).unwrap_or(usual);
-        let selection = Query { order: Some(order.as_bytes()), minimums }.select().map_err(explain)?;
-        Ok(Self { order: order.into(), selection })
-    }
-
-    /// In order. No filter hides what a real-time thread used.
-    pub fn pick<'a>(&self, groups: &'a [Group<R>]) -> Vec<&'a Group<R>> {
-        let is_shown = |group: &&Group<R>| group.is_real_time() || self.selection.admits(&group.stats);
-        let mut picked: Vec<_> = groups.iter().filter(is_shown).collect();
-        picked.sort_by_cached_key(|group| Reverse(self.selection.rank(&group.stats)));
-        picked
-    }
-}
-
-/// What the report shows, and how.
-pub struct View {
-    pub format: Format,
-    pub locks: Choice<LockStats>,
-    pub condvars: Choice<CondvarStats>,
-    /// Rows in a table. `None` leaves it to the format.
-    pub max: Option<usize>,
-    pub has_source_lines: bool,
+/// Sorted by the key that was given, or else by that of the variable `name`.
+fn filter<S: Stats>(
+    given: Option<&str>,
+    name: &str,
+    usual: &str,
+    minimums: &[(&[u8], u64)],
+) -> anyhow::Result<Filter<S>> {
+    let known = |key: &str| S::keys().find(|&known| known == key).ok_or("no such sort key");
+    Filter::new(given.or_else(|| variable(name, known)).unwrap_or(usual), minimums)
 }
 
 impl Arguments {
@@ -217,20 +190,19 @@ impl Arguments {
         })
     }
 
-    fn format(&self) -> Format {
+    pub fn format(&self) -> Format {
         self.format.unwrap_or_else(|| match &*self.output.as_deref().map(extension_of).unwrap_or_default() {
             "html" | "htm" => Format::Html,
             "json" => Format::Json,
             "folded" => Format::Folded,
-            ending => {
-                refuse_foreign(ending, ".txt, .html, .json or .folded");
+            extension => {
+                refuse_foreign(extension, ".txt, .html, .json or .folded");
                 Format::Text
             }
         })
     }
 
-    pub fn view(&self) -> anyhow::Result<View> {
-        let format = self.format();
+    pub fn report_options(&self, format: Format) -> anyhow::Result<Options> {
         let is_mutrace = format == Format::Mutrace;
         let minimum = |key: &'static str, id, given, in_mutrace| {
             let usual = if is_mutrace { in_mutrace } else { 0 };
@@ -245,20 +217,15 @@ impl Arguments {
         ];
         let of_condvars = [minimum("n-wait", "wait_min", self.wait_min, 1)];
         let (lock_order, condvar_order) = (self.mutex_order.as_deref(), self.cond_order.as_deref());
-        let usual_order = if is_mutrace { "n-contended" } else { LockStats::WAITED_KEY };
-        Ok(View {
-            format,
-            locks: Choice::new(lock_order, "MUTRACE_SUMMARY_MUTEX_ORDER", usual_order, &of_locks)?,
-            condvars: Choice::new(
-                condvar_order,
-                "MUTRACE_SUMMARY_COND_ORDER",
-                "n-wait-contended",
-                &of_condvars,
-            )?,
+        let usual_order = if is_mutrace { "n-contended" } else { LOCK_WAIT_KEY };
+        Ok(Options {
+            locks: filter(lock_order, "MUTRACE_SUMMARY_MUTEX_ORDER", usual_order, &of_locks)?,
+            condvars: filter(condvar_order, "MUTRACE_SUMMARY_COND_ORDER", "n-wait-contended", &of_condvars)?,
             max: self
                 .number("max", self.max, is_mutrace)
                 .map(|max| if max == 0 { usize::MAX } else { max as usize }),
             has_source_lines: self.debug_info,
+            processors: std::thread::available_parallelism().map_or(1, usize::from),
         })
     }
 
@@ -296,7 +263,7 @@ fn prepare_trace(directory: &Path) -> anyhow::Result<PathBuf> {
     let is_trace = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"rastro-");
     ensure!(
         !fs::read_dir(directory)?.flatten().any(is_trace),
-        "it holds a trace already; remove that, or name another folder"
+        "it holds a trace already; remove that, or name another directory"
     );
     let directory = fs::canonicalize(directory)?;
     ensure!(directory.as_os_str().len() <= LONGEST_PATH, "the path is longer than {LONGEST_PATH} bytes");

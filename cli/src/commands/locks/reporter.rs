@@ -1,8 +1,6 @@
 //! Writes each report where it was asked for, in its format.
 
-use super::options::{Arguments, Format, View};
-use super::profile::{self, Profile};
-use super::{folded, html, json, mutrace, text};
+use super::options::Arguments;
 use crate::closing::{Viewer, say_written};
 use crate::guard::Guard;
 use crate::output::{Output, name_of_output};
@@ -11,10 +9,13 @@ use anyhow::{Context, ensure};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::locks::model::LockProfile;
+use tracekit_analysis::locks::outputs::{Format, Options};
 use tracekit_core::io::Sink;
 
 pub struct Reporter<'a> {
-    view: View,
+    format: Format,
+    options: Options,
     path: Option<&'a Path>,
     /// Opened before the program runs, so that a bad path costs no run.
     first_output: Option<Output>,
@@ -22,36 +23,30 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(arguments: &'a Arguments) -> anyhow::Result<Self> {
-        let (view, path) = (arguments.view()?, arguments.output.as_deref());
+        let (format, path) = (arguments.format(), arguments.output.as_deref());
+        let options = arguments.report_options(format)?;
         ensure!(
-            !(view.format == Format::Html && path.is_none() && io::stderr().is_terminal()),
+            !(format == Format::Html && path.is_none() && io::stderr().is_terminal()),
             "a page is not for a terminal; give -o FILE"
         );
         if let Some(path) = path {
             inputs_of(arguments).check(path)?;
         }
-        Ok(Self { view, path, first_output: path.map(open).transpose()? })
+        Ok(Self { format, options, path, first_output: path.map(open).transpose()? })
     }
 
     /// A reader that has gone is no failure, and so does not change the exit status.
-    pub fn write(&mut self, mut profiles: Vec<Profile>) -> anyhow::Result<()> {
-        profile::number_images(&mut profiles);
-        profiles.iter().flat_map(Profile::warnings).for_each(warn);
+    pub fn write(&mut self, profile: &LockProfile) -> anyhow::Result<()> {
+        profile.warnings().for_each(warn);
         let mut report = Vec::new();
-        match self.view.format {
-            Format::Text => text::write(&mut report, &profiles, &self.view),
-            Format::Html => html::write(&mut report, &profiles, &self.view),
-            Format::Json => json::write(&mut report, &profiles, &self.view),
-            Format::Folded => folded::write(&mut report, &profiles, &self.view),
-            Format::Mutrace => mutrace::write(&mut report, &profiles, &self.view),
-        }?;
+        self.format.write(&mut report, profile, &self.options)?;
         let Some(path) = self.path else {
             _ = io::stderr().write_all(&report);
             return Ok(());
         };
         let mut output = self.first_output.take().map_or_else(|| open(path), Ok)?;
         match output.write(&report).map_err(explain).and_then(|()| Ok(output.commit()?)) {
-            Ok(()) => say_how_to_open(self.view.format, path),
+            Ok(()) => say_how_to_open(self.format, path),
             Err(error) if is_closed_pipe(&error) => {}
             Err(error) => return Err(error.context(name_of_output(path))),
         }

@@ -1,0 +1,39 @@
+//! What a lock is called.
+
+use super::stack::Frame;
+use std::fmt;
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub enum LockName {
+    /// A name of its own, such as its variable's: `cache` or `cache+0x40`.
+    Own(String),
+    /// The call that created or first used it, which many locks may share. Where that would not tell two groups
+    /// apart, it also has a caller, and then an address.
+    Creator { call: Option<Rc<Frame>>, caller: Option<Rc<Frame>>, address: Option<u64> },
+}
+
+impl LockName {
+    /// For where files and lines do not fit.
+    pub fn without_locations(&self) -> String {
+        self.spelled(Frame::title)
+    }
+
+    fn spelled(&self, frame: fn(&Frame) -> String) -> String {
+        match self {
+            Self::Own(name) => name.clone(),
+            Self::Creator { call, caller, address } => {
+                let mut name = call.as_deref().map_or_else(|| "(unknown)".into(), frame);
+                name.extend(caller.as_deref().map(|caller| format!(" <- {}", frame(caller))));
+                name.extend(address.map(|address| format!(" at {address:#x}")));
+                name
+            }
+        }
+    }
+}
+
+impl fmt::Display for LockName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spelled(Frame::to_string))
+    }
+}

@@ -1,0 +1,86 @@
+//! Call stacks.
+
+use std::fmt;
+use std::rc::Rc;
+
+/// Innermost first.
+pub type Stack = Vec<Rc<Frame>>;
+
+/// A call. It displays as `function (file:line)`.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Frame {
+    /// Demangled, and with its parameters if its language has them in names.
+    pub function: Option<String>,
+    pub location: Option<SourceLocation>,
+    pub module: Option<Rc<str>>,
+    /// The return address, as the module's file has it. Only native code has one.
+    pub address: Option<u64>,
+    /// Part of a standard library's way to a lock function, which says nothing about the program.
+    pub is_standard_library: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceLocation {
+    pub file: String,
+    pub line: u32,
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The innermost frames, up to the first that is not named like a wrapper of locks.
+pub fn through_wrappers(stack: &[Rc<Frame>]) -> &[Rc<Frame>] {
+    let is_wrapper = |frame: &&Rc<Frame>| {
+        let title = frame.title().to_lowercase();
+        ["lock", "mutex", "mtx", "monitor"].iter().any(|word| title.contains(word))
+    };
+    &stack[..stack.len().min(stack.iter().take_while(is_wrapper).count() + 1)]
+}
+
+impl Frame {
+    /// Without parameters. For a frame with no symbol, the module and address.
+    pub fn title(&self) -> String {
+        match (&self.function, &self.module, self.address) {
+            (Some(function), ..) => without_parameters(function).into(),
+            (None, Some(module), Some(address)) => format!("{}+{address:#x}", file_name(module)),
+            (None, None, Some(address)) => format!("{address:#x}"),
+            (None, _, None) => "(unknown)".into(),
+        }
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title())?;
+        match &self.location {
+            Some(SourceLocation { file, line }) => write!(f, " ({}:{line})", file_name(file)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn without_parameters(function: &str) -> &str {
+    let bare = function.split(" [clone ").next().unwrap_or(function).trim_end_matches(" const");
+    let mut depth = 0;
+    let opening = bare.bytes().rposition(|byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    });
+    // DWARF calls a lambda `operator()`, with no parameters.
+    let is_list =
+        |&at: &usize| at > 0 && bare.ends_with(')') && bare[..at].rsplit("::").next() != Some("operator");
+    opening.filter(is_list).map_or(bare, |at| &bare[..at])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_title_loses_its_parameters_but_not_the_call_operators_brackets() {
+        let names = ["f(int (*)()) const", "operator()", "A::operator()(int)", "new_operator()", "main"];
+        assert_eq!(
+            names.map(super::without_parameters),
+            ["f", "operator()", "A::operator()", "new_operator", "main"]
+        );
+    }
+}

@@ -1,0 +1,17 @@
+//! The reports: a module for each format, which sees only the model. The two for people, `text` and `html`,
+//! share `columns` and `ranking`.
+
+mod columns;
+mod folded;
+mod format;
+mod html;
+mod json;
+mod mutrace;
+mod options;
+mod ranking;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use format::Format;
+pub use options::{Filter, LOCK_WAIT_KEY, Options};

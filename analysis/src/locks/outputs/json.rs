@@ -1,0 +1,178 @@
+//! The report for programs. Members are only ever added; docs/lock-reports.md lists them.
+
+use super::options::Options;
+use crate::locks::model::{
+    Blocked, Charge, Distribution, Dropped, Group, LockProfile, Process, Stack, Step, Use,
+};
+use serde_json::Value;
+use std::io::{self, Write};
+use tracekit_core::locks::{CondvarStats, LockStats};
+
+/// Unlike `json!`, it moves the values in, and so copies no stack again at each level.
+macro_rules! object {
+    ($($name:literal: $value:expr),* $(,)?) => {
+        Value::Object([$((String::from($name), Value::from($value))),*].into_iter().collect())
+    };
+}
+
+pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> io::Result<()> {
+    write!(out, r#"{{"version":1,"processes":"#)?;
+    write_list(out, &profile.processes, |out, process| write_process(out, process, options))?;
+    writeln!(out, "}}")
+}
+
+/// An item on each line, and only one in memory at a time.
+fn write_list<W: Write, T>(
+    out: &mut W,
+    items: impl IntoIterator<Item = T>,
+    mut write_item: impl FnMut(&mut W, T) -> io::Result<()>,
+) -> io::Result<()> {
+    write!(out, "[")?;
+    for (position, item) in items.into_iter().enumerate() {
+        writeln!(out, "{}", if position == 0 { "" } else { "," })?;
+        write_item(out, item)?;
+    }
+    write!(out, "]")
+}
+
+fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) -> io::Result<()> {
+    let max = options.max.unwrap_or(usize::MAX);
+    let Dropped { calls, lifetimes, stacks_and_durations, waiters, lock_orders } = process.dropped;
+    let members = object! {
+        "pid": process.pid,
+        "image": process.earlier_programs,
+        "program": &*process.program,
+        "running": process.is_running,
+        "elapsed_ns": process.elapsed_ns,
+        "sample": process.sample,
+        "dropped": object! {
+            "calls": calls,
+            "lifetimes": lifetimes,
+            "details": stacks_and_durations,
+            "waiters": waiters,
+            "lock_orders": lock_orders,
+        },
+        "deadlocks": list(&process.deadlocks, |threads| object! { "threads": list(threads, blocked) }),
+        "blocked": list(&process.blocked, blocked),
+        "inversions": list(&process.inversions, |steps| object! { "steps": list(steps, step) }),
+    };
+    write!(out, r#"{},"locks":"#, members.to_string().strip_suffix('}').unwrap_or_default())?;
+    write_list(out, options.locks.pick(&process.locks).into_iter().take(max), |out, group| {
+        write!(out, "{}", lock(group))
+    })?;
+    write!(out, r#","condvars":"#)?;
+    write_list(out, options.condvars.pick(&process.condvars).into_iter().take(max), |out, group| {
+        write!(out, "{}", condvar(group))
+    })?;
+    write!(out, "}}")
+}
+
+fn lock(group: &Group<LockStats>) -> Value {
+    let stats = &group.stats;
+    object! {
+        "name": group.name.to_string(),
+        "address": hex(stats.address),
+        "kind": group.kind.name(),
+        "lifetimes": stats.lifetimes,
+        "acquired": stats.acquired,
+        "contended": stats.contended,
+        "owner_changes": stats.owner_changes,
+        "failed_tries": stats.failed_tries,
+        "timeouts": stats.timeouts,
+        "inconsistent": stats.inconsistent,
+        "real_time": group.is_real_time,
+        "wait_ns": stats.wait_ns,
+        "hold_ns": stats.hold_ns,
+        "timeout_ns": stats.timeout_ns,
+        "read_acquired": stats.read_acquired,
+        "read_contended": stats.read_contended,
+        "read_wait_ns": stats.read_wait_ns,
+        "read_hold_ns": stats.read_hold_ns,
+        "waits": group.waits.as_ref().map(distribution),
+        "holds": group.holds.as_ref().map(distribution),
+        "holders": list(&group.holders, charge),
+        "waiters": list(&group.waiters, charge),
+        "inconsistencies": list(&group.misuses, charge),
+        "origin": stack(&group.origin),
+    }
+}
+
+fn condvar(group: &Group<CondvarStats>) -> Value {
+    let stats = &group.stats;
+    object! {
+        "name": group.name.to_string(),
+        "address": hex(stats.address),
+        "lifetimes": stats.lifetimes,
+        "waits": stats.waits,
+        "timeouts": stats.timeouts,
+        "signals": stats.signals,
+        "broadcasts": stats.broadcasts,
+        "unheard_signals": stats.unheard_signals,
+        "contended_waits": stats.contended_waits,
+        "inconsistent": stats.inconsistent,
+        "real_time": group.is_real_time,
+        "wait_ns": stats.wait_ns,
+        "wait_max_ns": stats.wait_max_ns,
+        "inconsistencies": list(&group.misuses, charge),
+        "origin": stack(&group.origin),
+    }
+}
+
+fn distribution(durations: &Distribution) -> Value {
+    object! { "p50_ns": durations.median_ns, "p99_ns": durations.p99_ns, "max_ns": durations.max_ns }
+}
+
+fn charge(charge: &Charge) -> Value {
+    object! {
+        "count": charge.count,
+        "wait_ns": charge.wait_ns,
+        "wait_max_ns": charge.wait_max_ns,
+        "stack": stack(&charge.stack),
+    }
+}
+
+fn blocked(thread: &Blocked) -> Value {
+    let mut members =
+        object! { "thread": thread.thread, "thread_name": &*thread.thread_name, "wait_ns": thread.wait_ns };
+    if let Some(held) = &thread.holds {
+        members["holds"] = lock_use(held);
+    }
+    members["wants"] = lock_use(&thread.wants);
+    members["holder"] = thread.holder.into();
+    members["holder_stack"] = stack(&thread.holder_stack);
+    members
+}
+
+fn step(step: &Step) -> Value {
+    object! { "holds": lock_use(&step.holds), "wants": lock_use(&step.wants) }
+}
+
+fn lock_use(lock: &Use) -> Value {
+    object! {
+        "name": lock.name.to_string(),
+        "address": hex(lock.address),
+        "read": lock.is_read,
+        "stack": stack(&lock.stack),
+    }
+}
+
+fn stack(frames: &Stack) -> Value {
+    list(frames, |frame| {
+        object! {
+            "function": frame.function.as_deref(),
+            "file": frame.location.as_ref().map(|location| &*location.file),
+            "line": frame.location.as_ref().map(|location| location.line),
+            "module": frame.module.as_deref(),
+            "address": frame.address.map(hex),
+        }
+    })
+}
+
+fn list<T>(items: &[T], value: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(value).collect()
+}
+
+/// Not every reader of JSON keeps all 64 bits of a number.
+fn hex(address: u64) -> String {
+    format!("{address:#x}")
+}

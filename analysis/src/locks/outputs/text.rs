@@ -1,0 +1,158 @@
+//! The report for people. Unless more is asked for it fits one screen, and what cost most comes first.
+
+pub mod problems;
+mod stacks;
+mod table;
+
+use super::options::Options;
+use super::ranking::{Waiting, by_innermost_calls, lack_of_locks, worst_processes};
+use crate::locks::model::{Group, LockProfile, Process};
+use crate::text::units::{counted, duration};
+use stacks::write_stack;
+use std::io::{self, Write};
+use table::write_groups;
+use tracekit_core::locks::LockStats;
+
+/// How much of a process is shown.
+#[derive(Clone, Copy)]
+struct Budget {
+    locks: usize,
+    condvars: usize,
+    /// Holders and waiters for the first locks; the rest get none.
+    stacks: &'static [(usize, usize)],
+    /// Every stack of every lock shown, whole.
+    is_full: bool,
+}
+
+const ONLY: Budget = Budget { locks: 5, condvars: 2, stacks: &[(3, 2), (1, 1)], is_full: false };
+const FIRST: Budget = Budget { locks: 3, condvars: 1, stacks: &[(3, 1)], is_full: false };
+const LATER: Budget = Budget { locks: 0, condvars: 0, stacks: &[], is_full: false };
+const USUAL_PROCESSES: usize = 5;
+
+pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> io::Result<()> {
+    let processes = &profile.processes;
+    let users = worst_processes(processes);
+    let (mut shown, mut is_cut) = (0, false);
+    for &process in &users {
+        let budget = match options.max {
+            Some(max) => Budget { locks: max, condvars: max, stacks: &[], is_full: true },
+            None if users.len() == 1 => ONLY,
+            None if shown == 0 => FIRST,
+            None if shown < USUAL_PROCESSES || process.severity() > 0 => LATER,
+            None => break,
+        };
+        if shown == 1 || (shown > 0 && budget.is_full) {
+            writeln!(out)?;
+        }
+        is_cut |= write_process(out, process, options, budget)?;
+        shown += 1;
+    }
+    let mut notes = Vec::from_iter(lack_of_locks(processes));
+    if shown < users.len() {
+        let others = counted((users.len() - shown) as u64, "more process");
+        notes.push(format!("{others} used locks, and waited less."));
+    }
+    if is_cut || shown < users.len() {
+        notes.push("--all shows every lock, with whole stacks.".into());
+    }
+    if notes.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "{}{}", if shown > 0 { "\n" } else { "" }, notes.join(" "))
+    }
+}
+
+/// Returns whether there is more to show.
+fn write_process(
+    out: &mut impl Write,
+    process: &Process,
+    options: &Options,
+    budget: Budget,
+) -> io::Result<bool> {
+    let (mut locks, mut condvars) =
+        (options.locks.pick(&process.locks), options.condvars.pick(&process.condvars));
+    writeln!(out, "{}", summary(process))?;
+    problems::write_all(out, process, budget.is_full)?;
+    // A deadlock needs the screen more.
+    let budget = if process.deadlocks.is_empty() || budget.is_full { budget } else { LATER };
+
+    let is_cut = locks.len() > budget.locks
+        || condvars.len() > budget.condvars
+        || locks.iter().any(|lock| !lock.waiters.is_empty());
+    locks.retain(|lock| {
+        budget.is_full || lock.stats.acquired > 0 || lock.stats.read_acquired > 0 || !lock.waiters.is_empty()
+    });
+    locks.truncate(budget.locks);
+    write_groups(out, &locks)?;
+    let least_ns =
+        if budget.is_full { 0 } else { locks.first().map_or(0, |lock| lock.stats.blocked_ns() / 100) };
+    let is_worth_stacks =
+        |lock: &&&Group<LockStats>| !lock.waiters.is_empty() && lock.stats.blocked_ns() >= least_ns;
+    for (position, lock) in locks.iter().filter(is_worth_stacks).enumerate() {
+        let stacks =
+            if budget.is_full { Some(&(usize::MAX, usize::MAX)) } else { budget.stacks.get(position) };
+        stacks.map_or(Ok(()), |&stacks| write_blame(out, lock, stacks, budget.is_full))?;
+    }
+    condvars.retain(|condvar| budget.is_full || condvar.stats.waits > 0);
+    condvars.truncate(budget.condvars);
+    write_groups(out, &condvars)?;
+    Ok(is_cut && !budget.is_full)
+}
+
+fn summary(process: &Process) -> String {
+    let waiting = match process.blocked_ns() {
+        0 if process.is_stuck() => "waits that never ended".into(),
+        0 => "no waiting".into(),
+        blocked_ns => format!("{} of waiting", duration(blocked_ns)),
+    };
+    let elapsed = process.elapsed_ns.map(|ns| format!(" in {}", duration(ns))).unwrap_or_default();
+    let running = if process.is_running { " so far; still running" } else { "" };
+    let sample = process.sample;
+    let sampled = if sample > 1 { format!("; 1 hold in {sample} timed") } else { String::new() };
+    format!(
+        "{}: {}, {waiting}{elapsed}{running}{sampled}",
+        process.title(),
+        counted(process.lock_count(), "lock")
+    )
+}
+
+fn write_blame(
+    out: &mut impl Write,
+    lock: &Group<LockStats>,
+    (holders, waiters): (usize, usize),
+    is_full: bool,
+) -> io::Result<()> {
+    let (Waiting { all_ns, between_holds_ns }, stats) = (Waiting::of(lock), &lock.stats);
+    let percent = |ns: u64| format!("{:.0}%", ns as f64 * 100.0 / all_ns.max(1) as f64);
+    let mut facts = vec![lock.kind.name().to_string()];
+    for (count, noun) in
+        [(stats.read_acquired, "read"), (stats.failed_tries, "failed try"), (stats.timeouts, "timeout")]
+    {
+        facts.extend((count > 0).then(|| counted(count, noun)));
+    }
+    if between_holds_ns >= all_ns / 10 {
+        facts.push(format!("{} of the waiting fell between holds", percent(between_holds_ns)));
+    }
+    writeln!(out, "\n{}: {}", lock.name, facts.join(", "))?;
+    if is_full {
+        write_stack(out, "  first seen in  ", &lock.origin, true)?;
+    }
+    for (heading, charges, count) in
+        [("held by", &lock.holders, holders), ("waited in", &lock.waiters, waiters)]
+    {
+        let charges = match is_full {
+            true => charges.clone(),
+            false => by_innermost_calls(charges).into_iter().map(|call| call.sum).collect(),
+        };
+        for (position, charge) in charges.iter().take(count).enumerate() {
+            let (heading, times) = (if position == 0 { heading } else { "" }, format!("{}x", charge.count));
+            let start = format!(
+                "  {heading:<9} {:>4} {:>8} {times:>7}  ",
+                percent(charge.wait_ns),
+                duration(charge.wait_ns)
+            );
+            write_stack(out, &start, &charge.stack, is_full)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! Frames and variables for the addresses of native code. Each is looked up once, for all processes.
+
+use crate::diagnostics::explain;
+use crate::locks::model::{Frame, SourceLocation, Stack, file_name};
+use crate::symbolizer::{self, ModuleId, Symbolizer, demangle};
+use crate::text::escape::Printable;
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::rc::Rc;
+use tracekit_core::Cause;
+
+pub struct NativeNames {
+    symbolizer: Symbolizer,
+    modules: HashMap<ModuleId, Module>,
+}
+
+struct Module {
+    path: Rc<str>,
+    symbols: Option<Rc<symbolizer::Module>>,
+    frames: HashMap<u64, Stack>,
+}
+
+impl NativeNames {
+    pub fn new(symbolizer: Symbolizer) -> Self {
+        Self { symbolizer, modules: HashMap::new() }
+    }
+
+    /// The calls that a return address stands for: more than one if some were inlined.
+    pub(super) fn frames(&mut self, module: Option<&ModuleId>, address: u64) -> Stack {
+        let Some(module) = module else {
+            return vec![Rc::new(Frame { address: Some(address), ..Frame::default() })];
+        };
+        let module = self.module(module);
+        if !module.frames.contains_key(&address) {
+            module.frames.insert(address, module.look_up(address));
+        }
+        module.frames[&address].clone()
+    }
+
+    /// `cache` or `cache+0x40`; with no symbol, the module and address.
+    pub(super) fn variable(&mut self, module: &ModuleId, address: u64) -> String {
+        let Module { path, symbols, .. } = self.module(module);
+        let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.symbol(address)) else {
+            return format!("{}+{address:#x}", file_name(path));
+        };
+        let name = readable(symbol.name);
+        // GCC numbers a function's static variables.
+        let name = name
+            .split_once('.')
+            .filter(|(_, number)| number.parse::<u32>().is_ok())
+            .map_or(&*name, |split| split.0);
+        match address - symbol.start {
+            0 => name.into(),
+            offset => format!("{name}+{offset:#x}"),
+        }
+    }
+
+    fn module(&mut self, id: &ModuleId) -> &mut Module {
+        self.modules.entry(id.clone()).or_insert_with(|| Module::load(id, &mut self.symbolizer))
+    }
+}
+
+impl Module {
+    fn load(id: &ModuleId, symbolizer: &mut Symbolizer) -> Self {
+        let path = Printable(id.path.as_os_str().as_bytes()).to_string();
+        let symbols = match id.path.is_file().then(|| symbolizer.module(id)) {
+            Some(Ok(symbols)) => Some(symbols),
+            Some(Err(error)) if error.cause == Cause::NoElfSymbols => None,
+            failure => {
+                let reason = failure
+                    .and_then(Result::err)
+                    .map_or("the file is gone".into(), |error| format!("{:#}", explain(error)));
+                symbolizer.warn()(format_args!("{path}: no names: {reason}"));
+                None
+            }
+        };
+        Self { path: path.into(), symbols, frames: HashMap::new() }
+    }
+
+    fn look_up(&self, address: u64) -> Stack {
+        // A return address may be just past its function. On Thumb it is odd as well.
+        let call = (address & !u64::from(cfg!(target_arch = "arm"))).saturating_sub(1);
+        let Some(symbols) = &self.symbols else { return vec![self.frame(None, None, address)] };
+        symbols
+            .frames(call)
+            .into_iter()
+            .map(|frame| self.frame(frame.function, frame.location, address))
+            .collect()
+    }
+
+    fn frame(
+        &self,
+        symbol: Option<&[u8]>,
+        location: Option<symbolizer::SourceLocation<'_>>,
+        address: u64,
+    ) -> Rc<Frame> {
+        let location =
+            location.map(|at| SourceLocation { file: Printable(at.file).to_string(), line: at.line });
+        let file = location.as_ref().map(|location| &*location.file);
+        Rc::new(Frame {
+            function: symbol.map(readable),
+            module: Some(self.path.clone()),
+            address: Some(address),
+            is_standard_library: is_cpp_library(symbol.unwrap_or_default(), file, &self.path),
+            location,
+        })
+    }
+}
+
+fn readable(symbol: &[u8]) -> String {
+    Printable(&demangle(symbol)).to_string()
+}
+
+fn is_cpp_library(symbol: &[u8], file: Option<&str>, module: &str) -> bool {
+    let name = readable(symbol);
+    ["_ZNSt", "_ZNKSt", "_ZSt"].iter().any(|start| symbol.starts_with(start.as_bytes()))
+        || ["__gthread_", "std::"].iter().any(|start| name.starts_with(start))
+        || file.is_some_and(|file| file.contains("/c++/") && file.contains("/include/"))
+        || ["libstdc++.", "libc++."].iter().any(|start| file_name(module).starts_with(start))
+}
