@@ -1,14 +1,17 @@
 //! Stands in for a child process: signals go to it, and its end becomes ours.
 
 use crate::report::say;
+use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc::{self, SI_KERNEL};
+use nix::sys::prctl;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal::{
     self, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
 };
 use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, kill, signal};
 use nix::sys::signalfd::SignalFd;
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
 use nix::unistd::Pid;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
@@ -41,6 +44,11 @@ static NOTE_INHERITANCE: extern "C" fn() = {
 pub fn inherited(descriptor: &impl AsFd) -> io::Result<RawFd> {
     fcntl(descriptor, FcntlArg::F_SETFD(FdFlag::empty()))?;
     Ok(descriptor.as_fd().as_raw_fd())
+}
+
+/// Makes descendants whose parents end our own children, for [`Running::forward_until_all_exit`].
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(prctl::set_child_subreaper(true)?)
 }
 
 /// A running child, and the signals that were sent to us meanwhile.
@@ -108,6 +116,37 @@ impl Running {
                 return Ok(status);
             }
             self.next_signal(None)?;
+        }
+    }
+
+    /// Also waits for the orphans that we have adopted. Once the child has ended, a signal ends that wait.
+    pub fn forward_until_all_exit(&mut self) -> io::Result<ExitStatus> {
+        let child = Pid::from_raw(self.child.id().cast_signed());
+        let ended = || {
+            waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT).ok()?.pid()
+        };
+        let status = loop {
+            while let Some(orphan) = ended().filter(|&pid| pid != child) {
+                _ = waitpid(orphan, None);
+            }
+            match self.child.try_wait()? {
+                Some(status) => break status,
+                None => _ = self.next_signal(None)?,
+            }
+        };
+        let mut has_said_so = false;
+        loop {
+            match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+                Err(Errno::ECHILD) => return Ok(status),
+                Ok(WaitStatus::StillAlive) => {}
+                _ => continue,
+            }
+            if !std::mem::replace(&mut has_said_so, true) {
+                say("the program has ended; waiting for the processes that it left running, or for Ctrl-C");
+            }
+            if self.signals.read_signal()?.is_some_and(|received| received.ssi_signo != SIGCHLD as u32) {
+                return Ok(status);
+            }
         }
     }
 }

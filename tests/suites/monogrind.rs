@@ -94,6 +94,24 @@ fn names_come_while_the_program_runs_and_a_signal_still_gives_the_summary() {
 }
 
 #[test]
+fn a_traced_child_gets_names_and_its_own_file_even_if_it_outlives_the_program() {
+    let Some(directory) = build("Family") else { return };
+    let options =
+        ["-q", "--undef-value-errors=no", "--trace-children=yes", "--log-file=log.%p", "Family.exe"];
+    let ran = run(monogrind(&directory).args(options)).exits(7);
+    assert!(ran.stderr.lines().all(|line| line.starts_with("tracekit: ")), "{}", ran.stderr);
+    let mut callers = Vec::new();
+    for path in entries(directory.path(), 2, |name| name.starts_with("log.")) {
+        let (report, pid) = (read(&path), path.extension().unwrap().to_str().unwrap());
+        assert!(report.lines().all(|line| line.starts_with(&format!("=={pid}=="))), "{report}");
+        assert!(!Path::new(&format!("/tmp/perf-{pid}.map")).exists());
+        callers.push(stack(&report, "Invalid write of size 4")[2].to_string());
+    }
+    callers.sort();
+    assert_eq!(callers, ["Family:InChild ()", "Family:InParent ()"]);
+}
+
+#[test]
 fn a_closed_pipe_loses_only_the_report() {
     let Some(directory) = build("Manners") else { return };
     let mut command = Command::new("sh");

@@ -1,23 +1,24 @@
 //! `tracekit monogrind`
 
 pub mod annotate;
+mod channel;
 mod jit_map;
+mod log;
 mod options;
 
-use crate::child::{Running, exit_like, inherited};
+use crate::child::{Running, adopt_orphans, exit_like, inherited};
 use crate::closing::{Viewer, say_written};
 use crate::report::{Done, warn};
 use annotate::annotate;
 use anyhow::{Context, bail};
+use channel::{Report, path_of};
 use clap::error::ErrorKind;
 use clap::{Args, ValueHint};
-use jit_map::JitMap;
+use jit_map::JitMaps;
 use options::Options;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
-use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::Command;
 use std::{env, thread};
@@ -48,20 +49,29 @@ pub fn run(Arguments { words }: &Arguments) -> anyhow::Result<Done> {
     let options = Options::gather(given);
     let log = options.log()?;
 
-    // Unlike a pipe, a socket can be ended while a process that the program left running still holds it.
-    let (report, valgrinds_end) = UnixStream::pair()?;
+    let ((pipe, valgrinds_end), (end, keep_reading)) = (io::pipe()?, io::pipe()?);
     let mut command = Command::new("valgrind");
     command.args(options.defaults()).args(given.iter().filter(|&option| option != "--"));
-    command.arg(format!("--log-fd={}", inherited(&valgrinds_end)?));
+    let traces_children = options.traces_children();
+    if traces_children {
+        command.arg(format!("--log-file={}", path_of(&valgrinds_end)?));
+        adopt_orphans().context("cannot follow the program's children")?;
+    } else {
+        command.arg(format!("--log-fd={}", inherited(&valgrinds_end)?));
+    }
     command.args(["mono", "--jitmap"]).args(program).env("MONO_DEBUG", mono_debug());
-    let map = JitMap::attach(&mut command).context("cannot prepare Mono's map of methods")?;
+    let maps =
+        JitMaps::attach(&mut command, traces_children).context("cannot prepare Mono's map of methods")?;
 
     let mut running = Running::start(&mut command).context("cannot run valgrind")?;
     let (pid, child) = (running.child.id(), &mut running.child);
     let (log, path) = log.open(pid).inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
-    let copier = thread::spawn(move || copy_report(&report, log, map, pid));
-    let status = running.forward_until_exit().context("cannot wait for valgrind")?;
-    valgrinds_end.shutdown(Shutdown::Write)?;
+    let copier = thread::spawn(move || copy_report(Report { pipe, end }, log, maps));
+    // A child that outlives the program still reports through this process.
+    let status =
+        if traces_children { running.forward_until_all_exit() } else { running.forward_until_exit() };
+    let status = status.context("cannot wait for valgrind")?;
+    drop(keep_reading);
     if let (Ok(true), Some(path)) = (copier.join(), path) {
         say_written("Valgrind's report", &path, Viewer::Pager);
     }
@@ -92,10 +102,10 @@ fn mono_debug() -> OsString {
 }
 
 /// Returns whether all of it was written.
-fn copy_report(mut report: &UnixStream, log: impl Write, mut map: JitMap, pid: u32) -> bool {
-    // With --trace-children, other processes report here too, and their addresses are not Mono's.
-    let name_of = |reporter, address| (reporter == Some(pid)).then(|| map.name_of(address))?;
-    let Err(error) = annotate(report, log, name_of) else { return true };
+fn copy_report(mut report: Report, log: impl Write, mut maps: JitMaps) -> bool {
+    let Err(error) = annotate(&mut report, log, |pid, address| maps.name_of(pid?, address)) else {
+        return true;
+    };
     if error.kind() != io::ErrorKind::BrokenPipe {
         warn(format_args!("cannot write the report: {error}"));
     }

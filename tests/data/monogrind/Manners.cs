@@ -26,7 +26,7 @@ static class Manners {
     Console.Write(Console.In.ReadToEnd());
     Console.Error.WriteLine("==1==    at 0x1: ???");
     // The child must start without complaint, and finds no trace of monogrind.
-    var child = new ProcessStartInfo("sh", "-c \"env | grep -e TRACEKIT_JIT -e /proc/self\"");
+    var child = new ProcessStartInfo("sh", "-c \"env | grep -e TRACEKIT_JIT -e PRELOAD.*/proc/\"");
     child.UseShellExecute = false;
     Process.Start(child).WaitForExit();
     try { return LengthOf(null); } catch (NullReferenceException) { return 42; }
