@@ -3,11 +3,13 @@
 mod call;
 mod guess;
 mod headers;
+mod lengths;
+mod signature;
 
 pub use headers::ReadFile;
 
 use crate::config::{Config, any_matches};
-use crate::edits::{Edits, Rewrite};
+use crate::edits::{Edits, LineMap, Rewrite};
 use crate::macros::{CALL, ENTER, MARK, RESULT};
 use crate::problem::Problem;
 use crate::removal;
@@ -66,6 +68,7 @@ impl<'c> Library<'c> {
         writer.add_preamble();
         writer.edits.place_before(&deletions);
         let mut rewrite = writer.edits.finish(&bare_text, on_disk);
+        rewrite.line_map = deletions.line_map(text).then(&rewrite.line_map);
         let undone = removal::library_macros(&Source::new(&rewrite.text)).apply(&rewrite.text);
         if undone != bare_text {
             let same =
@@ -77,7 +80,7 @@ impl<'c> Library<'c> {
                 message: message.into(),
                 is_error: true,
             });
-            rewrite.text = text.into();
+            (rewrite.text, rewrite.line_map) = (text.into(), LineMap::default());
         }
         rewrite
     }

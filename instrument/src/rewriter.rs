@@ -1,7 +1,7 @@
 //! Rewrites one file after another by the configured rules.
 
 use crate::config::{Config, Rules};
-use crate::edits::Rewrite;
+use crate::edits::{LineMap, Rewrite};
 use crate::library::{Library, ReadFile};
 use crate::problem::Problem;
 use crate::syntax::depth;
@@ -30,6 +30,7 @@ pub struct Rewritten {
     pub problems: Vec<Problem>,
     /// How many were instrumented, or lost their macros.
     pub functions: usize,
+    line_map: LineMap,
 }
 
 impl<'c> Rewriter<'c> {
@@ -54,6 +55,7 @@ impl<'c> Rewriter<'c> {
     pub fn rewrite(&mut self, path: &Path, bytes: &[u8]) -> Rewritten {
         let rewrite = self.try_rewrite(path, bytes).unwrap_or_else(|problem| Rewrite {
             text: decode(bytes),
+            line_map: LineMap::default(),
             problems: [problem].into(),
             functions: 0,
         });
@@ -63,6 +65,7 @@ impl<'c> Rewriter<'c> {
             bytes: encode(&rewrite.text),
             problems: rewrite.problems.into_iter().collect(),
             functions: rewrite.functions,
+            line_map: rewrite.line_map,
         }
     }
 
@@ -101,6 +104,6 @@ impl<'c> Rewriter<'c> {
 impl Rewritten {
     /// The changes from `old`, the bytes that were rewritten, as a unified diff for `patch -p0`.
     pub fn patch(&self, path: &Path, old: &[u8]) -> Vec<u8> {
-        diff::unified(path, old, &self.bytes)
+        diff::unified(path, old, &self.bytes, &self.line_map)
     }
 }

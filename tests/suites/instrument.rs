@@ -2,6 +2,7 @@
 
 mod files;
 mod hdf5;
+mod lengths;
 mod libraries;
 mod runtime;
 

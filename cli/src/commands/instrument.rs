@@ -5,7 +5,7 @@ mod files;
 #[cfg(any(fuzzing, clippy))]
 pub use tracekit_instrument::fuzzing;
 
-use crate::report::{Done, warn};
+use crate::report::{Done, say, warn};
 use anyhow::{Context, bail};
 use clap::Args;
 use std::io::{self, Write};
@@ -16,7 +16,8 @@ use tracekit_instrument::{Config, Problem, Rewriter};
 /// Write macros that trace calls into a C library's sources
 #[derive(Args)]
 #[command(
-    after_help = "With neither --header nor --config, HDF5's rules apply. A file that changes is kept as FILE~.\n\n\
+    after_help = "With neither --header nor --config, HDF5's rules apply. A file that changes is kept as FILE~, \
+    or as FILE.~N~ if that is taken.\n\n\
     Examples:\n  tracekit instrument --header zlib.h .\n  \
     cc -I TRACEKIT/include *.c libtracekit.a && TRACEKIT_CALLS=trace ./a.out\n  \
     tracekit instrument --config trace.toml --check src\n  \
@@ -47,6 +48,7 @@ pub struct Arguments {
 struct Totals {
     errors: usize,
     changed_files: usize,
+    numbered_backups: usize,
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -78,6 +80,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let (paths, mut totals) = (files::gather(&arguments.paths)?, Totals::default());
     for path in paths.iter().filter(|path| !config.skips(path)) {
         process(path, &mut rewriter, arguments, &mut totals).with_context(|| path.display().to_string())?;
+    }
+    if totals.numbered_backups > 0 {
+        let files = counted(totals.numbered_backups, "file");
+        say(format_args!("FILE~ was taken for {files}, so the backup is FILE.~N~"));
     }
     if paths.is_empty() {
         warn("no C files were given");
@@ -115,7 +121,7 @@ fn process(
     let summary = if arguments.check {
         "would change".into()
     } else {
-        files::replace(path, &old, &new.bytes)?;
+        totals.numbered_backups += usize::from(files::replace(path, &old, &new.bytes)?);
         match arguments.remove {
             true => format!("removed {}", counted(new.functions, "macro")),
             false => format!("instrumented {}", counted(new.functions, "API function")),

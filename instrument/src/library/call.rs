@@ -1,6 +1,7 @@
 //! Chooses a function's macro and its arguments.
 
-use super::guess::Guesser;
+use super::guess::{Guess, Guesser};
+use super::signature::Argument;
 use crate::config::hints::{Form, HintTable, Hints};
 use crate::syntax::head::Head;
 use crate::syntax::lexer::{Source, Token, spelled};
@@ -87,6 +88,18 @@ fn result_type(head: &Head<'_>, scope: &Scope<'_>) -> Option<String> {
     (is_sure && head.has_simple_result).then(|| spelled(&kept))
 }
 
+/// What the configuration and the sources' enums say of a parameter of the first head.
+fn configured(parameter: &Parameter<'_>, heads: &[&Head<'_>], table: &HintTable, scope: &Scope<'_>) -> Hints {
+    let name = parameter.name.map_or("", |name| name.text);
+    // An enum's constants may exist only in the branch that names it.
+    let has_one_type = heads
+        .iter()
+        .flat_map(|other| &other.parameters)
+        .all(|other| other.name.is_none_or(|own| own.text != name) || other.r#type == parameter.r#type);
+    let by_type = if has_one_type { table.for_type(&parameter.r#type, scope) } else { Hints::default() };
+    table.for_parameter(heads[0].name.text, name).or(by_type)
+}
+
 impl Call {
     /// `variants` has a head for each way through the `#if`s before the body; `None` if it cannot be read.
     pub fn plan<'a>(
@@ -163,25 +176,33 @@ impl Call {
                 .push("its result is not shown; list any macros around its type under `attributes`".into());
         }
 
+        let given: Vec<_> =
+            shown.iter().map(|parameter| configured(parameter, &heads, table, scope)).collect();
+        let arguments: Vec<_> = shown
+            .iter()
+            .zip(&given)
+            .map(|(parameter, given)| Argument::new(parameter, given, scope))
+            .collect();
+        let guesser = Guesser {
+            parameters: &shown,
+            arguments: &arguments,
+            has_hidden_parameters: !is_complete,
+            body,
+            source,
+            scope,
+        };
+
         let result = Type::of(&head.result, false);
         let has_one_result = heads.iter().all(|other| Type::of(&other.result, false) == result);
-        let result_hints = if has_one_result { table.for_type(&result, scope) } else { Hints::default() };
-        call.add(
-            subject.as_deref().unwrap_or("int"),
-            table.for_parameter(head.name.text, "return").or(result_hints),
-            &heads,
-        );
-        let guesser = Guesser { parameters: &shown, source, scope };
-        for (at, (parameter, name)) in
-            shown.iter().filter_map(|parameter| Some((parameter, parameter.name?.text))).enumerate()
-        {
-            // An enum's constants may exist only in the branch that names it.
-            let has_one_type = heads.iter().flat_map(|other| &other.parameters).all(|other| {
-                other.name.is_none_or(|own| own.text != name) || other.r#type == parameter.r#type
-            });
-            let by_type =
-                if has_one_type { table.for_type(&parameter.r#type, scope) } else { Hints::default() };
-            let hints = guesser.complete(at, table.for_parameter(head.name.text, name).or(by_type));
+        let by_type = if has_one_result { table.for_type(&result, scope) } else { Hints::default() };
+        let result_hints = table.for_parameter(head.name.text, "return").or(by_type);
+        let guess =
+            if subject.is_some() { guesser.result(&result, result_hints) } else { result_hints.into() };
+        let hints = call.warn_if_unread("its result", guess);
+        call.add(subject.as_deref().unwrap_or("int"), hints, &heads);
+
+        for (at, (Argument { name, .. }, given)) in arguments.iter().zip(given).enumerate() {
+            let hints = call.warn_if_unread(name, guesser.parameter(at, given));
             let is_known = |length: &&String| {
                 *length == "return" || length.parse::<u32>().is_ok() || names(head).contains(&Some(length))
             };
@@ -191,6 +212,13 @@ impl Call {
             call.add(name, hints, &heads);
         }
         call
+    }
+
+    fn warn_if_unread(&mut self, what: &str, guess: Guess<'_>) -> Hints {
+        self.warnings.extend(guess.possible_length.map(|length| {
+            format!("{what} is shown as an address, since `{length}` may limit it; say how to read it under [parameters]")
+        }));
+        guess.hints
     }
 
     fn add(&mut self, subject: &str, mut hints: Hints, heads: &[&Head<'_>]) {

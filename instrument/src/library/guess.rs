@@ -1,39 +1,18 @@
 //! Hints from how a parameter is written: first its comments and brackets, then its name and its neighbours'.
 
+use super::lengths::{Bound, INPUT_WORDS, Lengths, is_c_string};
+use super::signature::{Argument, Element, Likeness, element_of};
 use crate::config::hints::{Direction, Form, Hints};
 use crate::syntax::lexer::{Kind, Source, Token};
 use crate::syntax::parameter::Parameter;
 use crate::syntax::scope::Scope;
 use crate::syntax::types::Type;
 
-/// After a pointer's name, these make the name of its length; alone, they are that of the pointer before them.
-const LENGTH_WORDS: [&str; 5] = ["len", "length", "nbyte", "nbytes", "l"];
-const COUNT_WORDS: [&str; 6] = ["n", "count", "num", "cnt", "size", "sz"];
-const BUFFER_WORDS: [&str; 2] = ["buf", "buffer"];
-const INPUT_WORDS: [&str; 4] = ["data", "src", "source", "input"];
 const OUTPUT_WORDS: [&str; 7] = ["out", "output", "dst", "dest", "result", "buf", "buffer"];
 const TEXT_WORDS: [&str; 14] = [
     "name", "path", "file", "mode", "fmt", "format", "str", "string", "text", "key", "msg", "message",
     "label", "title",
 ];
-
-/// What a pointer leads to.
-#[derive(Clone, Copy, PartialEq)]
-enum Element {
-    Char,
-    Byte,
-    Number,
-    String,
-    Pointer,
-}
-
-fn folded(name: &str) -> String {
-    name.replace('_', "").to_ascii_lowercase()
-}
-
-fn ends_with_any(name: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| name.ends_with(word))
-}
 
 fn direction_in(comment: &Token<'_>) -> Option<Direction> {
     let said = comment.text.trim_matches(|own: char| !own.is_ascii_alphabetic()).split([':', ']']).next()?;
@@ -68,76 +47,82 @@ fn stated_length(parameter: &Parameter<'_>, names: &[&str], source: &Source<'_>)
     (names.contains(&length) || length.parse::<u32>().is_ok()).then(|| length.into())
 }
 
-fn element_of(r#type: &Type, scope: &Scope<'_>) -> Option<Element> {
-    let is_char = r#type.has("char") && !r#type.has("unsigned") && !r#type.has("signed");
-    let is_standard = |name: String| name.ends_with("_t") && scope.typedef(&name).is_none();
-    let is_number = ["short", "int", "long", "unsigned", "float", "double", "enum", "bool", "_Bool"]
-        .iter()
-        .any(|word| r#type.has(word));
-    match r#type.stars {
-        _ if r#type.is_function => None,
-        0 => None,
-        1 if is_char => Some(Element::Char),
-        1 if ["char", "void", "uint8_t", "int8_t"].iter().any(|word| r#type.has(word)) => Some(Element::Byte),
-        1 => (is_number || r#type.names().any(is_standard)).then_some(Element::Number),
-        2 if is_char => Some(Element::String),
-        _ => Some(Element::Pointer),
+/// Whether the body hands the parameter to a function that takes only whole C strings, before it can branch.
+fn is_always_scanned(name: &str, body: &[Token<'_>]) -> bool {
+    const SCANNERS: [&str; 5] = ["strlen", "strdup", "strrchr", "strchrnul", "fopen"];
+    const BRANCHES: [&str; 8] = ["if", "switch", "for", "while", "goto", "?", "&", "|"];
+    let is_straight = |token: &&Token<'_>| token.kind != Kind::Directive && !BRANCHES.contains(&token.text);
+    let start: Vec<_> = body.iter().take_while(is_straight).map(|token| token.text).collect();
+    let around_first_use = start.windows(4).find(|around| around[2] == name);
+    matches!(around_first_use, Some([function, "(", _, ")" | ","]) if SCANNERS.contains(function))
+        && !start.iter().take(2).any(|&word| word == name)
+}
+
+/// How to show one value.
+pub struct Guess<'a> {
+    pub hints: Hints,
+    /// If it is not read, the parameter that may be its length.
+    pub possible_length: Option<&'a str>,
+}
+
+impl From<Hints> for Guess<'_> {
+    fn from(hints: Hints) -> Self {
+        Self { hints, possible_length: None }
     }
 }
 
-/// One parameter among its function's.
+fn unread() -> Hints {
+    Hints { form: Some(Form::Hex), ..Hints::default() }
+}
+
+/// Whether the configuration leaves it to us how much of it is read.
+fn is_open(given: &Hints) -> bool {
+    matches!(given.form, None | Some(Form::Enum { .. } | Form::Bool))
+}
+
+/// For the values of one function.
 pub struct Guesser<'p, 'a> {
     pub parameters: &'p [&'p Parameter<'a>],
+    /// One for each of the parameters.
+    pub arguments: &'p [Argument<'a>],
+    /// Whether the function has further parameters, which its macro cannot name.
+    pub has_hidden_parameters: bool,
+    pub body: &'p [Token<'a>],
     pub source: &'p Source<'a>,
     pub scope: &'p Scope<'p>,
 }
 
-impl Guesser<'_, '_> {
-    fn name(&self, at: usize) -> &str {
-        self.parameters[at].name.map_or("", |name| name.text)
+impl<'a> Guesser<'_, 'a> {
+    fn lengths(&self) -> Lengths<'_, 'a> {
+        Lengths(self.arguments)
     }
 
-    fn resolved(&self, at: usize) -> Type {
-        self.scope.unfolded(&self.parameters[at].r#type).pop().unwrap_or_default()
+    fn stated_length(&self, at: usize) -> Option<String> {
+        let names: Vec<_> = self.arguments.iter().map(|argument| argument.name).collect();
+        stated_length(self.parameters[at], &names, self.source)
     }
 
-    /// The parameter whose name says that it is this one's length.
-    fn named_length(&self, at: usize, element: Element) -> Option<usize> {
-        let (name, is_const) = (folded(self.name(at)), self.resolved(at).is_const);
-        let is_text = element == Element::Char
-            && is_const
-            && !ends_with_any(&name, &BUFFER_WORDS)
-            && !ends_with_any(&name, &INPUT_WORDS);
-        let is_measure = |word: &str| LENGTH_WORDS.contains(&word) || COUNT_WORDS.contains(&word);
-        let is_related = |other: &str| {
-            other.strip_prefix(&name).is_some_and(|rest| rest.len() > 1 && is_measure(rest))
-                || other.strip_suffix(&name).is_some_and(|start| COUNT_WORDS.contains(&start))
-                || (name.as_str(), other) == ("argv", "argc")
-        };
-        let is_next = |other: &str| match element {
-            Element::Pointer => false,
-            Element::Number => is_measure(other) || other.starts_with("num") || other.ends_with("count"),
-            _ if is_text => LENGTH_WORDS.contains(&other),
-            _ => is_measure(other),
-        };
-        // With `T **items, int *count` both are handed back, and the count is not that of the pointers.
-        let is_value = |other: usize| self.resolved(other).stars == 0;
-        let could_be_length =
-            |&other: &usize| other != at && (is_value(other) || self.resolved(at).stars == 1);
-        let others = || (0..self.parameters.len()).filter(could_be_length);
-        let is_neighbour = |&other: &usize| {
-            let own = folded(self.name(other));
-            let leads = other + 1 == at && element == Element::Number && is_const && is_measure(&own);
-            is_value(other) && (leads || other == at + 1 && is_next(&own))
-        };
-        others().find(|&other| is_related(&folded(self.name(other)))).or_else(|| others().rfind(is_neighbour))
+    /// Completes what the configuration says of a parameter.
+    pub fn parameter(&self, at: usize, given: Hints) -> Guess<'a> {
+        let is_settled = !is_open(&given) || given.length.is_some();
+        let hints = self.by_convention(at, given);
+        if is_settled { hints.into() } else { self.within_any_length(at, hints) }
     }
 
-    /// Completes what the configuration says.
-    pub fn complete(&self, at: usize, given: Hints) -> Hints {
-        let (parameter, r#type) = (self.parameters[at], self.resolved(at));
-        let names: Vec<_> = (0..self.parameters.len()).map(|other| self.name(other)).collect();
-        let Some(element) = element_of(&r#type, self.scope)
+    /// The same for the result.
+    pub fn result(&self, r#type: &Type, given: Hints) -> Guess<'a> {
+        let element = self.scope.unfolded(r#type).last().and_then(|r#type| element_of(r#type, self.scope));
+        if element != Some(Element::Char) || !is_open(&given) || given.length.is_some() {
+            return given.into();
+        }
+        self.text_within(self.lengths().of_returned_text(None), given)
+    }
+
+    fn by_convention(&self, at: usize, given: Hints) -> Hints {
+        let (parameter, argument) = (self.parameters[at], &self.arguments[at]);
+        let r#type = &argument.r#type;
+        let Some(element) = argument
+            .element
             .or((r#type.stars == 1 && parameter.dimension.is_some()).then_some(Element::Number))
         else {
             return Hints {
@@ -147,38 +132,109 @@ impl Guesser<'_, '_> {
                 ..given
             };
         };
-        let is_open = matches!(given.form, None | Some(Form::Enum { .. } | Form::Bool));
+        let is_open = is_open(&given);
         let is_handed_back = matches!(given.form, Some(Form::Handle(_)))
             && element != Element::Byte
             && !r#type.is_const
             && parameter.r#type.stars > 0;
         let stated = given.or(Hints {
             direction: stated_direction(parameter, self.source).or(is_handed_back.then_some(Direction::Out)),
-            length: stated_length(parameter, &names, self.source),
+            length: self.stated_length(at),
             is_indirect: element == Element::Pointer && (is_open || is_handed_back),
             form: None,
         });
         if !is_open {
             return stated;
         }
-        let measure = self.named_length(at, element).filter(|_| stated.length.is_none());
-        let (length, name) = (measure.map(|other| names[other].to_string()), folded(names[at]));
+        let measure = self.lengths().named(at, element).filter(|_| stated.length.is_none());
+        let length = measure.map(|other| self.arguments[other].name.to_string());
         let (has_length, output) = (length.is_some() || stated.length.is_some(), Some(Direction::Out));
-        let is_length_handed_back = measure.is_some_and(|other| self.resolved(other).stars == 1);
+        let is_length_handed_back = measure.is_some_and(|other| self.arguments[other].r#type.stars == 1);
         let is_undirected = stated.direction.is_none();
         let (direction, form) = match element {
-            _ if r#type.is_const => (None, None),
-            _ if has_length && ends_with_any(&name, &INPUT_WORDS) => (Some(Direction::In), None),
+            // In `truncate(path, length)`, the path is the shorter.
+            _ if r#type.is_const => {
+                (None, (length.is_some() && is_c_string(argument)).then_some(Form::String))
+            }
+            _ if has_length && argument.ends_with_any(&INPUT_WORDS) => (Some(Direction::In), None),
             _ if is_length_handed_back => (output, None),
             Element::Char if has_length && (is_undirected || stated.direction == output) => {
                 (output, Some(Form::String))
             }
-            Element::Char if !has_length && ends_with_any(&name, &TEXT_WORDS) => (None, Some(Form::String)),
+            Element::Char if !has_length && argument.ends_with_any(&TEXT_WORDS) => (None, Some(Form::String)),
             // Nothing tells whether such a buffer is read or filled, or how far.
             Element::Byte if is_undirected && stated.length.is_none() => return stated,
-            _ => (output.filter(|_| has_length && ends_with_any(&name, &OUTPUT_WORDS)), None),
+            _ => (output.filter(|_| has_length && argument.ends_with_any(&OUTPUT_WORDS)), None),
         };
         let guessed = Hints { direction, form, length, is_indirect: false };
         stated.or(guessed)
+    }
+
+    /// Changes hints with which the runtime could read past a parameter that may be the length.
+    fn within_any_length(&self, at: usize, hints: Hints) -> Guess<'a> {
+        let (argument, lengths) = (&self.arguments[at], self.lengths());
+        let (is_const, is_directed) = (argument.r#type.is_const, hints.direction.is_some());
+        let length = self.arguments.iter().position(|other| Some(other.name) == hints.length.as_deref());
+        let doubt = match (argument.element, length) {
+            (Some(Element::String), _) if hints.length.is_some() => lengths.array_of_sizes(),
+            (Some(Element::String), _) => lengths.of_returned_text(Some(at)).parameter(),
+            (_, Some(_)) if self.stated_length(at).is_some() => None,
+            (_, Some(length)) => lengths.rival(at, length),
+            // A fixed size, as in `char line[80]`, may be only the capacity.
+            _ if hints.length.is_some() => lengths.next_size(at).filter(|_| argument.is_buffer()),
+            (Some(Element::Char), _) if is_const || is_directed || hints.form.is_some() => {
+                return self.text_parameter(at, hints);
+            }
+            // One element is read, and there may be none.
+            (Some(Element::Number), _) if !is_const && argument.likeness != Likeness::Likely => {
+                lengths.next_size(at)
+            }
+            (Some(Element::Number | Element::Byte), _) if is_directed => lengths.next_size(at),
+            (None, _) if argument.has_unknown_type => return self.of_unknown_type(at, hints).into(),
+            _ => None,
+        };
+        doubt.map_or(hints.into(), |other| self.withheld(other))
+    }
+
+    fn text_parameter(&self, at: usize, hints: Hints) -> Guess<'a> {
+        let argument = &self.arguments[at];
+        match self.lengths().of_text(at) {
+            Bound::None | Bound::Uncertain(_) if is_always_scanned(argument.name, self.body) => hints.into(),
+            Bound::None if self.has_hidden_parameters && !is_c_string(argument) => unread().into(),
+            bound => self.text_within(bound, hints),
+        }
+    }
+
+    /// The text still ends at a NUL, in case its length is only an upper limit.
+    fn text_within(&self, bound: Bound, hints: Hints) -> Guess<'a> {
+        match bound {
+            Bound::None => hints.into(),
+            Bound::Length(other) => {
+                Hints { form: Some(Form::String), length: Some(self.arguments[other].name.into()), ..hints }
+                    .into()
+            }
+            Bound::Uncertain(other) => self.withheld(other),
+        }
+    }
+
+    /// The compiler may find that it is text. These hints change nothing if it finds a struct or a number.
+    fn of_unknown_type(&self, at: usize, hints: Hints) -> Hints {
+        let r#type = &self.arguments[at].r#type;
+        let is_const_pointer = r#type.stars == 1 && r#type.is_const;
+        match self.lengths().of_text(at) {
+            Bound::Length(next)
+                if next == at + 1
+                    && self.arguments[next].has_length_name()
+                    && (is_const_pointer || r#type.stars == 0) =>
+            {
+                Hints { length: Some(self.arguments[next].name.into()), ..hints }
+            }
+            Bound::Length(_) | Bound::Uncertain(_) if is_const_pointer && hints.form.is_none() => unread(),
+            _ => hints,
+        }
+    }
+
+    fn withheld(&self, possible_length: usize) -> Guess<'a> {
+        Guess { hints: unread(), possible_length: Some(self.arguments[possible_length].name) }
     }
 }

@@ -20,17 +20,32 @@ fn modes_and_links_are_kept_and_a_backup_is_left() {
     assert_eq!(said, "a.c: instrumented 1 API function\nb.c: instrumented 1 API function\n");
     assert!(path("a.c").is_symlink());
     assert_eq!(
-        ["real/a.c", "twin.c", "a.c~", "b.c~", "precious"].map(|name| read(path(name))),
+        ["real/a.c", "twin.c", "a.c~", "b.c.~1~", "precious"].map(|name| read(path(name))),
         [TRACED, TRACED, SOURCE, SOURCE, "mine"]
     );
     assert_eq!(["real/a.c", "a.c~"].map(|name| path(name).metadata().unwrap().mode() & 0o777), [0o440; 2]);
 }
 
 #[test]
+fn no_earlier_backup_is_replaced_and_none_is_repeated() {
+    let directory = folder_with(&[HEADER, ("a.c", SOURCE), ("a.c~", "yesterday")]);
+    for options in ["--header q.h a.c", "--remove a.c"].repeat(2) {
+        instrument(&directory, options)
+            .exits(0)
+            .says("FILE~ was taken for 1 file, so the backup is FILE.~N~");
+    }
+    let backups = ["a.c~", "a.c.~1~", "a.c.~2~"].map(|name| read(directory.path().join(name)));
+    assert_eq!(backups, ["yesterday", SOURCE, TRACED]);
+    entries(directory.path(), 3, |name| name.ends_with('~'));
+}
+
+#[test]
 fn a_file_whose_backup_cannot_be_written_is_not_touched() {
-    let directory = folder_with(&[HEADER, ("a.c", SOURCE), ("a.c~/in-the-way", "")]);
-    instrument(&directory, "--header q.h a.c").exits(1).says("a.c: cannot write its backup");
-    assert_eq!(read(directory.path().join("a.c")), SOURCE);
+    // Its name is as long as any may be.
+    let name = "a".repeat(253) + ".c";
+    let directory = folder_with(&[HEADER, (&name, SOURCE)]);
+    instrument(&directory, &format!("--header q.h {name}")).exits(1).says("a.c: cannot write its backup");
+    assert_eq!(read(directory.path().join(name)), SOURCE);
 }
 
 #[test]
@@ -113,6 +128,47 @@ fn check_and_diff_write_nothing() {
         run_with_input(Command::new("patch").arg("-p0").current_dir(&directory), patch.as_bytes()).ok();
         assert_eq!(read(directory.path().join("my a.c")), TRACED);
         assert_eq!(instrument(&directory, "--header q.h --check --diff .").ok(), "");
+    }
+}
+
+#[test]
+fn a_diff_has_only_the_lines_that_change() {
+    let functions: String =
+        (0..40).map(|at| format!("int q_{at}(int a, ...)\n{{\n    return a;\n}}\n")).collect();
+    let directory = folder_with(&[("t.toml", "functions = 'q_*'"), ("a.c", &functions)]);
+    instrument(&directory, "--config t.toml a.c").ok();
+    let path = directory.path().join("a.c");
+    fs::write(&path, read(&path).replace("int q_20(int a", "int q_20(int b")).unwrap();
+    let expected = "\
+--- a.c
++++ a.c
+@@ -101,7 +101,7 @@
+ }
+ int q_20(int b, ...)
+ {
+-    TK_TRACE_ENTER((q_20)(a), a);
++    TK_TRACE_ENTER((q_20)(b), b);
+     return TK_TRACE_RESULT(a);
+ }
+ int q_21(int a, ...)
+";
+    assert_eq!(instrument(&directory, "--config t.toml --diff a.c").ok(), expected);
+}
+
+#[test]
+fn a_diff_does_what_a_run_does() {
+    if !has(&["patch"]) {
+        return;
+    }
+    let mut files = corrupted("instrument/awkward/odd.c", 20);
+    files.insert("odd.h".into(), fs::read(data("instrument/awkward/odd.h")).unwrap());
+    let (patched, rewritten) = (directory_of(&files), directory_of(&files));
+    for options in ["--header odd.h .", "--remove ."] {
+        let patch = instrument(&patched, &format!("--diff {options}")).stdout;
+        let mut command = Command::new("patch");
+        run_with_input(command.args(["-p0", "-F0", "--binary"]).current_dir(&patched), patch.as_bytes()).ok();
+        assert!(!instrument(&rewritten, options).stdout.is_empty());
+        assert_holds(&patched, &contents(&rewritten, &[".c"]));
     }
 }
 

@@ -3,9 +3,9 @@
 use anyhow::Context;
 use atomic_write_file::AtomicWriteFile;
 use std::collections::HashSet;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -45,21 +45,44 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     fs::read(path)
 }
 
-fn write_atomically(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
-    let mut file = AtomicWriteFile::open(path)?;
-    file.set_permissions(permissions)?;
-    file.write_all(bytes)?;
-    file.commit()
+/// Writes the backup as `FILE~` or, if that is taken, as `FILE.~1~` and so on, as GNU's tools do. It replaces no
+/// file, and adds none if an earlier backup has the same bytes. Returns whether the backup has a number.
+fn back_up(path: &Path, source: &Metadata, bytes: &[u8]) -> io::Result<bool> {
+    let is_copy = |backup: &Path| {
+        fs::symlink_metadata(backup).is_ok_and(|found| {
+            found.is_file()
+                && found.len() == source.len()
+                && (found.dev(), found.ino()) != (source.dev(), source.ino())
+        }) && fs::read(backup).is_ok_and(|found| found == bytes)
+    };
+    let mut number = 0;
+    loop {
+        let mut backup = path.as_os_str().to_owned();
+        backup.push(if number == 0 { "~".into() } else { format!(".~{number}~") });
+        match File::options().write(true).create_new(true).mode(0o600).open(&backup) {
+            Ok(mut file) => {
+                let written = file.write_all(bytes).and_then(|()| file.set_permissions(source.permissions()));
+                written.and_then(|()| file.sync_all()).inspect_err(|_| _ = fs::remove_file(&backup))?;
+                break;
+            }
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+            Err(_) if is_copy(backup.as_ref()) => break,
+            Err(_) => number += 1,
+        }
+    }
+    Ok(number > 0)
 }
 
-/// The backup is on the disk before the file is touched.
-pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
-    let (found, mut backup) = (fs::metadata(path)?, path.as_os_str().to_owned());
-    backup.push("~");
-    write_atomically(backup.as_ref(), old, found.permissions())
+/// The backup is on the disk before the file is touched. Returns whether it has a number.
+pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+    let found = fs::metadata(path)?;
+    let is_numbered = back_up(path, &found, old)
         .map_err(|error| io::Error::new(error.kind(), format!("cannot write its backup: {error}")))?;
     if found.nlink() == 1 {
-        return write_atomically(&fs::canonicalize(path)?, new, found.permissions());
+        let mut file = AtomicWriteFile::open(fs::canonicalize(path)?)?;
+        file.set_permissions(found.permissions())?;
+        file.write_all(new)?;
+        return file.commit().map(|()| is_numbered);
     }
     // Renaming would part it from its other hard links.
     let overwrite = |bytes: &[u8]| {
@@ -68,5 +91,5 @@ pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
         file.set_len(bytes.len() as u64)?;
         file.sync_all()
     };
-    overwrite(new).inspect_err(|_| _ = overwrite(old))
+    overwrite(new).inspect_err(|_| _ = overwrite(old)).map(|()| is_numbered)
 }
