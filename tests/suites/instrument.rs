@@ -19,7 +19,7 @@ fn instrument(directory: impl AsRef<Path>, arguments: &str) -> Ran {
     run(command.arg("instrument").args(arguments.split_whitespace()).current_dir(directory))
 }
 
-fn folder_with(files: &[(&str, &str)]) -> TempDir {
+fn directory_with(files: &[(&str, &str)]) -> TempDir {
     let directory = scratch();
     for (name, text) in files {
         let path = directory.path().join(name);
@@ -55,7 +55,7 @@ fn crate_directory(name: &str, version: &str) -> Option<PathBuf> {
         "[package]\nname = 'user'\nedition = '2024'\n[lib]\npath = 'none.rs'\n[workspace]\n\
         [target.'cfg(any())'.dependencies]\n{name} = {{ version = '={version}', default-features = false }}"
     );
-    let directory = folder_with(&[("Cargo.toml", &manifest)]);
+    let directory = directory_with(&[("Cargo.toml", &manifest)]);
     let mut cargo = Command::new(env!("CARGO"));
     let ran = run(cargo
         .args(["metadata", "--format-version=1", "--manifest-path"])

@@ -10,7 +10,7 @@ const TRACED: &str = "/* Sums. */\n#include <tracekit/calls.h> /* tracekit instr
 
 #[test]
 fn modes_and_links_are_kept_and_a_backup_is_left() {
-    let directory = folder_with(&[HEADER, ("real/a.c", SOURCE), ("b.c", SOURCE), ("precious", "mine")]);
+    let directory = directory_with(&[HEADER, ("real/a.c", SOURCE), ("b.c", SOURCE), ("precious", "mine")]);
     let path = |name| directory.path().join(name);
     fs::set_permissions(path("real/a.c"), PermissionsExt::from_mode(0o440)).unwrap();
     symlink("real/a.c", path("a.c")).unwrap();
@@ -28,7 +28,7 @@ fn modes_and_links_are_kept_and_a_backup_is_left() {
 
 #[test]
 fn no_earlier_backup_is_replaced_and_none_is_repeated() {
-    let directory = folder_with(&[HEADER, ("a.c", SOURCE), ("a.c~", "yesterday")]);
+    let directory = directory_with(&[HEADER, ("a.c", SOURCE), ("a.c~", "yesterday")]);
     for options in ["--header q.h a.c", "--remove a.c"].repeat(2) {
         instrument(&directory, options)
             .exits(0)
@@ -43,7 +43,7 @@ fn no_earlier_backup_is_replaced_and_none_is_repeated() {
 fn a_file_whose_backup_cannot_be_written_is_not_touched() {
     // Its name is as long as any may be.
     let name = "a".repeat(253) + ".c";
-    let directory = folder_with(&[HEADER, (&name, SOURCE)]);
+    let directory = directory_with(&[HEADER, (&name, SOURCE)]);
     instrument(&directory, &format!("--header q.h {name}")).exits(1).says("a.c: cannot write its backup");
     assert_eq!(read(directory.path().join(name)), SOURCE);
 }
@@ -52,7 +52,7 @@ fn a_file_whose_backup_cannot_be_written_is_not_touched() {
 fn a_directory_means_its_visible_c_files() {
     let names = ["src/deep/a.c", "src/b.h", "src/c.cpp", "src/.git/d.c", "src/skipped.c"];
     let config = ("src/t.toml", "\u{feff}headers = ['../q.h']\r\nskip = ['skip*']\r\n");
-    let directory = folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, config]].concat());
+    let directory = directory_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, config]].concat());
     assert_eq!(
         instrument(&directory, "--config src/t.toml src").ok(),
         "src/deep/a.c: instrumented 1 API function\n"
@@ -63,15 +63,19 @@ fn a_directory_means_its_visible_c_files() {
 fn headers_are_found_from_a_projects_root() {
     let source = "#include \"src/util/color.h\"\nvoid q_paint(enum color color) {}";
     let header = ("src/util/color.h", "enum color { RED };");
-    let directory = folder_with(&[header, ("src/q/a.c", source), ("t.toml", "functions = ['q_*']")]);
+    let directory = directory_with(&[header, ("src/q/a.c", source), ("t.toml", "functions = ['q_*']")]);
     assert!(instrument(&directory, "--config t.toml --diff src").ok().contains("TK_CONSTANTS(RED)"));
 }
 
 #[test]
 fn an_enum_that_headers_define_differently_is_shown_as_a_number() {
     let source = "#ifdef A\n#include \"a.h\"\n#else\n#include \"b.h\"\n#endif\nvoid q_add(enum mode mode) {}";
-    let directory =
-        folder_with(&[HEADER, ("a.h", "enum mode { A1 };"), ("b.h", "enum mode { B1 };"), ("a.c", source)]);
+    let directory = directory_with(&[
+        HEADER,
+        ("a.h", "enum mode { A1 };"),
+        ("b.h", "enum mode { B1 };"),
+        ("a.c", source),
+    ]);
     assert!(instrument(&directory, "--header q.h --diff a.c").ok().contains("TK_TRACE_CALL(q_add, mode);"));
 }
 
@@ -81,7 +85,7 @@ fn a_configuration_is_read_as_people_type_it() {
         [parameters]\nq_add.a = 'in, hex [ 2 ]'\nq_add.c = 'hex'";
     let names = ["p/b.c", "p/test/deep/c.c", "p/old/d.c", "p/src/test/b.c"];
     let directory =
-        folder_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, ("p/t.toml", config)]].concat());
+        directory_with(&[&names.map(|name| (name, SOURCE))[..], &[HEADER, ("p/t.toml", config)]].concat());
     let ran =
         instrument(&directory, "--config p/t.toml .").says("q_add: [parameters] names `c`, which is none");
     assert_eq!(ran.ok(), "p/src/test/b.c: instrumented 1 API function\n");
@@ -92,7 +96,7 @@ fn a_configuration_is_read_as_people_type_it() {
 
 #[test]
 fn a_configuration_may_be_utf_16() {
-    let directory = folder_with(&[HEADER, ("a.c", SOURCE)]);
+    let directory = directory_with(&[HEADER, ("a.c", SOURCE)]);
     let wide: Vec<_> = "\u{feff}headers = ['q.h']\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     std::fs::write(directory.path().join("t.toml"), wide).unwrap();
     instrument(&directory, "--config t.toml a.c").ok();
@@ -102,7 +106,7 @@ fn a_configuration_may_be_utf_16() {
 #[test]
 fn macros_written_by_hand_are_left() {
     let own = TRACED.replace(" /* tracekit instrument */", "").replace("a, b);", "TK_AS_HEX(a), b);");
-    let directory = folder_with(&[HEADER, ("a.c", &own)]);
+    let directory = directory_with(&[HEADER, ("a.c", &own)]);
     for options in ["--header q.h a.c", "--remove a.c"] {
         instrument(&directory, options).exits(0).says("a.c:5: warning: macros written by hand are left");
         assert_eq!(read(directory.path().join("a.c")), own);
@@ -112,14 +116,14 @@ fn macros_written_by_hand_are_left() {
 #[test]
 fn removal_after_a_formatter_joins_no_words() {
     let spaced = TRACED.replace("a + b", "TK_TRACE_RESULT( a + b )");
-    let directory = folder_with(&[("a.c", &spaced)]);
+    let directory = directory_with(&[("a.c", &spaced)]);
     instrument(&directory, "--remove a.c").ok();
     assert_eq!(read(directory.path().join("a.c")), SOURCE.replace("a + b", " a + b "));
 }
 
 #[test]
 fn check_and_diff_write_nothing() {
-    let directory = folder_with(&[HEADER, ("my a.c", SOURCE)]);
+    let directory = directory_with(&[HEADER, ("my a.c", SOURCE)]);
     assert_eq!(instrument(&directory, "--header q.h --check .").exits(1).stdout, "my a.c: would change\n");
     let patch = instrument(&directory, "--header q.h --diff .").ok();
     entries(directory.path(), 2, |_| true);
@@ -135,7 +139,7 @@ fn check_and_diff_write_nothing() {
 fn a_diff_has_only_the_lines_that_change() {
     let functions: String =
         (0..40).map(|at| format!("int q_{at}(int a, ...)\n{{\n    return a;\n}}\n")).collect();
-    let directory = folder_with(&[("t.toml", "functions = 'q_*'"), ("a.c", &functions)]);
+    let directory = directory_with(&[("t.toml", "functions = 'q_*'"), ("a.c", &functions)]);
     instrument(&directory, "--config t.toml a.c").ok();
     let path = directory.path().join("a.c");
     fs::write(&path, read(&path).replace("int q_20(int a", "int q_20(int b")).unwrap();
@@ -175,7 +179,7 @@ fn a_diff_does_what_a_run_does() {
 #[test]
 fn a_stale_macro_is_replaced_and_lines_are_those_of_the_file() {
     let stale = TRACED.replace("int b)", "int c)") + "\nint q_add(int a, int (b)) { return 0; }";
-    let directory = folder_with(&[HEADER, ("a.c", &stale)]);
+    let directory = directory_with(&[HEADER, ("a.c", &stale)]);
     instrument(&directory, "--header q.h a.c").exits(0).says("a.c:8: warning: q_add: parameters");
     assert!(read(directory.path().join("a.c")).starts_with(&TRACED.replace("b)", "c)")));
 }
@@ -195,7 +199,7 @@ fn any_line_end_and_encoding_is_kept() {
 
 #[test]
 fn bad_input_is_named() {
-    let directory = folder_with(&[
+    let directory = directory_with(&[
         HEADER,
         ("cut.c", "\nint q_add(int a, int b) {\n return"),
         ("empty.h", ""),

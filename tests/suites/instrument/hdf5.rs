@@ -11,7 +11,7 @@ fn every_sample_gives_its_required_bytes() {
         let [case, name, status, changed, _] = row[..] else { panic!("{row:?}") };
         let [input, output] =
             ["in", "out"].map(|side| read(data(&format!("instrument/hdf5/{case}.{side}.c"))));
-        let directory = folder_with(&[(name, &input)]);
+        let directory = directory_with(&[(name, &input)]);
         for _ in 0..2 {
             instrument(&directory, name).exits(status.parse().unwrap());
             assert_eq!(read(directory.path().join(name)), output, "{case}");
@@ -23,7 +23,7 @@ fn every_sample_gives_its_required_bytes() {
 
 #[test]
 fn errors_give_the_line_and_say_how_to_add_a_type() {
-    let directory = folder_with(&[("a.c", &read(data("instrument/hdf5/13-errors.in.c")))]);
+    let directory = directory_with(&[("a.c", &read(data("instrument/hdf5/13-errors.in.c")))]);
     let ran = instrument(&directory, "a.c")
         .exits(1)
         .says("a.c:26: cannot read `int (*cb)(void)`")
@@ -78,7 +78,7 @@ fn so_does_hdf5_1_10_7_with_the_later_types() {
 
 fn macro_for(config: &str, head: &str) -> String {
     let directory =
-        folder_with(&[("t.toml", config), ("a.c", &format!("{head}\n{{\n    FUNC_ENTER_API\n}}\n"))]);
+        directory_with(&[("t.toml", config), ("a.c", &format!("{head}\n{{\n    FUNC_ENTER_API\n}}\n"))]);
     instrument(&directory, "--config t.toml a.c").ok();
     read(directory.path().join("a.c")).split_once("FUNC_ENTER_API\n    ").unwrap().1.replace("\n}\n", "")
 }
@@ -106,7 +106,7 @@ fn a_configuration_changes_types_outputs_and_names() {
 
     let config = "rules = 'hdf5'\nfunctions = ['q_*']\nmacro = 'QTRACE'\nentry = 'ENTER'\ntidy = false\nmax-parameters = 1";
     let source = "int q_a (int n) {\n  ENTER();\n}\nint q_b(int n, int m) {\n  ENTER();\n}\n";
-    let directory = folder_with(&[("t.toml", config), ("a.c", source)]);
+    let directory = directory_with(&[("t.toml", config), ("a.c", source)]);
     instrument(&directory, "--config t.toml a.c").exits(1).says("a.c:4: q_b has 2 parameters");
     assert_eq!(
         read(directory.path().join("a.c")),
@@ -116,7 +116,7 @@ fn a_configuration_changes_types_outputs_and_names() {
 
 #[test]
 fn sources_in_hdf5s_manner_compile_and_print_as_its_library_does() {
-    let directory = folder_with(&[("H5Q.c", &read(data("instrument/H5Q.c")))]);
+    let directory = directory_with(&[("H5Q.c", &read(data("instrument/H5Q.c")))]);
     instrument(&directory, "H5Q.c").ok();
     run(&mut Command::new(build(&directory, "cc", "-DTK_NO_TRACE H5Q.c"))).ok();
     let expected = "\

@@ -61,7 +61,7 @@ fn a_pointer_is_read_within_its_length_or_not_at_all() {
         calls += &format!("q_{at}({arguments});\n");
         expected += &format!("q_{at}{shown};\n");
     }
-    let directory = folder_with(&[
+    let directory = directory_with(&[
         ("a.c", &format!("{source}int main(void) {{ {calls} }}")),
         ("unseen.h", "typedef char unseen;\ntypedef const char *UNSEEN_TEXT;"),
         ("t.toml", "functions = 'q_*'\nparameters = { '*.told' = 'string' }"),

@@ -50,7 +50,7 @@ fn any_ordinary_layout_is_traced_with_every_result() {
 fn traces_despite_attributes(compiler: &str) {
     let other = "int q_original(int);\nint q_weak(int n) { return q_original(n + 10); }\n\
         int q_replaced(int n) { return q_weak(n); }";
-    let directory = folder_with(&[
+    let directory = directory_with(&[
         ("a.c", &read(data("instrument/attributes.c"))),
         ("other.c", other),
         ("t.toml", "functions = 'q_*'"),
@@ -132,7 +132,7 @@ fn a_configuration_names_types_enums_handles_and_lengths() {
             return q_close(file, 1, (char *[]){"x"});
         }
     "#;
-    let directory = folder_with(&[("t.toml", config), ("q.c", source)]);
+    let directory = directory_with(&[("t.toml", config), ("q.c", source)]);
     instrument(&directory, "--config t.toml q.c").ok();
     assert!(read(directory.path().join("q.c")).contains("Q_TRACE(q_read, "));
     assert_has_lines(
