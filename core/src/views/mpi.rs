@@ -42,7 +42,7 @@ pub(super) struct MpiView {
     /// The extra fields of a call with a size, with a mark, and with both; and of a message.
     field_lists: [FieldsId; 4],
     ranks: Map<u64, Rank>,
-    /// No file has a rank this high, so a damaged count cannot ask for endless links.
+    /// No file has a rank this high, so a corrupt count cannot ask for endless links.
     rank_bound: u64,
     messages: Messages,
 }

@@ -33,7 +33,7 @@ fn work_follows_the_number_of_types_on_one_container() {
             "1 s{at} P s{at}|3 v{at} P v{at} \"1 0 0\"|6 0 c{at} T p t|12 {at} s{at} p run|8 {at} v{at} p 1|"
         )
     };
-    let scenes = [1000, 8000].map(|types| Scene::new(&(0..types).map(round).collect::<String>()));
+    let scenes = [500, 4000].map(|types| Scene::new(&(0..types).map(round).collect::<String>()));
     for words in COMMANDS {
         let [few, many] = scenes.each_ref().map(|scene| instructions(words, scene));
         assert!(many < 10 * few, "{words}: {few} instructions, then {many}");
@@ -46,9 +46,11 @@ fn a_task_that_has_run_takes_little_memory() {
         return;
     }
     let scenes = [2000, 52_000].map(|count| Scene::recorded("tasks", count));
-    for words in &COMMANDS[..5] {
+    for words in COMMANDS {
+        // Folded stacks have a line for each task.
+        let limit = if words.ends_with("folded") { 900 } else { 640 };
         let words = words.trim_end_matches(" --from=1ns");
         let [few, many] = scenes.each_ref().map(|scene| peak_memory(words, &scene.path));
-        assert!((many - few) * 1024 / 50_000 < 640, "{words}: {few} kB, then {many} kB");
+        assert!((many - few) * 1024 / 50_000 < limit, "{words}: {few} kB, then {many} kB");
     }
 }

@@ -1,18 +1,19 @@
 //! Folded stacks, for flame graphs: `outer container;inner container;type;outer state;inner state nanoseconds`.
 
+mod tree;
+
 use crate::diagnostics::{Warn, write_failure};
 use crate::timeline::destination::{Buffered, Destination};
-use crate::timeline::model::{Model, Transition, forward_definitions};
+use crate::timeline::model::{Model, Transition, entry_for, forward_definitions};
 use foldhash::HashMap;
-use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use tracekit_core::Cause;
 use tracekit_core::timeline::{
     At, Color, Extras, FieldsId, LinkHalf, StateChange, Timeline, TypeId, TypeKind, ValueId, ValueKind,
     VariableChange, Warnings,
 };
+use tree::{NameId, NodeId, ROOT, Tree};
 
-const ROOT: usize = 0;
 /// Each line repeats its whole stack, so spans that never end would make the output grow with the square of their number.
 const DEPTH_LIMIT: usize = 256;
 /// Stands for all between the limit and the innermost state.
@@ -20,88 +21,61 @@ const OMITTED: &str = "(deeper states)";
 
 pub struct Folded {
     /// A state keeps its node.
-    model: Model<usize>,
-    tree: Tree,
+    model: Model<NodeId>,
+    stacks: Stacks,
     out: Buffered,
 }
 
-/// Containers of one name share a node, so memory follows the distinct stacks.
-struct Tree {
-    nodes: Vec<Node>,
-    /// By container, its node. Only those that have had a state are here.
-    containers: HashMap<u32, usize>,
+struct Stacks {
+    tree: Tree,
+    /// The nodes of the containers that are alive and have had a state.
+    containers: HashMap<u32, NodeId>,
+    /// Each label's type name and name.
+    labels: Vec<Option<[NameId; 2]>>,
     /// Until it has been used.
     warn: Option<Warn>,
 }
 
-#[derive(Default)]
-struct Node {
-    children: BTreeMap<Box<str>, usize>,
-    self_time: u128,
-}
-
-fn child(nodes: &mut Vec<Node>, parent: usize, name: &str) -> usize {
-    nodes[parent].children.get(name).copied().unwrap_or_else(|| {
-        let new = nodes.len();
-        nodes.push(Node::default());
-        nodes[parent].children.insert(name.into(), new);
-        new
-    })
-}
-
-impl Tree {
-    fn node_of(&mut self, state: &Transition<'_, usize>) -> usize {
-        let (nodes, label) = (&mut self.nodes, &state.own.label);
+impl Stacks {
+    fn node_of(&mut self, state: &Transition<'_, NodeId>) -> NodeId {
+        let (tree, label) = (&mut self.tree, &state.own.label);
+        let [type_name, name] = *entry_for(&mut self.labels, label)
+            .get_or_insert_with(|| [tree.intern(&label.type_name), tree.intern(&label.name)]);
         let parent = match state.around {
             [] => {
                 let container = *self.containers.entry(state.container.id).or_insert_with(|| {
-                    state
-                        .container
-                        .lineage()
-                        .iter()
-                        .fold(ROOT, |parent, each| child(nodes, parent, &each.name))
+                    state.container.lineage().iter().fold(ROOT, |parent, each| {
+                        let name = tree.intern(&each.name);
+                        tree.child(parent, name)
+                    })
                 });
-                child(nodes, container, &label.type_name)
+                tree.child(container, type_name)
             }
             [.., outer] if state.around.len() < DEPTH_LIMIT => outer.data,
             around => {
                 if let Some(warn) = self.warn.take() {
+                    let name = &label.name;
                     warn(format_args!(
-                        "stacks deeper than {DEPTH_LIMIT} states are shortened, first at \"{}\"",
-                        label.name
+                        "stacks deeper than {DEPTH_LIMIT} states are shortened, first at \"{name}\""
                     ));
                 }
-                child(nodes, around[DEPTH_LIMIT - 1].data, OMITTED)
+                let omitted = tree.intern(OMITTED);
+                tree.child(around[DEPTH_LIMIT - 1].data, omitted)
             }
         };
-        child(nodes, parent, &label.name)
-    }
-
-    fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let (mut line, mut unvisited) = (String::new(), vec![(0, self.nodes[ROOT].children.iter())]);
-        while let Some((prefix_len, children)) = unvisited.last_mut() {
-            line.truncate(*prefix_len);
-            let Some((name, &node)) = children.next() else {
-                unvisited.pop();
-                continue;
-            };
-            // The format has no way to quote its separator.
-            line += &name.replace(';', ":");
-            if self.nodes[node].self_time > 0 {
-                writeln!(out, "{line} {}", self.nodes[node].self_time)?;
-            }
-            line.push(';');
-            unvisited.push((line.len(), self.nodes[node].children.iter()));
-        }
-        Ok(())
+        tree.child(parent, name)
     }
 }
 
 impl Folded {
     pub fn new(destination: Destination, ticks_per_second: u64, warn: &Warn) -> Result<Self, Cause> {
-        let tree =
-            Tree { nodes: vec![Node::default()], containers: HashMap::default(), warn: Some(warn.clone()) };
-        Ok(Self { model: Model::new(ticks_per_second, warn)?, tree, out: destination.buffered() })
+        let stacks = Stacks {
+            tree: Tree::new(),
+            containers: HashMap::default(),
+            labels: Vec::new(),
+            warn: Some(warn.clone()),
+        };
+        Ok(Self { model: Model::new(ticks_per_second, warn)?, stacks, out: destination.buffered() })
     }
 }
 
@@ -119,17 +93,16 @@ impl Timeline for Folded {
     }
 
     fn destroy_container(&mut self, at: At) -> Result<(), Cause> {
-        self.tree.containers.remove(&at.container);
+        self.stacks.containers.remove(&at.container);
         self.model.destroy_container(at).map(drop)
     }
 
     fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
         let Some(state) = self.model.state(at, change, extras)? else { return Ok(()) };
         if state.is_end {
-            self.tree.nodes[state.own.data].self_time +=
-                u128::from(state.time - state.own.start - state.own.nested_time);
+            self.stacks.tree.add_time(state.own.data, state.time - state.own.start - state.own.nested_time);
         } else {
-            state.own.data = self.tree.node_of(&state);
+            state.own.data = self.stacks.node_of(&state);
         }
         Ok(())
     }
@@ -151,7 +124,7 @@ impl Timeline for Folded {
     }
 
     fn finish(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {
-        self.tree.write(&mut self.out).map_err(write_failure)?;
+        std::mem::replace(&mut self.stacks.tree, Tree::new()).write(&mut self.out).map_err(write_failure)?;
         self.flush(warnings)
     }
 }

@@ -131,7 +131,7 @@ impl Waiters {
     }
 }
 
-/// In a damaged trace an object can be freed while in use, which has closed its track already.
+/// In a corrupt trace an object can be freed while in use, which has closed its track already.
 /// Returns whether the track is still there.
 pub(super) fn unless_freed<T: Timeline>(
     context: &mut Context<'_, T>,
