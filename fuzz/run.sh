@@ -31,9 +31,17 @@ make_lock_files() {
         $words[$_] || $_ == $#words and print pack "VQ", $_, $words[$_] for 0..$#words' "$made"/*.locks
 }
 
+# Node's, and the same from a later record on, since its first 16 KB hold little but code.
+make_jitdump_files() {
+    (cd "$made" && node --perf-prof -e 'for (let i = 0; i < 1e6; i++) Math.hypot(i)')
+    perl -0777 -ne '$at = 40; $at += unpack "V", substr $_, $at + 4 while $at < length() - 16000;
+        print substr($_, 0, 40), substr $_, $at' "$made"/jit-*.dump > "$made/late.dump"
+}
+
 seeds() {
     case $1 in
-    maps) ls $data/maps/*.map $data/maps/*.txt $data/jit/*.map $data/jit/*.stdout.txt ;;
+    jitdump) make_jitdump_files && ls "$made"/*.dump ;;
+    maps) ls $data/maps/*.map $data/maps/*/*.map $data/maps/*.txt $data/jit/*.map $data/jit/*.stdout.txt ;;
     elf) make_elf_files && ls "$made"/*.so ;;
     name_table) ls $data/stored/*/*.names ;;
     rastro) ls $data/rastro/*/*.rst $data/stored/*/*/*.rst $data/stored/*/*.dump ;;

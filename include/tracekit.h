@@ -75,9 +75,12 @@
 // Likewise for data.
 #define TK_SYMBOL_DATA 2
 
-// The source gave no size, so the range runs to the next symbol or the end of its section, and may
-// take in static functions that the source does not list.
+// The source gave no size, so the range runs to the next symbol or the end of its section.
 #define TK_SYMBOL_SIZE_INFERRED 4
+
+// The range may also take in what the source does not list, such as a static function in a GNU map. So for
+// any address but `start`, the name is a guess.
+#define TK_SYMBOL_END_GUESSED 8
 
 // The rastro of libRastro and JRastro: 32-bit time words, microseconds.
 #define TK_RASTRO_G1 1
@@ -320,6 +323,9 @@ typedef struct tk_symbols_options {
   const char *debug_folder;
   // NULL.
   const void *reserved;
+  // For tk_symbols_parse and tk_symbols_open_file: read a jitdump file as of this time, on its own clock. Any
+  // other source is then TK_UNKNOWN_FORMAT. With 0, an address names what was there last.
+  uint64_t time;
 } tk_symbols_options;
 
 // The details of a failure.
@@ -900,8 +906,8 @@ tk_status tk_symbols_build(const struct tk_range *ranges,
                            const struct tk_symbols_options *options,
                            struct tk_symbols **symbols);
 
-// Builds a table from an ELF file, a linker map, a perf map, a `mono -v` log or an `nm` listing, told apart
-// by content. Anything else is TK_UNKNOWN_FORMAT.
+// Builds a table from an ELF file, a linker map, a perf map, a jitdump file, a `mono -v` log or an `nm` listing,
+// told apart by content. Anything else is TK_UNKNOWN_FORMAT.
 // Threads: any. Signals: safe if the allocator is.
 tk_status tk_symbols_parse(const void *bytes,
                            size_t len,
@@ -944,7 +950,7 @@ tk_status tk_symbols_find(const struct tk_symbols *symbols, const char *name, st
 // The number of ranges; 0 for NULL. Threads: any. Signals: safe.
 size_t tk_symbols_count(const struct tk_symbols *symbols);
 
-// Whether the source ended too early, or so abruptly that it may have. The table has what was there.
+// Whether the source lacks its start or its end, or ends so abruptly that it may. The table has what was there.
 // Threads: any. Signals: safe.
 bool tk_symbols_is_cut(const struct tk_symbols *symbols);
 

@@ -1,4 +1,4 @@
-//! Errors are small copyable values: a cause, and where in the input it was met.
+//! Errors are small copyable values: a kind, and a position in the input.
 
 use core::fmt;
 
@@ -76,6 +76,13 @@ pub enum Cause {
     JitTableFull,
     BadJitLimits,
     EmptyRange,
+
+    BareCarriageReturns,
+    AmbiguousRadix,
+    AmbiguousThreadLocals,
+    CorruptJitdump,
+    UnknownJitdumpVersion,
+    NotAJitdump,
 }
 
 impl Cause {
@@ -88,11 +95,11 @@ impl Cause {
             Self::LineTooLong => "line longer than the limit of 16 MiB",
             Self::TooManyItems => "past the limit of 2^32 items or bytes of names",
             Self::BadBlock => "memory is not aligned to 8 bytes",
-            Self::BlockTooSmall => "lent memory is too small",
+            Self::BlockTooSmall => "the block of memory is too small",
 
             Self::UnknownMapFormat => {
-                "unknown map format: expected ELF, a perf map, a mono -v log, an nm listing, \
-                 or a map with symbols from GNU ld, gold, lld, mold, armlink or IAR"
+                "unknown map format: expected ELF, jitdump, a perf map, a mono -v log, an nm listing, or a map \
+                 with symbols from GNU ld, gold, lld, mold, armlink or IAR; UTF-16 needs a byte order mark"
             }
             Self::EmptySource => "unknown map format: the file is empty",
             Self::DamagedElf => "ELF file is cut or corrupt",
@@ -158,6 +165,19 @@ impl Cause {
             Self::JitTableFull => "JIT table is full",
             Self::BadJitLimits => "a JIT table's limits are zero or too large",
             Self::EmptyRange => "range is empty",
+
+            Self::BareCarriageReturns => "lines end in a bare carriage return: save the file with LF or CRLF",
+            Self::AmbiguousRadix => {
+                "cannot tell the radix of this nm listing, which could be hex, decimal or octal: \
+                 give the whole output of nm -S, or the ELF file"
+            }
+            Self::AmbiguousThreadLocals => {
+                "cannot tell thread-local offsets from addresses in this nm listing, \
+                 since it has RAM at address 0: give the ELF file or a map"
+            }
+            Self::CorruptJitdump => "jitdump file is corrupt, or cut inside its header",
+            Self::UnknownJitdumpVersion => "jitdump file has a version other than 1 or 2",
+            Self::NotAJitdump => "a time was given, but only a jitdump file has times",
         }
     }
 
@@ -177,7 +197,7 @@ pub enum Place {
     Line(u64),
 }
 
-/// A cause and its place. Whoever opened the input adds its name.
+/// An error's kind and position. Whoever opened the input adds its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error {
     /// What went wrong.

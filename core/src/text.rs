@@ -3,7 +3,9 @@
 use crate::io::{Sink, copy_front};
 use crate::{Cause, Value};
 
-/// Builds text in a lent buffer. What does not fit is left out.
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+
+/// Builds text in a caller-provided buffer. What does not fit is left out.
 pub struct TextBuilder<'a> {
     buffer: &'a mut [u8],
     len: usize,
@@ -80,15 +82,19 @@ impl Sink for TextBuilder<'_> {
 /// The hex digits of `number` without leading zeros, left-aligned, and their count.
 #[inline(always)]
 pub(crate) fn hex_digits(number: u32) -> ([u8; 8], usize) {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
     let leading_zeros = (number | 1).leading_zeros() / 4;
     let mut nibbles = u64::from(number << (leading_zeros * 4));
     nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
     nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
     nibbles = (nibbles | nibbles << 4) & (0x0f * EACH_BYTE);
+    (spell_nibbles(nibbles).to_be_bytes(), 8 - leading_zeros as usize)
+}
+
+/// Turns each byte, from 0 to 15, into its lower-case digit.
+#[inline(always)]
+fn spell_nibbles(nibbles: u64) -> u64 {
     let letters = ((nibbles + 6 * EACH_BYTE) >> 4) & EACH_BYTE;
-    let digits = nibbles + u64::from(b'0') * EACH_BYTE + letters * u64::from(b'a' - b'0' - 10);
-    (digits.to_be_bytes(), 8 - leading_zeros as usize)
+    nibbles + u64::from(b'0') * EACH_BYTE + letters * u64::from(b'a' - b'0' - 10)
 }
 
 #[cfg(feature = "alloc")]
@@ -148,7 +154,7 @@ pub(crate) fn skip_blanks(mut text: &[u8]) -> &[u8] {
 
 /// A leading word of the form `0x1f`, and what follows it with leading blanks removed.
 #[cfg(feature = "alloc")]
-#[inline]
+#[inline(always)]
 pub(crate) fn split_hex(text: &[u8]) -> Option<(u64, &[u8])> {
     const DIGITS: [u8; 256] = {
         let (mut table, mut byte) = ([u8::MAX; 256], 0);
@@ -162,8 +168,15 @@ pub(crate) fn split_hex(text: &[u8]) -> Option<(u64, &[u8])> {
         table
     };
     let digits = text.strip_prefix(b"0x")?;
-    let (mut number, mut count) = (0u64, 0);
-    for &byte in digits {
+    // Addresses are padded to 8 or 16 digits.
+    let (mut number, mut count) =
+        digits.first_chunk().and_then(eight_hex_digits).map_or((0, 0), |high| (high, 8));
+    if count == 8
+        && let Some(low) = digits.get(8..).and_then(<[u8]>::first_chunk).and_then(eight_hex_digits)
+    {
+        (number, count) = (number << 32 | low, 16);
+    }
+    for &byte in digits.get(count..)? {
         let Some(&digit @ 0..16) = DIGITS.get(usize::from(byte)) else { break };
         number = number << 4 | u64::from(digit);
         count += 1;
@@ -171,6 +184,23 @@ pub(crate) fn split_hex(text: &[u8]) -> Option<(u64, &[u8])> {
     let rest = digits.get(count..)?;
     let is_whole_word = rest.first().is_none_or(u8::is_ascii_whitespace);
     ((1..=16).contains(&count) && is_whole_word).then(|| (number, skip_blanks(rest)))
+}
+
+/// All at once, if they are digits or lower-case letters.
+#[cfg(feature = "alloc")]
+#[inline(always)]
+fn eight_hex_digits(digits: &[u8; 8]) -> Option<u64> {
+    let text = u64::from_be_bytes(*digits);
+    if text == u64::from(b'0') * EACH_BYTE {
+        return Some(0);
+    }
+    let mut nibbles = ((text & (0x0f * EACH_BYTE)) + ((text >> 6) & EACH_BYTE) * 9) & (0x0f * EACH_BYTE);
+    if spell_nibbles(nibbles) != text {
+        return None;
+    }
+    nibbles = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
+    nibbles = (nibbles | nibbles >> 8) & 0x0000_ffff_0000_ffff;
+    Some((nibbles | nibbles >> 16) & 0xffff_ffff)
 }
 
 #[cfg(test)]
@@ -187,6 +217,17 @@ mod tests {
                 TextBuilder::new(&mut [0; 16]).wide_hex(number).bytes(),
                 format!("{number:x}").as_bytes()
             );
+        }
+    }
+
+    #[test]
+    fn padded_hex_agrees_with_the_standard_parser_for_any_byte_anywhere() {
+        for (at, byte) in (0..16).flat_map(|at| (b'!'..=u8::MAX).map(move |byte| (at, byte))) {
+            let mut word = *b"0x0123456789abcdef";
+            word[2 + at] = byte;
+            let digits = str::from_utf8(&word[2..]).ok().filter(|_| byte != b'+');
+            let expected = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
+            assert_eq!(split_hex(&word).map(|(number, _)| number), expected);
         }
     }
 

@@ -132,10 +132,12 @@ impl From<Cause> for Status {
             UnknownMapFormat | EmptySource | NoTraceFiles | NotRastro | NotALockTable | NotANameTable => {
                 TK_UNKNOWN_FORMAT
             }
+            BareCarriageReturns | AmbiguousRadix | AmbiguousThreadLocals | NotAJitdump => TK_UNKNOWN_FORMAT,
+            UnknownJitdumpVersion => TK_UNSUPPORTED,
             InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion | SecondRing | SecondSender => {
                 TK_UNSUPPORTED
             }
-            DamagedElf | ReplacedFile | DamagedNameTable => TK_CORRUPT,
+            DamagedElf | ReplacedFile | DamagedNameTable | CorruptJitdump => TK_CORRUPT,
             EmptyTrace | CutInInit | CutInEvent | CutRing => TK_TRUNCATED,
             UnknownGeneration | BadFieldKinds | BadTime | SecondInit | BadSyncLine | BadSyncTime
             | SyncWithoutProgress | SyncOutOfRange | DamagedTail | DamagedPackets | DamagedRing => TK_CORRUPT,
@@ -220,7 +222,7 @@ impl<'a> Failure<'a> {
                 }
             }
         }
-        report.message.iter_mut().zip(text.bytes()).for_each(|(place, &byte)| *place = byte as c_char);
+        report.message.iter_mut().zip(text.bytes()).for_each(|(slot, &byte)| *slot = byte as c_char);
         report
     }
 }

@@ -10,7 +10,7 @@ use crate::status::{
 use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Completeness, Demangler, Kind, Placement, Range, Symbol, Symbols};
+use tracekit_core::symbols::{Completeness, Demangler, Placement, Range, Symbol, Symbols};
 
 /// The index of an address that no range covers.
 pub const TK_SYMBOLS_MISS: u32 = 0xffff_ffff;
@@ -22,9 +22,11 @@ pub const TK_SYMBOLS_FROM_LOWEST: u32 = 1;
 pub const TK_SYMBOL_CODE: u32 = 1;
 /// Likewise for data.
 pub const TK_SYMBOL_DATA: u32 = 2;
-/// The source gave no size, so the range runs to the next symbol or the end of its section, and may
-/// take in static functions that the source does not list.
+/// The source gave no size, so the range runs to the next symbol or the end of its section.
 pub const TK_SYMBOL_SIZE_INFERRED: u32 = 4;
+/// The range may also take in what the source does not list, such as a static function in a GNU map. So for
+/// any address but `start`, the name is a guess.
+pub const TK_SYMBOL_END_GUESSED: u32 = 8;
 
 /// An immutable table of address ranges. It keeps nothing of what it was built from.
 pub struct tk_symbols(Symbols);
@@ -65,6 +67,9 @@ pub struct tk_symbols_options {
     pub debug_folder: *const c_char,
     /// NULL.
     pub reserved: *const c_void,
+    /// For tk_symbols_parse and tk_symbols_open_file: read a jitdump file as of this time, on its own clock. Any
+    /// other source is then TK_UNKNOWN_FORMAT. With 0, an address names what was there last.
+    pub time: u64,
 }
 
 /// A named range. Its strings live as long as the table.
@@ -113,13 +118,16 @@ pub unsafe extern "C" fn tk_symbols_build(
     unsafe {
         reported(core::ptr::null_mut(), || {
             let ranges = ranges_from(ranges, count)?;
-            make_table(options, symbols, |heap, _| Ok(Symbols::from_ranges(ranges, heap)?))
+            make_table(options, symbols, |heap, options| match options.time {
+                0 => Ok(Symbols::from_ranges(ranges, heap)?),
+                _ => Err(BAD_ARGUMENT.into()),
+            })
         })
     }
 }
 
-/// Builds a table from an ELF file, a linker map, a perf map, a `mono -v` log or an `nm` listing, told apart
-/// by content. Anything else is TK_UNKNOWN_FORMAT.
+/// Builds a table from an ELF file, a linker map, a perf map, a jitdump file, a `mono -v` log or an `nm` listing,
+/// told apart by content. Anything else is TK_UNKNOWN_FORMAT.
 /// Threads: any. Signals: safe if the allocator is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_parse(
@@ -132,9 +140,13 @@ pub unsafe extern "C" fn tk_symbols_parse(
     // SAFETY: the header's contract.
     unsafe {
         reported(error, || {
-            let bytes = slice(bytes.cast::<u8>(), len)?;
-            make_table(options, symbols, |heap, _| {
-                Symbols::from_bytes(bytes, heap).map_err(|error| Failure::named(error, b""))
+            let mut bytes = slice(bytes.cast::<u8>(), len)?;
+            make_table(options, symbols, |heap, options| {
+                let symbols = match options.time {
+                    0 => Symbols::from_bytes(bytes, heap),
+                    time => Symbols::from_jitdump_at(&mut bytes, time, heap),
+                };
+                symbols.map_err(|error| Failure::named(error, b""))
             })
         })
     }
@@ -150,7 +162,7 @@ pub unsafe extern "C" fn tk_symbols_open_file(
     symbols: *mut *mut tk_symbols,
     error: *mut tk_error,
 ) -> tk_status {
-    use tracekit_core::symbols::Loader;
+    use tracekit_core::symbols::{Files, Loader};
     use tracekit_host::files::SystemFiles;
     // SAFETY: the header's contract.
     unsafe {
@@ -162,7 +174,13 @@ pub unsafe extern "C" fn tk_symbols_open_file(
                     debug_directory: arguments::text(options.debug_folder).ok(),
                     heap,
                 };
-                loader.load(path, None).map_err(|error| Failure::named(error, path))
+                let symbols = match options.time {
+                    0 => loader.load(path, None),
+                    time => Files::open(&mut loader.files, path)
+                        .map_err(Into::into)
+                        .and_then(|mut file| Symbols::from_jitdump_at(&mut file, time, heap)),
+                };
+                symbols.map_err(|error| Failure::named(error, path))
             })
         })
     }
@@ -241,7 +259,7 @@ pub unsafe extern "C" fn tk_symbols_count(symbols: *const tk_symbols) -> usize {
     unsafe { shared(symbols) }.map_or(0, |symbols| symbols.0.len())
 }
 
-/// Whether the source ended too early, or so abruptly that it may have. The table has what was there.
+/// Whether the source lacks its start or its end, or ends so abruptly that it may. The table has what was there.
 /// Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_symbols_is_cut(symbols: *const tk_symbols) -> bool {
@@ -303,14 +321,9 @@ unsafe fn make_table<'a>(
 }
 
 #[inline(always)]
-pub(crate) fn deliver(place: &mut MaybeUninit<tk_symbol>, symbol: Option<Symbol<'_>>) -> Result<(), Status> {
+pub(crate) fn deliver(slot: &mut MaybeUninit<tk_symbol>, symbol: Option<Symbol<'_>>) -> Result<(), Status> {
     let symbol = symbol.ok_or(Status(TK_NOT_FOUND))?;
-    let kind = match symbol.kind {
-        Kind::Unknown => 0,
-        Kind::Code => TK_SYMBOL_CODE,
-        Kind::Data => TK_SYMBOL_DATA,
-    };
-    place.write(tk_symbol {
+    slot.write(tk_symbol {
         start: symbol.start,
         size: symbol.size,
         name: symbol.name.as_ptr().cast(),
@@ -319,7 +332,7 @@ pub(crate) fn deliver(place: &mut MaybeUninit<tk_symbol>, symbol: Option<Symbol<
         object_len: symbol.object.len(),
         index: symbol.index,
         position: symbol.position,
-        flags: kind | if symbol.size_is_inferred { TK_SYMBOL_SIZE_INFERRED } else { 0 },
+        flags: symbol.c_flags(),
         reserved: [0; 7],
     });
     Ok(())

@@ -16,7 +16,7 @@ static void look_up_in_handler(int number)
     found_in_handler = tk_symbols_lookup(table, 0x502050, &symbol) == TK_OK && symbol.position == 0 && number;
 }
 
-static void own_ranges_in_a_lent_block(void)
+static void own_ranges_in_a_callers_block(void)
 {
     size_t size = tk_symbols_size(ranges, COUNT(ranges));
     void *block = malloc(size);
@@ -63,6 +63,47 @@ static void a_map_outlives_its_text(void)
     tk_symbols_close(table);
 }
 
+static void a_guess_is_flagged(void)
+{
+    tk_symbol symbol;
+    OK(tk_symbols_open_file("maps/gnu-2.40-cortex-m.map", NULL, &table, NULL));
+    OK(tk_symbols_find(table, "util_sum", &symbol));
+    CHECK(symbol.flags == (TK_SYMBOL_CODE | TK_SYMBOL_SIZE_INFERRED | TK_SYMBOL_END_GUESSED));
+    OK(tk_symbols_find(table, "ticks", &symbol));
+    CHECK(symbol.flags == (TK_SYMBOL_DATA | TK_SYMBOL_SIZE_INFERRED));
+    tk_symbols_close(table);
+}
+
+static void a_jitdump_is_read_as_of_a_time(void)
+{
+    struct load {
+        uint32_t kind, record_size;
+        uint64_t time;
+        uint32_t pid, tid;
+        uint64_t vma, address, size, id;
+        char name_and_code[16];
+    };
+    const struct {
+        uint32_t header[10];
+        struct load loads[2];
+    } file = {{0x4a695444, 1, 40},
+              {{0, sizeof(struct load), 100, 7, 7, 0x1000, 0x1000, 12, 1, "old"},
+               {0, sizeof(struct load), 200, 7, 7, 0x1000, 0x1000, 12, 2, "new"}}};
+    const uint64_t times[] = {0, 199, 200};
+    for (size_t i = 0; i < COUNT(times); i++) {
+        tk_symbols_options options = {.size = sizeof options, .time = times[i]};
+        tk_symbol symbol;
+        OK(tk_symbols_parse(&file, sizeof file, &options, &table, NULL));
+        OK(tk_symbols_lookup(table, 0x1004, &symbol));
+        CHECK(strcmp(symbol.name, times[i] == 199 ? "old" : "new") == 0);
+        tk_symbols_close(table);
+    }
+    tk_symbols_options options = {.size = sizeof options, .time = 1};
+    tk_error error;
+    EXPECT(TK_UNKNOWN_FORMAT, tk_symbols_open_file("jit/node20.perf.map", &options, &table, &error));
+    CHECK(strstr(error.message, "only a jitdump file has times"));
+}
+
 static void errors_name_the_file(void)
 {
     tk_error error;
@@ -106,8 +147,10 @@ static void a_table_of_names_is_read_in_place(void)
 
 int main(void)
 {
-    own_ranges_in_a_lent_block();
+    own_ranges_in_a_callers_block();
     a_map_outlives_its_text();
+    a_guess_is_flagged();
+    a_jitdump_is_read_as_of_a_time();
     errors_name_the_file();
     a_table_of_names_is_read_in_place();
     return 0;

@@ -1,5 +1,7 @@
 //! Fresh links, whose maps and ELF files must agree with `nm`.
 
+mod statics;
+
 use crate::support::*;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -45,15 +47,15 @@ fn agrees_with_nm(nm: &str, program: &Path, sources: &[&Path]) {
 }
 
 fn link(compiler: &str, nm: &str, options: &[&str]) {
-    let folder = scratch();
-    let (program, map) = (folder.path().join("program"), folder.path().join("program.map"));
+    let directory = scratch();
+    let (program, map) = (directory.path().join("program"), directory.path().join("program.map"));
     let mut command = Command::new(compiler);
     command
         .args(["-O1", "-g", "-ffunction-sections", "-fdata-sections", "-Wl,--no-demangle", "-Iinclude"])
         .args(options);
     run(command.arg(format!("-Wl,-Map={}", map.display())).arg("-o").arg(&program).current_dir(repository()))
         .ok();
-    let listing = folder.path().join("program.nm");
+    let listing = directory.path().join("program.nm");
     std::fs::write(&listing, run(Command::new(nm).arg("-S").arg(&program)).ok()).unwrap();
     agrees_with_nm(nm, &program, &[&map, &program, &listing]);
 }

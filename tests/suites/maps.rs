@@ -1,3 +1,6 @@
+mod jitdump;
+mod list;
+
 use crate::support::*;
 use std::path::Path;
 
@@ -26,8 +29,8 @@ fn bundled_maps_give_their_expected_names() {
 
 #[test]
 fn public_maps_give_their_expected_names() {
-    let Some(folder) = corpus("maps/public") else { return };
-    entries(&folder, 10, |name| name.ends_with(".map")).iter().for_each(|map| gives_expected_names(map));
+    let Some(directory) = corpus("maps/public") else { return };
+    entries(&directory, 10, |name| name.ends_with(".map")).iter().for_each(|map| gives_expected_names(map));
 }
 
 #[test]
@@ -39,7 +42,7 @@ fn jit_maps_and_logs_give_their_expected_names() {
 #[test]
 fn a_saved_report_gets_the_names_from_monos_log() {
     for case in ["mono-plain", "mono-tuned"] {
-        let file = |ending: &str| data(&format!("jit/{case}.{ending}.txt"));
+        let file = |stem: &str| data(&format!("jit/{case}.{stem}.txt"));
         let annotated = run_with_input(
             tracekit("symbolize", file("stdout")).arg("--annotate"),
             read(file("stderr")).as_bytes(),
@@ -69,8 +72,8 @@ fn nm_listings_name_the_functions_that_their_maps_do() {
 
 #[test]
 fn a_cut_map_gives_what_it_has_and_never_a_wrong_name() {
-    let folder = scratch();
-    let file = folder.path().join("cut.map");
+    let directory = scratch();
+    let file = directory.path().join("cut.map");
     for map in entries(&data("maps"), 11, |name| name.ends_with(".map")) {
         let (whole, expected) = (std::fs::read(&map).unwrap(), read(map.with_extension("expected.tsv")));
         let expected = table(&expected);

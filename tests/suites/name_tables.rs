@@ -14,9 +14,9 @@ fn emit(source: &Path, output: &Path) -> Command {
 }
 
 fn emitted(source: &Path, options: &[&str]) -> Vec<u8> {
-    let folder = scratch();
-    run(emit(source, &folder.path().join("names")).args(options)).ok();
-    fs::read(folder.path().join("names")).unwrap()
+    let directory = scratch();
+    run(emit(source, &directory.path().join("names")).args(options)).ok();
+    fs::read(directory.path().join("names")).unwrap()
 }
 
 fn name_at(table: &[u8], address: u64) -> Option<(String, u64)> {
@@ -25,10 +25,10 @@ fn name_at(table: &[u8], address: u64) -> Option<(String, u64)> {
 }
 
 /// At each address that a map's .expected.tsv lists.
-fn tables_agree_with_the_command(folder: &Path, count: usize) {
+fn tables_agree_with_the_command(directory: &Path, count: usize) {
     let hex = |text: &str| u64::from_str_radix(&text[2..], 16).unwrap();
     let (mut functions, mut variables) = (0, 0);
-    for map in entries(folder, count, |name| name.ends_with(".map")) {
+    for map in entries(directory, count, |name| name.ends_with(".map")) {
         let expected = read(map.with_extension("expected.tsv"));
         for (options, bias) in
             [(&[][..], 0), (&["--raw", "--bias=fffffffffffff000"], 0u64.wrapping_sub(0x1000))]
@@ -41,7 +41,8 @@ fn tables_agree_with_the_command(folder: &Path, count: usize) {
                 table(&run_with_input(command.args(options).arg("--format=tsv"), addresses.as_bytes()).ok())
             {
                 let is_function = row[1] != "-" && row[4] != "data";
-                let answer = is_function.then(|| (row[1].to_string(), row[2].parse().unwrap()));
+                let mark = if row.last() == Some(&"guess") { "?" } else { "" };
+                let answer = is_function.then(|| (format!("{}{mark}", row[1]), row[2].parse().unwrap()));
                 assert_eq!(name_at(&names, hex(row[0])), answer, "{map:?}: {row:?}");
                 functions += usize::from(is_function);
                 variables += usize::from(row[4] == "data");
@@ -58,15 +59,15 @@ fn a_table_has_the_functions_of_each_bundled_map() {
 
 #[test]
 fn a_table_has_the_functions_of_each_public_map() {
-    if let Some(folder) = corpus("maps/public") {
-        tables_agree_with_the_command(&folder, 10);
+    if let Some(directory) = corpus("maps/public") {
+        tables_agree_with_the_command(&directory, 10);
     }
 }
 
 #[test]
 fn names_are_demangled_and_stay_text_in_c() {
-    let folder = scratch();
-    let [map, source, program] = ["perf.map", "names.c", "program"].map(|name| folder.path().join(name));
+    let directory = scratch();
+    let [map, source, program] = ["perf.map", "names.c", "program"].map(|name| directory.path().join(name));
     fs::write(&map, b"10 8 _ZN3geo5scaleEi\n20 8 \"}; */ ??/ \\\n30 8 \x1b[2J\xff\xc3\xa9\n").unwrap();
     let names = emitted(&map, &[]);
     for (address, name) in [(0x10, "geo::scale(int)"), (0x20, "\"}; */ ??/ \\"), (0x30, "\\x1b[2J\\xffé")] {
@@ -91,28 +92,28 @@ fn names_are_demangled_and_stay_text_in_c() {
 
 #[test]
 fn a_failure_leaves_the_old_table() {
-    let folder = scratch();
-    let [listing, names] = ["app.nm", "names"].map(|name| folder.path().join(name));
+    let directory = scratch();
+    let [listing, names] = ["app.nm", "names"].map(|name| directory.path().join(name));
     fs::write(&names, "old").unwrap();
     run(&mut emit(&listing, &names)).exits(1).says("app.nm: No such file");
     fs::write(&listing, "20000000 00000004 D counter\n20000004 00000004 B total\n").unwrap();
     run(&mut emit(&listing, &names)).exits(1).says("app.nm: no functions to put in a table");
     run(&mut emit(&listing, &listing)).exits(1).says("app.nm: the output would replace one of the inputs");
     assert_eq!(read(&names), "old");
-    entries(folder.path(), 2, |_| true);
+    entries(directory.path(), 2, |_| true);
 
     let map = data("maps/gnu-2.40-cortex-m.map");
     run(&mut emit(&map, Path::new("/dev/full"))).exits(1).says("/dev/full: cannot write: No space");
     for wrong in ["--emit-table 1000", "--emit-table --annotate", "--emit-table=tsv", "-o out", "-o out 1000"]
     {
-        run(tracekit("symbolize", &map).args(wrong.split(' ')).current_dir(&folder)).exits(2);
+        run(tracekit("symbolize", &map).args(wrong.split(' ')).current_dir(&directory)).exits(2);
     }
 }
 
 #[test]
 fn a_cut_map_gives_a_table_of_what_it_has() {
-    let folder = scratch();
-    let [map, names] = ["cut.map", "names"].map(|name| folder.path().join(name));
+    let directory = scratch();
+    let [map, names] = ["cut.map", "names"].map(|name| directory.path().join(name));
     let text = read(data("maps/gnu-2.40-cortex-m.map"));
     fs::write(&map, &text[..text.find("__aeabi_dmul\n").unwrap()]).unwrap();
     run(&mut emit(&map, &names)).exits(3).says("cut short");
@@ -124,8 +125,8 @@ const FAULT_REPORT: &str = "read_sensor+0 poll_sensors poll_sensors+0 tk_name_ta
 
 #[test]
 fn a_second_link_adds_the_table_and_moves_no_function() {
-    let (Some(m0), folder) = (CortexM::m0(), scratch()) else { return };
-    let [program, map, names] = ["fault.elf", "fault.map", "names.c"].map(|name| folder.path().join(name));
+    let (Some(m0), directory) = (CortexM::m0(), scratch()) else { return };
+    let [program, map, names] = ["fault.elf", "fault.map", "names.c"].map(|name| directory.path().join(name));
     let link = |table: &str| {
         let options = [table, "-lc", "-lgcc", "-Wl,--gc-sections", &format!("-Wl,-Map={}", map.display())];
         run(m0.linker(FAULT, &program).args(options)).ok();
@@ -141,8 +142,8 @@ fn a_second_link_adds_the_table_and_moves_no_function() {
 
 #[test]
 fn a_table_is_found_after_the_image() {
-    let (Some(m0), folder) = (CortexM::m0(), scratch()) else { return };
-    let [program, image] = ["fault.elf", "fault.bin"].map(|name| folder.path().join(name));
+    let (Some(m0), directory) = (CortexM::m0(), scratch()) else { return };
+    let [program, image] = ["fault.elf", "fault.bin"].map(|name| directory.path().join(name));
     run(m0.linker(FAULT, &program).args(["-DAPPENDED", "-lc", "-lgcc", "-Wl,--gc-sections"])).ok();
     run(Command::new("arm-none-eabi-objcopy").args(["-O", "binary"]).args([&program, &image])).ok();
     assert_eq!(m0.run(&image), "no-table ".repeat(5));

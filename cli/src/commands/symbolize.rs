@@ -1,5 +1,7 @@
 //! `tracekit symbolize`
 
+mod arguments;
+mod list;
 mod name_table;
 mod printer;
 
@@ -8,11 +10,12 @@ use crate::input::{Input, is_standard_stream, name_of, open_stream};
 use crate::output::standard_output;
 use crate::report::{Done, say, warn, warnings};
 use anyhow::{Context, bail};
-use clap::{Args, ValueHint};
-use printer::{Format, Printer};
+pub use arguments::Arguments;
+use arguments::parse_address;
+use printer::Printer;
 use std::cell::RefCell;
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use tracekit_analysis::diagnostics::explain;
 use tracekit_analysis::diagnostics::write_failure;
@@ -20,56 +23,20 @@ use tracekit_analysis::symbolizer::{Module, ModuleId, Symbolizer, demangle};
 use tracekit_core::Cause;
 use tracekit_core::io::{Source, for_each_line};
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Completeness, Symbol, Symbols};
-
-/// Name addresses, from an ELF file, a linker map or a JIT map
-#[derive(Args)]
-#[command(after_help = "Examples:\n  tracekit symbolize firmware.map 0x08001234 8001300\n  \
-    tracekit symbolize app.map --bias 0x555555554000 --format tsv < samples.txt\n  \
-    tracekit symbolize firmware.map --name main\n  \
-    tracekit symbolize perf-5845.map --annotate < report.txt\n  \
-    tracekit symbolize firmware.elf --emit-table -o names.c")]
-pub struct Arguments {
-    /// ELF; a map of GNU ld, gold, lld, mold, armlink or IAR; a perf map; a `mono -v` log; or an nm listing
-    source: PathBuf,
-    /// In hex [default: one a line on standard input]
-    #[arg(value_name = "ADDRESS", value_parser = parse_address)]
-    addresses: Vec<u64>,
-    /// Look up a symbol by name instead; may be repeated
-    #[arg(long, value_name = "NAME", conflicts_with = "addresses")]
-    name: Vec<String>,
-    /// Copy a Valgrind report from standard input, naming its bare ??? frames
-    #[arg(long, conflicts_with_all = ["addresses", "name", "format"])]
-    annotate: bool,
-    /// Write the functions' names as a table for tk_name_table_lookup [default: c if OUT ends in .c, else binary]
-    #[arg(long, value_name = "FORM", require_equals = true)]
-    #[arg(conflicts_with_all = ["addresses", "name", "annotate", "format"])]
-    emit_table: Option<Option<name_table::Form>>,
-    /// Where the table goes [default: standard output]
-    #[arg(short, long, value_name = "OUT", requires = "emit_table")]
-    #[arg(conflicts_with_all = ["addresses", "name", "annotate", "format"])]
-    output: Option<PathBuf>,
-    /// What was added to the map's addresses at load time, in hex
-    #[arg(long, value_name = "HEX", value_parser = parse_address)]
-    bias: Option<u64>,
-    /// Count addresses from the lowest function, which --bias then places
-    #[arg(long)]
-    offsets: bool,
-    /// Where separate debug files are [default: /usr/lib/debug]
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    debug_dir: Option<PathBuf>,
-    /// Keep names as the source spells them
-    #[arg(long)]
-    raw: bool,
-    /// How each answer is printed
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-}
+use tracekit_core::symbols::{Completeness, NameIndex, Symbol, Symbols};
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     if let Some(form) = arguments.emit_table {
         let (module, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
         return name_table::emit(module.symbols(), bias(arguments, &module), form, arguments).map(|()| done);
+    }
+    if arguments.list {
+        let (module, done) = load(arguments).with_context(|| name_of(&arguments.source))?;
+        let mut out = BufWriter::new(standard_output()?);
+        list::write(&mut out, module.symbols(), bias(arguments, &module), arguments)
+            .and_then(|()| out.flush())
+            .context("standard output")?;
+        return Ok(done);
     }
     let reads_addresses = arguments.addresses.is_empty() && arguments.name.is_empty();
     if reads_addresses && is_standard_stream(&arguments.source) {
@@ -80,7 +47,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut printer =
         Printer { out: BufWriter::new(standard_output()?), format, is_raw, module: module.clone(), bias };
     if arguments.annotate {
-        let name_of = |_, address: u64| Some(printer.spell(module.symbol(address.wrapping_sub(bias))?.name));
+        let name_of = |_, address: u64| printer.name_of(address);
         return annotate(io::stdin(), standard_output()?, name_of)
             .map(|()| done)
             .context("cannot copy the report");
@@ -111,7 +78,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
 fn load(arguments: &Arguments) -> anyhow::Result<(Rc<Module>, Done)> {
     let (source, name) = (&arguments.source, name_of(&arguments.source));
     let mut symbolizer = Symbolizer::new(arguments.debug_dir.as_deref(), warnings());
-    let module = if source.is_file() && !is_standard_stream(source) {
+    let module = if let Some(time) = arguments.at {
+        let mut input = Input::Stream(open_stream(source)?);
+        symbolizer.module_of(Symbols::from_jitdump_at(&mut input, time, Heap::GLOBAL).map_err(explain)?)
+    } else if source.is_file() && !is_standard_stream(source) {
         symbolizer.module(&ModuleId { path: source.clone(), build_id: None }).map_err(explain)?
     } else {
         symbolizer.module_of(load_stream(source)?)
@@ -121,6 +91,9 @@ fn load(arguments: &Arguments) -> anyhow::Result<(Rc<Module>, Done)> {
         Completeness::Cut => warn(format_args!("{name}: the file is cut short, so names may be missing")),
         Completeness::Abrupt => {
             warn(format_args!("{name}: the file ends abruptly; if it was cut, names may be missing or wrong"))
+        }
+        Completeness::StartMissing => {
+            warn(format_args!("{name}: the start of the file is missing, so names may be too"))
         }
         Completeness::Whole if symbols.is_empty() => warn(format_args!("{name}: it lists no symbols")),
         Completeness::Whole => {}
@@ -143,8 +116,8 @@ fn load_stream(path: &Path) -> anyhow::Result<Symbols> {
         stream.read_to_end(&mut head)?;
         return Symbols::from_bytes(&head, Heap::GLOBAL).map_err(explain);
     }
-    Symbols::from_map(&mut Input::Stream(Box::new(io::Cursor::new(head).chain(stream))), Heap::GLOBAL)
-        .map_err(explain)
+    let mut input = Input::Stream(Box::new(io::Cursor::new(head).chain(stream)));
+    Symbols::from_map_with(&mut input, NameIndex::Skip, Heap::GLOBAL).map_err(explain)
 }
 
 /// As the source spells it, or else as this command prints it, less any version.
@@ -156,20 +129,13 @@ fn find<'a>(symbols: &'a Symbols, name: &[u8]) -> Option<Symbol<'a>> {
     })
 }
 
-fn parse_address(text: &str) -> Result<u64, String> {
-    let text = text.trim();
-    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-    let address = u64::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
-    address.ok_or_else(|| "not a hex address of up to 64 bits".into())
-}
-
-/// Sends the answers so far before it waits for more questions, for a caller that takes turns.
-struct Questions<'a> {
+/// Flushes the output before it waits for more addresses, for a caller that sends one at a time.
+struct Requests<'a> {
     input: Input,
     printer: &'a RefCell<Printer>,
 }
 
-impl Source for Questions<'_> {
+impl Source for Requests<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
         self.printer.borrow_mut().out.flush().map_err(write_failure)?;
         self.input.read(buffer)
@@ -179,9 +145,9 @@ impl Source for Questions<'_> {
 fn answer_standard_input(printer: Printer, mut done: Done) -> anyhow::Result<Done> {
     const QUOTED_CHARACTERS: usize = 60;
     let printer = RefCell::new(printer);
-    let mut questions = Questions { input: Input::open(Path::new("-"))?, printer: &printer };
+    let mut requests = Requests { input: Input::open(Path::new("-"))?, printer: &printer };
     let mut number = 0u64;
-    let answered = for_each_line(&mut questions, Heap::GLOBAL, |line, _| {
+    let answered = for_each_line(&mut requests, Heap::GLOBAL, |line, _| {
         number += 1;
         let line = String::from_utf8_lossy(line);
         match parse_address(&line) {

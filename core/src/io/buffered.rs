@@ -1,6 +1,6 @@
 //! Gathers small writes into large ones.
 
-use super::{Sink, copy_front};
+use super::stream::{Sink, copy_front};
 use crate::Cause;
 use crate::memory::{Heap, List};
 

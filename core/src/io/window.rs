@@ -1,6 +1,6 @@
 //! The unread bytes of a source, for readers that need whole lines or events in one piece.
 
-use super::Source;
+use super::stream::Source;
 use crate::Cause;
 use crate::memory::{Heap, List};
 
@@ -52,9 +52,19 @@ impl Window {
         (self.start, self.end) = (0, self.end - self.start);
     }
 
+    /// Reads until there are `count` bytes, and returns whether the source had that many.
+    pub fn fill(&mut self, source: &mut (impl Source + ?Sized), count: usize) -> Result<bool, Cause> {
+        while self.bytes().len() < count {
+            if self.refill(source, usize::MAX)? == 0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Reads once, at most `limit` bytes, and returns the count. The buffer grows only when it is
     /// full of unread bytes.
-    pub fn refill(&mut self, source: &mut impl Source, limit: usize) -> Result<usize, Cause> {
+    pub fn refill(&mut self, source: &mut (impl Source + ?Sized), limit: usize) -> Result<usize, Cause> {
         if self.start > 0 {
             self.move_to_front();
         }

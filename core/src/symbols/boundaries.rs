@@ -1,7 +1,7 @@
 //! Flattens ranges that may nest into the addresses at which the answer changes.
 
-use super::MISS;
 use super::record::Record;
+use super::symbol::MISS;
 use crate::Cause;
 use crate::memory::{Heap, List};
 

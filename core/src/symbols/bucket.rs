@@ -5,7 +5,7 @@
 
 #![allow(unsafe_code)]
 
-use super::MISS;
+use super::symbol::MISS;
 
 /// Offsets in a span of `1 << MAX_SHIFT` bytes stay below `NEVER`.
 pub(super) const MAX_SHIFT: u32 = 14;

@@ -1,7 +1,8 @@
 //! Collects symbols as a source lists them.
 
-use super::Kind;
 use super::record::{Record, Strings};
+use super::replaced::drop_replaced;
+use super::symbol::{Kind, NameIndex, flags};
 use crate::Cause;
 use crate::memory::{Heap, List};
 use crate::sort::sort_by_key;
@@ -19,6 +20,8 @@ pub(super) enum Extent {
 const SECTION_PENDING: u64 = u64::MAX;
 
 pub(super) struct Builder {
+    /// `Build`, unless it is changed.
+    pub name_index: NameIndex,
     records: List<Record>,
     strings: Strings,
     /// Start and size.
@@ -27,7 +30,13 @@ pub(super) struct Builder {
 
 impl Builder {
     pub fn new(heap: Heap) -> Result<Self, Cause> {
-        Ok(Self { records: List::new(heap), strings: Strings::new(heap)?, sections: List::new(heap) })
+        let strings = Strings::new(heap)?;
+        Ok(Self {
+            name_index: NameIndex::Build,
+            records: List::new(heap),
+            strings,
+            sections: List::new(heap),
+        })
     }
 
     pub fn reserve(&mut self, symbols: usize, name_bytes: usize) -> Result<(), Cause> {
@@ -43,17 +52,25 @@ impl Builder {
     #[inline]
     pub fn add(&mut self, name: &[u8], start: u64, extent: Extent, kind: Kind) -> Result<(), Cause> {
         let mut record = self.strings.new_record(name, kind)?;
-        (record.start, record.position) = (start, self.records.next_index()?);
-        record.set_unsized(!matches!(extent, Extent::Exactly(_)));
-        record.size = match extent {
-            Extent::Exactly(size) if start.checked_add(size.saturating_sub(1)).is_none() => {
-                return Err(Cause::RangeWraps);
-            }
-            Extent::Exactly(size) => size,
-            Extent::Within(size) => size.min(SECTION_PENDING - 1),
-            Extent::WithinSection => SECTION_PENDING,
-        };
+        record.position = self.records.next_index()?;
+        set_range(&mut record, start, extent)?;
         self.records.push(record)
+    }
+
+    /// Gives the symbol that was added as number `index` another range.
+    pub fn set_range(&mut self, index: usize, start: u64, extent: Extent) -> Result<(), Cause> {
+        self.records.get_mut(index).map_or(Ok(()), |record| set_range(record, start, extent))
+    }
+
+    /// Adds the symbol with this index again, at the address to which its code was moved.
+    pub fn add_moved(&mut self, index: usize, start: u64, size: u64) -> Result<(), Cause> {
+        let position = self.records.next_index()?;
+        let Some(old) = self.records.get_mut(index) else { return Ok(()) };
+        let mut new = *old;
+        new.position = position;
+        set_range(&mut new, start, Extent::Exactly(size))?;
+        old.set(flags::MOVED | flags::SECONDARY, true);
+        self.records.push(new)
     }
 
     /// An input section. Size 0 says only that one starts there.
@@ -62,7 +79,36 @@ impl Builder {
     }
 
     pub fn mark_last_as_secondary(&mut self) {
-        self.records.last_mut().into_iter().for_each(Record::mark_as_secondary);
+        self.records.last_mut().into_iter().for_each(|record| record.set(flags::SECONDARY, true));
+    }
+
+    /// Says that nothing unlisted can lie between the last symbol and its inferred end.
+    pub fn mark_last_as_certain(&mut self) {
+        self.records.last_mut().into_iter().for_each(|record| record.set(flags::END_GUESSED, false));
+    }
+
+    /// Whether the symbols from number `first` on are all at `start`, and one has a name that `is_wanted`.
+    pub fn are_aliases_of(&self, first: usize, start: u64, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+        let records = self.records.get(first..).unwrap_or_default();
+        records.iter().all(|record| record.start == start)
+            && records.iter().any(|record| is_wanted(self.strings.name(record)))
+    }
+
+    /// Marks a symbol for `drop_discarded`. Until then it keeps its index, and can replace others.
+    pub fn discard(&mut self, index: usize) {
+        self.records.get_mut(index).into_iter().for_each(|record| record.set(flags::DISCARDED, true));
+    }
+
+    pub fn drop_discarded(&mut self) {
+        let mut kept = 0;
+        for next in 0..self.records.len() {
+            let record = self.records.get(next).copied().filter(|record| !record.has(flags::DISCARDED));
+            if let (Some(record), Some(slot)) = (record, self.records.get_mut(kept)) {
+                *slot = record;
+                kept += 1;
+            }
+        }
+        self.records.truncate(kept);
     }
 
     pub fn len(&self) -> usize {
@@ -90,7 +136,7 @@ impl Builder {
     }
 
     /// Likewise, for each symbol that has no other within `distance` after it.
-    pub fn distrust_lonely(&mut self, distance: u64) {
+    pub fn distrust_isolated(&mut self, distance: u64) {
         self.sort();
         let (mut start, mut next_start) = (None, None);
         self.distrust(|record| {
@@ -116,7 +162,7 @@ impl Builder {
     /// For sources in which a later range replaces those it overlaps.
     pub fn drop_replaced(&mut self) -> Result<(), Cause> {
         self.sort();
-        super::replaced::drop_replaced(&mut self.records)
+        drop_replaced(&mut self.records)
     }
 
     fn sort(&mut self) {
@@ -134,6 +180,21 @@ impl Builder {
         }
         (self.records, self.strings)
     }
+}
+
+#[inline(always)]
+fn set_range(record: &mut Record, start: u64, extent: Extent) -> Result<(), Cause> {
+    record.start = start;
+    record.set(flags::UNSIZED | flags::END_GUESSED, !matches!(extent, Extent::Exactly(_)));
+    record.size = match extent {
+        Extent::Exactly(size) if start.checked_add(size.saturating_sub(1)).is_none() => {
+            return Err(Cause::RangeWraps);
+        }
+        Extent::Exactly(size) => size,
+        Extent::Within(size) => size.min(SECTION_PENDING - 1),
+        Extent::WithinSection => SECTION_PENDING,
+    };
+    Ok(())
 }
 
 fn keep_first_byte(record: &mut Record) {

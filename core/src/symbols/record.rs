@@ -1,14 +1,11 @@
 //! A symbol as stored: 32 bytes, with its strings in a pool.
 
-use super::Kind;
+use super::symbol::{Kind, flags};
 use crate::Cause;
 use crate::memory::{Heap, List};
 
-const NAME_LEN_MASK: u32 = (1 << 24) - 1;
-const CODE: u32 = 1 << 24;
-const DATA: u32 = 1 << 25;
-const UNSIZED: u32 = 1 << 26;
-const SECONDARY: u32 = 1 << 27;
+const FLAGS_SHIFT: u32 = 24;
+const NAME_LEN_MASK: u32 = (1 << FLAGS_SHIFT) - 1;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -31,28 +28,32 @@ impl Record {
     #[inline(always)]
     pub fn kind(&self) -> Kind {
         const KINDS: [Kind; 4] = [Kind::Unknown, Kind::Code, Kind::Data, Kind::Unknown];
-        KINDS
-            .get(((self.name_len_and_flags & (CODE | DATA)) / CODE) as usize)
-            .copied()
-            .unwrap_or(Kind::Unknown)
+        KINDS.get(usize::from(self.flags() & (flags::CODE | flags::DATA))).copied().unwrap_or(Kind::Unknown)
+    }
+
+    #[inline(always)]
+    pub fn flags(&self) -> u8 {
+        (self.name_len_and_flags >> FLAGS_SHIFT) as u8
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flag: u8) -> bool {
+        self.flags() & flag != 0
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, flags: u8, is_on: bool) {
+        let bits = u32::from(flags) << FLAGS_SHIFT;
+        self.name_len_and_flags = self.name_len_and_flags & !bits | if is_on { bits } else { 0 };
     }
 
     #[inline(always)]
     pub fn is_unsized(&self) -> bool {
-        self.name_len_and_flags & UNSIZED != 0
-    }
-
-    pub fn set_unsized(&mut self, is_unsized: bool) {
-        self.name_len_and_flags = self.name_len_and_flags & !UNSIZED | if is_unsized { UNSIZED } else { 0 };
-    }
-
-    /// For a name that is the last choice: that of a function's cold part, or an old version of a symbol.
-    pub fn mark_as_secondary(&mut self) {
-        self.name_len_and_flags |= SECONDARY;
+        self.has(flags::UNSIZED)
     }
 
     pub fn is_secondary(&self) -> bool {
-        self.name_len_and_flags & SECONDARY != 0
+        self.has(flags::SECONDARY)
     }
 
     /// Of records with one name, the least is the one that the name finds.
@@ -113,10 +114,11 @@ impl Strings {
     pub fn new_record(&mut self, name: &[u8], kind: Kind) -> Result<Record, Cause> {
         let (name_at, len) = self.store(name)?;
         let flags = match kind {
-            Kind::Code => CODE,
-            Kind::Data => DATA,
+            Kind::Code => flags::CODE,
+            Kind::Data => flags::DATA,
             Kind::Unknown => 0,
         };
+        let flags = u32::from(flags) << FLAGS_SHIFT;
         let object = self.objects.len() as u32 - 1;
         Ok(Record { start: 0, size: 0, name_at, name_len_and_flags: len | flags, object, position: 0 })
     }

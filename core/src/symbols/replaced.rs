@@ -26,10 +26,10 @@ pub(super) fn drop_replaced(records: &mut List<Record>) -> Result<(), Cause> {
         {
             kept -= 1;
         }
-        if let Some(place) =
+        if let Some(slot) =
             records.get_mut(kept).filter(|_| open.first().is_none_or(|top| top.0 < record.position))
         {
-            *place = record;
+            *slot = record;
             kept += 1;
         }
         open.push((record.position, record.last()))?;

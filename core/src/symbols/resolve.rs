@@ -5,6 +5,7 @@
 //! - One that lies inside a sized symbol is a label, and gets no range.
 
 use super::record::{Record, Strings};
+use super::symbol::flags;
 
 /// Takes records in address order. Moves the preferred name of each range to the front, still in
 /// order, and returns how many those are.
@@ -26,16 +27,19 @@ pub(super) fn into_ranges(records: &mut [Record], strings: &Strings) -> usize {
             None => largest(true).unwrap_or(0).min(next_start.unwrap_or(u64::MAX) - start),
         };
         let preferred = first + preferred_alias(aliases, strings);
+        let is_inferred = given_size.is_none() && size > 0;
+        let is_guessed = is_inferred && aliases.iter().all(|alias| alias.has(flags::END_GUESSED));
         for alias in aliases {
             alias.size = size;
-            alias.set_unsized(given_size.is_none() && size > 0);
+            alias.set(flags::UNSIZED, is_inferred);
+            alias.set(flags::END_GUESSED, is_guessed);
             if given_size.is_some() {
                 last_sized_address = last_sized_address.max(Some(alias.last()));
             }
         }
         if size > 0 {
-            if let Ok([place, range]) = records.get_disjoint_mut([range_count, preferred]) {
-                core::mem::swap(place, range);
+            if let Ok([slot, range]) = records.get_disjoint_mut([range_count, preferred]) {
+                core::mem::swap(slot, range);
             }
             range_count += 1;
         }

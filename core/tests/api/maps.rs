@@ -1,6 +1,10 @@
+mod jitdump;
+mod nm;
+
 use proptest::prelude::*;
+use tracekit_core::io::Source;
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{Kind, Symbols};
+use tracekit_core::symbols::{Completeness, Kind, NameIndex, Symbols};
 use tracekit_core::{Cause, Error};
 
 const CORTEX_M: &str = include_str!("../../../tests/data/maps/gnu-2.40-cortex-m.map");
@@ -31,6 +35,7 @@ fn statements_are_not_symbols_but_operators_are() {
         "HIDDEN (z = .)",
         "ASSERT ((a == b), no)",
         "(size before relaxing)",
+        "(taille avant relaxe)",
         "my_operator = .",
     ];
     let names = [
@@ -68,6 +73,95 @@ fn sections_without_symbols_name_their_function() {
         let found = gnu(&format!(".text 0x10 0x8\n .text.{suffix}\n        0x10      0x8 a.o"));
         assert_eq!(found.first().map(|symbol| symbol.2.as_str()), name, "{suffix}");
     }
+}
+
+#[test]
+fn sections_without_symbols_name_their_variable() {
+    for (section, name) in [
+        (".bss.rx_buffer", Some("rx_buffer")),
+        (".sdata.calls.0", Some("calls.0")),
+        (".data.rel.ro.local._ZL5names", Some("_ZL5names")),
+        (".data.release", Some("release")),
+        (".rodata.str1", Some("str1")),
+        (".data.rel.ro", None),
+        (".rodata.str1.4", None),
+        (".rodata.main.str1.1", None),
+        (".rodata.cst16", None),
+        (".rodata..L__unnamed_1", None),
+        (".noinit.\"kernel/init.c\".0", None),
+        (".tdata.seeded", None),
+    ] {
+        let found = gnu(&format!(".data 0x10 0x8\n {section} 0x10 0x8 a.o"));
+        assert_eq!(found.first().map(|symbol| symbol.2.as_str()), name, "{section}");
+    }
+    let jump_table = ".rodata 0x10 0x10\n .rodata.f 0x10 0x8 a.o\n .rodata.f 0x18 0x8 b.o\n\
+        .text 0x20 0x8\n .text.f 0x20 0x8 a.o";
+    assert_eq!(gnu(jump_table), [(0x18, 8, "f".into()), (0x20, 8, "f".into())]);
+}
+
+#[test]
+fn only_a_section_of_its_own_makes_a_symbols_end_certain() {
+    for (section, symbols, is_guess) in [
+        (".text", "0x10  f", true),
+        (".text.startup", "0x10  f", true),
+        (".text.fast", "0x10  f", true),
+        (".text.f", "0x10  f\n    0x14  g", true),
+        (".text.f", "0x10  f\n    0x10  alias", false),
+        (".text.startup.f", "0x10  f", false),
+        (".text._Z1fv", "0x10  f()", false),
+        (".text.f", "", false),
+        (".bss", "0x10  v", true),
+        (".bss.v", "0x10  v", false),
+    ] {
+        let map =
+            parse(format!(".text 0x10 0x8\n {section} 0x10 0x8 a.o\n    {symbols}\nOUTPUT(a)\n")).unwrap();
+        let symbol = map.lookup(0x11).unwrap();
+        assert_eq!([symbol.is_guess(0x10), symbol.is_guess(0x11)], [false, is_guess], "{section} {symbols}");
+    }
+}
+
+#[test]
+fn a_table_without_a_name_index_finds_the_same() {
+    let indexed = parse(CORTEX_M).unwrap();
+    let plain = Symbols::from_map_with(&mut CORTEX_M.as_bytes(), NameIndex::Skip, Heap::GLOBAL).unwrap();
+    for symbol in (0..).map_while(|index| indexed.get(index)).chain(indexed.aliases()) {
+        assert_eq!(plain.find(symbol.name).unwrap(), indexed.find(symbol.name).unwrap());
+    }
+    assert_eq!(plain.find(b"nobody"), None);
+}
+
+#[test]
+fn a_perf_map_may_start_with_nuls_or_half_a_line() {
+    let rows = "7f0000002000 80 route\n7f0000003000 20 reply\n";
+    for start in [
+        "\0".into(),
+        "\0".repeat(17 << 20),
+        "rse app.js:3\n".into(),
+        "\0\0 app.js\n".into(),
+        "\0\x001000 40 parse\n".into(),
+    ] {
+        let symbols = parse(start + rows).unwrap();
+        assert_eq!(listing(&symbols), listing(&parse(rows).unwrap()));
+        assert_eq!(symbols.completeness(), Completeness::StartMissing);
+    }
+    assert_eq!(
+        parse(rows.replace('\n', "\r")).err().map(|error| error.cause),
+        Some(Cause::BareCarriageReturns)
+    );
+}
+
+#[test]
+fn utf16_may_arrive_a_byte_at_a_time() {
+    struct Trickle(std::vec::IntoIter<u8>);
+    impl Source for Trickle {
+        fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
+            Ok(self.0.next().map(|byte| buffer[0] = byte).iter().count())
+        }
+    }
+    let bytes: Vec<u8> =
+        "\u{feff}10 8 a\u{1f600}\u{a0a}\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let symbols = Symbols::from_map(&mut Trickle(bytes.into_iter()), Heap::GLOBAL).unwrap();
+    assert_eq!(listing(&symbols), [(0x10, 8, "a\u{1f600}\u{a0a}".into())]);
 }
 
 #[test]
@@ -151,7 +245,6 @@ fn maps_read_the_same_however_they_were_saved() {
 
 #[test]
 fn half_a_last_line_is_noticed() {
-    use tracekit_core::symbols::Completeness;
     for (rest, count, completeness) in
         [("", 1, Completeness::Whole), ("20 8 se", 2, Completeness::Abrupt), ("20 8", 1, Completeness::Cut)]
     {
@@ -205,6 +298,7 @@ fn other_files_are_an_unknown_format() {
     for text in [
         "LOAD the gun\n",
         "add face of\nprose\nhere\n",
+        "Please\nadd face of\n",
         "LIB_1 { global: f; local: *; };",
         "{\"version\":3,\"mappings\":\"AAAA\"}",
         &endless_line,

@@ -37,16 +37,16 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_table_gives_only_names_that_end_inside_it(
+    fn a_corrupt_table_gives_only_names_that_end_inside_it(
         ranges in layouts(),
-        damage in prop::collection::vec((any::<Index>(), prop_oneof![any::<u8>(), Just(0), Just(0xff)]), 1..40),
+        edits in prop::collection::vec((any::<Index>(), prop_oneof![any::<u8>(), Just(0), Just(0xff)]), 1..40),
         end in any::<Index>(),
     ) {
         let mut bytes = bytes_of(&table(&ranges, Heap::GLOBAL));
         // The header is made to agree with the cut, so that lookups run into it.
         bytes.truncate(24 + end.index(2 * bytes.len()));
         let (len, body) = (bytes.len() as u32, &mut bytes[12..]);
-        damage.iter().for_each(|(at, byte)| *at.get_mut(body) = *byte);
+        edits.iter().for_each(|(at, byte)| *at.get_mut(body) = *byte);
         bytes[8..12].copy_from_slice(&len.to_le_bytes());
         let Ok(names) = NameTable::new(&bytes) else { return Ok(()) };
         for found in edges(&ranges).filter_map(|address| names.lookup(address).ok()?) {

@@ -1,27 +1,18 @@
 //! `--emit-table`: the functions' names, for `tk_name_table_lookup`.
 
-use super::Arguments;
+use super::arguments::{Arguments, TableForm as Form};
 use super::printer::spell;
 use crate::closing::{Viewer, say_written};
 use crate::guard::Guard;
 use crate::input::{is_standard_stream, name_of};
 use crate::output::{Output, name_of_output};
 use anyhow::{Context, bail};
-use clap::ValueEnum;
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use tracekit_analysis::diagnostics::explain;
 use tracekit_core::io::Sink;
 use tracekit_core::symbols::{NameTable, Symbols};
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Form {
-    /// The table's bytes
-    Binary,
-    /// A C file that defines tk_name_table and tk_name_table_size
-    C,
-}
 
 pub fn emit(symbols: &Symbols, bias: u64, form: Option<Form>, arguments: &Arguments) -> anyhow::Result<()> {
     let path = arguments.output.as_deref().unwrap_or(Path::new("-"));

@@ -1,6 +1,6 @@
 //! One answer of `symbolize`, as text or as a row.
 
-use clap::ValueEnum;
+use super::arguments::Format;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -9,14 +9,8 @@ use tracekit_analysis::symbolizer::{Frame, Module, demangle};
 use tracekit_analysis::text::escape::Printable;
 use tracekit_core::symbols::{Kind, Symbol};
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    /// Address, name+offset, object file and source line, then any inlined calls, for reading
-    Text,
-    /// Address, name or -, offset, size, kind, "exact" or "inferred" size, object file, file:line, then
-    /// the name and file:line of each inlined call
-    Tsv,
-}
+/// Follows a name that may be wrong for the address.
+pub const GUESS_MARK: &str = " (guess)";
 
 pub struct Printer {
     pub out: BufWriter<File>,
@@ -30,13 +24,32 @@ pub fn spell(name: &[u8], is_raw: bool) -> String {
     Printable(&if is_raw { Cow::Borrowed(name) } else { demangle(name) }).to_string()
 }
 
+pub fn kind_of(symbol: &Symbol<'_>) -> &'static str {
+    match symbol.kind {
+        Kind::Code => "code",
+        Kind::Data => "data",
+        Kind::Unknown => "unknown",
+    }
+}
+
+pub fn size_basis_of(symbol: &Symbol<'_>) -> &'static str {
+    if symbol.size_is_inferred { "inferred" } else { "exact" }
+}
+
 fn location_of(frame: &Frame<'_>) -> String {
     frame.location.map(|location| location.to_string()).unwrap_or_default()
 }
 
 impl Printer {
-    pub fn spell(&self, name: &[u8]) -> String {
+    fn spell(&self, name: &[u8]) -> String {
         spell(name, self.is_raw)
+    }
+
+    /// The name alone, for a report.
+    pub fn name_of(&self, address: u64) -> Option<String> {
+        let address = address.wrapping_sub(self.bias);
+        let symbol = self.module.symbol(address)?;
+        Some(self.spell(symbol.name) + if symbol.is_guess(address) { GUESS_MARK } else { "" })
     }
 
     pub fn print(&mut self, address: u64) -> io::Result<()> {
@@ -54,11 +67,11 @@ impl Printer {
         symbol.start = symbol.start.wrapping_add(self.bias);
         // Outermost first: the symbol's own function, then what was inlined into it.
         let mut frames = module.frames(address.wrapping_sub(self.bias));
-        let place = frames.pop().as_ref().map(location_of).unwrap_or_default();
+        let location = frames.pop().as_ref().map(location_of).unwrap_or_default();
         frames.reverse();
         match self.format {
-            Format::Text => self.write_text(address, &symbol, &place, &frames),
-            Format::Tsv => self.write_row(address, &symbol, &place, &frames),
+            Format::Text => self.write_text(address, &symbol, &location, &frames),
+            Format::Tsv => self.write_row(address, &symbol, &location, &frames),
         }?;
         writeln!(self.out)
     }
@@ -67,14 +80,17 @@ impl Printer {
         &mut self,
         address: u64,
         symbol: &Symbol<'_>,
-        place: &str,
+        location: &str,
         inlined: &[Frame<'_>],
     ) -> io::Result<()> {
         write!(self.out, "{address:#x}  {}", self.spell(symbol.name))?;
         if address != symbol.start {
             write!(self.out, "+{:#x}", address.wrapping_sub(symbol.start))?;
         }
-        for detail in [symbol.object, place.as_bytes()].into_iter().filter(|detail| !detail.is_empty()) {
+        if symbol.is_guess(address) {
+            self.out.write_all(GUESS_MARK.as_bytes())?;
+        }
+        for detail in [symbol.object, location.as_bytes()].into_iter().filter(|detail| !detail.is_empty()) {
             write!(self.out, "  {}", Printable(detail))?;
         }
         inlined.iter().try_for_each(|frame| {
@@ -91,25 +107,21 @@ impl Printer {
         &mut self,
         address: u64,
         symbol: &Symbol<'_>,
-        place: &str,
+        location: &str,
         inlined: &[Frame<'_>],
     ) -> io::Result<()> {
-        let kind = match symbol.kind {
-            Kind::Code => "code",
-            Kind::Data => "data",
-            Kind::Unknown => "unknown",
-        };
-        let (offset, certainty) =
-            (address.wrapping_sub(symbol.start), if symbol.size_is_inferred { "inferred" } else { "exact" });
+        let (offset, kind, basis) =
+            (address.wrapping_sub(symbol.start), kind_of(symbol), size_basis_of(symbol));
         write!(
             self.out,
-            "{address:#x}\t{}\t{offset}\t{}\t{kind}\t{certainty}",
+            "{address:#x}\t{}\t{offset}\t{}\t{kind}\t{basis}",
             self.spell(symbol.name),
             symbol.size
         )?;
-        write!(self.out, "\t{}\t{}", Printable(symbol.object), Printable(place.as_bytes()))?;
+        write!(self.out, "\t{}\t{}", Printable(symbol.object), Printable(location.as_bytes()))?;
         inlined.iter().try_for_each(|frame| {
             write!(self.out, "\t{}\t{}", self.spell(frame.function.unwrap_or_default()), location_of(frame))
-        })
+        })?;
+        if symbol.is_guess(address) { write!(self.out, "\tguess") } else { Ok(()) }
     }
 }

@@ -10,10 +10,11 @@
 //!
 //! Section rows and the memory map say where code of size 0 ends.
 
-use super::{Format, sections};
+use super::format::Format;
+use super::sections;
 use crate::Cause;
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Completeness, Kind};
+use crate::symbols::symbol::{Completeness, Kind};
 use crate::text::{parse_decimal, skip_blanks, split_hex, split_word};
 
 const MARKER: &[u8] = b"Image Symbol Table";
@@ -138,7 +139,10 @@ impl Row<'_> {
         };
         builder.set_object(without_section(self.object))?;
         let extent = if self.size == 0 { Extent::WithinSection } else { Extent::Exactly(self.size) };
-        builder.add(self.name, start, extent, kind)
+        builder.add(self.name, start, extent, kind)?;
+        // Static functions are listed too.
+        builder.mark_last_as_certain();
+        Ok(())
     }
 }
 

@@ -11,11 +11,12 @@
 //!
 //! The placement summary says where code without a size ends.
 
-use super::{Format, sections};
+use super::format::Format;
+use super::sections;
 use crate::Cause;
 use crate::memory::{Heap, List};
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Completeness, Kind};
+use crate::symbols::symbol::{Completeness, Kind};
 use crate::text::{parse_hex, skip_blanks, split_word};
 
 #[derive(PartialEq)]
@@ -61,7 +62,10 @@ impl Parser {
             _ => return Ok(()),
         };
         builder.set_object(entry.object)?;
-        builder.add(name, entry.address & !u64::from(self.is_arm && kind == Kind::Code), extent, kind)
+        builder.add(name, entry.address & !u64::from(self.is_arm && kind == Kind::Code), extent, kind)?;
+        // Static functions are listed too.
+        builder.mark_last_as_certain();
+        Ok(())
     }
 }
 

@@ -11,11 +11,12 @@
 //!         0x1ce9         23     1         obj/main.o:(.text.helper)
 //! ```
 
-use super::{Format, sections};
+use super::format::Format;
+use super::sections;
 use crate::Cause;
 use crate::memory::{Heap, List};
 use crate::symbols::builder::{Builder, Extent};
-use crate::symbols::{Completeness, Kind};
+use crate::symbols::symbol::{Completeness, Kind};
 use crate::text::{parse_decimal, parse_hex, skip_blanks, split_word};
 
 const INDENT: usize = 8;
@@ -32,6 +33,7 @@ pub(super) struct Parser {
     kind: Kind,
     is_thumb: bool,
     holds_one_function: bool,
+    holds_one_variable: bool,
 }
 
 struct Row<'a> {
@@ -56,6 +58,7 @@ impl Parser {
             kind: Kind::Unknown,
             is_thumb: false,
             holds_one_function: false,
+            holds_one_variable: false,
         })
     }
 
@@ -91,9 +94,11 @@ impl Parser {
             Some((text.get(..at)?, text.get(at + 2..)?))
         });
         let (Some((object, name)), Some(output_kind)) = (split, self.output_kind) else { return Ok(()) };
-        (self.input, self.is_thumb) = ((row.address, row.size), false);
+        let size = if sections::is_thread_local(name) { 0 } else { row.size };
+        (self.input, self.is_thumb) = ((row.address, size), false);
         self.kind = sections::kind_of_input(name, output_kind);
         self.holds_one_function = sections::function_named_by(name).is_some();
+        self.holds_one_variable = sections::variable_named_by(name).is_some();
         self.object.truncate(0);
         self.object.extend(object)
     }
@@ -119,7 +124,12 @@ impl Parser {
         builder.set_object(&self.object)?;
         let extent =
             if row.size == 0 { Extent::Within(self.input.1 - offset) } else { Extent::Exactly(row.size) };
-        builder.add(row.text, address, extent, self.kind)
+        builder.add(row.text, address, extent, self.kind)?;
+        // These maps list static functions too, but not the literals that may follow a variable.
+        if self.kind == Kind::Code || (self.holds_one_variable && offset == 0) {
+            builder.mark_last_as_certain();
+        }
+        Ok(())
     }
 }
 

@@ -1,14 +1,18 @@
 //! From a table of symbols to a table of names.
 
-use super::{BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, VERSION};
+use super::layout::{BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, VERSION};
 use crate::Cause;
 use crate::memory::List;
 use crate::symbols::record::Record;
-use crate::symbols::{Kind, Symbols};
+use crate::symbols::symbol::{Kind, flags};
+use crate::symbols::table::Symbols;
+
+/// Ends a name where it is a guess.
+const GUESS_MARK: u8 = b'?';
 
 impl Symbols {
     /// The bytes of a [`NameTable`](super::NameTable) that answers as this table does, except that data
-    /// is a miss, with this `bias`. `spell` gives each name's text, which ends at any NUL.
+    /// is a miss and a guess ends in `?`, with this `bias`. `spell` gives each name's text, which ends at any NUL.
     #[doc(hidden)]
     pub fn to_name_table<'a, Text: AsRef<[u8]>>(
         &'a self,
@@ -28,7 +32,8 @@ impl Symbols {
             }
             let name = spell(self.strings.name(function));
             let (gap, span, lead) = (first - previous_end, last - first, first - function.start);
-            Piece { gap, span, lead, name: name.as_ref() }.append_to(&mut pieces)?;
+            Piece { gap, span, lead, name: name.as_ref() }
+                .append_to(&mut pieces, lead > 0 && function.has(flags::END_GUESSED))?;
             previous_end = last.wrapping_add(1);
         }
 
@@ -44,18 +49,22 @@ impl Symbols {
         Ok(table)
     }
 
-    /// The first and last address of each run that has one answer, unless that is data.
+    /// The first and last address of each run that has one answer, unless that is data. Where the rest of a
+    /// function is a guess, its first byte is a run of its own.
     fn runs_of_code(&self) -> impl Iterator<Item = (u64, u64, &Record)> {
-        let boundaries = self.directory.boundaries();
-        let lasts = boundaries.addresses.iter().skip(1).map(|next| next - 1).chain([u64::MAX]);
-        let runs = boundaries.addresses.iter().zip(lasts).zip(boundaries.owners.iter());
-        runs.filter_map(|((&first, last), &owner)| Some((first, last, self.records.get(owner as usize)?)))
-            .filter(|(_, _, owner)| owner.kind() != Kind::Data)
+        let runs = self
+            .runs()
+            .filter_map(|(first, last, owner)| Some((first, last, self.records.get(owner as usize)?)));
+        runs.filter(|(_, _, owner)| owner.kind() != Kind::Data).flat_map(|(first, last, owner)| {
+            let is_split = owner.has(flags::END_GUESSED) && first == owner.start && last > first;
+            let first_byte = is_split.then_some((first, first, owner));
+            first_byte.into_iter().chain([(first + u64::from(is_split), last, owner)])
+        })
     }
 }
 
 impl Piece<'_> {
-    fn append_to(&self, bytes: &mut List<u8>) -> Result<(), Cause> {
+    fn append_to(&self, bytes: &mut List<u8>, is_guess: bool) -> Result<(), Cause> {
         for number in [self.gap, self.span, self.lead] {
             for place in (0..=number.checked_ilog2().unwrap_or(0) / 7).rev() {
                 let digit = (number >> (7 * place)) as u8 & !MORE_DIGITS;
@@ -63,6 +72,9 @@ impl Piece<'_> {
             }
         }
         bytes.extend(self.name.split(|&byte| byte == 0).next().unwrap_or_default())?;
+        if is_guess {
+            bytes.push(GUESS_MARK)?;
+        }
         bytes.push(0)
     }
 }

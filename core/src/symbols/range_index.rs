@@ -1,12 +1,12 @@
-//! The index: a radix directory per module, whose entries hold the answers.
+//! The range index: a radix table per module, whose buckets hold the answers.
 //!
 //! Modules are found by splitting the ranges at their widest gaps. Each is cut into equal spans with
 //! a few ranges in each, so a lookup is a search among the modules, a shift, and one cache line.
 
-use super::MISS;
 use super::boundaries::Boundaries;
 use super::bucket::{Answer, Bucket, MAX_SHIFT};
 use super::record::Record;
+use super::symbol::MISS;
 use crate::Cause;
 use crate::memory::{Heap, List};
 
@@ -26,7 +26,7 @@ struct Module {
     offset_mask: u32,
 }
 
-pub(super) struct Directory {
+pub(super) struct RangeIndex {
     /// The bases of all modules but the first.
     later_bases: List<u64>,
     modules: List<Module>,
@@ -34,7 +34,7 @@ pub(super) struct Directory {
     boundaries: Boundaries,
 }
 
-impl Directory {
+impl RangeIndex {
     /// The most that `new` allocates.
     pub fn bytes_for(range_count: usize) -> Option<usize> {
         let modules = range_count.min(MAX_MODULES) * (size_of::<Module>() + size_of::<u64>());
@@ -81,13 +81,13 @@ impl Directory {
     }
 
     pub fn lookup_batch(&self, addresses: &[u64], bias: u64, indexes: &mut [u32]) {
-        let mut places = [None; BATCH];
+        let mut slots = [None; BATCH];
         for (addresses, indexes) in addresses.chunks(BATCH).zip(indexes.chunks_mut(BATCH)) {
-            for (place, address) in places.iter_mut().zip(addresses) {
-                *place = self.locate(address.wrapping_sub(bias)).inspect(|(bucket, _)| bucket.prefetch());
+            for (slot, address) in slots.iter_mut().zip(addresses) {
+                *slot = self.locate(address.wrapping_sub(bias)).inspect(|(bucket, _)| bucket.prefetch());
             }
-            for ((index, &place), address) in indexes.iter_mut().zip(&places).zip(addresses) {
-                *index = self.answer(place, address.wrapping_sub(bias));
+            for ((index, &slot), address) in indexes.iter_mut().zip(&slots).zip(addresses) {
+                *index = self.answer(slot, address.wrapping_sub(bias));
             }
         }
     }
@@ -103,8 +103,8 @@ impl Directory {
     }
 
     #[inline(always)]
-    fn answer(&self, place: Option<(&Bucket, i16)>, address: u64) -> u32 {
-        match place.map(|(bucket, offset)| bucket.answer(offset)) {
+    fn answer(&self, slot: Option<(&Bucket, i16)>, address: u64) -> u32 {
+        match slot.map(|(bucket, offset)| bucket.answer(offset)) {
             Some(Answer::Index(index)) => index,
             Some(Answer::Search { from, to }) => self.boundaries.search(from, to, address),
             None => MISS,
