@@ -43,12 +43,12 @@ documents=$prefix/share/doc/tracekit
 put 644 "$documents" README.md LICENSE-*
 put 644 "$documents/docs" docs/*.md
 put 644 "$documents/docs/images" docs/images/*
-for folder in c-examples c-examples/firmware c-examples/jvmti; do
+for folder in c-examples c-examples/analysis c-examples/firmware c-examples/jvmti; do
     put 644 "$documents/$folder" "$folder"/*.[ch] "$folder"/*.ld "$folder"/*.toml
 done
 
 if [ "$version" = --remove ]; then
-    rmdir "$documents/c-examples/firmware" "$documents/c-examples/jvmti" "$documents/c-examples" 2>/dev/null || true
+    rmdir "$documents"/c-examples/*/ "$documents/c-examples" 2>/dev/null || true
     rmdir "$documents/docs/images" "$documents/docs" "$documents" "$prefix/include/tracekit/calls" \
         "$prefix/include/tracekit" "$libdir/cmake/tracekit" 2>/dev/null || true
 fi

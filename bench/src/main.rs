@@ -3,6 +3,7 @@
 mod calls;
 mod decode;
 mod java;
+mod lines;
 mod locks;
 mod lookup;
 mod maps;
@@ -15,6 +16,7 @@ mod scale;
 
 const GROUPS: &[(&str, fn())] = &[
     ("lookup", lookup::run),
+    ("lines", lines::run),
     ("maps", maps::run),
     ("record", record::run),
     ("decode", decode::run),
@@ -29,6 +31,11 @@ const GROUPS: &[(&str, fn())] = &[
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
+    if let [first, program] = &wanted[..]
+        && first == lines::AS_BLAZESYM
+    {
+        return lines::as_blazesym(program);
+    }
     if let Some(unknown) = wanted.iter().find(|name| GROUPS.iter().all(|group| group.0 != *name)) {
         eprintln!(
             "no group {unknown}; there are {:?}",

@@ -10,6 +10,9 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[cfg(feature = "analysis")]
+extern crate std;
+
 // The header follows this order, which blank lines keep from being sorted.
 pub mod status;
 
@@ -43,6 +46,11 @@ pub mod locks;
 
 #[cfg(target_has_atomic = "64")]
 pub mod jit;
+
+// It has a header of its own.
+/// cbindgen:ignore
+#[cfg(feature = "analysis")]
+pub mod analysis;
 
 mod arguments;
 // Its header, tracekit/calls.h, is written by hand.

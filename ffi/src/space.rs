@@ -14,7 +14,7 @@ use tracekit_host::modules::{Located, Module, Space, mapped_at};
 
 /// Many modules at their load addresses. Each one's source is read when a lookup first needs it.
 /// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
-pub struct tk_space(Space);
+pub struct tk_space(pub(crate) Space);
 
 /// A module to add.
 #[derive(Clone, Copy)]
@@ -233,7 +233,7 @@ unsafe fn open(
     }
 }
 
-fn failure_of(module: &Module, error: Error) -> Failure<'_> {
+pub(crate) fn failure_of(module: &Module, error: Error) -> Failure<'_> {
     let (referrer, line) =
         module.referrer.as_ref().map_or((&[][..], 0), |(name, line)| (name.bytes(), *line));
     Failure::referred(error, module.path.bytes(), referrer, line)

@@ -11,7 +11,13 @@ find_package(tracekit 1.0 REQUIRED)
 foreach(kind tracekit static core)
   add_executable(${kind} app.c)
   target_link_libraries(${kind} tracekit::${kind})
+endforeach()
+foreach(kind analysis analysis_static)
+  add_executable(${kind} demangler.c)
+  target_link_libraries(${kind} tracekit::${kind})
 endforeach()";
+const DEMANGLER: &str = "#include <tracekit/analysis.h>
+int main(void) { return tk_demangle(0, \"_Z1fv\", 0, 0) != 3 || tk_version() != TK_VERSION; }\n";
 
 fn make(words: &[&str]) {
     built("");
@@ -25,6 +31,7 @@ fn files_under(folder: &Path) -> String {
 fn check_prefix(prefix: &Path, libdir: &Path) {
     let project = scratch();
     std::fs::write(project.path().join("app.c"), PROGRAM).unwrap();
+    std::fs::write(project.path().join("demangler.c"), DEMANGLER).unwrap();
     std::fs::write(project.path().join("CMakeLists.txt"), PROJECT).unwrap();
     let shell = |script: &str| {
         let mut shell = Command::new("sh");
@@ -35,11 +42,18 @@ fn check_prefix(prefix: &Path, libdir: &Path) {
         shell(r#"eval "cc app.c $(pkg-config --cflags --libs tracekit)"; LD_LIBRARY_PATH="$1" ./a.out"#);
         shell(r#"eval "cc -static app.c $(pkg-config --static --cflags --libs tracekit)"; ./a.out"#);
         shell(r#"eval "cc app.c $(pkg-config --cflags --libs tracekit-core)"; ./a.out"#);
+        shell(
+            r#"eval "cc demangler.c $(pkg-config --cflags --libs tracekit-analysis)"; LD_LIBRARY_PATH="$1" ./a.out"#,
+        );
+        shell(
+            r#"eval "cc -static demangler.c $(pkg-config --static --cflags --libs tracekit-analysis)"; ./a.out"#,
+        );
     }
     if has(&["cmake"]) {
         shell(
             r#"cmake -B b -Dtracekit_DIR="$1/cmake/tracekit"; cmake --build b; b/tracekit; b/static; b/core"#,
         );
+        shell("b/analysis; b/analysis_static");
     }
     shell(r#""$0/bin/mutrace" true"#).says("mutrace");
     assert!(read(prefix.join("share/man/man1/tracekit-convert.1")).contains(".TH"));

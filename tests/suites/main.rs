@@ -27,6 +27,7 @@ mod paje;
 mod perfetto;
 mod recording;
 mod sanitizers;
+mod source_lines;
 mod stored;
 mod support;
 mod targets;

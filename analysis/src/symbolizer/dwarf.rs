@@ -1,28 +1,18 @@
 //! Source files, lines and inlined calls, from DWARF.
+//!
+//! The first address in a compilation unit has that unit read, in one pass, into two small tables: its functions with
+//! their inlined calls, and its lines. The unit's bytes are then dropped. Files are read and never mapped, so one that
+//! shrinks cannot kill the process.
 
-use super::frame::{Frame, SourceLocation};
-use std::path::Path;
+mod file;
+mod functions;
+mod index;
+mod lines;
+mod live_code;
+mod reader;
+mod section;
+mod split;
+mod unit;
+mod units;
 
-pub struct Dwarf(addr2line::Loader);
-
-impl Dwarf {
-    pub fn open(path: &Path) -> anyhow::Result<Self> {
-        addr2line::Loader::new(path).map(Self).map_err(|error| anyhow::anyhow!("{error}"))
-    }
-
-    /// The innermost inlined function first, and last the one that holds the code.
-    pub fn frames(&self, address: u64) -> Vec<Frame<'_>> {
-        let Ok(mut frames) = self.0.find_frames(address) else { return Vec::new() };
-        std::iter::from_fn(|| frames.next().ok()?)
-            .map(|frame| Frame {
-                function: frame
-                    .function
-                    .map(|function| function.name.slice())
-                    .filter(|name| !name.is_empty()),
-                location: frame.location.and_then(|location| {
-                    Some(SourceLocation { file: location.file?.as_bytes(), line: location.line.unwrap_or(0) })
-                }),
-            })
-            .collect()
-    }
-}
+pub use reader::Dwarf;

@@ -3,7 +3,7 @@
 use crate::text::escape::Printable;
 use std::fmt;
 
-/// A function at an address. An address in inlined code has several.
+/// A function at an address. An address in inlined code has several. In memory, a NUL follows each of its strings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame<'a> {
     /// As the compiler spelled it.

@@ -1,18 +1,18 @@
 //! One file's symbols and debug information, each read once however many processes mapped it.
 
 use super::dwarf::Dwarf;
+use super::files::{Loader, bytes_of, loader, path_of};
 use super::frame::Frame;
-use crate::diagnostics::{Warn, explain};
+use crate::diagnostics::Warn;
+use anyhow::{Context, anyhow};
 use foldhash::HashMap;
-use std::cell::OnceCell;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tracekit_core::Error;
 use tracekit_core::memory::Heap;
-use tracekit_core::symbols::{BuildId, Loader, Symbol, Symbols};
-use tracekit_host::files::SystemFiles;
+use tracekit_core::symbols::{BuildId, Symbol, Symbols};
+use tracekit_host::modules::own_vdso;
 
 /// A file, and the build that it must be if that is known.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ impl ModuleId {
     /// From what a recording holds. An empty build id is none.
     pub fn new(path: &[u8], build_id: &[u8]) -> Self {
         let build_id = BuildId::from_slice(build_id).ok().filter(|id| !id.is_empty());
-        Self { path: OsStr::from_bytes(path).into(), build_id }
+        Self { path: path_of(path).into(), build_id }
     }
 }
 
@@ -38,15 +38,14 @@ pub struct Symbolizer {
 /// Addresses in and out are as the file has them.
 pub struct Module {
     id: ModuleId,
+    /// What was read: the module's own file or its debug file. `None` for a stream or the vDSO.
+    file: Option<PathBuf>,
     symbols: Symbols,
-    dwarf: OnceCell<Option<Dwarf>>,
+    dwarf: OnceCell<anyhow::Result<Option<Dwarf>>>,
+    missing_debug_file: OnceCell<Option<String>>,
     debug_directory: Option<Rc<Path>>,
     warn: Warn,
-}
-
-fn loader(debug_directory: Option<&Path>) -> Loader<'_, SystemFiles> {
-    let debug_directory = debug_directory.map(|path| path.as_os_str().as_bytes());
-    Loader { files: SystemFiles(Heap::GLOBAL), debug_directory, heap: Heap::GLOBAL }
+    has_warned_of_lines: Cell<bool>,
 }
 
 impl Symbolizer {
@@ -69,21 +68,43 @@ impl Symbolizer {
 
     /// A module with no file behind it, and so no source lines.
     pub fn module_of(&self, symbols: Symbols) -> Rc<Module> {
-        let id = ModuleId { path: PathBuf::new(), build_id: None };
-        Rc::new(Module { id, symbols, dwarf: None.into(), debug_directory: None, warn: self.warn.clone() })
+        self.new_module(ModuleId { path: PathBuf::new(), build_id: None }, None, symbols)
     }
 
-    fn load(&self, id: &ModuleId) -> Result<Rc<Module>, Error> {
-        let (mut loader, path) = (loader(self.debug_directory.as_deref()), id.path.as_os_str().as_bytes());
-        let symbols = loader.load(path, id.build_id.as_ref())?;
-        let build_id = if id.path.is_file() { loader.build_id(path)? } else { None };
-        Ok(Rc::new(Module {
-            id: ModuleId { path: id.path.clone(), build_id },
+    fn new_module(&self, id: ModuleId, file: Option<PathBuf>, symbols: Symbols) -> Rc<Module> {
+        let (debug_directory, warn) = (self.debug_directory.clone(), self.warn.clone());
+        let (dwarf, missing_debug_file, has_warned_of_lines) = Default::default();
+        Rc::new(Module {
+            id,
+            file,
             symbols,
-            dwarf: OnceCell::new(),
-            debug_directory: self.debug_directory.clone(),
-            warn: self.warn.clone(),
-        }))
+            dwarf,
+            missing_debug_file,
+            debug_directory,
+            warn,
+            has_warned_of_lines,
+        })
+    }
+
+    /// A build id finds a module whose own file is gone or replaced: in its debug file, or as this kernel's vDSO.
+    fn load(&self, id: &ModuleId) -> Result<Rc<Module>, Error> {
+        self.load_from(&id.path, id).or_else(|error| {
+            let build_id = id.build_id.as_ref().ok_or(error)?;
+            let debug_file = loader(self.debug_directory.as_deref()).path_by_build_id(build_id)?;
+            self.load_from(path_of(&debug_file), id).or_else(|_| {
+                let symbols = Symbols::from_bytes(own_vdso(build_id).ok_or(error)?, Heap::GLOBAL)?;
+                Ok(self.new_module(id.clone(), None, symbols))
+            })
+        })
+    }
+
+    fn load_from(&self, file: &Path, id: &ModuleId) -> Result<Rc<Module>, Error> {
+        let mut loader = loader(self.debug_directory.as_deref());
+        let symbols = loader.load(bytes_of(file), id.build_id.as_ref())?;
+        let elf = if file.is_file() { loader.open_elf(bytes_of(file))? } else { None };
+        let file = elf.as_ref().and_then(|_| std::path::absolute(file).ok());
+        let build_id = elf.map_or(Ok(None), |mut elf| elf.build_id())?;
+        Ok(self.new_module(ModuleId { path: id.path.clone(), build_id }, file, symbols))
     }
 }
 
@@ -97,32 +118,87 @@ impl Module {
         &self.symbols
     }
 
-    /// The function or variable that covers `address`. It reads no debug information.
-    pub fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
-        self.symbols.lookup(address)
+    /// False for a map or a listing.
+    pub fn is_elf_file(&self) -> bool {
+        self.file.is_some()
     }
 
-    /// The innermost inlined call first, and last the function that holds the code. Never empty.
+    /// The function or variable that covers `address`. It reads no debug information. The first miss in a stripped
+    /// file is a warning.
+    pub fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
+        let symbol = self.symbols.lookup(address);
+        if symbol.is_none() && self.missing_debug_file.get().is_none() {
+            self.missing_debug_file().inspect(|message| (self.warn)(format_args!("{message}")));
+        }
+        symbol
+    }
+
+    /// For a stripped file, a sentence that says what would give its symbols.
+    pub fn missing_debug_file(&self) -> Option<&str> {
+        let describe = || {
+            let wanted =
+                wanted_debug_file(&mut loader(self.debug_directory.as_deref()), self.file.as_ref()?)?;
+            Some(format!(
+                "{}: it is stripped, so some addresses have no name; {wanted}",
+                self.id.path.display()
+            ))
+        };
+        self.missing_debug_file.get_or_init(describe).as_deref()
+    }
+
+    /// The innermost inlined call first, and last the function that holds the code. Never empty. Names do not depend on
+    /// DWARF, so the first fault in that is a warning.
     pub fn frames(&self, address: u64) -> Vec<Frame<'_>> {
-        let mut frames = self.dwarf().map(|dwarf| dwarf.frames(address)).unwrap_or_default();
-        let outermost = frames.pop().unwrap_or(Frame { function: None, location: None });
-        // DWARF has no qualified name for a static C++ function, and a symbol may be a clone's, as `f.part.0`.
-        let symbol = self.symbol(address).map(|symbol| symbol.name);
-        let function = symbol.filter(|name| name.starts_with(b"_Z")).or(outermost.function).or(symbol);
-        frames.push(Frame { function, ..outermost });
+        let mut frames = Vec::new();
+        if let Err(error) = self.add_frames(address, &mut frames)
+            && !self.has_warned_of_lines.replace(true)
+        {
+            (self.warn)(format_args!("{error:#}"));
+        }
+        // For its warning.
+        self.symbol(address);
         frames
     }
 
-    /// Names do not depend on DWARF, so DWARF that is broken is a warning.
-    fn dwarf(&self) -> Option<&Dwarf> {
-        let open = || {
-            let mut loader = loader(self.debug_directory.as_deref());
-            let path = loader.dwarf_path(self.id.path.as_os_str().as_bytes()).map_err(explain)?;
-            path.map(|path| Dwarf::open(OsStr::from_bytes(&path).as_ref())).transpose()
+    /// Like `frames`, with no warnings. An error says that the frames which were added may be incomplete.
+    pub fn add_frames<'a>(&'a self, address: u64, frames: &mut Vec<Frame<'a>>) -> anyhow::Result<()> {
+        let count_before = frames.len();
+        let outcome = match self.dwarf() {
+            Ok(dwarf) => {
+                dwarf.as_ref().map_or(Ok(()), |dwarf| dwarf.add_frames(address, &self.symbols, frames))
+            }
+            Err(error) => Err(anyhow!("{error:#}")),
         };
-        let warn = |error: &anyhow::Error| {
-            (self.warn)(format_args!("{}: no source lines: {error:#}", self.id.path.display()))
-        };
-        self.dwarf.get_or_init(|| open().inspect_err(warn).ok()?).as_ref()
+        let outermost = if frames.len() > count_before { frames.pop() } else { None };
+        let outermost = outermost.unwrap_or(Frame { function: None, location: None });
+        // DWARF has no qualified name for a static C++ function, and often has a private alias for a public one.
+        let function = self.symbols.lookup(address).map(|symbol| symbol.name).or(outermost.function);
+        frames.push(Frame { function, ..outermost });
+        outcome
+            .with_context(|| format!("{}: source lines or inlined calls are missing", self.id.path.display()))
     }
+
+    fn dwarf(&self) -> &anyhow::Result<Option<Dwarf>> {
+        let open =
+            |file| Dwarf::open(&mut loader(self.debug_directory.as_deref()), file, self.id.build_id.as_ref());
+        self.dwarf.get_or_init(|| self.file.as_deref().map_or(Ok(None), open))
+    }
+}
+
+/// `None` if the file has its symbols, one way or another.
+fn wanted_debug_file(loader: &mut Loader<'_>, path: &Path) -> Option<String> {
+    let mut elf = loader.open_elf(bytes_of(path)).ok()??;
+    let has_own = elf.has_full_symbols() || elf.sections().any(|(name, _)| name == b".gnu_debugdata");
+    if has_own || loader.debug_file(&mut elf, bytes_of(path)).ok()?.is_some() {
+        return None;
+    }
+    Some(match (elf.build_id().ok()?, elf.debug_link().ok()?) {
+        (Some(id), _) => {
+            let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+            let path = loader.path_by_build_id(&id).ok()?;
+            format!("the debug package with build id {hex} has them, as {}", path_of(&path).display())
+        }
+        (None, Some((name, _))) => format!("its debug file, {}, has them", path_of(&name).display()),
+        (None, None) => "it has no build id, so only a build that is not stripped has them".into(),
+    })
 }

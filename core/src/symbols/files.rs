@@ -1,8 +1,7 @@
 //! A table from a file of any kind, and the search for an ELF file's separate debug file.
 
 use super::Symbols;
-use super::builder::Builder;
-use super::elf::{self, BuildId, Elf};
+use super::elf::{self, BuildId, Elf, SymbolTables};
 use crate::io::{ReadAt, Source};
 use crate::memory::{Heap, List};
 use crate::{Cause, Error};
@@ -17,6 +16,11 @@ pub trait Files {
 
     /// The absolute path with no symbolic links.
     fn real_path(&mut self, path: &[u8], heap: Heap) -> Result<List<u8>, Cause>;
+
+    /// The contents of an xz stream. `None` if it is corrupt, or the caller has no decoder.
+    fn unpack_xz(&mut self, _packed: &[u8], _heap: Heap) -> Option<List<u8>> {
+        None
+    }
 }
 
 /// Reads symbols from files.
@@ -32,16 +36,12 @@ pub struct Loader<'a, F> {
 impl Symbols {
     /// Reads an ELF file or any text source that is in memory. It is not kept.
     pub fn from_bytes(mut bytes: &[u8], heap: Heap) -> Result<Self, Error> {
-        match elf::is_elf(&mut bytes) {
-            true => Self::from_elf(Elf::open(bytes, heap)?, b"", heap),
-            false => Self::from_map(&mut bytes, heap),
+        if !elf::is_elf(&mut bytes) {
+            return Self::from_map(&mut bytes, heap);
         }
-    }
-
-    fn from_elf(mut elf: Elf<impl ReadAt>, path: &[u8], heap: Heap) -> Result<Self, Error> {
-        let mut builder = Builder::new(heap)?;
-        elf.add_symbols(&mut builder, split_path(path).1)?;
-        Ok(Self::from_builder(builder, heap)?)
+        let (mut elf, mut tables) = (Elf::open(bytes, heap)?, SymbolTables::new(b"", heap)?);
+        tables.add_full(&mut elf)?;
+        Ok(Self::from_builder(tables.finish(&mut elf)?, heap)?)
     }
 }
 
@@ -52,9 +52,14 @@ fn split_path(path: &[u8]) -> (&[u8], &[u8]) {
 
 type DebugFile<F> = (List<u8>, Elf<<F as Files>::File>);
 
-impl<F: Files> Loader<'_, F> {
-    /// Reads an ELF file or any text source. A stripped ELF file gets the symbols of its separate debug
-    /// file, if that is found. Given a `build_id`, a file with another one is an error.
+/// A module keeps its own names, whatever is wrong with those that it only refers to.
+fn unless_corrupt(outcome: Result<(), Error>) -> Result<(), Error> {
+    outcome.or_else(|error| if error.cause == Cause::NoMemory { Err(error) } else { Ok(()) })
+}
+
+impl<'a, F: Files> Loader<'a, F> {
+    /// Reads an ELF file or any text source. A stripped ELF file also gets the symbols of its separate debug
+    /// file, or else those that it keeps compressed. Given a `build_id`, a file with another one is an error.
     pub fn load(&mut self, path: &[u8], build_id: Option<&BuildId>) -> Result<Symbols, Error> {
         let mut file = self.files.open(path)?;
         if !elf::is_elf(&mut file) {
@@ -64,43 +69,55 @@ impl<F: Files> Loader<'_, F> {
         if build_id.is_some() && elf.build_id()?.is_some_and(|own| Some(&own) != build_id) {
             return Err(Cause::ReplacedFile.into());
         }
-        let debug_file = if elf.has_full_symbols() { None } else { self.debug_file(&mut elf, path)? };
-        let richest = debug_file.map(|found| found.1).filter(Elf::has_full_symbols).unwrap_or(elf);
-        Symbols::from_elf(richest, path, self.heap)
-    }
-
-    /// `None` if the file is not ELF, or has none.
-    pub fn build_id(&mut self, path: &[u8]) -> Result<Option<BuildId>, Error> {
-        let mut file = self.files.open(path)?;
-        if elf::is_elf(&mut file) { Elf::open(file, self.heap)?.build_id() } else { Ok(None) }
-    }
-
-    /// The path of the file that has DWARF for this one: itself, or its separate debug file.
-    pub fn dwarf_path(&mut self, path: &[u8]) -> Result<Option<List<u8>>, Error> {
-        let mut file = self.files.open(path)?;
-        if !elf::is_elf(&mut file) {
-            return Ok(None);
+        let mut tables = SymbolTables::new(split_path(path).1, self.heap)?;
+        let debug_file =
+            if elf.has_full_symbols() && elf.has_dwarf() { None } else { self.debug_file(&mut elf, path)? };
+        match debug_file.map(|found| found.1).filter(Elf::has_full_symbols) {
+            Some(mut debug_file) => unless_corrupt(tables.add_full(&mut debug_file))?,
+            None => unless_corrupt(self.add_mini_debug_info(&mut elf, &mut tables))?,
         }
-        let mut elf = Elf::open(file, self.heap)?;
-        if elf.has_dwarf() {
-            return Ok(Some(self.join(&[path])?));
-        }
-        Ok(self.debug_file(&mut elf, path)?.filter(|found| found.1.has_dwarf()).map(|found| found.0))
+        tables.add_full(&mut elf)?;
+        Ok(Symbols::from_builder(tables.finish(&mut elf)?, self.heap)?)
     }
 
-    /// Looks where GDB does. A file is believed if its build id, or else its checksum, is right.
-    fn debug_file(&mut self, elf: &mut Elf<F::File>, path: &[u8]) -> Result<Option<DebugFile<F>>, Error> {
-        let (root, build_id) = (self.debug_directory.unwrap_or(b"/usr/lib/debug"), elf.build_id()?);
+    /// Fedora and Android leave the functions of a stripped file in a second ELF file, inside the first.
+    fn add_mini_debug_info(
+        &mut self,
+        elf: &mut Elf<F::File>,
+        tables: &mut SymbolTables<'_>,
+    ) -> Result<(), Error> {
+        let Some(packed) = elf.contents_named(b".gnu_debugdata")? else { return Ok(()) };
+        let Some(bytes) = self.files.unpack_xz(&packed, self.heap) else { return Ok(()) };
+        tables.add_full(&mut Elf::open(&*bytes, self.heap)?)
+    }
+
+    /// `None` if the file is not ELF.
+    pub fn open_elf(&mut self, path: &[u8]) -> Result<Option<Elf<F::File>>, Error> {
+        let mut file = self.files.open(path)?;
+        elf::is_elf(&mut file).then(|| Elf::open_any(file, self.heap)).transpose()
+    }
+
+    /// Where the debug file with this build id would be.
+    pub fn path_by_build_id(&self, build_id: &[u8]) -> Result<List<u8>, Cause> {
+        let mut hex = List::new(self.heap);
+        build_id.iter().try_for_each(|&byte| hex.extend(&crate::text::hex_pair(byte)))?;
+        let (first, rest) = hex.split_at_checked(2).unwrap_or_default();
+        self.join(&[self.debug_root(), b"/.build-id/", first, b"/", rest, b".debug"])
+    }
+
+    fn debug_root(&self) -> &'a [u8] {
+        self.debug_directory.unwrap_or(b"/usr/lib/debug")
+    }
+
+    /// The separate debug file of `elf`, and its path. It looks where GDB does, and believes a file whose build id,
+    /// or else whose checksum, is right.
+    pub fn debug_file(&mut self, elf: &mut Elf<F::File>, path: &[u8]) -> Result<Option<DebugFile<F>>, Error> {
+        let (root, build_id) = (self.debug_root(), elf.build_id()?);
         let has_build_id = |other: &mut Elf<F::File>| Ok(other.build_id()? == build_id);
-        if let Some(build_id) = &build_id {
-            let mut hex = List::new(self.heap);
-            build_id.iter().try_for_each(|&byte| hex.extend(&crate::text::hex_pair(byte)))?;
-            let (first, rest) = hex.split_at_checked(2).unwrap_or_default();
-            if let Some(found) =
-                self.candidate(&[root, b"/.build-id/", first, b"/", rest, b".debug"], has_build_id)?
-            {
-                return Ok(Some(found));
-            }
+        if let Some(build_id) = &build_id
+            && let Some(found) = self.candidate(&[&self.path_by_build_id(build_id)?], has_build_id)?
+        {
+            return Ok(Some(found));
         }
         let Some((name, checksum)) = elf.debug_link()? else { return Ok(None) };
         let real_path = self.files.real_path(path, self.heap)?;
@@ -111,7 +128,10 @@ impl<F: Files> Loader<'_, F> {
         };
         for parts in [[&b""[..], directory, &name], [directory, b".debug/", &name], [root, directory, &name]]
         {
-            if let Some(found) = self.candidate(&parts, is_it)? {
+            // The link may have the file's own name.
+            if *self.join(&parts)? != *real_path
+                && let Some(found) = self.candidate(&parts, is_it)?
+            {
                 return Ok(Some(found));
             }
         }

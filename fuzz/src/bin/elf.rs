@@ -24,8 +24,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if !bytes.starts_with(b"\x7fELF") {
         return;
     }
-    let mut loader = Loader { files: Everywhere(bytes), debug_folder: None, heap: Heap::GLOBAL };
-    let build_id = loader.build_id(b"program").ok().flatten();
-    _ = loader.dwarf_path(b"program");
+    let mut loader = Loader { files: Everywhere(bytes), debug_directory: None, heap: Heap::GLOBAL };
+    let Ok(Some(mut elf)) = loader.open_elf(b"program") else { return };
+    let build_id = elf.build_id().ok().flatten();
+    _ = loader.debug_file(&mut elf, b"program");
     loader.load(b"program", build_id.as_ref()).iter().for_each(tracekit_fuzz::look_up);
 });

@@ -185,6 +185,13 @@ pub fn vdso() -> Option<&'static [u8]> {
     }
 }
 
+/// The vDSO, if this kernel's has that build id.
+pub fn own_vdso(build_id: &[u8]) -> Option<&'static [u8]> {
+    // SAFETY: it is never unloaded.
+    let mapped = unsafe { mapped_at(vdso()?.as_ptr().addr()) }?;
+    vdso().filter(|_| mapped.build_id() == Some(build_id))
+}
+
 impl<'a> Mapped<'a> {
     unsafe fn described_by(info: &dl_phdr_info) -> Option<Self> {
         // SAFETY: the loader's own array and string.

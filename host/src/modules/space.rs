@@ -5,6 +5,7 @@ use super::loaded::loaded_modules;
 use super::mapped::loader_generation;
 use super::module::Module;
 use crate::files::{Path, SystemFiles};
+use crate::memory::MALLOC;
 use crate::sync::{Mutex, Published};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::SeqCst;
@@ -23,6 +24,16 @@ struct Changes {
     ticket: usize,
 }
 
+/// A box of a type that only a layer above knows, and the function that drops it.
+struct Attachment(*mut (), unsafe fn(*mut ()));
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        // SAFETY: the function was made for this box.
+        unsafe { self.1(self.0) }
+    }
+}
+
 pub struct Space {
     listing: Published<Listing<'static>>,
     changes: Mutex<Changes>,
@@ -30,6 +41,7 @@ pub struct Space {
     tickets: AtomicUsize,
     /// The loader's generation at the last refresh; 0 if there was none.
     generation: AtomicUsize,
+    attachment: Mutex<Option<Attachment>>,
     heap: Heap,
     demangler: Option<Demangler>,
     debug_directory: Option<Path>,
@@ -41,7 +53,16 @@ impl Space {
             Changes { modules: List::new(heap), retired: List::new(heap), is_eager: false, ticket: 0 };
         let (listing, changes, (tickets, generation)) =
             (Published::new(), Mutex::new(changes), Default::default());
-        Self { listing, changes, tickets, generation, heap, demangler, debug_directory }
+        Self {
+            listing,
+            changes,
+            tickets,
+            generation,
+            attachment: Mutex::new(None),
+            heap,
+            demangler,
+            debug_directory,
+        }
     }
 
     pub fn heap(&self) -> Heap {
@@ -156,6 +177,29 @@ impl Space {
     pub fn follow_loader(&self) -> Result<(), Cause> {
         let known = self.generation.load(SeqCst);
         if known == 0 || known == loader_generation() { Ok(()) } else { self.refresh() }
+    }
+
+    /// Gives one thread at a time the state that is kept with the space, and makes it on first use.
+    ///
+    /// # Safety
+    /// Every call for one space has the same `T`, which any thread may use and drop. `work` does not unwind.
+    pub unsafe fn with_attachment<T, R>(
+        &self,
+        make: impl FnOnce() -> T,
+        work: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, Cause> {
+        unsafe fn release<T>(state: *mut ()) {
+            // SAFETY: it is the box that was made below.
+            drop(unsafe { Boxed::from_raw(state.cast::<T>()) });
+        }
+        self.attachment.with(|slot| {
+            let attachment = match slot {
+                Some(attachment) => attachment,
+                None => slot.insert(Attachment(Boxed::new(make(), MALLOC)?.into_raw().cast(), release::<T>)),
+            };
+            // SAFETY: the caller's promise of its type, and the mutex is held.
+            Ok(work(unsafe { &mut *attachment.0.cast::<T>() }))
+        })
     }
 
     fn adopt(&self, module: Module, changes: &mut Changes) -> Result<&'static Module, Cause> {

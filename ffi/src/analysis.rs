@@ -1,0 +1,5 @@
+//! What `libtracekit-analysis` adds, declared in `tracekit/analysis.h`. Unlike the rest, it has `std` inside.
+
+pub mod names;
+
+mod boundary;
