@@ -15,7 +15,6 @@ impl<'a> LockTable<'a> {
     /// Starts a lifetime, ending any earlier one at this address. Optional: so does the first use.
     ///
     /// Ended lifetimes with the same nonzero `site` share one entry, and free their own.
-    #[inline(always)]
     pub fn created(&self, address: u64, kind: Kind, site: u64) -> Result<(), Cause> {
         self.destroyed(address);
         let tag = Tag::live(kind == Kind::Condvar).with_kind(kind);
