@@ -43,6 +43,8 @@ seeds() {
     jitdump) make_jitdump_files && ls "$made"/*.dump ;;
     maps) ls $data/maps/*.map $data/maps/*/*.map $data/maps/*.txt $data/jit/*.map $data/jit/*.stdout.txt ;;
     elf) make_elf_files && ls "$made"/*.so ;;
+    dwarf) make_elf_files && ls "$made"/*.so ;;
+    demangle) ls $data/demangle/* ;;
     name_table) ls $data/stored/*/*.names ;;
     rastro) ls $data/rastro/*/*.rst $data/stored/*/*/*.rst $data/stored/*/*.dump ;;
     packets) ls $data/stored/*/*.packets ;;
@@ -65,7 +67,7 @@ for target in ${*:-$(basename -s .rs src/bin/*.rs)}; do
     build=() flags=()
     # The command's parsers are safe Rust, and run several times as fast with no sanitizer. Their messages would
     # bury the fuzzer's; to see why one failed, run the target on the file in artifacts/.
-    if grep -q tracekit_cli "src/bin/$target.rs"; then
+    if grep -qE "tracekit_(analysis|cli|instrument)" "src/bin/$target.rs"; then
         build=(--features command --sanitizer none --target-dir target/command) flags=(-close_fd_mask=2)
     fi
     cargo fuzz run --fuzz-dir . --codegen-units 16 "${build[@]}" "$target" -- "${flags[@]}" \

@@ -971,7 +971,7 @@ tk_status tk_name_table_lookup(const void *table,
 
 #if defined(TK_HOSTED)
 // Makes an empty space. The options' allocator, demangler and debug directory serve all its modules.
-// Each module has its own bias and flags, so those must be 0.
+// Each module has its own bias and flags, so those must be 0, and so must the time.
 tk_status tk_space_open(const struct tk_symbols_options *options, struct tk_space **space);
 #endif
 

@@ -1,9 +1,6 @@
-//! The ways in for the targets in fuzz/. Clippy sees them too, so that they keep compiling.
+//! The way in for the Paje target in fuzz/. Clippy sees it too, so that it keeps compiling.
 
-pub use crate::commands::instrument::fuzzing::{c_source, instrument_config};
-pub use crate::commands::locks::fuzzing::lock_file;
-
-use crate::report::Done;
+use crate::terminal::messages::Done;
 use crate::{Arguments, Command, convert, summary};
 use clap::Parser;
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -13,7 +10,7 @@ use std::os::unix::fs::FileExt;
 use tracekit_analysis::timeline::paje;
 
 /// A file in memory that has a path.
-pub(crate) struct Scratch(pub File);
+struct Scratch(pub File);
 
 impl Scratch {
     pub fn new() -> Self {
@@ -25,7 +22,7 @@ impl Scratch {
     }
 }
 
-pub(crate) fn command(words: &str) -> Command {
+fn command(words: &str) -> Command {
     Arguments::parse_from(["tracekit"].into_iter().chain(words.split(' '))).command
 }
 

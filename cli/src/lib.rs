@@ -2,11 +2,12 @@
 //!
 //! It is a library only so that the fuzz targets can reach its parsers, and has no interface.
 
-mod agent;
-mod annotate;
-mod child;
-mod closing;
-mod symbol_arguments;
+/// Arguments that several subcommands share.
+mod arguments {
+    pub mod conversion;
+    pub mod symbols;
+    pub mod traces;
+}
 mod commands {
     pub mod completions;
     pub mod convert;
@@ -19,34 +20,41 @@ mod commands {
     pub mod summary;
     pub mod symbolize;
 }
-mod conversion;
+mod files {
+    pub mod guard;
+    pub mod input;
+    pub mod output;
+    pub mod viewers;
+}
 #[cfg(any(fuzzing, clippy))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod guard;
-mod input;
-mod memory;
-mod output;
-mod progress;
-mod report;
-mod traces;
+mod out_of_memory;
+mod programs {
+    pub mod agent;
+    pub mod child;
+}
+mod terminal {
+    pub mod messages;
+    pub mod progress;
+}
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
-use tracekit_analysis::timeline::paje;
+use terminal::messages;
 
 #[doc(hidden)]
-pub use memory::Allocator;
+pub use out_of_memory::Allocator;
 
 const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
     tracekit convert traces/ -o run.pftrace\n  tracekit summary traces/\n  tracekit locks -o locks.html ./server";
 
 /// Names for addresses, traces as text, timelines or summaries, a lock profiler, a Java recorder, and Valgrind on Mono.
 #[derive(Parser)]
-#[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", report::EXIT_STATUS_HELP))]
+#[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", messages::EXIT_STATUS_HELP))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -71,12 +79,12 @@ pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let is_called = |name| words.first().is_some_and(|own_name| Path::new(own_name).ends_with(name));
     if is_called("mutrace") {
-        return report::exit_code(locks::run_as_mutrace(words));
+        return messages::exit_code(locks::run_as_mutrace(words));
     }
     if is_called("monogrind") {
         words.splice(..1, ["tracekit".into(), "monogrind".into()]);
     }
-    report::exit_code(match Arguments::parse_from(words).command {
+    messages::exit_code(match Arguments::parse_from(words).command {
         Command::Symbolize(arguments) => symbolize::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),

@@ -23,7 +23,6 @@
 extern crate alloc;
 
 mod error;
-mod event;
 pub mod io;
 #[cfg(target_has_atomic = "64")]
 #[doc(hidden)]
@@ -37,6 +36,7 @@ mod sort;
 #[doc(hidden)]
 pub mod text;
 mod ticks;
+mod value;
 
 #[cfg(feature = "alloc")]
 mod capture;
@@ -46,6 +46,8 @@ pub mod dictionary;
 #[cfg(feature = "alloc")]
 pub mod memory;
 #[cfg(feature = "alloc")]
+mod merge;
+#[cfg(feature = "alloc")]
 pub mod symbols;
 #[cfg(feature = "alloc")]
 pub mod timeline;
@@ -53,4 +55,5 @@ pub mod timeline;
 pub mod views;
 
 pub use error::{Cause, Error, Place};
-pub use event::{Event, Value};
+pub use rastro::event::Event;
+pub use value::Value;

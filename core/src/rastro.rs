@@ -26,6 +26,7 @@
 //! ```
 
 mod encoder;
+pub(crate) mod event;
 mod fields;
 mod origin;
 pub(crate) mod wire;
@@ -35,27 +36,19 @@ mod decoder;
 #[cfg(feature = "alloc")]
 mod detect;
 #[cfg(feature = "alloc")]
-mod framer;
+pub(crate) mod framer;
 #[cfg(feature = "alloc")]
-mod merge;
-#[cfg(feature = "alloc")]
-mod parser;
-#[cfg(feature = "alloc")]
-mod stream;
-#[cfg(feature = "alloc")]
-mod sync;
-#[cfg(feature = "alloc")]
-mod tournament;
+pub(crate) mod parser;
 
 pub use encoder::Encoder;
 pub use fields::Fields;
-pub use origin::{ByteOrder, Generation, Origin};
+pub use origin::{Generation, Origin};
+pub use wire::ByteOrder;
 
 #[cfg(feature = "alloc")]
 pub use {
+    crate::merge::{ClockSync, Damage, Merge, Merged},
     decoder::Decoder,
-    merge::{Damage, Merge, Merged},
-    sync::ClockSync,
 };
 
 /// Whether a file in a trace directory is one of the trace's, by its name or its first four bytes.

@@ -31,4 +31,3 @@ mod plain;
 #[doc(hidden)]
 pub use conversion::convert_naming;
 pub use conversion::{Outcome, View, convert};
-use picked::Picked;

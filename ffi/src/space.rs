@@ -62,7 +62,7 @@ impl tk_module {
 }
 
 /// Makes an empty space. The options' allocator, demangler and debug directory serve all its modules.
-/// Each module has its own bias and flags, so those must be 0.
+/// Each module has its own bias and flags, so those must be 0, and so must the time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_open(
     options: *const tk_symbols_options,
@@ -218,7 +218,7 @@ unsafe fn open(
     // SAFETY: the header's contract; the space is filled only once it has its final address.
     unsafe {
         let (options, handle) = (arguments::options(options)?, output(handle)?);
-        if options.bias != 0 || options.flags != 0 {
+        if options.bias != 0 || options.flags != 0 || options.time != 0 {
             return Err(BAD_ARGUMENT);
         }
         let heap = heap_from(options.allocator)?;

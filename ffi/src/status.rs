@@ -1,7 +1,6 @@
 //! Status codes and error reports.
 
-use crate::arguments;
-use core::ffi::{c_char, c_void};
+use core::ffi::{CStr, c_char, c_void};
 use tracekit_core::text::TextBuilder;
 use tracekit_core::{Cause, Error, Place};
 
@@ -83,6 +82,10 @@ pub extern "C" fn tk_version() -> u32 {
 /// Static text, never NULL, even for an unknown code. Threads: any. Signals: safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
+    message_of(status).as_ptr()
+}
+
+fn message_of(status: tk_status) -> &'static CStr {
     match status {
         TK_OK => c"success",
         TK_END_OF_INPUT => c"no more events",
@@ -106,7 +109,6 @@ pub extern "C" fn tk_status_message(status: tk_status) -> *const c_char {
         TK_STALE => c"the lock's lifetime has ended",
         _ => c"unknown status",
     }
-    .as_ptr()
 }
 
 /// A status other than success.
@@ -200,8 +202,7 @@ impl<'a> Failure<'a> {
         let mut text = TextBuilder::new(&mut buffer);
         match *self {
             Self::Call(Status(status)) => {
-                // SAFETY: the message is a static C string.
-                text.text(unsafe { arguments::text(tk_status_message(status)) }.unwrap_or_default());
+                text.text(message_of(status).to_bytes());
             }
             Self::Input { error, name, input, referrer: (referrer, line) } => {
                 report.input = input as u64;
@@ -276,9 +277,9 @@ pub(crate) unsafe fn reported<'a>(
 #[cold]
 #[inline(never)]
 unsafe fn report(failure: &Failure<'_>, error: *mut tk_error) -> tk_status {
-    // SAFETY: the header's contract.
-    if let Ok(error) = unsafe { arguments::output(error) } {
-        error.write(failure.describe());
+    if !error.is_null() {
+        // SAFETY: the header's contract, and `reported` has checked its alignment.
+        unsafe { error.write(failure.describe()) };
     }
     failure.status()
 }

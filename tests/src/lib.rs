@@ -1,5 +1,4 @@
-//! Generates `include/tracekit.h` and `agents/locks/format.h`, for `make header` and for the tests that they
-//! have not drifted.
+//! Generates the headers that Rust defines, for `make header` and for the tests that they have not drifted.
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +15,14 @@ pub fn header_path() -> PathBuf {
 
 pub fn generate_header() -> String {
     generate("ffi/cbindgen.toml", &[&["ffi/src/lib.rs"], &CORE_SOURCES[..]].concat())
+}
+
+pub fn analysis_header_path() -> PathBuf {
+    repository().join("include/tracekit/analysis.h")
+}
+
+pub fn generate_analysis_header() -> String {
+    generate("ffi/analysis.toml", &["ffi/src/analysis/mod.rs"])
 }
 
 pub fn lock_file_header_path() -> PathBuf {

@@ -26,6 +26,8 @@ pub fn declared_functions(compiler: &mut Command) -> BTreeSet<String> {
 #[test]
 fn the_header_has_not_drifted() {
     assert!(read(tracekit_tests::header_path()) == tracekit_tests::generate_header(), "run `make header`");
+    let analysis = read(tracekit_tests::analysis_header_path());
+    assert!(analysis == tracekit_tests::generate_analysis_header(), "run `make header`");
 }
 
 #[test]
@@ -77,6 +79,13 @@ fn each_library_exports_exactly_what_the_header_declares() {
     assert_eq!(symbols(&["-g", "--defined-only"], "lib/libtracekit.a"), hosted);
     assert_eq!(symbols(&["-D", "--defined-only"], "lib/libtracekit.so"), hosted);
     assert_eq!(symbols(&["-g", "--defined-only"], "lib/libtracekit-core.a"), freestanding);
+    let analysis = tracekit_tests::analysis_header_path();
+    let all = declared_functions(
+        Command::new("cc").arg("-I").arg(repository().join("include")).arg("-include").arg(analysis),
+    );
+    assert!(all.len() > hosted.len());
+    assert_eq!(symbols(&["-g", "--defined-only"], "lib/libtracekit-analysis.a"), all);
+    assert_eq!(symbols(&["-D", "--defined-only"], "lib/libtracekit-analysis.so"), all);
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod instrument;
 mod items;
 mod java;
 mod jvm;
+mod layers;
 mod library;
 mod limits;
 mod linkers;

@@ -7,3 +7,4 @@ mod probe;
 mod removed_code;
 mod running;
 mod stubs;
+mod traces;

@@ -3,6 +3,9 @@
 use crate::text::escape::Printable;
 use std::fmt;
 
+/// Follows a name that may be wrong for the address.
+pub const GUESS_MARK: &str = " (guess)";
+
 /// A function at an address. An address in inlined code has several. In memory, a NUL follows each of its strings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame<'a> {

@@ -4,15 +4,17 @@ use super::dwarf::Dwarf;
 use super::files::{Loader, bytes_of, loader, path_of};
 use super::frame::Frame;
 use crate::diagnostics::Warn;
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use foldhash::HashMap;
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use tracekit_core::Error;
 use tracekit_core::memory::Heap;
 use tracekit_core::symbols::{BuildId, Symbol, Symbols};
+use tracekit_core::{Cause, Error};
 use tracekit_host::modules::own_vdso;
+
+const ENOENT: i32 = 2;
 
 /// A file, and the build that it must be if that is known.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +29,14 @@ impl ModuleId {
         let build_id = BuildId::from_slice(build_id).ok().filter(|id| !id.is_empty());
         Self { path: path_of(path).into(), build_id }
     }
+
+    pub fn hex_build_id(&self) -> Option<String> {
+        self.build_id.as_deref().map(hex)
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub struct Symbolizer {
@@ -61,9 +71,29 @@ impl Symbolizer {
     /// Reads the file's symbols, unless that has been tried.
     pub fn module(&mut self, id: &ModuleId) -> Result<Rc<Module>, Error> {
         if !self.modules.contains_key(id) {
-            self.modules.insert(id.clone(), self.load(id));
+            self.modules
+                .insert(id.clone(), self.load_from(&id.path, id).or_else(|error| self.stand_in(id, error)));
         }
         self.modules[id].clone()
+    }
+
+    /// Like `module`, for a path that a recording names. Reading anything but a regular file there could block for ever.
+    pub fn recorded_module(&mut self, id: &ModuleId) -> Result<Rc<Module>, Error> {
+        if id.path.is_file() || self.modules.contains_key(id) {
+            return self.module(id);
+        }
+        let found = self.stand_in(id, Cause::Read(ENOENT).into());
+        self.modules.entry(id.clone()).or_insert(found).clone()
+    }
+
+    /// A build id finds a module whose own file is gone or replaced: in its debug file, or as this kernel's vDSO.
+    fn stand_in(&self, id: &ModuleId, error: Error) -> Result<Rc<Module>, Error> {
+        let build_id = id.build_id.as_ref().ok_or(error)?;
+        let debug_file = loader(self.debug_directory.as_deref()).path_by_build_id(build_id)?;
+        self.load_from(path_of(&debug_file), id).or_else(|_| {
+            let symbols = Symbols::from_bytes(own_vdso(build_id).ok_or(error)?, Heap::GLOBAL)?;
+            Ok(self.new_module(id.clone(), None, symbols))
+        })
     }
 
     /// A module with no file behind it, and so no source lines.
@@ -86,18 +116,6 @@ impl Symbolizer {
         })
     }
 
-    /// A build id finds a module whose own file is gone or replaced: in its debug file, or as this kernel's vDSO.
-    fn load(&self, id: &ModuleId) -> Result<Rc<Module>, Error> {
-        self.load_from(&id.path, id).or_else(|error| {
-            let build_id = id.build_id.as_ref().ok_or(error)?;
-            let debug_file = loader(self.debug_directory.as_deref()).path_by_build_id(build_id)?;
-            self.load_from(path_of(&debug_file), id).or_else(|_| {
-                let symbols = Symbols::from_bytes(own_vdso(build_id).ok_or(error)?, Heap::GLOBAL)?;
-                Ok(self.new_module(id.clone(), None, symbols))
-            })
-        })
-    }
-
     fn load_from(&self, file: &Path, id: &ModuleId) -> Result<Rc<Module>, Error> {
         let mut loader = loader(self.debug_directory.as_deref());
         let symbols = loader.load(bytes_of(file), id.build_id.as_ref())?;
@@ -116,11 +134,6 @@ impl Module {
 
     pub fn symbols(&self) -> &Symbols {
         &self.symbols
-    }
-
-    /// False for a map or a listing.
-    pub fn is_elf_file(&self) -> bool {
-        self.file.is_some()
     }
 
     /// The function or variable that covers `address`. It reads no debug information. The first miss in a stripped
@@ -174,8 +187,11 @@ impl Module {
         // DWARF has no qualified name for a static C++ function, and often has a private alias for a public one.
         let function = self.symbols.lookup(address).map(|symbol| symbol.name).or(outermost.function);
         frames.push(Frame { function, ..outermost });
-        outcome
-            .with_context(|| format!("{}: source lines or inlined calls are missing", self.id.path.display()))
+        outcome.map_err(|error| {
+            // Some of gimli's messages are wrapped.
+            let cause = format!("{error:#}").lines().map(str::trim_start).collect::<Vec<_>>().join(" ");
+            anyhow!("{}: source lines or inlined calls are missing: {cause}", self.id.path.display())
+        })
     }
 
     fn dwarf(&self) -> &anyhow::Result<Option<Dwarf>> {
@@ -194,8 +210,7 @@ fn wanted_debug_file(loader: &mut Loader<'_>, path: &Path) -> Option<String> {
     }
     Some(match (elf.build_id().ok()?, elf.debug_link().ok()?) {
         (Some(id), _) => {
-            let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
-            let path = loader.path_by_build_id(&id).ok()?;
+            let (hex, path) = (hex(&id), loader.path_by_build_id(&id).ok()?);
             format!("the debug package with build id {hex} has them, as {}", path_of(&path).display())
         }
         (None, Some((name, _))) => format!("its debug file, {}, has them", path_of(&name).display()),

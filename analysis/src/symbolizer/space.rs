@@ -19,6 +19,14 @@ pub enum Spelling {
     Demangled,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    InlinedCall,
+    Function,
+    /// The source does not say where the function ends, and may lack the one that really has the address.
+    GuessedFunction,
+}
+
 /// Why an address has no frames, or perhaps not all.
 pub enum Shortfall<'a> {
     Unnamed(Cow<'static, str>),
@@ -40,13 +48,13 @@ impl SpaceSymbolizer {
         Self { symbolizer, modules: HashMap::default(), demangled: HashMap::default() }
     }
 
-    /// Gives `each` the frames, innermost first, and whether each is an inlined call.
+    /// Gives `each` the frames, innermost first.
     pub fn frames<'a>(
         &mut self,
         space: &'a Space,
         address: u64,
         spelling: Spelling,
-        mut each: impl FnMut(Frame<'_>, bool),
+        mut each: impl FnMut(Frame<'_>, Role),
     ) -> Result<(), Shortfall<'a>> {
         let Located { module: placed, address } = match space.recall(address) {
             Ok(found) => found.ok_or(Shortfall::Unnamed("the address is in no module".into()))?,
@@ -68,14 +76,15 @@ impl SpaceSymbolizer {
             Placement::Bias(bias) => bias,
             Placement::LowestAt(lowest) => lowest.wrapping_sub(module.symbols().base()),
         };
-        let mut frames = Vec::with_capacity(16);
-        let outcome =
-            module.add_frames(address.wrapping_sub(bias), &mut frames).map_err(Shortfall::Incomplete);
+        let (address, mut frames) = (address.wrapping_sub(bias), Vec::with_capacity(16));
+        let outcome = module.add_frames(address, &mut frames).map_err(Shortfall::Incomplete);
         if let [Frame { function: None, location: None }] = frames[..] {
             let why = module.missing_debug_file().map(|why| why.to_string().into());
             return outcome
                 .and(Err(Shortfall::Unnamed(why.unwrap_or("no symbol covers the address".into()))));
         }
+        let is_guess = module.symbols().lookup(address).is_some_and(|symbol| symbol.is_guess(address));
+        let last_role = if is_guess { Role::GuessedFunction } else { Role::Function };
         for (position, &frame) in frames.iter().enumerate() {
             let mangled =
                 frame.function.filter(|name| spelling == Spelling::Demangled && name.starts_with(b"_"));
@@ -85,7 +94,10 @@ impl SpaceSymbolizer {
                 self.demangled.entry(name.as_ptr()).or_insert_with(readable).as_deref()
             });
             let function = readable.map(|name| name.to_bytes()).or(frame.function);
-            each(Frame { function, ..frame }, position + 1 < frames.len());
+            each(
+                Frame { function, ..frame },
+                if position + 1 < frames.len() { Role::InlinedCall } else { last_role },
+            );
         }
         outcome
     }

@@ -1,7 +1,5 @@
 //! Numbers as people read them.
 
-use serde::Serializer;
-
 /// Three digits and a unit.
 pub fn duration(ns: u64) -> String {
     let scales = [(999_500_000, 1e9, "s"), (999_500, 1e6, "ms"), (1000, 1e3, "us")];
@@ -36,11 +34,6 @@ pub fn counted(count: u64, noun: &str) -> String {
         Some(stem) => format!("{count} {stem}ies"),
         None => format!("{count} {noun}{}", if noun.ends_with('s') { "es" } else { "s" }),
     }
-}
-
-/// Not every reader of JSON keeps all 64 bits of a number.
-pub fn hex<S: Serializer>(address: &u64, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("{address:#x}"))
 }
 
 #[cfg(test)]

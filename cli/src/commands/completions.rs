@@ -1,7 +1,7 @@
 //! `tracekit completions`
 
-use crate::output::standard_output;
-use crate::report::Done;
+use crate::files::output::standard_output;
+use crate::terminal::messages::Done;
 use anyhow::Context;
 use clap::{Args, Command};
 use clap_complete::Shell;

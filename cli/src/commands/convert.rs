@@ -1,7 +1,7 @@
 //! `tracekit convert`
 
-use crate::conversion::{ConversionArguments, format_for};
-use crate::report::Done;
+use crate::arguments::conversion::{ConversionArguments, format_for};
+use crate::terminal::messages::Done;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 use tracekit_analysis::timeline::Format;

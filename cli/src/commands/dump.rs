@@ -1,17 +1,16 @@
 //! `tracekit dump`
 
+mod locations;
 mod text;
+mod tsv;
 
-use crate::output::standard_output;
-use crate::report::Done;
-use crate::symbol_arguments::SymbolArguments;
-use crate::traces::TraceArguments;
+use crate::arguments::symbols::SymbolArguments;
+use crate::arguments::traces::TraceArguments;
+use crate::files::output::standard_output;
+use crate::terminal::messages::Done;
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, Write};
-use tracekit_analysis::text::escape::PercentEncoded;
-use tracekit_core::Value;
-use tracekit_core::rastro::Merged;
 
 /// Print a trace's events in time order
 #[derive(Args)]
@@ -43,7 +42,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         loop {
             match (merge.next_event(), arguments.format) {
                 (Ok(Some(merged)), Format::Text) => text.print(&mut out, &merged)?,
-                (Ok(Some(merged)), Format::Tsv) => write_tsv(&mut out, merged)?,
+                (Ok(Some(merged)), Format::Tsv) => tsv::write(&mut out, merged)?,
                 (Ok(None), _) => return out.flush(),
                 (Err(damage), _) => {
                     // On a terminal, the message belongs after the events before the damage.
@@ -55,29 +54,4 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     };
     print_all().context("standard output")?;
     Ok(files.done())
-}
-
-fn write_tsv(out: &mut impl Write, Merged { event, origin, .. }: Merged<'_>) -> io::Result<()> {
-    write_number(out, "", event.ticks)?;
-    for number in [event.ticks_per_second, origin.id1, origin.id2, event.kind.into()] {
-        write_number(out, "\t", number)?;
-    }
-    for value in event.fields {
-        match value {
-            Value::U8(number) => write_number(out, "\tc:", number.into()),
-            Value::U16(number) => write_number(out, "\tw:", number.into()),
-            Value::U32(number) => write_number(out, "\ti:", number.into()),
-            Value::U64(number) => write_number(out, "\tl:", number),
-            Value::I64(number) => write_number(out, "\tl:", number.cast_unsigned()),
-            Value::F32(number) => write!(out, "\tf:{:#010x}", number.to_bits()),
-            Value::F64(number) => write!(out, "\td:{:#018x}", number.to_bits()),
-            Value::Text(text) => write!(out, "\ts:{}", PercentEncoded(text)),
-        }?;
-    }
-    out.write_all(b"\n")
-}
-
-fn write_number(out: &mut impl Write, prefix: &str, number: u64) -> io::Result<()> {
-    out.write_all(prefix.as_bytes())?;
-    out.write_all(itoa::Buffer::new().format(number).as_bytes())
 }

@@ -2,10 +2,7 @@
 
 mod files;
 
-#[cfg(any(fuzzing, clippy))]
-pub use tracekit_instrument::fuzzing;
-
-use crate::report::{Done, say, warn};
+use crate::terminal::messages::{Done, say, warn};
 use anyhow::{Context, bail};
 use clap::Args;
 use std::io::{self, Write};

@@ -1,9 +1,9 @@
 //! `tracekit java`
 
-use crate::agent::{self, Agent};
-use crate::child::{Running, exit_like};
-use crate::closing::shell_word;
-use crate::report::{Done, say, warn};
+use crate::files::viewers::shell_word;
+use crate::programs::agent::{self, Agent};
+use crate::programs::child::{Running, exit_like};
+use crate::terminal::messages::{Done, say, warn};
 use anyhow::{Context, ensure};
 use clap::Args;
 use nix::unistd::{AccessFlags, access};

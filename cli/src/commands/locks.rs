@@ -9,16 +9,13 @@ mod receiver;
 mod reporter;
 mod unprofiled;
 
-#[cfg(any(fuzzing, clippy))]
-pub use tracekit_analysis::locks::fuzzing;
-
 pub use options::Arguments;
 
-use crate::agent::{self, Agent};
-use crate::child::{Running, exit_like};
-use crate::closing::shell_word;
-use crate::input::name_of;
-use crate::report::{Done, say, warn, warnings};
+use crate::files::input::name_of;
+use crate::files::viewers::shell_word;
+use crate::programs::agent::{self, Agent};
+use crate::programs::child::{Running, exit_like};
+use crate::terminal::messages::{Done, say, warn, warnings};
 use anyhow::Context;
 use clap::{Args, FromArgMatches};
 use nix::sys::signal::Signal::SIGUSR1;

@@ -1,8 +1,8 @@
 //! `tracekit man`: a page for the command and for each subcommand, from their `--help`.
 
-use crate::closing::shell_word;
-use crate::output::Output;
-use crate::report::{Done, say};
+use crate::files::output::Output;
+use crate::files::viewers::shell_word;
+use crate::terminal::messages::{Done, say};
 use anyhow::Context;
 use clap::{Args, Command, ValueHint};
 use clap_mangen::Man;

@@ -6,9 +6,9 @@ mod jit_map;
 mod log;
 mod options;
 
-use crate::child::{Running, adopt_orphans, exit_like, inherited};
-use crate::closing::{Viewer, say_written};
-use crate::report::{Done, warn};
+use crate::files::viewers::{Viewer, say_written};
+use crate::programs::child::{Running, adopt_orphans, exit_like, inherited};
+use crate::terminal::messages::{Done, warn};
 use annotate::annotate;
 use anyhow::{Context, bail};
 use channel::{Report, path_of};

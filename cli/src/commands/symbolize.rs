@@ -5,10 +5,10 @@ mod list;
 mod name_table;
 mod printer;
 
-use crate::annotate::annotate;
-use crate::input::{Input, is_standard_stream, name_of, open_stream};
-use crate::output::standard_output;
-use crate::report::{Done, say, warn, warnings};
+use crate::commands::monogrind::annotate::annotate;
+use crate::files::input::{Input, is_standard_stream, name_of, open_stream};
+use crate::files::output::standard_output;
+use crate::terminal::messages::{Done, say, warn, warnings};
 use anyhow::{Context, bail};
 pub use arguments::Arguments;
 use arguments::parse_address;

@@ -64,3 +64,9 @@ impl<S: Sink> Sink for BufferedSink<S> {
         }
     }
 }
+
+impl Sink for List<u8> {
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Cause> {
+        self.extend(bytes)
+    }
+}

@@ -124,9 +124,3 @@ impl<T> DerefMut for List<T> {
         &mut self.0
     }
 }
-
-impl crate::io::Sink for List<u8> {
-    fn write(&mut self, bytes: &[u8]) -> Result<(), Cause> {
-        self.extend(bytes)
-    }
-}

@@ -6,7 +6,7 @@ use super::{ByteOrder, Generation, Origin, wire};
 use crate::{Cause, Error, Event, Place, Value};
 
 /// What the front of the unread bytes holds. The owner drops the bytes of an event or of INIT.
-pub(super) enum Step {
+pub(crate) enum Step {
     Event(Frame),
     Init { len: usize },
     NeedMore,
@@ -20,7 +20,7 @@ enum Phase {
     Ended,
 }
 
-pub(super) struct Framer {
+pub(crate) struct Framer {
     /// Has no time base outside `Phase::Events`, which keeps the quick path shut.
     parser: Parser,
     /// The file offset of the next step.

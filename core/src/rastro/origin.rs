@@ -1,6 +1,6 @@
 //! Who wrote a file and how: what its INIT event says.
 
-use super::wire;
+use super::wire::{self, ByteOrder};
 use crate::Cause;
 use crate::io::copy_front;
 use crate::ticks::NANOSECONDS_PER_SECOND;
@@ -12,19 +12,6 @@ pub enum Generation {
     G1,
     /// librastro and akypuera: 64-bit words, and the clock rate in the file.
     G2,
-}
-
-/// A file is in its writer's byte order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it")]
-pub enum ByteOrder {
-    Little,
-    Big,
-}
-
-impl ByteOrder {
-    /// This machine's.
-    pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
 }
 
 /// The writer of one file.

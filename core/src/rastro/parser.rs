@@ -7,7 +7,7 @@ use crate::{Cause, Event};
 
 /// The shape of the time words. The interim ones are known only so that they can be refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(crate) enum Layout {
     G1,
     G2,
     X1,
@@ -25,14 +25,14 @@ impl From<Generation> for Layout {
 
 /// Why there is no whole event at the front.
 #[derive(Clone, Copy)]
-pub(super) enum Flaw {
+pub(crate) enum Flaw {
     Short,
     Corrupt(Cause),
 }
 
 /// A checked event, as offsets into the bytes that hold it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Frame {
+pub(crate) struct Frame {
     pub ticks: u64,
     pub end: u32,
     header: u32,
@@ -48,7 +48,7 @@ impl Frame {
 }
 
 #[derive(Clone)]
-pub(super) struct Parser {
+pub(crate) struct Parser {
     layout: Layout,
     order: ByteOrder,
     rate: u64,

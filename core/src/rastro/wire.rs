@@ -1,7 +1,19 @@
 //! The numbers that the format is made of.
 
-use super::ByteOrder;
 use crate::Value;
+
+/// A file is in its writer's byte order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+impl ByteOrder {
+    /// This machine's.
+    pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
+}
 
 pub const INIT: u16 = 16383;
 pub const STOP: u16 = 16382;

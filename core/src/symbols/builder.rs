@@ -22,6 +22,8 @@ const SECTION_PENDING: u64 = u64::MAX;
 pub(super) struct Builder {
     /// `Build`, unless it is changed.
     pub name_index: NameIndex,
+    /// Whether the source is a JIT's log.
+    pub is_jit: bool,
     records: List<Record>,
     strings: Strings,
     /// Start and size.
@@ -33,6 +35,7 @@ impl Builder {
         let strings = Strings::new(heap)?;
         Ok(Self {
             name_index: NameIndex::Build,
+            is_jit: false,
             records: List::new(heap),
             strings,
             sections: List::new(heap),
@@ -162,6 +165,7 @@ impl Builder {
     /// For sources in which a later range replaces those it overlaps.
     pub fn drop_replaced(&mut self) -> Result<(), Cause> {
         self.sort();
+        self.is_jit = true;
         drop_replaced(&mut self.records)
     }
 

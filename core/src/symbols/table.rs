@@ -19,6 +19,7 @@ pub struct Symbols {
     pub(super) strings: Strings,
     by_name: Option<HashIndex<u32>>,
     base: u64,
+    is_jit: bool,
     pub(super) completeness: Completeness,
 }
 
@@ -52,7 +53,7 @@ impl Symbols {
     }
 
     pub(super) fn from_builder(builder: Builder, heap: Heap) -> Result<Self, Cause> {
-        let name_index = builder.name_index;
+        let (name_index, is_jit) = (builder.name_index, builder.is_jit);
         let (mut records, strings) = builder.finish();
         let range_count = resolve::into_ranges(&mut records, &strings);
         let ranges = records.get(..range_count).unwrap_or_default();
@@ -69,8 +70,15 @@ impl Symbols {
             strings,
             by_name,
             base,
+            is_jit,
             completeness: Completeness::Whole,
         })
+    }
+
+    /// Whether it names code that a JIT made, which is in no module.
+    #[doc(hidden)]
+    pub fn is_jit(&self) -> bool {
+        self.is_jit
     }
 
     /// Whether all of the source was there.

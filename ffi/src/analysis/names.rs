@@ -11,13 +11,15 @@ use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::null;
 use std::format;
-use tracekit_analysis::symbolizer::{Frame, Shortfall, SpaceSymbolizer, Spelling, demangle};
+use tracekit_analysis::symbolizer::{Frame, Role, Shortfall, SpaceSymbolizer, Spelling, demangle};
 
 /// For tk_space_frames: leave names as the compiler spelled them.
 pub const TK_FRAMES_MANGLED: u32 = 1;
 
 /// In `tk_frame.flags`: this call was inlined into the next frame's function.
 pub const TK_FRAME_INLINED: u32 = 1;
+/// Likewise: the source, such as a linker map, does not say where this function ends, so the address may be in another.
+pub const TK_FRAME_GUESSED: u32 = 2;
 
 /// A function at an address. Its strings live as long as the space.
 #[derive(Clone, Copy)]
@@ -36,12 +38,16 @@ pub struct tk_frame {
 }
 
 impl tk_frame {
-    fn new(Frame { function, location }: Frame<'_>, is_inlined: bool) -> Self {
+    fn new(Frame { function, location }: Frame<'_>, role: Role) -> Self {
         Self {
             function: function.map_or(null(), |name| name.as_ptr().cast()),
             file: location.map_or(null(), |location| location.file.as_ptr().cast()),
             line: location.map_or(0, |location| location.line),
-            flags: if is_inlined { TK_FRAME_INLINED } else { 0 },
+            flags: match role {
+                Role::InlinedCall => TK_FRAME_INLINED,
+                Role::Function => 0,
+                Role::GuessedFunction => TK_FRAME_GUESSED,
+            },
             reserved: [0; 4],
         }
     }
@@ -91,11 +97,11 @@ pub unsafe extern "C" fn tk_space_frames(
         Err(status) => return unsafe { reported(error, || Err(status.into())) },
     };
     let mut is_cut = false;
-    let mut write = |frame: Frame<'_>, is_inlined: bool| {
+    let mut write = |frame: Frame<'_>, role: Role| {
         is_cut |= *count == room.len();
-        if !is_inlined || *count < room.len() {
+        if role != Role::InlinedCall || *count < room.len() {
             *count = room.len().min(*count + 1);
-            room.get_mut(count.wrapping_sub(1)).map(|place| place.write(tk_frame::new(frame, is_inlined)));
+            room.get_mut(count.wrapping_sub(1)).map(|place| place.write(tk_frame::new(frame, role)));
         }
     };
     // SAFETY: a space is given no other type of attachment.

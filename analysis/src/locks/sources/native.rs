@@ -63,13 +63,15 @@ impl NativeNames {
 impl Module {
     fn load(id: &ModuleId, symbolizer: &mut Symbolizer) -> Self {
         let path = Printable(id.path.as_os_str().as_bytes()).to_string();
-        let symbols = match id.path.is_file().then(|| symbolizer.module(id)) {
-            Some(Ok(symbols)) => Some(symbols),
-            Some(Err(error)) if error.cause == Cause::NoElfSymbols => None,
-            failure => {
-                let reason = failure
-                    .and_then(Result::err)
-                    .map_or("the file is gone".into(), |error| format!("{:#}", explain(error)));
+        let symbols = match symbolizer.recorded_module(id) {
+            Ok(symbols) => Some(symbols),
+            Err(error) if error.cause == Cause::NoElfSymbols => None,
+            Err(error) => {
+                let reason = if id.path.is_file() {
+                    format!("{:#}", explain(error))
+                } else {
+                    "the file is gone".into()
+                };
                 symbolizer.warn()(format_args!("{path}: no names: {reason}"));
                 None
             }
@@ -98,13 +100,21 @@ impl Module {
             location.map(|at| SourceLocation { file: Printable(at.file).to_string(), line: at.line });
         let file = location.as_ref().map(|location| &*location.file);
         Rc::new(Frame {
-            function: symbol.map(readable),
+            function: symbol.map(without_clone_suffix).map(readable),
             module: Some(self.path.clone()),
             address: Some(address),
             is_standard_library: is_cpp_library(symbol.unwrap_or_default(), file, &self.path),
             location,
         })
     }
+}
+
+/// The compiler's copies of a C function, such as `f.part.0` and `f.cold`, are all `f` to its author.
+fn without_clone_suffix(symbol: &[u8]) -> &[u8] {
+    const CLONES: [&[u8]; 6] = [b"cold", b"constprop", b"isra", b"llvm", b"lto_priv", b"part"];
+    let mut parts = symbol.split(|&byte| byte == b'.');
+    let (stem, suffix) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    if CLONES.contains(&suffix) && !stem.starts_with(b"_Z") { stem } else { symbol }
 }
 
 fn readable(symbol: &[u8]) -> String {

@@ -1,6 +1,7 @@
 //! An event as a line for people, with the names that its trace has declared.
 
-use super::write_number;
+use super::locations::Locations;
+use super::tsv::write_number;
 use std::io::{self, Write};
 use tracekit_analysis::symbolizer::TraceSymbolizer;
 use tracekit_analysis::text::escape::Printable;
@@ -14,18 +15,22 @@ use tracekit_core::{Cause, Value};
 pub struct Printer {
     dictionary: Dictionary,
     labels: Labels,
-    code: TraceSymbolizer,
+    code: Locations,
 }
 
 impl Printer {
     pub fn new(code: TraceSymbolizer) -> Result<Self, Cause> {
-        Ok(Self { dictionary: Dictionary::new(Heap::GLOBAL), labels: Labels::new(Heap::GLOBAL)?, code })
+        Ok(Self {
+            dictionary: Dictionary::new(Heap::GLOBAL),
+            labels: Labels::new(Heap::GLOBAL)?,
+            code: Locations::new(code),
+        })
     }
 
     pub fn print(&mut self, out: &mut impl Write, merged: &Merged<'_>) -> io::Result<()> {
-        let (emitter, reading) =
+        let (emitter, decoded) =
             self.dictionary.read(merged, &mut self.code, &mut self.labels).map_err(io::Error::other)?;
-        if matches!(reading, Decoded::Description) {
+        if matches!(decoded, Decoded::Description) {
             return Ok(());
         }
         let (dictionary, event) = (&self.dictionary, &merged.event);
@@ -35,20 +40,20 @@ impl Printer {
         let (seconds, width) = (ticks / rate, decimals as usize);
         write!(out, "{seconds}.{fraction:0width$}  {}-{}  ", merged.origin.id1, emitter.thread)?;
 
-        let mut write_track_name = |verb: &str, row: TrackKind, id: u64| {
+        let mut write_track_name = |verb: &str, track: TrackKind, id: u64| {
             let mut buffer = [0; 128];
             let mut name = TextBuilder::new(&mut buffer);
-            dictionary.write_track_name(emitter.process, (row, id), &mut name);
+            dictionary.write_track_name(emitter.process, (track, id), &mut name);
             write!(out, "{verb} {}", Printable(name.bytes()))
         };
-        match reading {
+        match decoded {
             Decoded::Switch(task) => write_track_name("switch to", TrackKind::Task, task),
             Decoded::Interrupt(number) => write_track_name("enter", TrackKind::Interrupt, number),
             Decoded::Named(TrackKind::Process, ..) => {
                 write_track_name("process is named", TrackKind::Process, 0)
             }
-            Decoded::Named(row, id, _) => {
-                write_track_name(&format!("{row:?} {id} is named").to_lowercase(), row, id)
+            Decoded::Named(track, id, _) => {
+                write_track_name(&format!("{track:?} {id} is named").to_lowercase(), track, id)
             }
             Decoded::Return => write!(out, "return from interrupt"),
             Decoded::Restart => write!(out, "restart"),
@@ -57,7 +62,7 @@ impl Printer {
                 let count = if count == 0 { "some".into() } else { count.to_string() };
                 write!(out, "lost {count}: {}", loss.map_or("cause unknown", Loss::message))
             }
-            Decoded::Declared(declared) => write_declared(out, dictionary, &declared),
+            Decoded::Declared(declared) => write_declared(out, dictionary, &declared, &mut self.code),
             _ => {
                 write_number(out, "type ", event.kind.into())?;
                 event.fields.clone().try_for_each(|value| write_value(out, "  ", value))
@@ -67,7 +72,12 @@ impl Printer {
     }
 }
 
-fn write_declared(out: &mut impl Write, dictionary: &Dictionary, event: &Declared<'_>) -> io::Result<()> {
+fn write_declared(
+    out: &mut impl Write,
+    dictionary: &Dictionary,
+    event: &Declared<'_>,
+    locations: &mut Locations,
+) -> io::Result<()> {
     let verb = match (event.kind, event.is_end) {
         (EventKind::Span, false) => "begin ",
         (EventKind::Span, true) => "end ",
@@ -77,6 +87,7 @@ fn write_declared(out: &mut impl Write, dictionary: &Dictionary, event: &Declare
     };
     let title = format!("{verb}{}", Printable(dictionary.text(event.name)));
     out.write_all(title.trim_ascii_end().as_bytes())?;
+    locations.write(out)?;
     for &(name, kind, value) in &event.fields {
         write!(out, "  {}=", Printable(dictionary.text(name)))?;
         match value {

@@ -1,7 +1,7 @@
 //! The files that an agent preloaded by hand has left in a directory.
 
 use super::receiver::now_ns;
-use crate::report::{Done, warn};
+use crate::terminal::messages::{Done, warn};
 use anyhow::ensure;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;

@@ -1,7 +1,7 @@
 //! The options, and the variables of mutrace's that stand in for them.
 
-use crate::output::{extension_of, refuse_foreign};
-use crate::report::warn;
+use crate::files::output::{extension_of, refuse_foreign};
+use crate::terminal::messages::warn;
 use anyhow::{Context, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;

@@ -1,7 +1,7 @@
 //! Receives each process's file from its agent. The files are in memory and the socket has no path, so
 //! nothing depends on a directory, and nothing is left behind.
 
-use crate::report::warn;
+use crate::terminal::messages::warn;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::kill;

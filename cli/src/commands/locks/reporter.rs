@@ -1,10 +1,10 @@
 //! Writes each report where it was asked for, in its format.
 
 use super::options::Arguments;
-use crate::closing::{Viewer, say_written};
-use crate::guard::Guard;
-use crate::output::{Output, name_of_output};
-use crate::report::{is_closed_pipe, warn};
+use crate::files::guard::Guard;
+use crate::files::output::{Output, name_of_output};
+use crate::files::viewers::{Viewer, say_written};
+use crate::terminal::messages::{is_closed_pipe, warn};
 use anyhow::{Context, ensure};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;

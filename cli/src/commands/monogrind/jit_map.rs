@@ -2,7 +2,7 @@
 //! no earlier process can have written and which cannot be left behind. It also describes that file's records.
 
 use super::channel::path_of;
-use crate::report::warn;
+use crate::terminal::messages::warn;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::collections::HashMap;
 use std::env;

@@ -1,6 +1,6 @@
 //! Where the named report goes: a descriptor, a file, or a file for each process.
 
-use crate::output::standard_output;
+use crate::files::output::standard_output;
 use anyhow::{Context, bail};
 use std::collections::HashSet;
 use std::env;

@@ -1,8 +1,9 @@
 //! `--list`: a line for each range, so that its aliases count once.
 
 use super::arguments::{Arguments, Format};
-use super::printer::{GUESS_MARK, kind_of, size_basis_of, spell};
+use super::printer::{kind_of, size_basis_of, spell};
 use std::io::{self, Write};
+use tracekit_analysis::symbolizer::GUESS_MARK;
 use tracekit_analysis::text::escape::Printable;
 use tracekit_core::symbols::{Kind, Symbol, Symbols};
 

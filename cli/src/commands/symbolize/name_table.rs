@@ -2,10 +2,10 @@
 
 use super::arguments::{Arguments, TableForm as Form};
 use super::printer::spell;
-use crate::closing::{Viewer, say_written};
-use crate::guard::Guard;
-use crate::input::{is_standard_stream, name_of};
-use crate::output::{Output, name_of_output};
+use crate::files::guard::Guard;
+use crate::files::input::{is_standard_stream, name_of};
+use crate::files::output::{Output, name_of_output};
+use crate::files::viewers::{Viewer, say_written};
 use anyhow::{Context, bail};
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal};

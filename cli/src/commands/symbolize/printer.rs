@@ -5,12 +5,9 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::rc::Rc;
-use tracekit_analysis::symbolizer::{Frame, Module, demangle};
+use tracekit_analysis::symbolizer::{Frame, GUESS_MARK, Module, demangle};
 use tracekit_analysis::text::escape::Printable;
 use tracekit_core::symbols::{Kind, Symbol};
-
-/// Follows a name that may be wrong for the address.
-pub const GUESS_MARK: &str = " (guess)";
 
 pub struct Printer {
     pub out: BufWriter<File>,
@@ -97,7 +94,7 @@ impl Printer {
             write!(
                 self.out,
                 "\n    inlined {}  {}",
-                self.spell(frame.function.unwrap_or_default()),
+                self.spell(frame.function.unwrap_or(b"??")),
                 location_of(frame)
             )
         })
@@ -120,7 +117,7 @@ impl Printer {
         )?;
         write!(self.out, "\t{}\t{}", Printable(symbol.object), Printable(location.as_bytes()))?;
         inlined.iter().try_for_each(|frame| {
-            write!(self.out, "\t{}\t{}", self.spell(frame.function.unwrap_or_default()), location_of(frame))
+            write!(self.out, "\t{}\t{}", self.spell(frame.function.unwrap_or(b"??")), location_of(frame))
         })?;
         if symbol.is_guess(address) { write!(self.out, "\tguess") } else { Ok(()) }
     }

@@ -4,7 +4,7 @@ use crate::dictionary::is_hello;
 use crate::rastro::{Generation, Origin};
 use crate::recorder::Loss;
 use crate::recorder::vocabulary::{FIRST_RESERVED, LOST};
-use crate::views::Picked;
+use crate::views::picked::Picked;
 use crate::{Event, Value};
 
 // The agent's agents/jvm/event_types.h is generated from these; tests/suites/jvm/event_types.rs says how.

@@ -1,21 +1,19 @@
 //! The traces that a command is given: files, directories or standard input, merged.
 
-use crate::guard::Guard;
-use crate::input::{Input, is_standard_stream, name_of, regular_file};
-use crate::paje;
-use crate::report::{Done, exit_for_usage, say, warn};
+use crate::files::guard::Guard;
+use crate::files::input::{Input, is_standard_stream, name_of, regular_file};
+use crate::terminal::messages::{Done, exit_for_usage, say, warn};
 use anyhow::{Context, bail};
 use clap::{Args, ValueEnum};
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::timeline::paje;
 use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
-use tracekit_core::rastro::{self, ClockSync, Damage, Merge, belongs_to_trace};
+use tracekit_core::rastro::{self, ClockSync, Damage, Merge};
 use tracekit_core::recorder::TAIL_EXTENSION;
 
 #[derive(Args)]
@@ -166,22 +164,7 @@ fn trace_files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
         // A buffer is read with its rastro file, which a shell's `*` gives too.
         return Ok(vec![owner_of_buffer(path).unwrap_or(path).into()]);
     }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let file = entry?.path();
-        if file.is_file() && belongs_to_trace(file.as_os_str().as_encoded_bytes(), || first_bytes(&file)) {
-            files.push(file);
-        }
-    }
-    if files.is_empty() {
-        bail!(Cause::NoTraceFiles);
-    }
-    files.sort();
-    Ok(files)
-}
-
-fn first_bytes(path: &Path) -> [u8; 4] {
-    let mut bytes = [0; 4];
-    _ = File::open(path).and_then(|mut file| file.read_exact(&mut bytes));
-    bytes
+    let files =
+        tracekit_host::files::trace_files_in(path.as_os_str().as_bytes(), Heap::GLOBAL).map_err(explain)?;
+    Ok(files.iter().map(|file| OsStr::from_bytes(file.bytes()).into()).collect())
 }

@@ -1,12 +1,12 @@
 //! What `convert` and `summary` share: their arguments, their files, and what they show on the terminal.
 
-use crate::closing::{Viewer, say_written};
-use crate::memory;
-use crate::output::{Output, name_of_output};
-use crate::progress::{self, Progress};
-use crate::report::{Done, exit_for_usage, warnings};
-use crate::symbol_arguments::SymbolArguments;
-use crate::traces::{Trace, TraceArguments};
+use crate::arguments::symbols::SymbolArguments;
+use crate::arguments::traces::{Trace, TraceArguments};
+use crate::files::output::{Output, name_of_output};
+use crate::files::viewers::{Viewer, say_written};
+use crate::out_of_memory;
+use crate::terminal::messages::{Done, exit_for_usage, warnings};
+use crate::terminal::progress::{self, Progress};
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use indicatif::DecimalBytes;
@@ -76,7 +76,7 @@ pub fn format_for(path: &Path, choices: &'static [Format]) -> Format {
 impl ConversionArguments {
     /// `max_rows` is for each table of a summary.
     pub fn run(&self, format: Format, max_rows: usize, path: &Path) -> anyhow::Result<Done> {
-        memory::exit_when_exhausted();
+        out_of_memory::exit_when_exhausted();
         let window = self.from.unwrap_or(ALL_TIME.start)..self.to.unwrap_or(ALL_TIME.end);
         if window.is_empty() {
             exit_for_usage("--to must be later than --from");
@@ -90,12 +90,15 @@ impl ConversionArguments {
             ));
         }
         let mut code = self.symbols.open()?;
+        if matches!(format, Format::SummaryText | Format::SummaryJson | Format::Folded) {
+            code.leave_out_offsets();
+        }
         self.symbols.paths().for_each(|source| _ = files.guard.protect(source));
         files.guard.check(path)?;
 
         let output_name = name_of_output(path);
         let output = Output::create(path).with_context(|| output_name.clone())?;
-        output.temporary_path().into_iter().for_each(memory::remove_when_exhausted);
+        output.temporary_path().into_iter().for_each(out_of_memory::remove_when_exhausted);
         ensure!(
             format != Format::Perfetto || !output.file().is_terminal(),
             "a Perfetto trace is not text; give a file with -o"

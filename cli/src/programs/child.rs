@@ -1,6 +1,6 @@
 //! Stands in for a child process: signals go to it, and its end becomes ours.
 
-use crate::report::say;
+use crate::terminal::messages::say;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc::{self, SI_KERNEL};

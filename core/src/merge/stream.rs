@@ -3,13 +3,13 @@
 //! Finding events in runs keeps that loop tight, and lets the merge compare times without waiting
 //! for the bytes they came from.
 
-use super::framer::{Framer, Step};
-use super::parser::Frame;
-use super::sync::Correction;
-use super::{ClockSync, Generation, Origin};
+use super::sync::{ClockSync, Correction};
 use crate::capture::Capture;
 use crate::io::{Source, Window};
 use crate::memory::Heap;
+use crate::rastro::framer::{Framer, Step};
+use crate::rastro::parser::Frame;
+use crate::rastro::{Generation, Origin};
 use crate::{Cause, Error, Event, Place};
 
 const RUN: usize = 64;

@@ -1,8 +1,8 @@
 //! The closing line: what was written, and how to open it.
 
-use crate::input::is_standard_stream;
-use crate::output::is_descriptor;
-use crate::report::say;
+use crate::files::input::is_standard_stream;
+use crate::files::output::is_descriptor;
+use crate::terminal::messages::say;
 use std::fmt::Display;
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Where a command's result goes. A file appears whole or not at all.
 
-use crate::input::is_standard_stream;
-use crate::report::exit_for_usage;
+use crate::files::input::is_standard_stream;
+use crate::terminal::messages::exit_for_usage;
 use atomic_write_file::AtomicWriteFile;
 use std::fs::{self, File};
 use std::io::{self, Write};

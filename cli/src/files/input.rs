@@ -1,7 +1,7 @@
 //! Files and standard input as sources. A regular file is open only during each read, so any number
 //! can be read side by side.
 
-use crate::progress;
+use crate::terminal::progress;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -9,12 +9,10 @@ use std::path::{Path, PathBuf};
 use tracekit_core::Cause;
 use tracekit_core::io::Source;
 use tracekit_core::memory::Heap;
-use tracekit_core::recorder::{TAIL_EXTENSION, read_with_tail};
-use tracekit_core::symbols::Files;
-use tracekit_host::files::SystemFiles;
+use tracekit_host::files::{InputFile, Path as HostPath};
 
 pub enum Input {
-    Regular { path: PathBuf, offset: u64 },
+    Regular { path: PathBuf, file: InputFile },
     Stream(Box<dyn Read>),
 }
 
@@ -42,11 +40,16 @@ impl Input {
         if is_standard_stream(path) {
             return Ok(Self::Stream(Box::new(io::stdin())));
         }
-        let file = File::open(path)?;
-        Ok(match file.metadata()?.is_file() {
-            true => Self::Regular { path: path.into(), offset: 0 },
-            false => Self::Stream(Box::new(file)),
-        })
+        if regular_file(path).is_none() {
+            return Ok(Self::Stream(Box::new(File::open(path)?)));
+        }
+        let file = HostPath::new(&[path.as_os_str().as_bytes()], Heap::GLOBAL)
+            .and_then(|path| InputFile::open(&path));
+        let file = file.map_err(|cause| match cause {
+            Cause::Read(number) => io::Error::from_raw_os_error(number),
+            other => io::Error::other(other),
+        })?;
+        Ok(Self::Regular { path: path.into(), file })
     }
 
     /// Up to `limit` bytes from the start, which the first reads give again.
@@ -67,24 +70,15 @@ impl Input {
 impl Source for Input {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
         let count = match self {
-            Self::Stream(stream) => retry(|| stream.read(buffer)),
-            Self::Regular { path, offset } => {
-                let path = path.as_os_str().as_bytes();
-                let open_tail = || SystemFiles(Heap::GLOBAL).open(&[path, TAIL_EXTENSION].concat()).ok();
-                read_with_tail(SystemFiles(Heap::GLOBAL).open(path)?, open_tail, *offset, buffer)
-                    .inspect(|&count| *offset += count as u64)
-            }
+            Self::Stream(stream) => loop {
+                match stream.read(buffer) {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    outcome => break outcome.map_err(|error| Cause::Read(error.raw_os_error().unwrap_or(0))),
+                }
+            },
+            Self::Regular { file, .. } => file.read(buffer),
         }?;
         progress::advance(count);
         Ok(count)
-    }
-}
-
-fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> Result<T, Cause> {
-    loop {
-        match call() {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            outcome => return outcome.map_err(|error| Cause::Read(error.raw_os_error().unwrap_or(0))),
-        }
     }
 }

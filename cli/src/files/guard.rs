@@ -1,7 +1,7 @@
 //! Keeps an output from replacing what it was made from.
 
-use crate::input::{is_standard_stream, regular_file};
-use crate::output::{extension_of, name_of_output};
+use crate::files::input::{is_standard_stream, regular_file};
+use crate::files::output::{extension_of, name_of_output};
 use anyhow::ensure;
 use std::collections::HashSet;
 use std::fs;

@@ -4,10 +4,11 @@
 //! was added first goes first.
 
 use super::stream::{Feed, Input, Raw, Stream};
+use super::sync::ClockSync;
 use super::tournament::Tournament;
-use super::{ClockSync, Generation, Origin};
 use crate::io::{Source, Window};
 use crate::memory::{Heap, List};
+use crate::rastro::{Generation, Origin};
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use crate::{Cause, Error, Event};
 

@@ -1,6 +1,6 @@
 //! `--symbols`: names for the code addresses in a trace.
 
-use crate::report::warnings;
+use crate::terminal::messages::warnings;
 use clap::Args;
 use std::path::{Path, PathBuf};
 use tracekit_analysis::symbolizer::{GivenSource, Symbolizer, TraceSymbolizer};

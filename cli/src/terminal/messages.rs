@@ -1,6 +1,6 @@
 //! Messages and the exit status.
 
-use crate::progress;
+use crate::terminal::progress;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;

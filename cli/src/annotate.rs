@@ -1,1 +1,0 @@
-pub use crate::commands::monogrind::annotate::annotate;

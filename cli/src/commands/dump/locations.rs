@@ -1,0 +1,59 @@
+//! The source lines of an event's code addresses.
+
+use std::io::{self, Write};
+use std::rc::Rc;
+use tracekit_analysis::symbolizer::{Module, TraceSymbolizer, demangle};
+use tracekit_analysis::text::escape::Printable;
+use tracekit_core::dictionary::{CodeNames, Emitter};
+use tracekit_core::recorder::vocabulary;
+use tracekit_core::text::TextBuilder;
+
+/// Names code addresses, and remembers them until they are written.
+pub struct Locations {
+    symbolizer: TraceSymbolizer,
+    pending: Vec<Option<(Rc<Module>, u64)>>,
+}
+
+impl CodeNames for Locations {
+    fn begin(&mut self, kind: &[u8]) {
+        self.symbolizer.begin(kind);
+    }
+
+    fn module(&mut self, process: u32, module: &vocabulary::Module<'_>) {
+        self.symbolizer.module(process, module);
+    }
+
+    fn name(&mut self, emitter: Emitter, address: u64, out: &mut TextBuilder<'_>) -> bool {
+        self.pending.push(self.symbolizer.locate(emitter, address));
+        self.symbolizer.name(emitter, address, out)
+    }
+}
+
+impl Locations {
+    pub fn new(symbolizer: TraceSymbolizer) -> Self {
+        Self { symbolizer, pending: Vec::new() }
+    }
+
+    /// Such as ` at a.c:12 (inlined push at list.h:7), b.c:40`. Nothing if no address has a line.
+    pub fn write(&mut self, out: &mut impl Write) -> io::Result<()> {
+        let described: Vec<_> = self.pending.drain(..).map(|located| describe(located?)).collect();
+        if described.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let described: Vec<_> = described.iter().map(|text| text.as_deref().unwrap_or("??")).collect();
+        write!(out, " at {}", described.join(", "))
+    }
+}
+
+fn describe((module, address): (Rc<Module>, u64)) -> Option<String> {
+    // The address of a Thumb function is one past its start.
+    let start = module.symbol(address).map(|symbol| symbol.start).filter(|&start| address - start == 1);
+    let frames = module.frames(start.unwrap_or(address));
+    let (innermost, location) = (frames.first()?, frames.last()?.location?);
+    Some(match (innermost.function, innermost.location) {
+        (Some(name), Some(own)) if frames.len() > 1 => {
+            format!("{location} (inlined {} at {own})", Printable(&demangle(name)))
+        }
+        _ => location.to_string(),
+    })
+}
