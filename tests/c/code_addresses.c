@@ -24,8 +24,8 @@ int main(void)
     CHECK(map && fprintf(map, "%zx 40 jitted\n", (size_t)jitted) > 0 && fclose(map) == 0);
     TK_RECORD(call, hot(), jitted);
     void *vdso = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD), *in_vdso = vdso ? dlsym(vdso, "__vdso_getcpu") : NULL;
-    if (in_vdso)
-        TK_RECORD(sample, in_vdso), puts("vdso");
+    if (in_vdso && puts("vdso") >= 0)
+        TK_RECORD(sample, in_vdso);
     free(jitted);
     return tk_recorder_close(recorder, NULL);
 }

@@ -151,10 +151,7 @@ impl Module {
         let describe = || {
             let wanted =
                 wanted_debug_file(&mut loader(self.debug_directory.as_deref()), self.file.as_ref()?)?;
-            Some(format!(
-                "{}: it is stripped, so some addresses have no name; {wanted}",
-                self.id.path.display()
-            ))
+            Some(format!("{}: stripped, so names are missing; {wanted}", self.id.path.display()))
         };
         self.missing_debug_file.get_or_init(describe).as_deref()
     }
@@ -168,8 +165,6 @@ impl Module {
         {
             (self.warn)(format_args!("{error:#}"));
         }
-        // For its warning.
-        self.symbol(address);
         frames
     }
 
@@ -209,10 +204,7 @@ fn wanted_debug_file(loader: &mut Loader<'_>, path: &Path) -> Option<String> {
         return None;
     }
     Some(match (elf.build_id().ok()?, elf.debug_link().ok()?) {
-        (Some(id), _) => {
-            let (hex, path) = (hex(&id), loader.path_by_build_id(&id).ok()?);
-            format!("the debug package with build id {hex} has them, as {}", path_of(&path).display())
-        }
+        (Some(id), _) => format!("the debug package with build id {} has them", hex(&id)),
         (None, Some((name, _))) => format!("its debug file, {}, has them", path_of(&name).display()),
         (None, None) => "it has no build id, so only a build that is not stripped has them".into(),
     })

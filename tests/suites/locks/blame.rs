@@ -128,6 +128,12 @@ fn a_stripped_program_gets_addresses_that_symbolize_names() {
     let holder = lock["holders"][0]["stack"][0]["address"].as_str().unwrap();
     let named = run(tracekit("symbolize", program("blame")).args(["--format=tsv", variable, holder])).ok();
     assert_eq!(table(&named).iter().map(|row| row[1]).collect::<Vec<_>>(), ["table", "long_read"]);
+    let text = run(&mut locks("", Command::new(&stripped).arg("readers"))).exits(0).stderr;
+    assert_eq!(
+        text.matches("one: stripped, so names are missing;\n  the debug package with build id").count(),
+        1,
+        "{text}"
+    );
     run(&mut locks("--format folded", Command::new(stripped).arg("readers")))
         .says("holders;bare\\x1b:one;bare\\x1b:one+0x");
 }

@@ -92,6 +92,6 @@ fn a_stripped_file_says_once_what_would_name_it() {
     let address = format!("{:x}", probe.symbols_of("whole")["hidden"][0].0);
     let ran = run(tracekit("symbolize", probe.path("app")).args([&address, &address])).exits(0);
     assert_eq!(ran.stderr.lines().count(), 1);
-    ran.says("build id ab12cd34 has them, as /usr/lib/debug/.build-id/ab/12cd34.debug");
+    ran.says("the debug package with build id ab12cd34 has them");
     assert_eq!(run(tracekit("symbolize", probe.path("whole")).arg("1")).stderr, "");
 }

@@ -17,8 +17,8 @@ fn the_program_its_jit_and_the_vdso_are_all_named() {
     };
     for sources in [&["code_addresses", "perf-1.map"][..], &["perf-1.map"]] {
         let dump = output_of("dump", sources);
-        let call = "call at code_addresses.c:10 (inlined helper at code_addresses.c:9), ??  from=hot+0x";
-        assert!(dump.contains(call) && dump.contains("  to=jitted\n"), "{dump}");
+        let call = "  to=jitted\n    at code_addresses.c:10 (inlined helper at code_addresses.c:9), ??\n";
+        assert!(dump.contains(call) && dump.contains("call  from=hot+0x"), "{dump}");
         assert_eq!(dump.contains("getcpu"), has_vdso, "{dump}");
     }
     let summary = output_of("summary", &["code_addresses"]);

@@ -17,6 +17,8 @@ pub struct Frame {
     pub address: Option<u64>,
     /// Part of a standard library's way to a lock function, which says nothing about the program.
     pub is_standard_library: bool,
+    /// For a frame with no name in a stripped module, a sentence that says what would name it.
+    pub missing_debug_file: Option<Rc<str>>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

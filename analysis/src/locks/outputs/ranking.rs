@@ -128,3 +128,16 @@ fn by_first_frames<'a>(
     }
     Charge::worst_first(calls)
 }
+
+/// What would name the unnamed frames of these processes, each once. That for the most costly wait comes first.
+pub fn missing_debug_files<'a>(processes: &[&'a Process]) -> Vec<&'a str> {
+    let locks = processes.iter().flat_map(|process| &process.locks);
+    let mut charges: Vec<_> = locks.flat_map(|lock| lock.holders.iter().chain(&lock.waiters)).collect();
+    charges.sort_by_key(|charge| !charge.wait_ns);
+    let (frames, mut seen) =
+        (charges.iter().flat_map(|charge| &charge.stack), std::collections::HashSet::new());
+    frames
+        .filter_map(|frame| frame.missing_debug_file.as_deref())
+        .filter(|&sentence| seen.insert(sentence))
+        .collect()
+}

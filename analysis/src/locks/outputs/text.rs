@@ -5,7 +5,7 @@ mod stacks;
 mod table;
 
 use super::options::Options;
-use super::ranking::{Waiting, by_innermost_calls, lack_of_locks, worst_processes};
+use super::ranking::{Waiting, by_innermost_calls, lack_of_locks, missing_debug_files, worst_processes};
 use crate::locks::model::{Group, LockProfile, Process};
 use crate::text::units::{counted, duration};
 use stacks::write_stack;
@@ -55,10 +55,14 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
     if is_cut || shown < users.len() {
         notes.push("--all shows every lock, with whole stacks.".into());
     }
-    if notes.is_empty() {
+    let mut lines = Vec::from_iter((!notes.is_empty()).then(|| notes.join(" ")));
+    let missing =
+        missing_debug_files(&users).into_iter().take(if options.max.is_some() { usize::MAX } else { 1 });
+    lines.extend(missing.map(|sentence| sentence.replace("; ", ";\n  ")));
+    if lines.is_empty() {
         Ok(())
     } else {
-        writeln!(out, "{}{}", if shown > 0 { "\n" } else { "" }, notes.join(" "))
+        writeln!(out, "{}{}", if shown > 0 { "\n" } else { "" }, lines.join("\n"))
     }
 }
 

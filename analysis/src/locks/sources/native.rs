@@ -40,7 +40,7 @@ impl NativeNames {
     /// `cache` or `cache+0x40`; with no symbol, the module and address.
     pub(super) fn variable(&mut self, module: &ModuleId, address: u64) -> String {
         let Module { path, symbols, .. } = self.module(module);
-        let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.symbol(address)) else {
+        let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.symbols().lookup(address)) else {
             return format!("{}+{address:#x}", file_name(path));
         };
         let name = readable(symbol.name);
@@ -99,12 +99,15 @@ impl Module {
         let location =
             location.map(|at| SourceLocation { file: Printable(at.file).to_string(), line: at.line });
         let file = location.as_ref().map(|location| &*location.file);
+        let missing =
+            self.symbols.as_ref().filter(|_| symbol.is_none()).and_then(|own| own.missing_debug_file());
         Rc::new(Frame {
             function: symbol.map(without_clone_suffix).map(readable),
             module: Some(self.path.clone()),
             address: Some(address),
             is_standard_library: is_cpp_library(symbol.unwrap_or_default(), file, &self.path),
             location,
+            missing_debug_file: missing.map(|sentence| Printable(sentence.as_bytes()).to_string().into()),
         })
     }
 }

@@ -34,14 +34,14 @@ impl Locations {
         Self { symbolizer, pending: Vec::new() }
     }
 
-    /// Such as ` at a.c:12 (inlined push at list.h:7), b.c:40`. Nothing if no address has a line.
+    /// Starts a line such as `at a.c:12 (inlined push at list.h:7), b.c:40`. Nothing if no address has a line.
     pub fn write(&mut self, out: &mut impl Write) -> io::Result<()> {
         let described: Vec<_> = self.pending.drain(..).map(|located| describe(located?)).collect();
         if described.iter().all(Option::is_none) {
             return Ok(());
         }
         let described: Vec<_> = described.iter().map(|text| text.as_deref().unwrap_or("??")).collect();
-        write!(out, " at {}", described.join(", "))
+        write!(out, "\n    at {}", described.join(", "))
     }
 }
 

@@ -62,22 +62,18 @@ impl Printer {
                 let count = if count == 0 { "some".into() } else { count.to_string() };
                 write!(out, "lost {count}: {}", loss.map_or("cause unknown", Loss::message))
             }
-            Decoded::Declared(declared) => write_declared(out, dictionary, &declared, &mut self.code),
+            Decoded::Declared(declared) => write_declared(out, dictionary, &declared),
             _ => {
                 write_number(out, "type ", event.kind.into())?;
                 event.fields.clone().try_for_each(|value| write_value(out, "  ", value))
             }
         }?;
+        self.code.write(out)?;
         out.write_all(b"\n")
     }
 }
 
-fn write_declared(
-    out: &mut impl Write,
-    dictionary: &Dictionary,
-    event: &Declared<'_>,
-    locations: &mut Locations,
-) -> io::Result<()> {
+fn write_declared(out: &mut impl Write, dictionary: &Dictionary, event: &Declared<'_>) -> io::Result<()> {
     let verb = match (event.kind, event.is_end) {
         (EventKind::Span, false) => "begin ",
         (EventKind::Span, true) => "end ",
@@ -87,7 +83,6 @@ fn write_declared(
     };
     let title = format!("{verb}{}", Printable(dictionary.text(event.name)));
     out.write_all(title.trim_ascii_end().as_bytes())?;
-    locations.write(out)?;
     for &(name, kind, value) in &event.fields {
         write!(out, "  {}=", Printable(dictionary.text(name)))?;
         match value {

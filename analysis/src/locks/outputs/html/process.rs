@@ -8,6 +8,7 @@ use super::problems;
 use crate::locks::model::{Group, Process};
 use crate::locks::outputs::columns::{Figure, TableRow};
 use crate::locks::outputs::options::{Filter, Options};
+use crate::locks::outputs::ranking::missing_debug_files;
 use crate::locks::outputs::ranking::sum;
 use crate::text::units::counted;
 use maud::{Markup, html};
@@ -65,6 +66,9 @@ pub fn section(process: &Process, position: usize, is_open: bool, options: &Opti
             .heading { h2 { (process.title()) } (totals(process)) }
             @if process.sample > 1 {
                 p.note { "1 hold in " (process.sample) " was timed, so hold times are estimates." }
+            }
+            @for sentence in missing_debug_files(&[process]) {
+                p.note { (sentence) "." }
             }
             (problems::all(process))
             (table_and_cards(&format!("{id}-locks"), &process.locks, &options.locks, options.max))
