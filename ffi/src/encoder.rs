@@ -6,6 +6,7 @@ use crate::io::{Output, tk_sink_fn};
 use crate::memory::{heap_from, into_handle, tk_allocator};
 use crate::status::{Failure, Status, TK_OK, reported, status_of, tk_error, tk_status};
 use core::ffi::{c_char, c_void};
+use tracekit_core::Value;
 use tracekit_core::io::BufferedSink;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::{ByteOrder, Encoder, Generation, Origin};
@@ -86,7 +87,9 @@ pub unsafe extern "C" fn tk_encoder_write(
         let values = fields.iter().map(|field| unsafe { field.to_value() });
         values.clone().try_for_each(|value| value.map(drop))?;
         let kind = r#type.try_into().map_err(|_| BAD_ARGUMENT)?;
-        encoder.encoder.event(&mut encoder.sink, ticks, kind, values.flatten())?;
+        // All are valid by now, and the encoder walks them many times: `flatten` is slower.
+        let values = values.map(|value| value.unwrap_or(Value::U8(0)));
+        encoder.encoder.event(&mut encoder.sink, ticks, kind, values)?;
         encoder.latest_ticks = ticks;
         Ok(())
     })
