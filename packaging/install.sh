@@ -32,6 +32,7 @@ put 755 "$prefix/bin" build/bin/*
 put 644 "$prefix/include" include/*.h
 put 644 "$prefix/include/tracekit" include/tracekit/*.h
 put 644 "$prefix/include/tracekit/calls" include/tracekit/calls/*.h
+put 644 "$prefix/include/tracekit/compat" include/tracekit/compat/*.h
 put 644 "$libdir" build/lib/*.a
 put 755 "$libdir" build/lib/*.so build/lib/*.so.*
 put 644 "$libdir/pkgconfig" "$filled"/*.pc
@@ -50,5 +51,5 @@ done
 if [ "$version" = --remove ]; then
     rmdir "$documents"/c-examples/*/ "$documents/c-examples" 2>/dev/null || true
     rmdir "$documents/docs/images" "$documents/docs" "$documents" "$prefix/include/tracekit/calls" \
-        "$prefix/include/tracekit" "$libdir/cmake/tracekit" 2>/dev/null || true
+        "$prefix/include/tracekit/compat" "$prefix/include/tracekit" "$libdir/cmake/tracekit" 2>/dev/null || true
 fi

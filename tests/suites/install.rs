@@ -15,7 +15,14 @@ endforeach()
 foreach(kind analysis analysis_static)
   add_executable(${kind} demangler.c)
   target_link_libraries(${kind} tracekit::${kind})
+endforeach()
+foreach(kind compat compat_static)
+  add_executable(${kind} ported.c)
+  target_link_libraries(${kind} tracekit::${kind})
 endforeach()";
+const PORTED: &str = "#include <poti.h>
+#include <rastro.h>
+int main(void) { rst_init(0, 0); rst_finalize(); return !poti_init() || remove(\"rastro-0-0.rst\"); }\n";
 const DEMANGLER: &str = "#include <tracekit/analysis.h>
 int main(void) { return tk_demangle(0, \"_Z1fv\", 0, 0) != 3 || tk_version() != TK_VERSION; }\n";
 
@@ -32,6 +39,7 @@ fn check_prefix(prefix: &Path, libdir: &Path) {
     let project = scratch();
     std::fs::write(project.path().join("app.c"), PROGRAM).unwrap();
     std::fs::write(project.path().join("demangler.c"), DEMANGLER).unwrap();
+    std::fs::write(project.path().join("ported.c"), PORTED).unwrap();
     std::fs::write(project.path().join("CMakeLists.txt"), PROJECT).unwrap();
     let shell = |script: &str| {
         let mut shell = Command::new("sh");
@@ -48,12 +56,15 @@ fn check_prefix(prefix: &Path, libdir: &Path) {
         shell(
             r#"eval "cc -static demangler.c $(pkg-config --static --cflags --libs tracekit-analysis)"; ./a.out"#,
         );
+        shell(
+            r#"eval "cc ported.c $(pkg-config --cflags --libs tracekit-compat)"; LD_LIBRARY_PATH="$1" ./a.out"#,
+        );
     }
     if has(&["cmake"]) {
         shell(
             r#"cmake -B b -Dtracekit_DIR="$1/cmake/tracekit"; cmake --build b; b/tracekit; b/static; b/core"#,
         );
-        shell("b/analysis; b/analysis_static");
+        shell("b/analysis; b/analysis_static; b/compat; b/compat_static");
     }
     shell(r#""$0/bin/mutrace" true"#).says("mutrace");
     assert!(read(prefix.join("share/man/man1/tracekit-convert.1")).contains(".TH"));

@@ -4,6 +4,7 @@ mod abi;
 mod browser;
 mod c_programs;
 mod command;
+mod compat;
 mod docs;
 mod dump;
 mod elf;

@@ -256,7 +256,7 @@ static inline void rst_finalize_ptr(rst_buffer_t *ptr)
         if (writer->write_error)
             tk_compat_warn("%s: cannot write: %s", writer->path, strerror(writer->write_error));
         if (writer->lost_events)
-            tk_compat_warn("%s: %llu events were lost: they interrupted another call, or were not valid",
+            tk_compat_warn("%s: events lost: %llu; each was not valid, or interrupted another call",
                            writer->path, writer->lost_events);
         if (writer->has_filled)
             tk_compat_warn("%s: the program paused to write a full buffer; a larger RST_BUFFER_SIZE avoids that",
