@@ -284,6 +284,7 @@ typedef struct tk_symbols tk_symbols;
 // nothing. A time earlier than what it must follow is moved forward, and counted. Definitions and new
 // containers allocate; states, events and variables never do.
 // Threads: one at a time. Signals: safe if its allocator and sink are.
+// tracekit/analysis.h opens timelines of other formats than Paje, and says how they differ.
 typedef struct tk_timeline tk_timeline;
 
 // What a call came to. Later versions may add codes.
@@ -1370,7 +1371,8 @@ tk_status tk_timeline_end_link(struct tk_timeline *timeline,
 
 // Converts all the reader's events, starting at the timeline's origin. Each damaged input goes to
 // `on_damage`, which may be NULL; the rest is still converted, and the result is then TK_DAMAGED.
-// tk_timeline_close gives the counts of what was repaired.
+// tk_timeline_close gives the counts of what was repaired. Code addresses are named on a timeline from
+// tk_timeline_open or tk_timeline_open_file (tracekit/analysis.h), and stay in hex on others.
 // Threads: sole user of both handles. Signals: as for both handles.
 tk_status tk_convert(struct tk_reader *reader,
                      struct tk_timeline *timeline,

@@ -8,6 +8,7 @@
 //! `model::Model`, which keeps the names and pairs each end with its beginning.
 
 mod conversion;
+mod converter;
 mod destination;
 mod extras;
 mod format;
@@ -18,6 +19,7 @@ mod sum;
 mod window;
 
 pub use conversion::{Conversion, Outcome};
+pub use converter::Converter;
 pub use destination::Destination;
 pub use format::{Format, Options, UnsupportedExtension, is_known_extension};
 pub use window::{ALL_TIME, Window};

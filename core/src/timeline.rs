@@ -32,6 +32,8 @@ pub use kinds::ValueKind;
 pub use kinds::{PAJE_KIND_FIELD, size_field};
 pub use output::Timeline;
 pub use paje::Paje;
+#[doc(hidden)]
+pub use paje::Rewrite;
 pub use types::{
     At, Color, Extras, FieldsId, LinkHalf, MAX_EXTRA_FIELDS, StateChange, TypeId, TypeKind, ValueId,
     VariableChange,

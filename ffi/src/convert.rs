@@ -3,6 +3,7 @@
 use crate::arguments::{BAD_ARGUMENT, exclusive};
 use crate::reader::tk_reader;
 use crate::status::{Status, TK_DAMAGED, status_of, tk_damage_fn, tk_status};
+use crate::timeline::calls::Writer;
 use crate::timeline::tk_timeline;
 use core::ffi::c_void;
 use tracekit_core::views::{self, View};
@@ -24,7 +25,8 @@ pub const TK_VIEW_NAMED: u32 = 6;
 
 /// Converts all the reader's events, starting at the timeline's origin. Each damaged input goes to
 /// `on_damage`, which may be NULL; the rest is still converted, and the result is then TK_DAMAGED.
-/// tk_timeline_close gives the counts of what was repaired.
+/// tk_timeline_close gives the counts of what was repaired. Code addresses are named on a timeline from
+/// tk_timeline_open or tk_timeline_open_file (tracekit/analysis.h), and stay in hex on others.
 /// Threads: sole user of both handles. Signals: as for both handles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_convert(
@@ -48,11 +50,17 @@ pub unsafe extern "C" fn tk_convert(
             _ => return Err(BAD_ARGUMENT),
         };
         let (mut outcome, (merge, names)) = (Ok(()), reader.parts());
-        views::convert(merge, &mut timeline.0, view, |damage| {
+        let mut report = |damage| {
             outcome = Err(Status(TK_DAMAGED));
             // SAFETY: the header's contract for callbacks.
             unsafe { names.failure(damage).tell(on_damage, user) };
-        })?;
+        };
+        match &mut timeline.0 {
+            Writer::Paje(writer) => _ = views::convert(merge, writer, view, &mut report)?,
+            // SAFETY: the handle owns it.
+            #[cfg(feature = "hosted")]
+            Writer::AnyFormat(timeline) => unsafe { timeline.as_mut() }.convert(merge, view, &mut report)?,
+        }
         outcome
     })
 }

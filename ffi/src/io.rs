@@ -7,7 +7,12 @@ use core::ffi::c_void;
 use tracekit_core::Cause;
 use tracekit_core::io::{Sink, Source};
 #[cfg(feature = "hosted")]
-use tracekit_host::files::{InputFile, OutputFile};
+use {
+    tracekit_core::io::ReadAt,
+    tracekit_core::timeline::Rewrite,
+    tracekit_host::files::{Descriptor, InputFile, OutputFile, Path},
+    tracekit_host::system::retry,
+};
 
 /// Fills the front of `buffer` and returns the count: 0 at the end, negative on failure.
 /// Must not call back into its reader.
@@ -41,7 +46,8 @@ impl Source for Input {
 pub(crate) enum Output {
     Callback(unsafe extern "C" fn(*mut c_void, *const u8, usize) -> usize, *mut c_void),
     #[cfg(feature = "hosted")]
-    File(OutputFile),
+    /// With a second descriptor once it is made rewritable.
+    File(OutputFile, Option<Descriptor>),
 }
 
 impl Output {
@@ -51,7 +57,20 @@ impl Output {
 
     #[cfg(feature = "hosted")]
     pub fn create(path: &[u8], heap: tracekit_core::memory::Heap) -> Result<Self, Failure<'_>> {
-        OutputFile::create(path, heap).map(Self::File).map_err(|cause| Failure::named(cause, path))
+        OutputFile::create(path, heap)
+            .map(|file| Self::File(file, None))
+            .map_err(|cause| Failure::named(cause, path))
+    }
+
+    /// False unless it is a regular file that can be read too.
+    #[cfg(feature = "hosted")]
+    pub fn make_rewritable(&mut self, heap: tracekit_core::memory::Heap) -> Result<bool, Cause> {
+        let Self::File(file, second) = self else { return Ok(false) };
+        let path = Path::new(&[file.path()], heap)?;
+        if path.file_type() == Ok(libc::S_IFREG) {
+            *second = Descriptor::open(&path, libc::O_RDWR).ok();
+        }
+        Ok(second.is_some())
     }
 
     /// For error messages.
@@ -59,7 +78,7 @@ impl Output {
         match self {
             Self::Callback(..) => b"",
             #[cfg(feature = "hosted")]
-            Self::File(file) => file.path(),
+            Self::File(file, _) => file.path(),
         }
     }
 
@@ -68,7 +87,9 @@ impl Output {
         match self {
             Self::Callback(..) => Ok(()),
             #[cfg(feature = "hosted")]
-            Self::File(file) => file.close(),
+            Self::File(file, second) => {
+                file.close().and(second.as_mut().map_or(Ok(()), Descriptor::close).map_err(Cause::Write))
+            }
         }
     }
 }
@@ -80,9 +101,35 @@ impl Sink for Output {
                 // SAFETY: the header's contract for sinks.
                 Self::Callback(sink, user) => unsafe { sink(*user, bytes.as_ptr(), bytes.len()) },
                 #[cfg(feature = "hosted")]
-                Self::File(file) => file.write_some(bytes)?,
+                Self::File(file, _) => file.write_some(bytes)?,
             };
             bytes = bytes.get(taken..).filter(|_| taken > 0).ok_or(Cause::Write(0))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(feature = "hosted")]
+impl Rewrite for Output {
+    fn read_back(&mut self, mut offset: u64, mut buffer: &mut [u8]) -> Result<(), Cause> {
+        let Self::File(_, Some(file)) = self else { return Err(Cause::Write(0)) };
+        while !buffer.is_empty() {
+            let count = file.read_at(offset, buffer)?;
+            buffer = buffer.get_mut(count..).filter(|_| count > 0).ok_or(Cause::Read(0))?;
+            offset += count as u64;
+        }
+        Ok(())
+    }
+
+    fn overwrite(&mut self, mut offset: u64, mut bytes: &[u8]) -> Result<(), Cause> {
+        let Self::File(_, Some(file)) = self else { return Err(Cause::Write(0)) };
+        while !bytes.is_empty() {
+            // SAFETY: it reads within the slice.
+            let count =
+                retry(|| unsafe { libc::pwrite64(file.0, bytes.as_ptr().cast(), bytes.len(), offset as _) })
+                    .map_err(Cause::Write)?;
+            bytes = bytes.get(count..).filter(|_| count > 0).ok_or(Cause::Write(0))?;
+            offset += count as u64;
         }
         Ok(())
     }

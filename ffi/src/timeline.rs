@@ -3,11 +3,15 @@
 pub mod definitions;
 pub mod records;
 
+/// cbindgen:ignore
+pub(crate) mod calls;
+
 use crate::arguments::{self, exclusive, output, shared, slice};
 use crate::event::tk_field;
-use crate::io::{Output, buffer_bytes, close_writer, tk_sink_fn};
-use crate::memory::{heap_from, into_handle, tk_allocator};
+use crate::io::{Output, buffer_bytes, tk_sink_fn};
+use crate::memory::{close_handle, heap_from, into_handle, tk_allocator};
 use crate::status::{Failure, Status, TK_OK, reported, status_of, tk_error, tk_status};
+use calls::{Call, Writer};
 use core::ffi::{c_char, c_void};
 use tracekit_core::memory::Heap;
 use tracekit_core::text::TextBuilder;
@@ -29,12 +33,11 @@ pub const TK_TIMELINE_ROOT: u32 = 0;
 /// In place of a colour 0xRRGGBB.
 pub const TK_TIMELINE_NO_COLOR: u32 = 0xffff_ffff;
 
-pub(crate) type Writer = TimelineWriter<Paje<Output>>;
-
 /// Writes a timeline, and keeps it valid. Any name is safe to pass. A call that is refused writes
 /// nothing. A time earlier than what it must follow is moved forward, and counted. Definitions and new
 /// containers allocate; states, events and variables never do.
 /// Threads: one at a time. Signals: safe if its allocator and sink are.
+/// tracekit/analysis.h opens timelines of other formats than Paje, and says how they differ.
 pub struct tk_timeline(pub(crate) Writer);
 
 #[derive(Clone, Copy)]
@@ -91,7 +94,7 @@ pub unsafe extern "C" fn tk_timeline_open_paje_file(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_flush(timeline: *mut tk_timeline) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { exclusive(timeline) }?.0.flush()?))
+    unsafe { plain(timeline, || Call::Flush) }
 }
 
 /// Ends all that is still open, at the latest time seen, and frees the timeline, also on failure; NULL is
@@ -104,12 +107,30 @@ pub unsafe extern "C" fn tk_timeline_close(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
-        let place = output(warnings).ok().map(|place| place.write(Warnings::default()));
-        close_writer(timeline, error, |tk_timeline(writer)| {
-            let finished = writer.finish().map(|counts| _ = place.map(|place| *place = counts));
-            let checked = if warnings.is_aligned() { Ok(()) } else { Err(tracekit_core::Cause::BadBlock) };
-            (finished.and(checked), writer.output_mut().sink_mut())
-        })
+        let mut ignored = Warnings::default();
+        let counts = output(warnings).map_or(&mut ignored, |place| place.write(Warnings::default()));
+        if timeline.is_null() {
+            return TK_OK;
+        }
+        let checked = if warnings.is_aligned() { Ok(()) } else { Err(tracekit_core::Cause::BadBlock) };
+        let status = match exclusive(timeline).map(|timeline| &mut timeline.0) {
+            Ok(Writer::Paje(writer)) => {
+                let finished = writer.finish().map(|found| *counts = found).and(checked);
+                let output = writer.output_mut().sink_mut();
+                let closed = finished.and(output.close());
+                reported(error, || {
+                    closed.map(|()| TK_OK).map_err(|cause| Failure::named(cause, output.name()))
+                })
+            }
+            #[cfg(feature = "hosted")]
+            Ok(Writer::AnyFormat(timeline)) => match timeline.as_mut().finish(counts, error) {
+                TK_OK => reported(error, || Ok(checked.map(|()| TK_OK)?)),
+                failure => failure,
+            },
+            Err(status) => reported(error, || Err(status.into())),
+        };
+        close_handle(timeline);
+        status
     }
 }
 
@@ -151,39 +172,67 @@ unsafe fn open<'a>(
     // SAFETY: the header's contract.
     let heap = unsafe { heap_from(options.allocator) }?;
     let buffer_bytes = buffer_bytes(options.buffer_bytes.try_into().unwrap_or(usize::MAX));
-    let paje =
+    #[allow(unused_mut, reason = "only a file is rewritten")]
+    let mut paje =
         Paje::with_buffer(make_output(heap)?, arguments::rate(options.ticks_per_second), buffer_bytes, heap)?;
-    handle.write(into_handle(tk_timeline(TimelineWriter::new(paje, options.origin, heap)?), heap)?);
+    #[cfg(feature = "hosted")]
+    if paje.sink_mut().make_rewritable(heap)? {
+        paje.move_late_definitions();
+    }
+    let writer = Writer::Paje(TimelineWriter::new(paje, options.origin, heap)?);
+    handle.write(into_handle(tk_timeline(writer), heap)?);
     Ok(TK_OK)
 }
 
-/// Runs a call on the writer. The usual one, with no extra fields, is compiled on its own.
+/// Makes a call that takes no extra fields.
 #[inline(always)]
-unsafe fn with_extras(
+unsafe fn plain<'a>(timeline: *mut tk_timeline, call: impl FnOnce() -> Call<'a>) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| unsafe { exclusive(timeline) }?.0.call(call, Extras::NONE).map(drop))
+}
+
+/// Makes a call that gives no handle.
+#[inline(always)]
+unsafe fn record<'a>(
     timeline: *mut tk_timeline,
     extras: *const tk_timeline_extras,
-    call: impl FnOnce(&mut Writer, Extras<'_>) -> Result<(), Status>,
+    call: impl FnOnce() -> Call<'a>,
 ) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| unsafe { with_extras(timeline, extras, call) }.map(drop))
+}
+
+/// The usual call, on Paje and with no extra fields, is compiled on its own.
+#[inline(always)]
+unsafe fn with_extras<'a>(
+    timeline: *mut tk_timeline,
+    extras: *const tk_timeline_extras,
+    call: impl FnOnce() -> Call<'a>,
+) -> Result<u64, Status> {
     #[inline(never)]
-    unsafe fn with_some(
+    unsafe fn in_general<'a>(
         writer: &mut Writer,
         extras: *const tk_timeline_extras,
-        call: impl FnOnce(&mut Writer, Extras<'_>) -> Result<(), Status>,
-    ) -> Result<(), Status> {
-        let mut values = heapless::Vec::<_, MAX_EXTRA_FIELDS>::new();
-        // SAFETY: the header's contract.
-        let list = unsafe {
-            let extras = shared(extras)?;
-            for field in slice(extras.fields, extras.count as usize)? {
-                values.push(field.to_value()?).map_err(|_| arguments::BAD_ARGUMENT)?;
+        call: impl FnOnce() -> Call<'a>,
+    ) -> Result<u64, Status> {
+        let (mut list, mut values) = (0, heapless::Vec::<_, MAX_EXTRA_FIELDS>::new());
+        if !extras.is_null() {
+            // SAFETY: the header's contract.
+            unsafe {
+                let extras = shared(extras)?;
+                for field in slice(extras.fields, extras.count as usize)? {
+                    values.push(field.to_value()?).map_err(|_| arguments::BAD_ARGUMENT)?;
+                }
+                list = extras.list;
             }
-            extras.list
-        };
-        call(writer, Extras { fields: FieldsId(list), values: &values })
+        }
+        writer.call(call, Extras { fields: FieldsId(list), values: &values })
     }
     // SAFETY: the header's contract.
-    status_of(|| unsafe {
-        let writer = &mut exclusive(timeline)?.0;
-        if extras.is_null() { call(writer, Extras::NONE) } else { with_some(writer, extras, call) }
-    })
+    unsafe {
+        match &mut exclusive(timeline)?.0 {
+            Writer::Paje(writer) if extras.is_null() => Ok(call().apply(writer, Extras::NONE)?),
+            writer => in_general(writer, extras, call),
+        }
+    }
 }

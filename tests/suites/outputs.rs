@@ -1,6 +1,7 @@
 //! `convert` and `summary`: every output, Paje as input, and windows.
 
 mod csv;
+mod from_c;
 mod growth;
 mod kinds;
 mod manners;

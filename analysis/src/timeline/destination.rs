@@ -1,41 +1,58 @@
 //! Where an output's bytes go.
 
 use crate::diagnostics::write_failure;
-use std::fs::File;
+use anyhow::ensure;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use tracekit_core::Cause;
 use tracekit_core::io::Sink;
+use tracekit_core::timeline::Rewrite;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// Outputs do their own buffering.
 pub enum Destination {
     Stream(Box<dyn Write>),
-    /// An empty regular file, open for reading and writing, that is of use only once its output is finished.
-    /// Paje can then have all its definitions at the top.
+    /// An empty regular file, open for reading and writing. Paje can then have all its definitions at the top.
     File(File),
 }
 
 pub(super) type Buffered = BufWriter<Destination>;
 
 impl Destination {
+    /// Refuses the name of a recording, which a shell's `*` easily puts in the output's place.
+    pub fn check_name(path: &Path) -> anyhow::Result<()> {
+        let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let extension = real.extension().unwrap_or_default();
+        ensure!(
+            !["rst", "tail", "locks"].iter().any(|own| extension.eq_ignore_ascii_case(own)),
+            "{}: only recordings end in .rst, .tail or .locks; give the output another name",
+            path.display()
+        );
+        Ok(())
+    }
+
+    /// Creates or empties a file, or opens a pipe or a device.
+    pub fn create(path: &Path) -> Result<Self, Cause> {
+        let file = File::create(path).map_err(write_failure)?;
+        let is_regular = file.metadata().is_ok_and(|found| found.is_file());
+        let readable = is_regular.then(|| File::options().read(true).write(true).open(path).ok());
+        Ok(readable.flatten().map_or_else(|| Self::Stream(Box::new(file)), Self::File))
+    }
+
+    /// After a failure, the sink is not called again.
+    pub fn of_sink(sink: impl Sink + 'static) -> Self {
+        Self::Stream(Box::new(SinkStream(Some(sink))))
+    }
+
     pub(super) fn buffered(self) -> Buffered {
         BufWriter::with_capacity(BUFFER_BYTES, self)
     }
 
-    /// Moves what a file holds, from the end backwards, to make room for `head`.
-    pub(super) fn prepend(&mut self, head: &[u8]) -> io::Result<()> {
-        let Self::File(file) = self else { return Err(io::ErrorKind::NotSeekable.into()) };
-        let (mut end, mut buffer) = (file.metadata()?.len(), vec![0; 4 * BUFFER_BYTES]);
-        while end > 0 {
-            let start = end.saturating_sub(buffer.len() as u64);
-            let chunk = &mut buffer[..(end - start) as usize];
-            file.read_exact_at(chunk, start)?;
-            file.write_all_at(chunk, start + head.len() as u64)?;
-            end = start;
-        }
-        file.write_all_at(head, 0)
+    fn file(&self) -> io::Result<&File> {
+        if let Self::File(file) = self { Ok(file) } else { Err(io::ErrorKind::NotSeekable.into()) }
     }
 
     fn writer(&mut self) -> &mut dyn Write {
@@ -53,6 +70,29 @@ impl Write for Destination {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer().flush()
+    }
+}
+
+impl Rewrite for Destination {
+    fn read_back(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Cause> {
+        self.file().and_then(|file| file.read_exact_at(buffer, offset)).map_err(write_failure)
+    }
+
+    fn overwrite(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Cause> {
+        self.file().and_then(|file| file.write_all_at(bytes, offset)).map_err(write_failure)
+    }
+}
+
+struct SinkStream<S>(Option<S>);
+
+impl<S: Sink> Write for SinkStream<S> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.take_if(|sink| sink.write(bytes).is_err());
+        self.flush().map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if self.0.is_some() { Ok(()) } else { Err(io::ErrorKind::WriteZero.into()) }
     }
 }
 

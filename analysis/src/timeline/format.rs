@@ -2,7 +2,7 @@
 
 use super::destination::Destination;
 use super::outputs::{Csv, Folded, Perfetto, Style, Summary, Svg};
-use crate::diagnostics::{Warn, write_failure};
+use crate::diagnostics::Warn;
 use std::fmt;
 use std::path::Path;
 use tracekit_core::Cause;
@@ -55,6 +55,21 @@ pub fn is_known_extension(extension: &str) -> bool {
 }
 
 impl Format {
+    pub const ALL: &[Self] = &[
+        Self::Paje,
+        Self::Perfetto,
+        Self::Svg,
+        Self::Csv,
+        Self::SummaryText,
+        Self::SummaryJson,
+        Self::Folded,
+    ];
+
+    /// Whether it sums by name, so that all addresses of a function should have one.
+    pub fn adds_up(self) -> bool {
+        matches!(self, Self::SummaryText | Self::SummaryJson | Self::Folded)
+    }
+
     /// The one among `choices` that has the path's extension, or the first if that extension promises no format.
     pub fn for_path(path: &Path, choices: &'static [Self]) -> Result<Self, UnsupportedExtension> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
@@ -95,7 +110,7 @@ pub(super) fn open_paje(destination: Destination, ticks_per_second: u64) -> Resu
     let is_file = matches!(destination, Destination::File(_));
     let mut paje = Paje::new(destination, ticks_per_second, Heap::GLOBAL)?;
     if is_file {
-        paje.prepend_late_definitions(|file, head| file.prepend(head).map_err(write_failure));
+        paje.move_late_definitions();
     }
     Ok(paje)
 }

@@ -2,6 +2,7 @@
 
 mod csv;
 mod folded;
+mod number;
 mod perfetto;
 mod summary;
 mod svg;

@@ -15,6 +15,7 @@
 mod aliases;
 mod clock;
 mod containers;
+mod file;
 mod kinds;
 mod layouts;
 mod links;
@@ -23,5 +24,6 @@ mod reader;
 mod record;
 mod types;
 
+pub use file::open;
 pub(super) use reader::read;
-pub use reader::{HEAD_BYTES, is_paje};
+pub use reader::{HEAD_BYTES, Outcome, is_paje};

@@ -90,7 +90,7 @@ impl ConversionArguments {
             ));
         }
         let mut code = self.symbols.open()?;
-        if matches!(format, Format::SummaryText | Format::SummaryJson | Format::Folded) {
+        if format.adds_up() {
             code.leave_out_offsets();
         }
         self.symbols.paths().for_each(|source| _ = files.guard.protect(source));

@@ -6,6 +6,7 @@
 mod clock;
 mod definitions;
 mod header;
+mod late;
 mod line;
 
 use super::kinds::ValueKind;
@@ -20,6 +21,8 @@ use crate::memory::{Heap, List, Names};
 use clock::Clock;
 use definitions::Record;
 use line::Line;
+
+pub use late::Rewrite;
 
 const DEFAULT_BUFFER_BYTES: usize = 1 << 16;
 
@@ -61,14 +64,16 @@ impl<S: Sink> Paje<S> {
 
     /// The sink. Flush first to have it see everything.
     pub fn sink_mut(&mut self) -> &mut S {
-        &mut self.output.sink_mut().sink
+        &mut self.output.sink_mut().counted.sink
     }
 
-    /// Holds late definitions back for `prepend`, which must insert them before all that the sink has taken.
-    /// The output is then valid only once it is finished.
+    /// Has `finish` move late definitions to the top. The sink must hold this timeline alone, from its start.
     #[doc(hidden)]
-    pub fn prepend_late_definitions(&mut self, prepend: fn(&mut S, &[u8]) -> Result<(), Cause>) {
-        self.output.sink_mut().prepend = Some(prepend);
+    pub fn move_late_definitions(&mut self)
+    where
+        S: Rewrite,
+    {
+        self.output.sink_mut().move_to_top = Some(late::move_to_top);
     }
 
     /// Writes one line: the event's number, its time if any, the fields from `body`, and the extras.

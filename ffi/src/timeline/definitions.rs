@@ -1,5 +1,6 @@
 //! A timeline's types, values and lists of extra fields.
 
+use super::calls::Call;
 use super::{
     TK_TIMELINE_NO_COLOR, tk_timeline, tk_timeline_extras, tk_timeline_fields, tk_timeline_type,
     tk_timeline_value, with_extras,
@@ -7,7 +8,7 @@ use super::{
 use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice, text};
 use crate::status::{Status, status_of, tk_status};
 use core::ffi::c_char;
-use tracekit_core::timeline::{Color, MAX_EXTRA_FIELDS, TypeId, TypeKind};
+use tracekit_core::timeline::{Color, Extras, MAX_EXTRA_FIELDS, TypeId, TypeKind};
 
 /// A type of container, such as "Thread", whose instances live in containers of type `parent`.
 #[unsafe(no_mangle)]
@@ -86,13 +87,13 @@ pub unsafe extern "C" fn tk_timeline_define_value(
     value: *mut tk_timeline_value,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            output(value)?
-                .write(writer.define_value(TypeId(r#type), text(name)?, color_from(color)?, extras)?.0);
-            Ok(())
-        })
-    }
+    status_of(|| unsafe {
+        let (value, name, color) = (output(value)?, text(name)?, color_from(color)?);
+        value
+            .write(with_extras(timeline, extras, || Call::DefineValue { of: TypeId(r#type), name, color })?
+                as u32);
+        Ok(())
+    })
 }
 
 /// A list of 1 to 12 extra fields, for use on any record.
@@ -109,7 +110,7 @@ pub unsafe extern "C" fn tk_timeline_define_fields(
         for &name in slice(names, count)? {
             texts.push(text(name)?).map_err(|_| BAD_ARGUMENT)?;
         }
-        output(list)?.write(exclusive(timeline)?.0.define_fields(&texts)?.0);
+        output(list)?.write(exclusive(timeline)?.0.call(|| Call::DefineFields { names: &texts }, Extras::NONE)? as u32);
         Ok(())
     })
 }
@@ -123,7 +124,9 @@ unsafe fn define_type(
 ) -> Result<(), Status> {
     // SAFETY: the header's contract.
     let (timeline, name, id) = unsafe { (exclusive(timeline)?, text(name)?, output(id)?) };
-    id.write(timeline.0.define_type(TypeId(parent), kind, name)?.0);
+    id.write(
+        timeline.0.call(|| Call::DefineType { parent: TypeId(parent), kind, name }, Extras::NONE)? as u32
+    );
     Ok(())
 }
 

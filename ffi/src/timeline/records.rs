@@ -1,10 +1,11 @@
 //! What happens on a timeline: containers, states, events, variables and links.
 
+use super::calls::Call;
 use super::{
-    tk_timeline, tk_timeline_container, tk_timeline_extras, tk_timeline_link, tk_timeline_type,
-    tk_timeline_value, with_extras,
+    plain, record, tk_timeline, tk_timeline_container, tk_timeline_extras, tk_timeline_link,
+    tk_timeline_type, tk_timeline_value, with_extras,
 };
-use crate::arguments::{exclusive, output, text};
+use crate::arguments::{output, text};
 use crate::status::{status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::timeline::{ContainerId, LinkId, TypeId, ValueId, VariableChange};
@@ -25,14 +26,12 @@ pub unsafe extern "C" fn tk_timeline_create_container(
     container: *mut tk_timeline_container,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            output(container)?.write(
-                writer.create_container(time, id(parent), TypeId(r#type), text(name)?, extras)?.bits(),
-            );
-            Ok(())
-        })
-    }
+    status_of(|| unsafe {
+        let (container, name) = (output(container)?, text(name)?);
+        let call = move || Call::CreateContainer { time, parent: id(parent), of: TypeId(r#type), name };
+        container.write(with_extras(timeline, extras, call)?);
+        Ok(())
+    })
 }
 
 /// Destroys a container and all in it, closing their states and links.
@@ -43,7 +42,7 @@ pub unsafe extern "C" fn tk_timeline_destroy_container(
     container: tk_timeline_container,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { exclusive(timeline) }?.0.destroy_container(time, id(container))?))
+    unsafe { plain(timeline, move || Call::DestroyContainer { time, container: id(container) }) }
 }
 
 /// Opens a state on top of those that are open.
@@ -57,12 +56,7 @@ pub unsafe extern "C" fn tk_timeline_push_state(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_extras(
-            timeline,
-            extras,
-            #[inline(always)]
-            |writer, extras| Ok(writer.push_state(time, id(container), ValueId(value), extras)?),
-        )
+        record(timeline, extras, move || Call::PushState { time, on: id(container), value: ValueId(value) })
     }
 }
 
@@ -77,12 +71,7 @@ pub unsafe extern "C" fn tk_timeline_pop_state(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_extras(
-            timeline,
-            extras,
-            #[inline(always)]
-            |writer, extras| Ok(writer.pop_state(time, id(container), TypeId(r#type), extras)?),
-        )
+        record(timeline, extras, move || Call::PopState { time, on: id(container), of: TypeId(r#type) })
     }
 }
 
@@ -97,9 +86,7 @@ pub unsafe extern "C" fn tk_timeline_set_state(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            Ok(writer.set_state(time, id(container), ValueId(value), extras)?)
-        })
+        record(timeline, extras, move || Call::SetState { time, on: id(container), value: ValueId(value) })
     }
 }
 
@@ -112,7 +99,7 @@ pub unsafe extern "C" fn tk_timeline_reset_state(
     r#type: tk_timeline_type,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    status_of(|| Ok(unsafe { exclusive(timeline) }?.0.reset_state(time, id(container), TypeId(r#type))?))
+    unsafe { plain(timeline, move || Call::ResetState { time, on: id(container), of: TypeId(r#type) }) }
 }
 
 /// Marks an instant.
@@ -126,9 +113,7 @@ pub unsafe extern "C" fn tk_timeline_event(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            Ok(writer.event(time, id(container), ValueId(value), extras)?)
-        })
+        record(timeline, extras, move || Call::Event { time, on: id(container), value: ValueId(value) })
     }
 }
 
@@ -200,13 +185,12 @@ pub unsafe extern "C" fn tk_timeline_start_link(
     link: *mut tk_timeline_link,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            output(link)?
-                .write(writer.start_link(time, (id(container), id(from)), ValueId(value), extras)?.bits());
-            Ok(())
-        })
-    }
+    status_of(|| unsafe {
+        let call =
+            move || Call::StartLink { time, within: id(container), from: id(from), value: ValueId(value) };
+        output(link)?.write(with_extras(timeline, extras, call)?);
+        Ok(())
+    })
 }
 
 /// Ends a link at `to`. Links of one type and container end in time order.
@@ -220,24 +204,18 @@ pub unsafe extern "C" fn tk_timeline_end_link(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            Ok(writer.end_link(time, LinkId::from_bits(link), id(to), extras)?)
-        })
+        record(timeline, extras, move || Call::EndLink { time, link: LinkId::from_bits(link), to: id(to) })
     }
 }
 
 unsafe fn change_variable(
     timeline: *mut tk_timeline,
     time: u64,
-    place: (ContainerId, TypeId),
+    (on, of): (ContainerId, TypeId),
     change: VariableChange,
     amount: f64,
     extras: *const tk_timeline_extras,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe {
-        with_extras(timeline, extras, |writer, extras| {
-            Ok(writer.variable(time, place, change, amount, extras)?)
-        })
-    }
+    unsafe { record(timeline, extras, move || Call::Variable { time, on, of, change, amount }) }
 }

@@ -13,7 +13,7 @@ use crate::timeline::extras::OwnedExtras;
 use crate::timeline::window::Writer;
 use tracekit_core::io::{Source, for_each_line};
 use tracekit_core::memory::Heap;
-use tracekit_core::timeline::{ContainerId, Extras, TypeId, VariableChange, Warnings};
+use tracekit_core::timeline::{ContainerId, Extras, TypeId, VariableChange};
 use tracekit_core::{Cause, Error};
 
 /// How much of a file [`is_paje`] wants to see.
@@ -25,7 +25,6 @@ const DEPTH_LIMIT: usize = 256;
 
 pub struct Outcome {
     pub lines: u64,
-    pub warnings: Warnings,
     pub is_corrupt: bool,
 }
 
@@ -43,7 +42,7 @@ pub fn is_paje(head: &[u8]) -> bool {
     verdict.unwrap_or(head.len() == HEAD_BYTES)
 }
 
-/// Reads all of `input`, which messages call `name`, and finishes the timeline.
+/// Reads all of `input`, which messages call `name`. Each time that has to be moved is reported with its line.
 pub fn read(
     input: &mut impl Source,
     name: &str,
@@ -73,10 +72,7 @@ pub fn read(
     let lines = reader.problems.line;
     let ended = reader.drop_half_links().and_then(|()| reader.release_ended(0));
     reader.problems.report(ended)?;
-    let mut warnings = reader.timeline.finish()?;
-    // Each of these has been reported with its line.
-    warnings.moved_times = 0;
-    Ok(Outcome { lines, warnings, is_corrupt: reader.problems.finish() })
+    Ok(Outcome { lines, is_corrupt: reader.problems.finish() })
 }
 
 /// All that the file has defined and begun so far.

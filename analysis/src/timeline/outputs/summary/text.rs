@@ -3,7 +3,8 @@
 use super::durations::Spread;
 use super::report::{LocationRow, Report, StateRow, Title};
 use crate::text::table::write_table;
-use crate::text::units::{counted, duration, short_number};
+use crate::text::units::{counted, duration};
+use crate::timeline::outputs::number::short_number;
 use foldhash::HashMap;
 use std::io::{self, Write};
 
