@@ -110,18 +110,6 @@
 
 #define TK_BIG_ENDIAN 2
 
-// What tk_recorder_name names. The id is ignored.
-#define TK_ROW_PROCESS 1
-
-// In a directory, the calling thread, and the id is ignored. In a ring, the core with this id.
-#define TK_ROW_THREAD 2
-
-// The id is that given to tk_record_switch.
-#define TK_ROW_TASK 3
-
-// The id is that given to tk_record_interrupt.
-#define TK_ROW_INTERRUPT 4
-
 // In `tk_ring_options.flags`: in a full ring the oldest events give way, rather than the new.
 #define TK_RING_OVERWRITE 1
 
@@ -140,8 +128,13 @@
 #endif
 
 #if defined(TK_HOSTED)
-// Likewise: only the user may read the files, whatever the umask.
+// Likewise: only the user may read the files, whatever the umask. That is the default, and overrides the next.
 #define TK_FOLDER_PRIVATE 4
+#endif
+
+#if defined(TK_HOSTED)
+// Likewise: the umask alone decides who may read the files, and the directories that are made for them.
+#define TK_FOLDER_SHARED 8
 #endif
 
 // Kinds that only declared fields have, besides TK_U8 to TK_TEXT.
@@ -169,6 +162,18 @@
 // An arrow from tk_record to the tk_record_end in the same process whose first value, an integer or
 // address, is the same.
 #define TK_EVENT_FLOW 4
+
+// What tk_recorder_name names. The id is ignored.
+#define TK_ROW_PROCESS 1
+
+// In a directory, the calling thread, and the id is ignored. In a ring, the core with this id.
+#define TK_ROW_THREAD 2
+
+// The id is that given to tk_record_switch.
+#define TK_ROW_TASK 3
+
+// The id is that given to tk_record_interrupt.
+#define TK_ROW_INTERRUPT 4
 
 // The root container, and its type.
 #define TK_TIMELINE_ROOT 0
@@ -234,7 +239,8 @@ typedef struct tk_decoder tk_decoder;
 // Writes one rastro file. Threads: one at a time. Signals: safe if its allocator and sink are.
 typedef struct tk_encoder tk_encoder;
 
-// A declared type of event, with its layout prepared. It lives as long as its recorder.
+// A declared type of event, with its layout prepared. It stays valid as long as a ring's memory, or for ever
+// in a directory.
 typedef struct tk_event_type tk_event_type;
 
 #if defined(TK_HAS_JIT)
@@ -262,13 +268,12 @@ typedef struct tk_locks tk_locks;
 // Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
 typedef struct tk_reader tk_reader;
 
-// Records events into a ring in lent memory, or into a directory. An event that cannot be kept gives
-// TK_DROPPED, and is counted in the trace. Recording keeps `errno` and does not allocate, though
-// glibc does at a thread's first event in a directory if the process has more than 32 thread keys.
+// Records events into a ring in memory that you provide, or into a directory. An event that cannot be kept gives
+// TK_DROPPED, and is counted in the trace. Recording keeps `errno`, takes about 1 KB of the stack, and does not
+// allocate, though glibc does at a thread's first event in a directory if the process has more than 32 thread keys.
 // A ring has one drainer and, unless it has hooks, one writing thread. A directory takes any thread.
-// Signals: recording, which is every tk_record function, is safe.
-// A handler that interrupts a call on the same ring or thread has its own
-// events dropped, which a ring's hooks prevent.
+// Signals: recording, which is every tk_record function, is safe. A handler that interrupts a call on the
+// same ring has its own events dropped, which the ring's hooks prevent. A directory keeps them.
 typedef struct tk_recorder tk_recorder;
 
 #if defined(TK_HOSTED)
@@ -526,7 +531,7 @@ typedef struct tk_ring_options {
 #if defined(TK_HOSTED)
 typedef struct tk_folder_options {
   size_t size;
-  // For the handle and the list of modules. What threads need comes from mmap.
+  // For the list of modules, until the close. The rest comes from mmap.
   const struct tk_allocator *allocator;
   // A word for the kind of trace, for its readers; or NULL.
   const char *trace_kind;
@@ -537,7 +542,7 @@ typedef struct tk_folder_options {
   uint64_t max_bytes;
   // The files' first id, such as a rank. By default, and after a fork, the process id.
   uint64_t id;
-  // Any of TK_FOLDER_SYSTEM_CLOCK, TK_FOLDER_ANY_ID and TK_FOLDER_PRIVATE.
+  // Any of TK_FOLDER_SYSTEM_CLOCK, TK_FOLDER_ANY_ID, TK_FOLDER_PRIVATE and TK_FOLDER_SHARED.
   uint32_t flags;
   // The version of that kind's events.
   uint32_t trace_kind_version;
@@ -550,7 +555,7 @@ typedef struct tk_declared_field {
   const char *name;
 } tk_declared_field;
 
-// Names are copied, and cut to 99 bytes.
+// Names are copied. One of more than 99 bytes is cut, and ends in `...`.
 typedef struct tk_declaration {
   size_t size;
   // With NULL, each instant or span is named by its first value.
@@ -1107,37 +1112,6 @@ tk_status tk_encoder_flush(struct tk_encoder *encoder);
 // to write.
 tk_status tk_encoder_close(struct tk_encoder *encoder, struct tk_error *error);
 
-// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
-// in declared order: an integer or address as it is, a float as its bits, a text as its address. Text is cut
-// to 99 bytes; an event's last text, to what is left of 984.
-tk_status tk_record(const struct tk_event_type *type, const uint64_t *values, size_t count);
-
-// Records the end of a span or flow, with a value for each of its end fields.
-tk_status tk_record_end(const struct tk_event_type *type, const uint64_t *values, size_t count);
-
-// What the macros of tracekit/trace.h call. Like tk_record or tk_record_end, but `shape` tells the C type of each
-// value. If they do not fit the fields, that is TK_BAD_ARGUMENT, and the trace shows a lost event.
-tk_status tk_record_checked(const struct tk_event_type *type,
-                            const uint64_t *values,
-                            uint32_t shape);
-
-// From now on this thread or core runs `task`: any number, such as the address of its control block.
-tk_status tk_record_switch(struct tk_recorder *recorder, uint64_t task);
-
-// A handler begins. Its events get a row of their own, until tk_record_return. Handlers may nest.
-tk_status tk_record_interrupt(struct tk_recorder *recorder, uint32_t number);
-
-// The newest handler ends.
-tk_status tk_record_return(struct tk_recorder *recorder);
-
-// Names a row, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the row's first event.
-// In a ring, a name takes room from the declarations. Threads and signals: as for recording.
-tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
-
-// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a directory.
-// Signals: safe, unless a drain was interrupted.
-tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
-
 // The bytes that tk_recorder_init_ring needs, or 0 for invalid options. Threads: any. Signals: safe.
 size_t tk_ring_size(const struct tk_ring_options *options);
 
@@ -1175,23 +1149,48 @@ tk_status tk_recorder_open_folder(const char *path,
 #endif
 
 #if defined(TK_HOSTED)
-// Starts the calling thread's file, which its first event would do. Call it on a thread whose first event
-// may come from a signal handler, or to give the file a second id other than the thread's; that is
+// Starts the calling thread's file, which its first event would do. Call it to spare that event the time,
+// or to give the file a second id other than the thread's; that is
 // TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Threads: any. Signals: no.
 tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
 #endif
 
 #if defined(TK_HOSTED)
-// Records the modules that dlopen has added since a directory was opened. Threads: any. Signals: no.
+// Records the modules that dlopen has added since a directory was opened. TK_CODE values need this only before
+// glibc 2.35. Threads: any. Signals: no.
 tk_status tk_recorder_refresh_modules(struct tk_recorder *recorder);
 #endif
 
 #if defined(TK_HOSTED)
-// Ends a directory's files and frees the recorder and its types, also on failure; NULL and a ring are ignored.
-// TK_IO reports the first write that failed.
-// Threads: no other may be recording, though they may be alive or exiting; if
-// that is not certain, leave it open. Signals: no.
-tk_status tk_recorder_close(struct tk_recorder *recorder, struct tk_error *error);
+// Sets `time_ns` to the time that a directory would give an event now, in nanoseconds since 1970.
+// TK_DROPPED once it is closed. Threads and signals: as for recording.
+tk_status tk_recorder_now(struct tk_recorder *recorder, uint64_t *time_ns);
+#endif
+
+#if defined(TK_HOSTED)
+// Like tk_record, for a directory, with a time on the scale of tk_recorder_now. Readers put these events among
+// the thread's others by their times. Among themselves they stay in the order of the calls: a time that goes back is
+// stored as given, and a timeline moves it up to the one before, with a warning.
+tk_status tk_record_at(const struct tk_event_type *type,
+                       const uint64_t *values,
+                       size_t count,
+                       uint64_t time_ns);
+#endif
+
+#if defined(TK_HOSTED)
+// Likewise for tk_record_end.
+tk_status tk_record_end_at(const struct tk_event_type *type,
+                           const uint64_t *values,
+                           size_t count,
+                           uint64_t time_ns);
+#endif
+
+#if defined(TK_HOSTED)
+// Ends a directory's files and frees its buffers, also on failure; NULL, a ring and a closed recorder are ignored.
+// TK_IO reports the first write that failed. The recorder and its types stay valid, and from now on recording
+// gives TK_DROPPED. Threads: any, and others may be recording. Signals: no.
+tk_status tk_recorder_close(struct tk_recorder *recorder,
+                            struct tk_error *error);
 #endif
 
 // Declares a type of event. TK_FULL says that there is no room for it. Threads and signals: as for
@@ -1199,6 +1198,40 @@ tk_status tk_recorder_close(struct tk_recorder *recorder, struct tk_error *error
 tk_status tk_recorder_declare(struct tk_recorder *recorder,
                               const struct tk_declaration *declaration,
                               const struct tk_event_type **type);
+
+// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
+// in declared order: an integer or address as it is, a float as its bits, a text as its address. A directory
+// keeps 4096 bytes of each text. A ring keeps 99, or of an event's last text what is left of 984. A text that is
+// cut ends in `...`.
+tk_status tk_record(const struct tk_event_type *type,
+                    const uint64_t *values,
+                    size_t count);
+
+// Records the end of a span or flow, with a value for each of its end fields.
+tk_status tk_record_end(const struct tk_event_type *type, const uint64_t *values, size_t count);
+
+// What the macros of tracekit/trace.h call. Like tk_record or tk_record_end, but `shape` tells the C type of each
+// value. If they do not fit the fields, that is TK_BAD_ARGUMENT, and the trace shows a lost event.
+tk_status tk_record_checked(const struct tk_event_type *type,
+                            const uint64_t *values,
+                            uint32_t shape);
+
+// From now on this thread or core runs `task`: any number, such as the address of its control block.
+tk_status tk_record_switch(struct tk_recorder *recorder, uint64_t task);
+
+// A handler begins. Its events get a track of their own, until tk_record_return. Handlers may nest.
+tk_status tk_record_interrupt(struct tk_recorder *recorder, uint32_t number);
+
+// The newest handler ends.
+tk_status tk_record_return(struct tk_recorder *recorder);
+
+// Names a track, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the track's first event.
+// In a ring, a name takes room from the declarations. Threads and signals: as for recording.
+tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
+
+// How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a directory.
+// Signals: safe, unless a drain was interrupted.
+tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
 
 #if defined(TK_HOSTED)
 // The ticks per second of the cycle counter (`rdtsc` on x86-64, `cntvct_el0` on AArch64), or 0 if it is no good as a

@@ -2,6 +2,7 @@
 
 mod code_names;
 mod decoded;
+mod long_texts;
 mod reader;
 mod schema;
 

@@ -23,10 +23,13 @@
 mod catalog;
 mod drain;
 mod encoding;
+#[cfg(feature = "alloc")]
+mod identity;
 #[cfg(test)]
 mod interleavings;
 mod kinds;
-mod layout;
+pub(crate) mod layout;
+mod long_texts;
 pub(crate) mod packets;
 pub(crate) mod record;
 pub(crate) mod ring;
@@ -37,8 +40,11 @@ pub(crate) mod word;
 
 pub use catalog::{Catalog, Declaration, Declared};
 pub use drain::Drain;
-pub use kinds::{EventKind, Field, FieldKind, Loss, TrackKind};
+#[cfg(feature = "alloc")]
+pub use identity::Identity;
+pub use kinds::{EventKind, Field, FieldKind, FileRole, Loss, TrackKind};
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
+pub use long_texts::{LONG_TEXT_LIMIT, for_each_text_piece};
 pub use ring::{MAX_CORES, Ring, RingOptions};
 pub use tail::{TAIL_EXTENSION, Tail, read_with_tail};
 pub use word::Word;

@@ -108,8 +108,9 @@ unsafe fn copy_options(given: *const usize, copy: *mut usize, own_size: usize) -
             return Err(BAD_ARGUMENT);
         }
         let (given, copy) = (given.cast::<*const u8>(), copy.cast::<*const u8>());
-        for index in 0..size.max(own_size) / WORD {
-            let word = if index < size / WORD { given.add(index).read() } else { core::ptr::null() };
+        copy.write_bytes(0, own_size / WORD);
+        for index in 0..size / WORD {
+            let word = given.add(index).read();
             if index < own_size / WORD {
                 copy.add(index).write(word);
             } else if !word.is_null() {

@@ -7,12 +7,18 @@
 #![allow(unsafe_code, reason = "this crate is where tracekit calls libc")]
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+pub mod calls;
 pub mod clock;
 pub mod files;
 mod fork;
+mod isolation;
+mod loader;
 mod lock;
 pub mod memory;
 pub mod modules;
+mod probe;
 pub mod recorder;
+mod reentry;
+mod side_stack;
 mod sync;
 pub mod system;

@@ -29,6 +29,12 @@ impl<T> Lock<T> {
         self.run_and_release(work)
     }
 
+    /// `None` if it is held.
+    #[inline(always)]
+    pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        acquire(&self.state, false).then(|| self.run_and_release(work))
+    }
+
     #[inline(always)]
     fn run_and_release<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         // SAFETY: the lock is held.

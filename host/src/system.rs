@@ -1,4 +1,4 @@
-//! Small services of libc: `errno`, C strings and the host's name.
+//! Small services of libc: `errno`, C strings, the environment, and the names and ids of the host, process and thread.
 
 use core::ffi::{CStr, c_char};
 
@@ -50,4 +50,37 @@ pub fn host_name(buffer: &mut [u8]) -> &[u8] {
     // SAFETY: it writes within the length given.
     let failed = unsafe { libc::gethostname(buffer.as_mut_ptr().cast(), buffer.len()) } != 0;
     if failed { &[] } else { up_to_nul(buffer) }
+}
+
+/// `None` if it is unset or empty, or if the program has more rights than its user.
+pub fn variable(name: &CStr) -> Option<&'static [u8]> {
+    unsafe extern "C" {
+        fn secure_getenv(name: *const c_char) -> *const c_char;
+    }
+    // SAFETY: it returns a C string or null.
+    unsafe { c_string(secure_getenv(name.as_ptr())) }.filter(|value| !value.is_empty())
+}
+
+pub fn process_id() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::getpid() as u64 }
+}
+
+pub fn thread_id() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) as u64 }
+}
+
+/// The kernel's name for the calling thread, padded with NULs.
+pub fn thread_name() -> [u8; 16] {
+    let mut name = [0; 16];
+    // SAFETY: it writes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
+    name
+}
+
+/// The calling thread's `pthread_t`.
+pub fn thread_handle() -> usize {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::pthread_self() as usize }
 }

@@ -1,16 +1,20 @@
-/* What can befall a program that records:  folder SCENE FOLDER [ARGUMENT...]
+/* What can befall a program that records:  folder SCENE DIRECTORY [ARGUMENT...]
  * Each scene prints how many events it tried to record, and how many of them were lost. */
 #define _GNU_SOURCE
 #include "check.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -44,6 +48,16 @@ static void *record_many(void *count)
     return NULL;
 }
 
+static bool has_files(const char *pattern)
+{
+    char path[4096];
+    glob_t found;
+    snprintf(path, sizeof path, "%s/%s", arguments[-1], pattern);
+    bool has_any = glob(path, 0, NULL, &found) == 0;
+    globfree(&found);
+    return has_any;
+}
+
 static pthread_t start(void *(*work)(void *), uintptr_t argument)
 {
     pthread_t thread;
@@ -53,9 +67,24 @@ static pthread_t start(void *(*work)(void *), uintptr_t argument)
 
 /* These take the place of libc's, to play a disk with this much room. */
 static atomic_long disk_bytes = 1L << 30;
+static _Thread_local bool stalls_in_write;
+static sem_t is_stalled, may_go_on;
+
+int statfs64(const char *path, struct statfs64 *status)
+{
+    enum { EXT4 = 0xef53, ZFS = 0x2fc12fc1 };
+    (void)path;
+    *status = (struct statfs64){.f_type = getenv("COPY_ON_WRITE") ? ZFS : EXT4, .f_bsize = 1, .f_bavail = (fsblkcnt64_t)disk_bytes};
+    return 0;
+}
 
 ssize_t pwrite64(int file, const void *bytes, size_t len, off64_t offset)
 {
+    if (stalls_in_write) {
+        stalls_in_write = false;
+        sem_post(&is_stalled);
+        sem_wait(&may_go_on);
+    }
     len = len < (size_t)disk_bytes ? len : (size_t)disk_bytes;
     disk_bytes -= (long)len;
     return len == 0 ? (errno = ENOSPC, -1) : syscall(SYS_pwrite64, file, bytes, len, offset);
@@ -184,8 +213,12 @@ static void signals(void)
     OK(tk_recorder_attach_thread(recorder, 77));
     signal(SIGALRM, record_in_handler);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
-    while (handled < 200 || counts->dropped == 0)
-        record(0);
+    const tk_event_type *outer = NULL;
+    TK_DECLARE(recorder, outer, TK_EVENT_SPAN, "outer");
+    TK_SCOPE(outer);
+    /* Until a handler has come in the middle of an event. */
+    while (handled < 200 || !has_files("*-77-1.rst"))
+        record_many((void *)1000);
     signal(SIGALRM, SIG_IGN);
 }
 
@@ -232,6 +265,147 @@ static void closed_under_exiting_threads(void)
     usleep(10000);
 }
 
+static void record_at_exit(void)
+{
+    uint64_t lost;
+    EXPECT(TK_DROPPED, tk_record(step, (uint64_t[]){0}, 1));
+    CHECK(tk_recorder_lost(recorder, &lost) == TK_OK && lost == counts->dropped + 1);
+}
+
+/* Another recorder then takes over the threads' buffers, and must get none of this one's events. */
+static void closed_under_recording_threads(void)
+{
+    pthread_t running[] = {start(record_many, UINTPTR_MAX), start(record_many, UINTPTR_MAX), start(record_many, UINTPTR_MAX)};
+    record(0);
+    while (counts->tried < 20000)
+        sched_yield();
+    OK(tk_recorder_close(recorder, NULL));
+    tk_recorder *other;
+    const tk_event_type *late = NULL;
+    OK(tk_recorder_open_folder(arguments[-1], NULL, &other, NULL));
+    OK(tk_record_switch(other, 1));
+    EXPECT(TK_DROPPED, tk_recorder_declare(recorder, &(tk_declaration){.size = sizeof(tk_declaration), .name = "late", .meaning = TK_EVENT_INSTANT}, &late));
+    record(0);
+    counts->stop = true;
+    for (size_t i = 0; i < COUNT(running); i++)
+        pthread_join(running[i], NULL);
+    OK(tk_recorder_close(other, NULL));
+    atexit(record_at_exit);
+}
+
+static void *stall_at_exit(void *unused)
+{
+    record(0);
+    stalls_in_write = true;
+    return unused;
+}
+
+/* Threads come and go while another is held in the last write of its file. */
+static void slow_disk(void)
+{
+    sem_init(&is_stalled, 0, 0);
+    sem_init(&may_go_on, 0, 0);
+    pthread_t stalled = start(stall_at_exit, 0);
+    sem_wait(&is_stalled);
+    alarm(60);
+    for (int i = 0; i < 10; i++)
+        pthread_join(start(record_many, 10000), NULL);
+    sem_post(&may_go_on);
+    pthread_join(stalled, NULL);
+}
+
+/* On a copy-on-write disk, the program is killed at a time when it must have no mapped file to store to. */
+static void nearly_full_disk(void)
+{
+    if (fork() == 0) {
+        record_many((void *)10);
+        CHECK(has_files("*-[1-9]*.rst.tail"));
+        disk_bytes = 1L << 20;
+        usleep(110000);
+        record_many((void *)1000);
+        pthread_join(start(record_many, 10), NULL);
+        char pattern[64];
+        snprintf(pattern, sizeof pattern, "*-%d-%d.rst.tail", getpid(), getpid());
+        CHECK(!has_files(pattern));
+        disk_bytes = 1L << 30;
+        record_many((void *)10);
+        CHECK(has_files(pattern));
+        raise(SIGKILL);
+    }
+    int status;
+    CHECK(wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+}
+
+static void *record_and_stay(void *has_recorded)
+{
+    record(0);
+    sem_post(has_recorded);
+    pause();
+    return NULL;
+}
+
+static void children_exit(void)
+{
+    OK(tk_recorder_name(recorder, TK_ROW_PROCESS, 0, "server"));
+    OK(tk_recorder_name(recorder, TK_ROW_THREAD, 0, "listener"));
+    OK(tk_recorder_name(recorder, TK_ROW_TASK, 7, "old name"));
+    OK(tk_recorder_name(recorder, TK_ROW_TASK, 7, "acceptor"));
+    for (int i = 0; i < 3; i++)
+        if (fork() == 0 || wait(NULL) < 0) {
+            sem_t has_recorded;
+            sem_init(&has_recorded, 0, 0);
+            OK(tk_record_switch(recorder, 7));
+            record(0);
+            start(record_and_stay, (uintptr_t)&has_recorded);
+            sem_wait(&has_recorded);
+            exit(0);
+        }
+}
+
+/* Like workers that have given up their rights. */
+static void children_with_no_files(void)
+{
+    for (int i = 0; i < 4; i++)
+        if (fork() == 0 || wait(NULL) < 0) {
+            CHECK(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}));
+            record_many((void *)1000);
+            _exit(i % 2 ? raise(SIGKILL) : 0);
+        }
+    uint64_t lost;
+    CHECK(tk_recorder_lost(recorder, &lost) == TK_OK && lost == 4000);
+}
+
+/* Each argument is a length. */
+static void long_texts(void)
+{
+    static char first[10000], second[10000];
+    const tk_event_type *pair = NULL;
+    TK_DECLARE(recorder, pair, TK_EVENT_INSTANT, "pair", {TK_TEXT, "a"}, {TK_U8, "n"}, {TK_TEXT, "b"});
+    for (char **argument = arguments; *argument; argument++) {
+        size_t len = strtoul(*argument, NULL, 10);
+        for (size_t i = 0; i < sizeof first; i++)
+            first[i] = (char)(i < len ? 'a' + i % 26 : 0), second[i] = (char)(i < len / 2 * 2 ? "\xc3\xa9"[i % 2] : 0);
+        TK_RECORD(pair, first, 5, second);
+    }
+}
+
+/* Each value is the event's place in the trace. */
+static void given_times(void)
+{
+    const uint64_t hour_ns = UINT64_C(3600000000000);
+    uint64_t between_ns;
+    record(2);
+    OK(tk_recorder_now(recorder, &between_ns));
+    usleep(1);
+    record(4);
+    OK(tk_record_at(step, (uint64_t[]){0}, 1, 5));
+    OK(tk_record_at(step, (uint64_t[]){1}, 1, between_ns - 2 * hour_ns));
+    OK(tk_record_at(step, (uint64_t[]){3}, 1, between_ns));
+    OK(tk_record_at(step, (uint64_t[]){5}, 1, UINT64_MAX));
+    OK(tk_record_at(step, (uint64_t[]){6}, 1, 7));
+    EXPECT(TK_BAD_ARGUMENT, tk_record_end_at(step, NULL, 0, between_ns));
+}
+
 static uint64_t wall_ns(void)
 {
     struct timespec time;
@@ -266,10 +440,38 @@ static void modules(void)
     for (char **library = arguments; *library; library += 2) {
         void *handle = dlopen(library[0], RTLD_NOW);
         CHECK(handle);
-        OK(tk_recorder_refresh_modules(recorder));
+        if (!getenv("NO_REFRESH"))
+            OK(tk_recorder_refresh_modules(recorder));
         mark_code(dlsym(handle, library[1]));
         dlclose(handle);
     }
+}
+
+static void *_Atomic plugin_function;
+
+static void *mark_plugin(void *unused)
+{
+    while (!counts->stop)
+        mark_code(plugin_function);
+    return unused;
+}
+
+/* Libraries are unloaded under a thread that keeps recording their addresses. At last none is there. */
+static void unloading(void)
+{
+    mark_code(NULL);
+    pthread_t marker = start(mark_plugin, 0);
+    for (int i = 0; i < 100; i++) {
+        void *handle = dlopen(arguments[i % 2 * 2], RTLD_NOW);
+        CHECK(handle);
+        plugin_function = dlsym(handle, arguments[i % 2 * 2 + 1]);
+        mark_code(plugin_function);
+        dlclose(handle);
+    }
+    counts->stop = true;
+    pthread_join(marker, NULL);
+    mark_code(plugin_function);
+    mark_code((const void *)UINTPTR_MAX);
 }
 
 int main(int argc, char **argv)
@@ -278,13 +480,16 @@ int main(int argc, char **argv)
     static const struct { const char *name; void (*play)(void); } scenes[] = {
         SCENE(killed), SCENE(threads), SCENE(forks), SCENE(full_disk), SCENE(disk_freed), SCENE(size_limit), SCENE(capped),
         SCENE(signals), SCENE(cancelled), SCENE(closed_under_exiting_threads), SCENE(timed),
-        SCENE(allocation_hook), SCENE(modules),
+        SCENE(allocation_hook), SCENE(modules), SCENE(unloading), SCENE(closed_under_recording_threads), SCENE(slow_disk),
+        SCENE(nearly_full_disk), SCENE(children_exit), SCENE(children_with_no_files), SCENE(long_texts), SCENE(given_times),
     };
     CHECK(argc >= 3);
     arguments = argv + 3;
+    umask(022);
     counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     tk_folder_options options = {.size = sizeof options, .max_bytes = strcmp(argv[1], "capped") ? 0 : 400000,
-                                 .flags = getenv("SYSTEM_CLOCK") ? TK_FOLDER_SYSTEM_CLOCK : 0};
+                                 .id = strcmp(argv[1], "long_texts") ? 0 : 5,
+                                 .flags = (getenv("SYSTEM_CLOCK") ? TK_FOLDER_SYSTEM_CLOCK : 0) | (getenv("SHARED") ? TK_FOLDER_SHARED : 0)};
     for (int i = 0; i < 40 && getenv("MANY_KEYS"); i++)
         pthread_key_create(&late_key, NULL);
     OK(tk_recorder_open_folder(argv[2], &options, &recorder, NULL));

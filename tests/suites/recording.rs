@@ -1,5 +1,8 @@
 //! Programs that record, and what the command makes of their traces.
 
+mod contents;
+mod safety;
+
 use crate::support::*;
 use crate::viewers::*;
 use std::collections::BTreeMap;
@@ -163,9 +166,9 @@ fn the_cap_bounds_the_files_of_a_process_and_its_forks() {
 }
 
 #[test]
-fn handlers_record_or_are_counted() {
+fn handlers_record_in_the_middle_of_other_events() {
     let played = play("signals", &[], None);
-    played.is_accounted_for();
+    assert_eq!((played.is_accounted_for(), played.dropped), (1, 0));
     assert_eq!(played.read().0.keys().map(|ids| ids.1).collect::<Vec<_>>(), [77]);
 }
 
@@ -236,7 +239,7 @@ fn code_addresses_get_names_from_the_recorded_modules() {
         let ran = run(tracekit("dump", played.trace())
             .args(sources.iter().flat_map(|&path| ["--symbols".as_ref(), path])))
         .exits(0);
-        let names = ran.stdout.lines().filter_map(|line| line.split_once("begin  function="));
+        let names = ran.stdout.lines().filter_map(|line| line.split_once("  function="));
         (
             names
                 .map(|name| if name.1.starts_with("0x") { "hex" } else { name.1 })
@@ -294,7 +297,7 @@ fn packets(folder: &Path, scene: &str) -> PathBuf {
 }
 
 #[test]
-fn tasks_interrupts_and_cores_have_their_rows() {
+fn tasks_interrupts_and_cores_have_their_tracks() {
     let folder = scratch();
     let file = packets(folder.path(), "rtos");
     let expected = r#"0.000000  0-0  process is named board
@@ -334,7 +337,7 @@ fn tasks_interrupts_and_cores_have_their_rows() {
 }
 
 #[test]
-fn boards_with_the_same_id_keep_their_own_rows() {
+fn boards_with_the_same_id_keep_their_own_tracks() {
     let folder = scratch();
     std::fs::copy(packets(folder.path(), "rtos"), folder.path().join("copy")).unwrap();
     let paje = run(tracekit("convert", "rtos").args(["copy", "-o", "-"]).current_dir(&folder)).exits(0);

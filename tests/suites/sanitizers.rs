@@ -7,7 +7,16 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The scenes of tests/c/folder.c that need no more than a count, and end by themselves.
-const DIRECTORY_SCENES: [&str; 5] = ["threads", "forks", "capped", "signals", "closed_under_exiting_threads"];
+const DIRECTORY_SCENES: [&str; 8] = [
+    "threads",
+    "forks",
+    "capped",
+    "signals",
+    "closed_under_exiting_threads",
+    "closed_under_recording_threads",
+    "long_texts",
+    "given_times",
+];
 /// Those of tests/data/instrument/runtime.c.
 const CALL_SCENES: [&str; 6] = ["", "pointers", "jumps", "threads", "signals", "forks"];
 

@@ -46,8 +46,10 @@ pub struct Declared<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Emitter {
-    /// Numbers the pairs of host and first id.
+    /// Numbers the processes, which differ in host, first id or identity.
     pub process: u32,
+    /// The same for all of a thread's files: the position of the first among the inputs.
+    pub input: usize,
     /// The file's first id, or the ring's.
     pub id: u64,
     /// The file's second id or, in a ring, the core.

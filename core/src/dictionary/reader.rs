@@ -2,12 +2,14 @@
 
 use super::code_names::CodeNames;
 use super::decoded::{Decoded, Emitter, Name};
+use super::long_texts::Pieces;
 use super::schema::{self, Schema};
 use crate::memory::{Heap, List, Map, Names};
 use crate::rastro::Merged;
+use crate::recorder::layout::CUT_MARK;
 use crate::recorder::transcriber::HOST_PREFIX;
 use crate::recorder::vocabulary::{self, Module};
-use crate::recorder::{FieldKind, Loss, MAX_FIELDS, TrackKind};
+use crate::recorder::{FieldKind, FileRole, Identity, Loss, MAX_FIELDS, TrackKind};
 use crate::text::{TextBuilder, parse_hex};
 use crate::{Cause, Event, Value};
 
@@ -18,24 +20,31 @@ struct Input {
     emitter: Emitter,
     /// `None` unless it describes itself.
     schemas: Option<Map<u16, Schema>>,
+    pieces: Pieces,
 }
 
 /// What the inputs of one merge have declared.
 pub struct Dictionary {
     inputs: List<Option<Input>>,
     names: Names,
-    processes: Map<(u32, u64, Option<usize>), u32>,
+    /// By host, first id, and the identity's process or the ring's input.
+    processes: Map<(u32, u64, Option<u64>), u32>,
+    /// By process and second id: the thread's first input, and whether its main file has begun.
+    threads: Map<(u32, u64), (usize, bool)>,
     process_count: u32,
     track_names: Map<(u32, TrackKind, u64), Name>,
 }
 
-/// Room for the texts that stand for one event's addresses.
-pub struct Labels(List<u8>);
+/// Room for one event's long texts, and for the texts that stand for its addresses.
+pub struct Labels {
+    addresses: List<u8>,
+    long_texts: List<u8>,
+}
 
 impl Labels {
     /// It takes 12 KB.
     pub fn new(heap: Heap) -> Result<Self, Cause> {
-        List::filled(heap, MAX_FIELDS * LABEL_BYTES, 0).map(Self)
+        Ok(Self { addresses: List::filled(heap, MAX_FIELDS * LABEL_BYTES, 0)?, long_texts: List::new(heap) })
     }
 }
 
@@ -54,6 +63,7 @@ impl Dictionary {
             inputs: List::new(heap),
             names: Names::new(heap),
             processes: Map::new(heap),
+            threads: Map::new(heap),
             process_count: 0,
             track_names: Map::new(heap),
         }
@@ -95,7 +105,7 @@ impl Dictionary {
         let (emitter, event) = (input.emitter, &merged.event);
         let Some(schemas) = &mut input.schemas else { return Ok((emitter, Decoded::Unknown)) };
         if event.kind < vocabulary::FIRST_RESERVED {
-            let mut rooms = labels.0.as_chunks_mut::<LABEL_BYTES>().0.iter_mut();
+            let mut rooms = labels.addresses.as_chunks_mut::<LABEL_BYTES>().0.iter_mut();
             let label = |kind: FieldKind, address: u64| {
                 let room = rooms.next()?;
                 let mut text = TextBuilder::new(room);
@@ -103,10 +113,19 @@ impl Dictionary {
                     text.text("0x").wide_hex(address);
                 }
                 let len = text.bytes().len();
+                if len == LABEL_BYTES {
+                    room.iter_mut().rev().zip(CUT_MARK).for_each(|(place, &byte)| *place = byte);
+                }
                 room.get(..len)
             };
-            let declared =
+            let mut declared =
                 schemas.get(event.kind).and_then(|schema| schema.apply(event.fields.clone(), label));
+            if !input.pieces.is_empty() {
+                if let Some(declared) = &mut declared {
+                    input.pieces.complete(&mut declared.fields, &mut labels.long_texts)?;
+                }
+                input.pieces.clear();
+            }
             return Ok((emitter, declared.map_or(Decoded::Unknown, Decoded::Declared)));
         }
 
@@ -140,6 +159,10 @@ impl Dictionary {
                 code.begin(texts_of(event).nth(1).unwrap_or_default());
                 Decoded::Description
             }
+            vocabulary::MORE_TEXT => {
+                input.pieces.add(first, text)?;
+                Decoded::Description
+            }
             vocabulary::CORE => {
                 input.emitter.thread = first;
                 Decoded::Description
@@ -151,6 +174,7 @@ impl Dictionary {
             vocabulary::END => {
                 input.schemas = None;
                 self.track_names.remove((emitter.process, TrackKind::Thread, emitter.thread));
+                self.threads.remove((emitter.process, emitter.thread));
                 Decoded::End
             }
             vocabulary::LOST => Decoded::Lost(first, Loss::from_number(second as u32)),
@@ -164,23 +188,39 @@ impl Dictionary {
 
     #[cold]
     fn add_input(&mut self, merged: &Merged<'_>) -> Result<(), Cause> {
+        let (origin, heap, identity) = (merged.origin, self.inputs.heap(), Identity::of(&merged.event));
         // Boards are often left with the same id, and no two rings are one process.
-        let ring =
-            (merged.origin.id2 == 0 && merged.origin.host().starts_with(HOST_PREFIX)).then_some(merged.input);
-        let (key, count) =
-            ((self.names.intern(merged.origin.host())?, merged.origin.id1, ring), &mut self.process_count);
+        let ring = (origin.id2 == 0 && origin.host().starts_with(HOST_PREFIX)).then_some(merged.input as u64);
+        let key = (
+            self.names.intern(origin.host())?,
+            origin.id1,
+            identity.map(|identity| identity.process).or(ring),
+        );
+        let count = &mut self.process_count;
         let process = self.processes.get_or_try(key, || Ok(core::mem::replace(count, *count + 1)))?;
-        let schemas = is_hello(&merged.event).then(|| Map::new(self.inputs.heap()));
+        let first_input = match identity {
+            Some(identity) => self.join_thread((process, origin.id2), identity.role, merged.input)?,
+            None => merged.input,
+        };
         while self.inputs.len() <= merged.input {
             self.inputs.push(None)?;
         }
         if let Some(input) = self.inputs.get_mut(merged.input) {
             *input = Some(Input {
-                emitter: Emitter { process, id: merged.origin.id1, thread: merged.origin.id2 },
-                schemas,
+                emitter: Emitter { process, input: first_input, id: origin.id1, thread: origin.id2 },
+                schemas: is_hello(&merged.event).then(|| Map::new(heap)),
+                pieces: Pieces::new(heap),
             });
         }
         Ok(())
+    }
+
+    /// Returns the thread's first input. A second main file is that of a new thread with the same id.
+    fn join_thread(&mut self, ids: (u32, u64), role: FileRole, input: usize) -> Result<usize, Cause> {
+        let is_main = role == FileRole::Main;
+        let known = self.threads.get(ids).filter(|&&(_, has_main)| !(has_main && is_main));
+        let thread = known.map_or((input, is_main), |&(first, has_main)| (first, has_main || is_main));
+        self.threads.set(ids, thread).map(|()| thread.0)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Declarations and names. They are only ever added to, so no event can push them out.
 
 use super::kinds::{EventKind, Field, FieldKind};
-use super::layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_LIMIT, cut};
+use super::layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS};
 use super::record;
 use super::vocabulary::{DECLARE, DECLARE_LAYOUT, FIELD_LAYOUT, FIRST_RESERVED};
 use super::word::Word;
@@ -13,13 +13,22 @@ use crate::rastro::wire;
 pub struct Declared {
     /// The event's type.
     pub number: u16,
+    /// A bit for each field that is a code address.
+    pub code_fields: u16,
     /// In the catalog's words.
     pub range: core::ops::Range<u32>,
 }
 
 impl Declared {
     /// For the reserved types. No declaration has this number.
-    pub const NOWHERE: Self = Self { number: 0, range: 0..0 };
+    pub const NOWHERE: Self = Self { number: 0, code_fields: 0, range: 0..0 };
+
+    /// The same declaration, for its start or its end: whichever has these fields.
+    #[inline]
+    pub fn with_fields(&self, fields: &[Field<'_>]) -> Self {
+        let bits = fields.iter().rev().map(|field| u16::from(field.kind == FieldKind::Code));
+        Self { code_fields: bits.fold(0, |all, bit| all << 1 | bit), ..self.clone() }
+    }
 }
 
 /// A type of event, or the pair of them that a span or a flow takes.
@@ -69,6 +78,7 @@ impl<'a> Catalog<'a> {
         self.words.get(..self.header[1].get() as usize).unwrap_or_default()
     }
 
+    #[inline(always)]
     fn stage(&self, at: usize, draft: &Draft<'_>) -> Result<usize, Cause> {
         record::write(self.free_words(), at, draft, 0, 0).ok_or(Cause::CatalogFull)
     }
@@ -81,8 +91,7 @@ impl<'a> Catalog<'a> {
         numbers: [u32; 4],
         name: &[u8],
     ) -> Result<(), Cause> {
-        self.stage(*at, &layout.draft(&numbers.map(u64::from), &mut [cut(name, TEXT_LIMIT)]))
-            .map(|end| *at = end)
+        self.stage(*at, &layout.draft_of_names(&numbers.map(u64::from), &mut [name])).map(|end| *at = end)
     }
 
     /// Adds an event.

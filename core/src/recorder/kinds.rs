@@ -1,4 +1,4 @@
-//! The kinds of field, event, track and loss, with the numbers that traces and C use for them.
+//! The kinds of field, event, track, file and loss, with the numbers that traces and C use for them.
 
 use crate::rastro::wire;
 
@@ -91,6 +91,18 @@ numbered! {
         Thread = 2,
         Task = 3,
         Interrupt = 4,
+    }
+}
+
+numbered! {
+    /// Which of a thread's events a file has. All of the thread's files have its two ids.
+    FileRole {
+        /// The usual ones, and the end of the thread.
+        Main = 0,
+        /// Those of signal handlers that interrupted a recording call.
+        Nested = 1,
+        /// Those whose time was given by the caller.
+        Timed = 2,
     }
 }
 

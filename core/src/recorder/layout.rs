@@ -15,6 +15,8 @@ pub const TEXT_SCAN_LIMIT: usize = EVENT_LIMIT;
 pub(super) const TEXT_LIMIT: usize = 99;
 /// The original readers' 1000 bytes, less a time base.
 pub(super) const EVENT_LIMIT: usize = 984;
+/// What a text ends in if it was cut.
+pub(crate) const CUT_MARK: &[u8] = b"...";
 
 /// The shape of one type of event.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +39,9 @@ pub struct Draft<'a> {
     layout: &'a Layout,
     halves: &'a [u32],
     texts: &'a [&'a [u8]],
-    words: usize,
+    words: u16,
+    /// A bit for each text that was cut.
+    cuts: u16,
 }
 
 /// The header and the time.
@@ -113,11 +117,31 @@ impl Layout {
     }
 
     /// `numbers` has a place for each field: a float is its bits, and a text's is ignored. `texts` has
-    /// one for each text, and these are cut to fit.
+    /// one for each text, and one that does not fit is cut and marked.
     #[inline(always)]
     pub fn draft<'a, 'text: 'a>(&'a self, numbers: &'a [u64], texts: &'a mut [&'text [u8]]) -> Draft<'a> {
-        let words = self.fit(texts);
-        Draft { layout: self, halves: bytemuck::must_cast_slice(numbers), texts, words }
+        self.draft_within(numbers, texts, EVENT_LIMIT)
+    }
+
+    /// Likewise for names, of which even the last has no more than `TEXT_LIMIT` bytes.
+    #[inline(always)]
+    pub(super) fn draft_of_names<'a, 'text: 'a>(
+        &'a self,
+        numbers: &'a [u64],
+        names: &'a mut [&'text [u8]],
+    ) -> Draft<'a> {
+        self.draft_within(numbers, names, 0)
+    }
+
+    #[inline(always)]
+    fn draft_within<'a, 'text: 'a>(
+        &'a self,
+        numbers: &'a [u64],
+        texts: &'a mut [&'text [u8]],
+        bytes: usize,
+    ) -> Draft<'a> {
+        let (words, cuts) = self.fit(texts, bytes);
+        Draft { layout: self, halves: bytemuck::must_cast_slice(numbers), texts, words, cuts }
     }
 
     /// Whether it has at most four fields, and each has 32 or 64 bits.
@@ -140,24 +164,30 @@ impl Layout {
         Plain { layout: self, words, half }
     }
 
+    /// Returns the event's words, and a bit for each text that was cut.
     #[inline(never)]
-    fn fit(&self, texts: &mut [&[u8]]) -> usize {
-        let (mut bytes, mut left) = (usize::from(self.fixed_bytes), texts.len());
+    fn fit(&self, texts: &mut [&[u8]], event_bytes: usize) -> (u16, u16) {
+        let (mut bytes, mut left, mut cuts, mut bit) = (usize::from(self.fixed_bytes), texts.len(), 0, 1);
         for text in texts {
             left -= 1;
-            *text = cut(text, if left == 0 { EVENT_LIMIT.saturating_sub(bytes + 1) } else { TEXT_LIMIT });
-            bytes = wire::padded(bytes + text.len() + 1);
+            let room = if left == 0 { event_bytes as isize - bytes as isize - 1 } else { 0 };
+            let limit = room.max(TEXT_LIMIT as isize) as usize;
+            if text.len() > limit {
+                *text = cut(text, limit - CUT_MARK.len());
+                (bytes, cuts) = (bytes + CUT_MARK.len(), cuts | bit);
+            }
+            (bytes, bit) = (wire::padded(bytes + text.len() + 1), bit << 1);
         }
-        wire::padded(bytes) / 4
+        ((wire::padded(bytes) / 4) as u16, cuts)
     }
 }
 
-/// At most `limit` bytes, and not part of a UTF-8 character.
-#[inline(never)]
+/// At most `limit` bytes, which is 3 or more, and not part of a UTF-8 character.
+#[inline(always)]
 pub(super) fn cut(text: &[u8], limit: usize) -> &[u8] {
     let mut len = limit;
-    while len + 3 > limit && len > 0 && text.get(len).is_some_and(|byte| byte & 0xc0 == 0x80) {
-        len -= 1;
+    while len != limit.wrapping_sub(3) && text.get(len).is_some_and(|byte| byte & 0xc0 == 0x80) {
+        len = len.wrapping_sub(1);
     }
     text.get(..len).unwrap_or(text)
 }
@@ -207,10 +237,47 @@ impl<F: Fn(usize) -> u32> Writable for Plain<'_, F> {
     }
 }
 
+impl Draft<'_> {
+    #[inline(always)]
+    fn write_texts(&self, out: &mut Output<'_>) {
+        let mut cuts = usize::from(self.cuts);
+        for mut text in self.texts.iter().copied() {
+            // Firmware has no flash to spare for this shortcut.
+            while cfg!(not(target_os = "none"))
+                && let Some((&four, rest)) = text.split_first_chunk()
+                && !has_nul(&four)
+            {
+                out.put_four(four);
+                text = rest;
+            }
+            // A NUL would end it early, and put the rest of the file out of step.
+            text.iter().for_each(|&byte| out.put(if byte == 0 { b'?' } else { byte }.into(), 8));
+            (0..CUT_MARK.len() * (cuts & 1)).for_each(|_| out.put(b'.'.into(), 8));
+            cuts >>= 1;
+            out.put(0, 32);
+        }
+    }
+
+    /// Whether any text was cut.
+    #[inline(always)]
+    pub fn has_cuts(&self) -> bool {
+        self.cuts != 0
+    }
+
+    /// The position of each text that was cut, and how many of its bytes are left.
+    pub(super) fn cut_texts(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.texts
+            .iter()
+            .map(|text| text.len())
+            .enumerate()
+            .filter(|(position, _)| self.cuts >> (position % 16) & 1 != 0)
+    }
+}
+
 impl Writable for Draft<'_> {
     #[inline(always)]
     fn words(&self) -> usize {
-        self.words
+        self.words.into()
     }
 
     #[inline(never)]
@@ -234,14 +301,16 @@ impl Writable for Draft<'_> {
                 bits,
             );
         }
-        for text in self.texts {
-            // A NUL would end it early, and put the rest of the file out of step.
-            text.iter().for_each(|&byte| out.put(if byte == 0 { b'?' } else { byte }.into(), 8));
-            out.put(0, 32);
-        }
+        self.write_texts(&mut out);
         out.put(0, 32);
         out.sum
     }
+}
+
+#[inline(always)]
+fn has_nul(&bytes: &[u8; 4]) -> bool {
+    let word = u32::from_ne_bytes(bytes);
+    word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0
 }
 
 /// Gathers values into words, the first byte lowest.
@@ -253,6 +322,14 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
+    /// These may straddle two words.
+    #[inline(always)]
+    fn put_four(&mut self, bytes: [u8; 4]) {
+        let (value, shift) = (u32::from_le_bytes(bytes), self.shift);
+        self.put(value, 32);
+        (self.held, self.shift) = ((u64::from(value).wrapping_shl(shift) >> 32) as u32, shift);
+    }
+
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
     fn put(&mut self, value: u32, bits: u32) {

@@ -49,7 +49,7 @@ pub(super) fn fill(places: &[Word], draft: &impl Writable, ticks: u64, flags: u3
 }
 
 /// Writes any draft at `at`, and returns where it ends; `None` if that is past the end of `words`.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn write(words: &[Word], at: usize, draft: &Draft<'_>, ticks: u64, flags: u32) -> Option<usize> {
     let places = words.get(at..)?.get(..1 + draft.words())?;
     fill(places, draft, ticks, flags);

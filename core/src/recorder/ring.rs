@@ -150,11 +150,10 @@ impl<'a> Ring<'a> {
         if options.ticks_per_second == 0 {
             return Err(Cause::BadRate);
         }
-        let parts = || {
-            let (header, rest) = memory.get(..options.words()?)?.split_first_chunk::<HEADER_WORDS>()?;
-            Some((header, rest.split_at_checked(options.buffer_bytes / 8 * 2)?))
-        };
-        let (header, (words, catalog_words)) = parts().ok_or(Cause::BlockTooSmall)?;
+        let memory = options.words().and_then(|len| memory.get(..len)).ok_or(Cause::BlockTooSmall)?;
+        let (header, rest) = memory.split_first_chunk::<HEADER_WORDS>().ok_or(Cause::BlockTooSmall)?;
+        let (words, catalog_words) =
+            rest.split_at_checked(options.buffer_bytes / 8 * 2).ok_or(Cause::BlockTooSmall)?;
         header.iter().for_each(|word| word.set(0));
         let catalog = Catalog::init(catalog_words)?;
         hello(options.kind.0, options.kind.1, |draft| catalog.add(draft))?;

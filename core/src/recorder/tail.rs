@@ -76,15 +76,41 @@ impl<'a> Tail<'a> {
         set_wide(self.header, OFFSET, offset + 4 * words.len() as u64);
     }
 
-    /// Makes sure that times from `now_ns` to some minutes later can be written. It may take 7 words.
-    pub fn keep_time(&mut self, now_ns: u64) {
-        if now_ns.wrapping_sub(self.base_ns) >= BASE_LIFETIME {
-            let (seconds, offset) = (now_ns / NANOSECONDS_PER_SECOND, now_ns % NANOSECONDS_PER_SECOND);
-            let header = u32::from(TIME) << wire::TYPE_SHIFT | wire::LAST | wire::TIME_SET;
-            let time_words = [seconds, NANOSECONDS_PER_SECOND, offset].into_iter().flat_map(split);
-            self.append([header].into_iter().chain(time_words));
-            self.base_ns = now_ns - offset;
+    /// Goes on in other memory, which is zero and has room for the pending events.
+    pub fn move_to(&mut self, memory: &'a [Word]) {
+        let Some((header, words)) = memory.split_first_chunk::<HEADER_WORDS>() else { return };
+        let (pending, offset) = self.pending();
+        header.iter().zip([MAGIC[0], MAGIC[1], VERSION]).for_each(|(place, word)| place.set(word));
+        set_wide(header, OFFSET, offset);
+        (self.header, self.words) = (header, words);
+        self.append(pending.iter().map(Word::get));
+    }
+
+    /// Takes back the events after the first `len` words.
+    pub fn truncate(&self, len: usize) {
+        self.header[COMMITTED].release(len as u32);
+    }
+
+    /// Whether this time, and those of some minutes after it, can be written.
+    #[inline(always)]
+    pub fn covers(&self, time_ns: u64) -> bool {
+        time_ns.checked_sub(self.base_ns).is_some_and(|offset| offset < BASE_LIFETIME)
+    }
+
+    /// Makes sure that it covers this time. It may take 7 words.
+    pub fn keep_time(&mut self, time_ns: u64) {
+        if !self.covers(time_ns) {
+            self.put_time(time_ns);
         }
+    }
+
+    /// Adds an event that has only this time, as a new base.
+    pub fn put_time(&mut self, time_ns: u64) {
+        let (seconds, offset) = (time_ns / NANOSECONDS_PER_SECOND, time_ns % NANOSECONDS_PER_SECOND);
+        let header = u32::from(TIME) << wire::TYPE_SHIFT | wire::LAST | wire::TIME_SET;
+        let time_words = [seconds, NANOSECONDS_PER_SECOND, offset].into_iter().flat_map(split);
+        self.append([header].into_iter().chain(time_words));
+        self.base_ns = time_ns - offset;
     }
 
     /// Adds an event.

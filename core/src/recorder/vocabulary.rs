@@ -2,7 +2,7 @@
 
 use super::kinds::FieldKind::{Text, U8, U16, U32, U64};
 use super::kinds::{Field, FieldKind, TrackKind};
-use super::layout::{Draft, Layout, TEXT_LIMIT, cut};
+use super::layout::{Draft, Layout};
 
 pub(crate) const MAGIC: &[u8] = b"tracekit";
 pub(crate) const VERSION: u32 = 1;
@@ -24,6 +24,7 @@ pub(crate) const END: u16 = 16372;
 pub(crate) const SWITCH: u16 = 16371;
 pub(crate) const INTERRUPT: u16 = 16370;
 pub(crate) const RETURN: u16 = 16369;
+pub(crate) const MORE_TEXT: u16 = 16368;
 
 /// Whether events of this type describe the trace, rather than tell what happened.
 #[cfg(feature = "alloc")]
@@ -32,7 +33,7 @@ pub(crate) fn is_description(number: u16) -> bool {
 }
 
 #[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
-const fn reserved<const COUNT: usize>(number: u16, kinds: [FieldKind; COUNT]) -> Layout {
+pub(super) const fn reserved<const COUNT: usize>(number: u16, kinds: [FieldKind; COUNT]) -> Layout {
     let (mut fields, mut position) = ([Field { kind: U8, name: b"" }; COUNT], 0);
     while position < COUNT {
         fields[position].kind = kinds[position];
@@ -55,16 +56,17 @@ pub const INTERRUPT_LAYOUT: Layout = reserved(INTERRUPT, [U32]);
 pub const RETURN_LAYOUT: Layout = reserved(RETURN, []);
 
 /// Calls `then` with a trace's first event.
+#[inline(always)]
 pub fn hello<R>(kind: &[u8], kind_version: u32, then: impl FnOnce(&Draft<'_>) -> R) -> R {
     const LAYOUT: Layout = reserved(HELLO, [U32, U32, U32, U32, Text, Text]);
     let numbers = [VERSION.into(), FIRST_RESERVED.into(), HELLO.into(), kind_version.into()];
-    then(&LAYOUT.draft(&numbers, &mut [MAGIC, cut(kind, TEXT_LIMIT)]))
+    then(&LAYOUT.draft_of_names(&numbers, &mut [MAGIC, kind]))
 }
 
 /// Calls `then` with the event that names a track.
 pub fn name<R>(track: TrackKind, id: u64, name: &[u8], then: impl FnOnce(&Draft<'_>) -> R) -> R {
     const LAYOUT: Layout = reserved(NAME, [U64, U8, Text]);
-    then(&LAYOUT.draft(&[id, track as u64], &mut [cut(name, TEXT_LIMIT)]))
+    then(&LAYOUT.draft_of_names(&[id, track as u64], &mut [name]))
 }
 
 /// A program or shared library, where it was loaded.
@@ -80,7 +82,7 @@ pub struct Module<'a> {
     pub is_program: bool,
     /// Empty if it has none.
     pub build_id: &'a [u8],
-    /// Its file.
+    /// Its file. Empty says that nothing is known to be at these addresses any more.
     pub path: &'a [u8],
 }
 
@@ -88,6 +90,7 @@ pub struct Module<'a> {
 impl Module<'_> {
     /// Calls `then` with its event. The path goes in pieces that the original readers take.
     pub fn draft<R>(&self, then: impl FnOnce(&Draft<'_>) -> R) -> R {
+        use super::layout::TEXT_LIMIT;
         const LAYOUT: Layout =
             reserved(MODULE, [U64, U64, U64, U8, Text, Text, Text, Text, Text, Text, Text, Text]);
         let mut buffer = [0; TEXT_LIMIT];

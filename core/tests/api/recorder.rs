@@ -449,12 +449,12 @@ fn an_event_with_one_small_value_takes_under_eight_bytes() {
 }
 
 #[test]
-fn texts_are_cut_to_the_original_readers_limits_and_between_characters() {
+fn a_ring_cuts_texts_between_characters_and_marks_the_cut() {
     let mut board = Board::new(&[vec![Text, Text, U8]], 4096, false, 64);
     let long = (0, "é".repeat(700));
     assert!(board.record(&(call(0, 0).0, 1, 0, vec![long.clone(), long, (0, String::new())])));
     for way in [Way::Dump, Way::Packets] {
-        let line = format!("t0 f0={} f1={} f2=U8(0)", "é".repeat(49), "é".repeat(435));
+        let line = format!("t0 f0={}... f1={}... f2=U8(0)", "é".repeat(48), "é".repeat(434));
         assert_eq!(read(&board.output(way, 1300)), (vec![Seen::Event(1, 0, line)], None));
     }
 }

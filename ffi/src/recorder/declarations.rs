@@ -1,8 +1,8 @@
 //! Declaring types of event.
 
-use super::paths::{self, Path};
+use super::handle::{Target, tk_event_type, tk_recorder};
+use super::paths::new_type;
 use super::shape::Shape;
-use super::{Target, tk_recorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 use crate::status::{status_of, tk_status};
 use core::ffi::c_char;
@@ -30,34 +30,6 @@ pub const TK_EVENT_COUNTER: u32 = 3;
 /// address, is the same.
 pub const TK_EVENT_FLOW: u32 = 4;
 
-/// A declared type of event, with its layout prepared. It lives as long as its recorder.
-pub struct tk_event_type {
-    pub(super) recorder: &'static tk_recorder,
-    pub(super) layout: &'static Layout,
-    pub(super) path: Path,
-    pub(super) shape: Shape,
-    /// Null if it has none.
-    pub(super) end: *const Self,
-    #[cfg(feature = "hosted")]
-    pub(super) declared: Declared,
-}
-
-impl tk_event_type {
-    #[inline(always)]
-    #[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
-    pub(super) fn new(recorder: &'static tk_recorder, layout: &'static Layout, declared: Declared) -> Self {
-        Self {
-            recorder,
-            layout,
-            path: paths::choose(recorder, layout),
-            shape: Shape::default(),
-            end: core::ptr::null(),
-            #[cfg(feature = "hosted")]
-            declared,
-        }
-    }
-}
-
 #[repr(C)]
 pub struct tk_declared_field {
     /// TK_U8 to TK_CODE.
@@ -65,7 +37,7 @@ pub struct tk_declared_field {
     pub name: *const c_char,
 }
 
-/// Names are copied, and cut to 99 bytes.
+/// Names are copied. One of more than 99 bytes is cut, and ends in `...`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tk_declaration {
@@ -94,26 +66,34 @@ pub unsafe extern "C" fn tk_recorder_declare(
 ) -> tk_status {
     status_of(|| {
         // SAFETY: the header's contract.
-        let (recorder, given, handle) =
-            unsafe { (shared(recorder)?, arguments::required_options(declaration)?, output(r#type)?) };
-        let kind = EventKind::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
+        let (recorder, handle) = unsafe { (shared(recorder)?, output(r#type)?) };
         let (mut fields, mut end_fields) = (Fields::new(), Fields::new());
         // SAFETY: the header's contract.
-        let name = unsafe {
+        let (kind, name, number) = unsafe {
+            let given = &arguments::required_options(declaration)?;
+            let kind = EventKind::from_number(given.meaning).ok_or(BAD_ARGUMENT)?;
             read_fields(given.fields, given.field_count, &mut fields).ok_or(BAD_ARGUMENT)?;
             read_fields(given.end_fields, given.end_field_count, &mut end_fields).ok_or(BAD_ARGUMENT)?;
-            arguments::text(given.name).unwrap_or_default()
+            (kind, arguments::text(given.name).unwrap_or_default(), given.number)
         };
         let end_fields = match fields.get(..1) {
             Some(first) if kind == EventKind::Flow && end_fields.is_empty() => first,
             _ => &end_fields,
         };
-        let declaration = Declaration { kind, name, number: given.number, fields: [&fields, end_fields] };
-        let add = |catalog: &Catalog<'static>| add(recorder, catalog, &declaration);
+        let declaration = Declaration { kind, name, number, fields: [&fields, end_fields] };
         handle.write(match &recorder.0 {
-            Target::Ring(ring) => ring.edit(add)?,
+            Target::Ring(ring) => ring.edit(
+                #[inline(always)]
+                |catalog| add_to_ring(recorder, catalog, &declaration),
+            )?,
             #[cfg(feature = "hosted")]
-            Target::Directory(directory) => directory.edit(add)?,
+            Target::Directory(directory) => {
+                let closed = crate::status::Status(crate::status::TK_DROPPED);
+                let declared = directory.declare(&declaration).ok_or(closed)??;
+                let places = tracekit_host::memory::permanent::<Kept>(type_count(&declaration))?;
+                // SAFETY: the places are new, and are never freed.
+                unsafe { write_types(recorder, &declaration, &declared, places.as_mut_ptr().cast()) }
+            }
         });
         Ok(())
     })
@@ -133,31 +113,50 @@ unsafe fn read_fields(given: *const tk_declared_field, count: usize, fields: &mu
     Some(())
 }
 
-/// The handle, and that of any end, live at the end of the catalog's memory.
-fn add(
+/// A handle, and the layout that it points to.
+#[repr(C, align(8))]
+struct Kept(tk_event_type, Layout);
+
+fn type_count(declaration: &Declaration<'_>) -> usize {
+    1 + usize::from(declaration.kind.has_end())
+}
+
+/// The handles live at the end of the catalog's memory.
+fn add_to_ring(
     recorder: &'static tk_recorder,
     catalog: &Catalog<'static>,
     declaration: &Declaration<'_>,
 ) -> Result<*const tk_event_type, Cause> {
-    #[repr(C, align(8))]
-    struct Kept(tk_event_type, Layout);
-    let count = 1 + usize::from(declaration.kind.has_end());
-    let words = count * size_of::<Kept>() / size_of::<Word>();
-    let (from, places) = (catalog.end() as u32, catalog.set_aside(words)?.as_ptr().cast::<Kept>().cast_mut());
+    let words = type_count(declaration) * size_of::<Kept>() / size_of::<Word>();
+    let places = catalog.set_aside(words)?.as_ptr().cast::<Kept>().cast_mut();
     let number = catalog.declare(declaration).inspect_err(|_| catalog.take_back(words))?;
-    let (declared, mut newest) = (Declared { number, range: from..catalog.end() as u32 }, core::ptr::null());
-    for (position, fields) in declaration.fields.iter().enumerate().take(count).rev() {
-        // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
+    // SAFETY: nothing else uses these words, and a catalog's memory ends on a multiple of 8 bytes.
+    Ok(unsafe { write_types(recorder, declaration, &Declared { number, ..Declared::NOWHERE }, places) })
+}
+
+/// Writes the handle of the declaration and that of any end, and returns the first.
+///
+/// # Safety
+/// `places` has room for them, for as long as they are used.
+unsafe fn write_types(
+    recorder: &'static tk_recorder,
+    declaration: &Declaration<'_>,
+    declared: &Declared,
+    places: *mut Kept,
+) -> *const tk_event_type {
+    let mut newest = core::ptr::null();
+    for (position, fields) in declaration.fields.iter().enumerate().take(type_count(declaration)).rev() {
+        // SAFETY: the caller's promise.
         unsafe {
             let (handle, layout) = (&raw mut (*places.add(position)).0, &raw mut (*places.add(position)).1);
-            layout.write(Layout::of(number + position as u16, fields));
+            layout.write(Layout::of(declared.number + position as u16, fields));
             handle.write(tk_event_type {
                 shape: Shape::of(fields),
                 end: newest,
-                ..tk_event_type::new(recorder, &*layout, declared.clone())
+                ..new_type(recorder, &*layout, declared.with_fields(fields))
             });
             newest = handle;
         }
     }
-    Ok(newest)
+    newest
 }

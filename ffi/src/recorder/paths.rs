@@ -1,32 +1,50 @@
 //! From C's values to a ring or a directory, by the quickest way that the layout allows.
 //!
-//! For all of these, `values` has one for each of the type's fields, and a text's is a C string or null.
+//! For all of these, `values` is aligned and not null, it has one for each of the type's fields,
+//! and a text's is a C string or null.
 
-use super::declarations::tk_event_type;
-use super::{Target, tk_recorder};
+use super::handle::{Path, Target, tk_event_type, tk_recorder};
+use super::shape::Shape;
 use crate::arguments;
 use crate::status::{TK_DROPPED, TK_OK, tk_status};
 use core::ffi::c_char;
-use tracekit_core::recorder::{Layout, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
+use tracekit_core::recorder::{Declared, Layout, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 
 /// In place of a constant number of words: as many as the layout says.
 const ANY: usize = usize::MAX;
 
-pub(super) type Path = unsafe extern "C" fn(&tk_event_type, *const u64) -> tk_status;
+/// A type with no end, which the macros do not take.
+#[inline(always)]
+pub(super) fn new_type(
+    recorder: &'static tk_recorder,
+    layout: &'static Layout,
+    declared: Declared,
+) -> tk_event_type {
+    tk_event_type {
+        recorder,
+        layout,
+        path: choose(recorder, layout, &declared),
+        shape: Shape::default(),
+        end: core::ptr::null(),
+        #[cfg(feature = "hosted")]
+        declared,
+    }
+}
 
 /// A host has a copy of the quick way for each small size, with its loop unrolled. Firmware has one for all.
 #[inline(always)]
-pub(super) fn choose(recorder: &tk_recorder, layout: &Layout) -> Path {
+#[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
+fn choose(recorder: &tk_recorder, layout: &Layout, declared: &Declared) -> Path {
     #[cfg(feature = "hosted")]
     macro_rules! by_size {
-        ($path:ident) => {
+        ($path:ident $(, $more:literal)?) => {
             match layout.plain_words() {
-                0 => $path::<0>,
-                1 => $path::<1>,
-                2 => $path::<2>,
-                3 => $path::<3>,
-                4 => $path::<4>,
-                _ => $path::<ANY>,
+                0 => $path::<0 $(, $more)?>,
+                1 => $path::<1 $(, $more)?>,
+                2 => $path::<2 $(, $more)?>,
+                3 => $path::<3 $(, $more)?>,
+                4 => $path::<4 $(, $more)?>,
+                _ => $path::<ANY $(, $more)?>,
             }
         };
     }
@@ -36,7 +54,9 @@ pub(super) fn choose(recorder: &tk_recorder, layout: &Layout) -> Path {
         Target::Ring(ring) if ring.is_bare() => by_size!(plain_to_bare_ring),
         Target::Ring(_) => plain_to_ring,
         #[cfg(feature = "hosted")]
-        Target::Directory(_) => by_size!(plain_to_directory),
+        Target::Directory(_) if declared.code_fields == 0 => by_size!(plain_to_directory, false),
+        #[cfg(feature = "hosted")]
+        Target::Directory(_) => by_size!(plain_to_directory, true),
     }
 }
 
@@ -71,15 +91,20 @@ unsafe extern "C" fn plain_to_bare_ring<const WORDS: usize>(
 }
 
 #[cfg(feature = "hosted")]
-unsafe extern "C" fn plain_to_directory<const WORDS: usize>(
+unsafe extern "C" fn plain_to_directory<const WORDS: usize, const HAS_CODE: bool>(
     known: &tk_event_type,
     values: *const u64,
 ) -> tk_status {
     // SAFETY: the caller's promises.
     unsafe {
+        let all_values = HAS_CODE.then(|| core::slice::from_raw_parts(values, known.layout.field_count()));
         match &known.recorder.0 {
             Target::Directory(directory)
-                if directory.record_quickly(&plain_event::<WORDS>(known.layout, values), &known.declared) =>
+                if directory.try_record(
+                    &plain_event::<WORDS>(known.layout, values),
+                    &known.declared,
+                    all_values,
+                ) =>
             {
                 TK_OK
             }
@@ -90,19 +115,42 @@ unsafe extern "C" fn plain_to_directory<const WORDS: usize>(
 
 #[inline(never)]
 unsafe extern "C" fn any(known: &tk_event_type, values: *const u64) -> tk_status {
+    // SAFETY: the caller's promises.
+    unsafe { any_at(known, values, None) }
+}
+
+/// A ring takes no time but its clock's.
+#[inline(always)]
+#[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
+pub(super) unsafe fn any_at(known: &tk_event_type, values: *const u64, time_ns: Option<u64>) -> tk_status {
     let layout = known.layout;
     // SAFETY: the caller's promise.
-    let values = unsafe { arguments::slice(values, layout.field_count()) }.unwrap_or_default();
-    let mut texts = heapless::Vec::<&[u8], MAX_TEXTS>::new();
-    for position in layout.text_positions() {
-        let start = values.get(position).map_or(0, |&value| value as usize) as *const c_char;
-        // SAFETY: the caller's promise.
-        _ = texts.push(unsafe { arguments::text_up_to(start, TEXT_SCAN_LIMIT) }.unwrap_or(b"(null)"));
-    }
-    let draft = layout.draft(values, &mut texts);
-    status(match &known.recorder.0 {
-        Target::Ring(ring) => ring.record(&draft),
+    let values = unsafe { core::slice::from_raw_parts(values, layout.field_count()) };
+    let scan_limit = match &known.recorder.0 {
+        Target::Ring(_) => TEXT_SCAN_LIMIT,
         #[cfg(feature = "hosted")]
-        Target::Directory(directory) => directory.record_any(&draft, &known.declared),
+        Target::Directory(_) => tracekit_core::recorder::LONG_TEXT_LIMIT + 1,
+    };
+    let text_of = move |field: usize| {
+        let start = values.get(field).map_or(0, |&value| value as usize) as *const c_char;
+        // SAFETY: the caller's promise.
+        unsafe { arguments::text_up_to(start, scan_limit) }.unwrap_or(b"(null)")
+    };
+    let mut texts = heapless::Vec::<&[u8], MAX_TEXTS>::new();
+    layout.text_positions().for_each(|field| _ = texts.push(text_of(field)));
+    let draft = &layout.draft(values, &mut texts);
+    status(match &known.recorder.0 {
+        Target::Ring(ring) => ring.record(draft),
+        #[cfg(feature = "hosted")]
+        Target::Directory(directory) => {
+            let whole_text = &|position| layout.text_positions().nth(position).map(text_of);
+            directory.record(&tracekit_host::recorder::Event {
+                draft,
+                declared: &known.declared,
+                values,
+                whole_text,
+                time_ns,
+            })
+        }
     })
 }

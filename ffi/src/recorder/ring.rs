@@ -1,12 +1,12 @@
-//! A recorder whose events wait in a ring, with the caller's clock and critical sections.
+//! Making and draining a ring.
 
-use super::{DROPPED, Target, tk_recorder};
+use super::handle::{Target, tk_recorder};
+use super::ring_recorder::{Hooks, RingRecorder};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice, slice_mut};
 use crate::status::{Status, TK_TOO_SMALL, TK_UNSUPPORTED, status_of, tk_status};
 use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_void};
-use tracekit_core::Cause;
-use tracekit_core::recorder::{Catalog, Drain, Ring, RingOptions, Word, Writable};
+use tracekit_core::recorder::{Drain, Ring, RingOptions, Word};
 
 /// In `tk_ring_options.flags`: in a full ring the oldest events give way, rather than the new.
 pub const TK_RING_OVERWRITE: u32 = 1;
@@ -54,81 +54,6 @@ pub struct tk_ring_options {
     pub id: u32,
     /// The version of that kind's events.
     pub trace_kind_version: u32,
-}
-
-/// What every event needs comes first, within reach of Thumb's short offsets.
-#[repr(C)]
-pub(super) struct RingRecorder {
-    pub ring: Ring<'static>,
-    clock: unsafe extern "C" fn(*mut c_void) -> u64,
-    hooks: Option<Hooks>,
-    core: Option<unsafe extern "C" fn(*mut c_void) -> u32>,
-    user: *mut c_void,
-    drain: UnsafeCell<Drain>,
-}
-
-#[derive(Clone, Copy)]
-struct Hooks {
-    enter: unsafe extern "C" fn(*mut c_void) -> u32,
-    leave: unsafe extern "C" fn(*mut c_void, u32),
-}
-
-impl RingRecorder {
-    #[inline(always)]
-    fn critical<R>(&self, body: impl FnOnce() -> R) -> R {
-        // SAFETY: the header's contract for callbacks.
-        let state = self.hooks.map_or(0, |hooks| unsafe { (hooks.enter)(self.user) });
-        let outcome = body();
-        if let Some(hooks) = self.hooks {
-            // SAFETY: as above.
-            unsafe { (hooks.leave)(self.user, state) };
-        }
-        outcome
-    }
-
-    #[inline(always)]
-    fn read_clock(&self) -> u64 {
-        // SAFETY: the header's contract for callbacks.
-        unsafe { (self.clock)(self.user) }
-    }
-
-    #[inline(always)]
-    pub fn record(&self, draft: &impl Writable) -> bool {
-        let now = || {
-            // SAFETY: the header's contract for callbacks.
-            let core = self.core.map_or(0, |core| unsafe { core(self.user) });
-            (self.read_clock(), core)
-        };
-        self.critical(
-            #[inline(always)]
-            || self.ring.record(draft, now),
-        )
-    }
-
-    /// Whether the clock is its only callback.
-    #[cfg(feature = "hosted")]
-    pub fn is_bare(&self) -> bool {
-        self.hooks.is_none() && self.core.is_none()
-    }
-
-    #[cfg(feature = "hosted")]
-    #[inline(always)]
-    pub fn record_bare(&self, draft: &impl Writable) -> bool {
-        self.ring.record(draft, || (self.read_clock(), 0))
-    }
-
-    pub fn edit<R>(&self, change: impl FnOnce(&Catalog<'static>) -> Result<R, Cause>) -> Result<R, Status> {
-        let outcome = self.critical(|| self.ring.guarded(|| change(self.ring.catalog()))).ok_or(DROPPED)?;
-        outcome.map_err(Status::of_recorder)
-    }
-
-    /// # Safety
-    /// The caller is the only drainer.
-    #[allow(clippy::mut_from_ref, reason = "writers share the recorder, and never touch this")]
-    pub unsafe fn drain(&self) -> &mut Drain {
-        // SAFETY: the caller's promise.
-        unsafe { &mut *self.drain.get() }
-    }
 }
 
 unsafe fn ring_of<'a>(recorder: *mut tk_recorder) -> Result<&'a RingRecorder, Status> {

@@ -1,133 +1,177 @@
 //! The file with second id 0: the process's name and modules, and the losses of threads that have no file.
+//!
+//! Its lock is held while it is written. A recording call therefore only tries the lock, and leaves its work to
+//! a later one if it is taken. Signals must be blocked, except for `count_unfiled`.
 
-use super::Directory;
-use super::file::SMALLEST_BUFFER_BYTES;
-use super::guest::{self, Guest, Locked};
-use super::streams::Stream;
-use super::writer::Writer;
-use crate::modules::{Loaded, loaded_modules};
-use core::sync::atomic::Ordering::Relaxed;
+use super::context::Context;
+use super::disk::LOSSES;
+use super::library::Check;
+use super::names::TrackNames;
+use super::writer::{Owner, Writer};
+use crate::fork;
+use crate::lock::Lock;
+use crate::modules::{Loaded, lookups_are_lock_free};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicIsize, AtomicU32};
 use tracekit_core::Cause;
-use tracekit_core::memory::{Boxed, Heap, List};
+use tracekit_core::memory::{Boxed, List};
 use tracekit_core::recorder::vocabulary::{self, Module};
-use tracekit_core::recorder::{Draft, TrackKind, Writable};
+use tracekit_core::recorder::{Loss, TrackKind};
+
+pub type Modules = Boxed<List<Loaded>>;
 
 pub struct ProcessFile {
-    stream: Option<&'static Stream>,
-    /// As last seen, for a forked child, who may not ask the loader. One store replaces it.
-    modules: *mut List<Loaded>,
-    looked_ns: u64,
-    heap: Heap,
+    pub names: TrackNames,
+    state: Lock<State>,
+    /// The process that has made the file.
+    epoch: AtomicU32,
+    /// The losses that it has taken from the family's count, less those that it has added to that.
+    taken_from_family: AtomicIsize,
+}
+
+struct State {
+    writer: Writer,
+    /// As last listed, for a forked child, who may not ask the loader. `None` once the file has ended.
+    modules: Option<Modules>,
+    listed_ns: u64,
 }
 
 impl ProcessFile {
-    pub fn new(opened_ns: u64, heap: Heap) -> Self {
-        Self { stream: None, modules: core::ptr::null_mut(), looked_ns: opened_ns, heap }
+    #[inline(always)]
+    pub fn new(modules: Modules, opened_ns: u64) -> Result<Self, Cause> {
+        let state = Lock::new(State {
+            writer: Writer::new(Owner::PROCESS),
+            modules: Some(modules),
+            listed_ns: opened_ns,
+        });
+        let (epoch, taken_from_family) = Default::default();
+        Ok(Self { names: TrackNames::new()?, state, epoch, taken_from_family })
     }
 
-    fn modules(&self) -> &[Loaded] {
-        // SAFETY: it is null or ours.
-        unsafe { self.modules.as_ref() }.map_or(&[], |modules| modules)
-    }
-}
-
-impl Drop for ProcessFile {
-    fn drop(&mut self) {
-        // SAFETY: it is null or ours.
-        drop(unsafe { Boxed::from_raw(self.modules) });
-    }
-}
-
-impl Directory {
-    fn process_file<'a>(&'a self, _: &'a mut Locked<'_>) -> &'a mut ProcessFile {
-        // SAFETY: the lock is borrowed for as long.
-        unsafe { &mut *self.process_file.get() }
+    fn exists(&self) -> bool {
+        self.epoch.load(Acquire) == fork::epoch()
     }
 
-    /// Starts the file first, if this process has none.
-    pub(super) fn with_process_file(&self, locked: &mut Locked<'_>, write: impl FnOnce(&mut Writer)) {
-        let stream = self.process_file(locked).stream.or_else(|| Stream::spare(locked));
-        let own = self.process_file(locked);
-        own.stream = stream;
-        let prepare_and_write = |writer: &mut Writer| {
-            if writer.epoch() != guest::epoch() {
-                writer.reset(0);
-                self.introduce(writer, own.modules());
+    /// Makes the file if this process has none, and brings its counts up to date.
+    pub fn update(&self, context: &Context) {
+        if !self.exists() || context.disk.unfiled().0.iter().any(|count| count.load(Relaxed) > 0) {
+            self.state.try_with(|state| self.update_locked(context, state));
+        }
+    }
+
+    fn update_locked(&self, context: &Context, state: &mut State) {
+        if !self.exists() {
+            self.create(context, state);
+        }
+        if !self.exists() || !state.writer.has_file() {
+            return;
+        }
+        state.writer.check_disk(context);
+        let now_ns = context.clock.now().1;
+        for loss in LOSSES {
+            let count = context.disk.unfiled().of(loss).swap(0, Relaxed) as u64;
+            if count > 0 {
+                state.writer.count_loss(count, loss, now_ns);
+                self.taken_from_family.fetch_add(count as isize, Relaxed);
             }
-            write(writer);
-        };
-        // It is busy only if a fork has cut off the thread that had it.
-        if stream.is_some_and(|stream| stream.alone(prepare_and_write).is_none()) {
-            self.process_file(locked).stream = None;
         }
+        _ = state.writer.write_through(context);
     }
 
-    fn introduce(&self, writer: &mut Writer, modules: &[Loaded]) {
-        let time = self.clock.opened_ns();
+    fn create(&self, context: &Context, State { writer, modules, .. }: &mut State) {
+        let (Some(modules), time_ns) = (modules, context.clock.opened_ns()) else { return };
+        // A fork may have cut off a thread that was changing the parent's writer.
+        core::mem::forget(core::mem::replace(writer, Writer::new(Owner::PROCESS)));
+        if writer.open(context, time_ns).is_err() {
+            return;
+        }
         let path = modules.first().map_or(&[][..], |program| program.path.bytes());
-        let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        vocabulary::name(TrackKind::Process, 0, name, |draft| self.put(writer, draft, time));
-        self.put_modules(writer, modules, &[], time);
+        let mut put_name = |kind, id, name: &[u8]| {
+            _ = vocabulary::name(kind, id, name, |draft| writer.put(context, draft, time_ns))
+        };
+        put_name(TrackKind::Process, 0, path.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
+        self.names.iter().for_each(|(kind, id, name)| put_name(kind, id, name.bytes()));
+        context.modules.clear();
+        for (position, loaded) in modules.iter().enumerate() {
+            let module = module_of(loaded, position == 0);
+            loaded.fingerprint.map(|fingerprint| context.modules.add(&module, Check::Listed(fingerprint)));
+            _ = module.draft(|draft| writer.put(context, draft, time_ns));
+        }
+        self.epoch.store(fork::epoch(), Release);
     }
 
-    fn put(&self, writer: &mut Writer, draft: &Draft<'_>, time: u64) {
-        if writer.make_room(self, SMALLEST_BUFFER_BYTES, draft.words(), time).is_ok() {
-            writer.put(draft, time);
+    /// Counts an event of a thread that has no file. It makes no system call. If this file is busy, or the
+    /// process could not make it either, the count waits in memory that a kill of this process does not take away.
+    #[inline(never)]
+    pub fn count_unfiled(&self, context: &Context, loss: Loss) {
+        let count = |State { writer, .. }: &mut State| {
+            (writer.is_counting(loss) && !context.disk.was_low()).then(|| writer.count_loss(1, loss, 0))
+        };
+        if !self.exists() || self.state.try_with(count).flatten().is_none() {
+            context.disk.unfiled().of(loss).fetch_add(1, Relaxed);
+            self.taken_from_family.fetch_sub(1, Relaxed);
         }
     }
 
-    fn put_modules(&self, writer: &mut Writer, modules: &[Loaded], known: &[Loaded], time: u64) {
-        for (position, module) in modules.iter().enumerate().filter(|(_, module)| !is_among(module, known)) {
-            let &Loaded { start, last, bias, .. } = module;
-            let (build_id, path) = (module.build_id.as_deref().unwrap_or_default(), module.path.bytes());
-            Module { start, last, bias, is_program: position == 0, build_id, path }
-                .draft(|draft| self.put(writer, draft, time));
-        }
+    /// The losses of other processes that this file reports, or will.
+    pub fn lost_by_forks(&self, context: &Context) -> usize {
+        let pending =
+            context.disk.unfiled().0.iter().filter(|_| self.exists()).map(|count| count.load(Relaxed));
+        pending.fold(0, usize::wrapping_add).saturating_add_signed(self.taken_from_family.load(Relaxed))
     }
 
-    pub fn record_modules(&self) -> Result<(), Cause> {
-        let guest = Guest::enter();
-        let heap = self.process_file(&mut guest.lock()).heap;
-        // The loader and malloc have locks of their own, and hooks that may record.
-        let found = Boxed::new(loaded_modules(heap)?, heap)?.into_raw();
-        let mut locked = guest.lock();
-        let now_ns = self.clock.now().1;
-        let own = self.process_file(&mut locked);
-        let (old, looked_ns) = (own.modules, core::mem::replace(&mut own.looked_ns, now_ns));
-        own.modules = if old.is_null() { found } else { old };
-        // SAFETY: both are handles that only the lock's holder frees.
-        let (modules, known) = unsafe { (&**found, &**own.modules) };
-        // A new module may have run at any time since the last look, unless it took another's place.
-        let time = if known.iter().all(|module| is_among(module, modules)) { looked_ns } else { now_ns };
-        self.with_process_file(&mut locked, |writer| self.put_modules(writer, modules, known, time));
-        self.process_file(&mut locked).modules = found;
-        drop(locked);
-        // SAFETY: nothing points to it any more.
-        drop(unsafe { Boxed::from_raw(old) });
-        Ok(())
+    /// Records the libraries that are new in a listing that began at `listed_ns`. Returns a list to be freed.
+    pub fn record_modules(&self, context: &Context, modules: Modules, listed_ns: u64) -> Option<Modules> {
+        self.state.with(|state| {
+            self.update_locked(context, state);
+            if state.modules.is_none() {
+                return Some(modules);
+            }
+            let previous_ns = core::mem::replace(&mut state.listed_ns, listed_ns);
+            for loaded in modules.iter().filter(|_| self.exists()) {
+                let (Some(fingerprint), module) = (loaded.fingerprint, module_of(loaded, false)) else {
+                    continue;
+                };
+                let added = context.modules.add(&module, Check::Listed(fingerprint));
+                // Where events cannot announce their libraries, a new one may have run since the last listing.
+                let time_ns =
+                    if lookups_are_lock_free() || added.is_in_reused_place { listed_ns } else { previous_ns };
+                if added.is_new && state.writer.open(context, time_ns).is_ok() {
+                    _ = module.draft(|draft| state.writer.put(context, draft, time_ns));
+                }
+            }
+            self.update_locked(context, state);
+            state.modules.replace(modules)
+        })
     }
 
-    pub(super) fn collect_orphaned_losses(&self, locked: &mut Locked<'_>) {
-        let count = if self.is_opener() { self.disk.orphaned_losses().swap(0, Relaxed) } else { 0 };
-        if count > 0 {
-            let (loss, now_ns) = (self.disk.likely_loss(), self.clock.now().1);
-            self.lost.fetch_add(count, Relaxed);
-            self.with_process_file(locked, |writer| {
-                writer.count_for_others(self, count as u64, loss, now_ns)
+    pub fn release_buffer(&self, context: &Context) {
+        if self.exists() {
+            self.state.try_with(|state| {
+                self.update_locked(context, state);
+                state.writer.release_buffer(context);
             });
         }
     }
 
-    pub(super) fn end_process_file(&self, locked: &mut Locked<'_>) {
-        if let Some(stream) = self.process_file(locked).stream.take() {
-            stream.end(self, locked);
-        }
+    /// Ends the file. Returns a list to be freed.
+    pub fn finish(&self, context: &Context) -> Option<Modules> {
+        self.state.with(|state| {
+            self.update_locked(context, state);
+            state.writer.finish(context);
+            state.modules.take()
+        })
     }
 }
 
-fn is_among(module: &Loaded, others: &[Loaded]) -> bool {
-    others.iter().any(|other| {
-        (other.start, &other.build_id, other.path.bytes())
-            == (module.start, &module.build_id, module.path.bytes())
-    })
+fn module_of(loaded: &Loaded, is_program: bool) -> Module<'_> {
+    let &Loaded { start, last, bias, .. } = loaded;
+    Module {
+        start,
+        last,
+        bias,
+        is_program,
+        build_id: loaded.build_id.as_deref().unwrap_or_default(),
+        path: loaded.path.bytes(),
+    }
 }

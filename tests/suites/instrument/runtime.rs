@@ -146,6 +146,10 @@ fn handlers_forks_and_deep_recursion_do_no_harm() {
     run(&mut scene("signals", "trace")).exits(0);
     let calls = dumped_calls(recorded("signals").path());
     assert!(ends(&calls) > 0 && 2 * ends(&calls) == calls.len());
+    let in_handler = format!("begin leaf  n={}", nix::sys::signal::SIGALRM as i32);
+    // Most of the 200 handlers interrupt the tracing itself. One that comes just before `leaf` calls itself is
+    // taken for that call.
+    assert!(calls.iter().filter(|&call| *call == in_handler).count() >= 160);
     assert_eq!(calls_of(&mut scene("forks", "trace")), "leaf(n=1) = 2;\nleaf(n=2) = 3;\nleaf(n=3) = 4;\n");
     assert_eq!(ends(&dumped_calls(recorded("forks").path())), 3);
     assert_eq!(ends(&dumped_calls(recorded("deep").path())), 8192);
@@ -155,6 +159,18 @@ fn handlers_forks_and_deep_recursion_do_no_harm() {
 fn the_first_call_fits_the_smallest_stack() {
     assert_eq!(calls_of(&mut scene("small", "trace")), NESTED);
     assert_eq!(dumped_calls(recorded("small").path()).len(), 8);
+}
+
+#[test]
+fn a_recording_is_private_unless_it_is_shared() {
+    use std::os::unix::fs::PermissionsExt;
+    let directory = scratch();
+    let mode = |name: &str| directory.path().join(name).metadata().unwrap().permissions().mode() & 0o777;
+    std::fs::create_dir(directory.path().join("usual")).unwrap();
+    for words in ["record=private", "share record=shared"] {
+        assert_eq!(run(scene("", words).current_dir(&directory)).exits(0).stderr, "");
+    }
+    assert_eq!([mode("private"), mode("shared")], [0o700, mode("usual")]);
 }
 
 #[test]

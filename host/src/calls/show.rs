@@ -1,26 +1,39 @@
 //! A call's values as text: bounded, escaped, and never by a read that could fault.
 
 use super::hdf5;
-use super::memory::Memory;
-use super::plan::{Class, Item, Length, Plan, Style, Target, Type};
+use super::item::{Class, Item, Length, Style, Target, Type};
+use super::memory::{Memory, StablePages};
+use super::plan::Plan;
+use crate::system::up_to_nul;
 use tracekit_core::Value;
 use tracekit_core::text::TextBuilder;
-use tracekit_host::system::up_to_nul;
 
-const MAX_STRING_BYTES: usize = 96;
+/// Of a buffer, of a string in a list, and of any string that is printed.
+pub const SHORT_STRING_BYTES: usize = 96;
 const MAX_ELEMENTS: u64 = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// All bytes up to the length.
+    Buffer,
+    /// These two end at a NUL.
+    String,
+    StringInList,
+}
 
 /// One end of a call.
 pub struct Call<'a> {
     pub plan: &'a Plan,
     /// The bits of the result, then of each parameter.
     values: &'a [u64],
-    memory: Memory,
+    memory: Memory<'a>,
+    /// Room for as much of a string as is shown.
+    string: &'a mut [u8],
 }
 
 impl<'a> Call<'a> {
-    pub fn new(plan: &'a Plan, values: &'a [u64]) -> Self {
-        Self { plan, values, memory: Memory::default() }
+    pub fn new(plan: &'a Plan, values: &'a [u64], stable: &'a StablePages, string: &'a mut [u8]) -> Self {
+        Self { plan, values, memory: Memory::new(stable), string }
     }
 
     pub fn bits(&self, index: usize) -> u64 {
@@ -63,9 +76,9 @@ impl<'a> Call<'a> {
     ) {
         match (item.target, self.length_of(item)) {
             (Target::Nothing, _) => {}
-            (Target::Bytes, Some(length)) => self.write_string(out, address, length, false, quote),
+            (Target::Bytes, Some(length)) => self.write_string(out, address, length, Extent::Buffer, quote),
             (Target::Bytes | Target::String, length) => {
-                self.write_string(out, address, length.unwrap_or(u64::MAX), true, quote);
+                self.write_string(out, address, length.unwrap_or(u64::MAX), Extent::String, quote);
             }
             (Target::Elements(element), None) if !is_list => {
                 _ = self.write_element(out, element, item.style, address)
@@ -106,7 +119,7 @@ impl<'a> Call<'a> {
         match bits {
             None => _ = out.text("<unreadable>"),
             Some(bits) if of.class() == Class::String && self.memory.byte(bits).is_some() => {
-                self.write_string(out, bits, u64::MAX, true, "\"");
+                self.write_string(out, bits, u64::MAX, Extent::StringInList, "\"");
             }
             Some(bits) => write_scalar(out, of, style, bits),
         }
@@ -118,15 +131,15 @@ impl<'a> Call<'a> {
         out: &mut TextBuilder<'_>,
         address: u64,
         length: u64,
-        ends_at_nul: bool,
+        extent: Extent,
         quote: &str,
     ) {
-        let mut bytes = heapless::Vec::<u8, MAX_STRING_BYTES>::new();
-        let mut is_cut = false;
+        let limit = if extent == Extent::String { usize::MAX } else { SHORT_STRING_BYTES };
+        let (mut places, mut len, mut is_cut) = (self.string.iter_mut().take(limit), 0, false);
         for offset in 0..length {
-            match self.memory.byte(address.wrapping_add(offset)) {
-                Some(0) if ends_at_nul => break,
-                Some(byte) if bytes.push(byte).is_ok() => {}
+            match (self.memory.byte(address.wrapping_add(offset)), places.next()) {
+                (Some(0), _) if extent != Extent::Buffer => break,
+                (Some(byte), Some(place)) => (*place, len) = (byte, len + 1),
                 _ => {
                     is_cut = true;
                     break;
@@ -135,7 +148,7 @@ impl<'a> Call<'a> {
         }
         let enclose = |out: &mut TextBuilder<'_>| quote.bytes().for_each(|mark| _ = out.text([mark]));
         enclose(out);
-        write_escaped(out, &bytes);
+        write_escaped(out, self.string.get(..len).unwrap_or_default());
         enclose(out);
         if is_cut {
             out.text("...");
@@ -148,37 +161,25 @@ fn write_escaped(out: &mut TextBuilder<'_>, bytes: &[u8]) {
     fn write_hex(out: &mut TextBuilder<'_>, bytes: &[u8]) {
         bytes.iter().for_each(|&byte| _ = out.text(if byte < 16 { "\\x0" } else { "\\x" }).hex(byte.into()));
     }
-    let mut rest = bytes;
-    while let [first, later @ ..] = rest {
-        let plain = rest
-            .iter()
-            .take_while(|&&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\')
-            .count();
-        let len = if plain > 0 { plain } else { printable_character_len(*first, later) };
-        let (piece, after) = rest.split_at_checked(len.max(1)).unwrap_or_default();
-        match *first {
-            _ if len > 0 => _ = out.text(piece),
-            b'"' | b'\\' => _ = out.text("\\").text(piece),
-            b'\n' => _ = out.text("\\n"),
-            b'\r' => _ = out.text("\\r"),
-            b'\t' => _ = out.text("\\t"),
-            _ => write_hex(out, piece),
-        }
-        rest = after;
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
+    if bytes.iter().all(|&byte| is_plain(byte)) {
+        out.text(bytes);
+        return;
     }
-}
-
-/// The bytes of a UTF-8 character above the control codes, or 0.
-fn printable_character_len(first: u8, later: &[u8]) -> usize {
-    match (first, later) {
-        (0xc2, [0xa0..=0xbf, ..]) | (0xc3..=0xdf, [0x80..=0xbf, ..]) => 2,
-        (0xe0, [..0xa0, ..])
-        | (0xed, [0xa0..=0xff, ..])
-        | (0xf0, [..0x90, ..])
-        | (0xf4, [0x90..=0xff, ..]) => 0,
-        (0xe0..=0xef, [0x80..=0xbf, 0x80..=0xbf, ..]) => 3,
-        (0xf0..=0xf4, [0x80..=0xbf, 0x80..=0xbf, 0x80..=0xbf, ..]) => 4,
-        _ => 0,
+    for chunk in bytes.utf8_chunks() {
+        let mut rest = chunk.valid().as_bytes();
+        for character in chunk.valid().chars() {
+            let piece = rest.split_off(..character.len_utf8()).unwrap_or_default();
+            match character {
+                '"' | '\\' => _ = out.text("\\").text(piece),
+                '\n' => _ = out.text("\\n"),
+                '\r' => _ = out.text("\\r"),
+                '\t' => _ = out.text("\\t"),
+                _ if character.is_control() => write_hex(out, piece),
+                _ => _ = out.text(piece),
+            }
+        }
+        write_hex(out, chunk.invalid());
     }
 }
 

@@ -1,10 +1,9 @@
 //! Reads through the traced program's pointers, which may lead anywhere. The kernel is asked about each page,
 //! unless it is one that cannot go away.
 
-use super::thread::Thread;
+use crate::probe;
 use core::cell::Cell;
 use core::ops::Range;
-use tracekit_host::system::errno;
 
 /// No system has smaller pages.
 const PAGE_BYTES: usize = 4096;
@@ -17,22 +16,23 @@ type Segment = libc::Elf64_Phdr;
 type Segment = libc::Elf32_Phdr;
 
 /// Pages that stay readable for as long as one thread lives: the program's constants, and the thread's stack.
-pub struct Lasting {
+pub struct StablePages {
     constants: [Range<usize>; 3],
     /// The stack is known from here to its top. It is readable throughout, and a guard page lies below it.
     stack_start: Cell<usize>,
     stack_end: usize,
 }
 
-impl Lasting {
+impl StablePages {
     pub fn of_this_thread() -> Self {
         let (here, mut constants) = (0u8, [0..0, 0..0, 0..0]);
         // SAFETY: the kernel has left the program's headers there. Its random bytes are at the top of the first
         // thread's stack, as the C library's record is at the top of any other's.
         let (segments, tops) = unsafe {
             let (start, count) = (libc::getauxval(libc::AT_PHDR), libc::getauxval(libc::AT_PHNUM));
-            let segments =
-                crate::arguments::slice(start as *const Segment, count as usize).unwrap_or_default();
+            let first = (start as *const Segment).as_ref();
+            let segments = first
+                .map_or(&[][..], |_| core::slice::from_raw_parts(start as *const Segment, count as usize));
             (segments, [libc::getauxval(libc::AT_RANDOM) as usize, libc::pthread_self() as usize])
         };
         if let Some(own) = segments.iter().find(|segment| segment.p_type == libc::PT_PHDR) {
@@ -63,17 +63,21 @@ impl Lasting {
 }
 
 /// Remembers the last page that was readable, so it lives no longer than one end of a call.
-#[derive(Default)]
-pub struct Memory {
+pub struct Memory<'a> {
+    stable: &'a StablePages,
     readable_page: Option<usize>,
 }
 
-impl Memory {
+impl<'a> Memory<'a> {
+    pub fn new(stable: &'a StablePages) -> Self {
+        Self { stable, readable_page: None }
+    }
+
     #[inline(always)]
     pub fn byte(&mut self, address: u64) -> Option<u8> {
         let address = usize::try_from(address).ok()?;
         if self.readable_page != Some(address / PAGE_BYTES) {
-            self.readable_page = Some(readable_page(address)?);
+            self.readable_page = Some(readable_page(self.stable, address)?);
         }
         // SAFETY: the page is readable. Being volatile, this is not turned into a `memcpy` that a sanitizer
         // would check.
@@ -90,22 +94,11 @@ impl Memory {
 }
 
 #[inline(never)]
-fn readable_page(address: usize) -> Option<usize> {
+fn readable_page(stable: &StablePages, address: usize) -> Option<usize> {
     let page = address / PAGE_BYTES;
-    let is_lasting = || Thread::own().is_some_and(|thread| thread.lasting.has(page));
-    (page != 0 && (is_lasting() || is_readable(address & !3))).then_some(page)
+    (page != 0 && (stable.has(page) || is_readable(address & !3))).then_some(page)
 }
 
-/// Has the kernel compare the word, and wake nobody. Unlike `process_vm_readv`, no sandbox forbids this.
-#[inline(never)]
 fn is_readable(word: usize) -> bool {
-    const COMPARE: libc::c_int = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
-    let (saved, other) = (errno(), 0u32);
-    // SAFETY: the call only reads, and reports a bad address.
-    unsafe {
-        let outcome = libc::syscall(libc::SYS_futex, word, COMPARE, 0usize, 0usize, &raw const other, 0usize);
-        let was_read = outcome >= 0 || errno() == libc::EAGAIN;
-        *libc::__errno_location() = saved;
-        was_read
-    }
+    probe::word_equals(word, 0).is_some()
 }

@@ -1,10 +1,11 @@
 //! Calls as lines of text. A thread holds its newest call's line until it knows how that ends, and writes it whole.
 
+use super::output::write_all;
 use super::settings::Settings;
 use super::show::{Call, within};
-use core::ffi::c_int;
+use crate::clock::system_ns;
+use crate::system::thread_id;
 use tracekit_core::text::TextBuilder;
-use tracekit_host::system::errno;
 
 /// A pipe keeps a write of this much in one piece.
 const LINE_BYTES: usize = 4096;
@@ -19,31 +20,6 @@ pub struct Line {
     bytes: [u8; LINE_BYTES],
 }
 
-pub fn now_ns() -> u64 {
-    // SAFETY: zeros are a valid time, which the call replaces.
-    let time = unsafe {
-        let mut time: libc::timespec = core::mem::zeroed();
-        libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time);
-        time
-    };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-/// Keeps `errno`, and unlike `write` is no cancellation point.
-pub fn write_all(descriptor: c_int, mut bytes: &[u8]) {
-    let saved = errno();
-    while !bytes.is_empty() {
-        // SAFETY: it reads the slice.
-        match unsafe { libc::syscall(libc::SYS_write, descriptor, bytes.as_ptr(), bytes.len()) } {
-            written @ 1.. => bytes = bytes.get(written as usize..).unwrap_or_default(),
-            -1 if errno() == libc::EINTR => {}
-            _ => break,
-        }
-    }
-    // SAFETY: it is the calling thread's variable.
-    unsafe { *libc::__errno_location() = saved };
-}
-
 fn write_seconds(out: &mut TextBuilder<'_>, ns: u64) {
     let mut buffer = [0; 7];
     let mut padded = TextBuilder::new(&mut buffer);
@@ -53,8 +29,7 @@ fn write_seconds(out: &mut TextBuilder<'_>, ns: u64) {
 
 fn write_margin(out: &mut TextBuilder<'_>, settings: &Settings, depth: usize, ns: u64, is_return: bool) {
     if settings.has_threads {
-        // SAFETY: it has no preconditions.
-        out.text("[").decimal(unsafe { libc::syscall(libc::SYS_gettid) } as u64).text("] ");
+        out.text("[").decimal(thread_id()).text("] ");
     }
     if settings.has_times {
         let mut buffer = [0; 32];
@@ -68,7 +43,7 @@ fn write_margin(out: &mut TextBuilder<'_>, settings: &Settings, depth: usize, ns
 }
 
 fn elapsed_ns(settings: &Settings) -> u64 {
-    if settings.has_times { now_ns().saturating_sub(settings.started_ns) } else { 0 }
+    if settings.has_times { system_ns(libc::CLOCK_MONOTONIC).saturating_sub(settings.started_ns) } else { 0 }
 }
 
 impl Line {
@@ -77,8 +52,8 @@ impl Line {
         self.len += within(self.bytes.get_mut(self.len..end).unwrap_or_default(), write);
     }
 
-    fn finish(&mut self, settings: &Settings, ending: &str) {
-        self.add(LINE_BYTES, |out| _ = out.text(ending));
+    fn finish(&mut self, settings: &Settings, suffix: &str) {
+        self.add(LINE_BYTES, |out| _ = out.text(suffix));
         let line = self.bytes.get(..core::mem::take(&mut self.len)).unwrap_or_default();
         settings.descriptor.inspect(|&descriptor| write_all(descriptor, line));
     }

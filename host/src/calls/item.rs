@@ -1,13 +1,6 @@
-//! What to show of one function, worked out from the types that the compiler saw and the hints in its macro.
+//! A function's result or parameter: its type, how it is spelled, and what is read through it.
 
-use super::record::Recording;
-use super::settings::{Settings, number};
-use super::{hdf5, tk_call_item, tk_call_site};
-use crate::arguments;
 use core::ffi::c_char;
-
-/// The most that a macro takes, the result included.
-pub const MAX_ITEMS: usize = 32;
 
 /// A size in bytes, a class, and whether it is a pointer to those. `calls/types.h` has the same numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -88,7 +81,21 @@ pub enum Style {
     Bool,
     Enum { names: &'static [u8], constants: &'static [i64] },
     Handle(&'static [u8]),
-    Hdf5(hdf5::Style),
+    Hdf5(Hdf5Style),
+}
+
+/// How HDF5 spells it.
+#[derive(Clone, Copy)]
+pub enum Hdf5Style {
+    Address,
+    Bool,
+    Status,
+    Size,
+    Id,
+    Tristate,
+    /// Its line of the table, less the code.
+    Enum(&'static [u8]),
+    UnknownCode(&'static [u8]),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -134,27 +141,10 @@ pub mod hint {
     pub const INDIRECT: u32 = 128;
 }
 
-pub struct Plan {
-    /// Its `__func__`, whose address also tells it from other functions.
-    pub function: *const c_char,
-    pub name: &'static [u8],
-    pub result: Item,
-    pub parameters: &'static [Item],
-    pub settings: &'static Settings,
-    pub recording: Option<Recording>,
-    pub reenters: bool,
-    pub has_outputs: bool,
-}
-
-unsafe fn text_or_empty(text: *const c_char) -> &'static [u8] {
-    // SAFETY: the caller's promise of a literal or null.
-    unsafe { arguments::text(text) }.unwrap_or_default()
-}
-
 impl Item {
     /// Chooses what to read. With no hint, that is a `const char *` before the call, and after it whatever
     /// number a pointer lets the function change.
-    pub fn aim(&mut self, hints: u32) {
+    pub fn choose_target(&mut self, hints: u32) {
         let (has, has_length) = (|hint: u32| hints & hint != 0, self.length != Length::None);
         let pointee = match self.r#type.pointee() {
             None if self.r#type.class() != Class::Address => return,
@@ -183,95 +173,18 @@ impl Item {
     }
 
     /// A result is read only as a string, or as an array of known length.
-    pub fn aim_result(&mut self, hints: u32) {
+    pub fn choose_result_target(&mut self, hints: u32) {
         let is_string = self.r#type.pointee().is_some_and(|pointee| pointee.class() == Class::Char);
         if self.length != Length::None || hints & hint::STRING != 0 {
-            self.aim(hints | hint::IN);
+            self.choose_target(hints | hint::IN);
         } else if is_string && hints & (hint::HEX | hint::HANDLE) == 0 {
-            self.aim(hint::STRING);
+            self.choose_target(hint::STRING);
         }
     }
 }
 
-impl Plan {
-    /// Out of line, so that its large frame is not on the stack while the settings are read.
-    ///
-    /// # Safety
-    /// The macros wrote the site.
-    #[inline(never)]
-    pub unsafe fn new(site: &tk_call_site, settings: &'static Settings) -> Option<&'static Self> {
-        let mut items = heapless::Vec::<Item, MAX_ITEMS>::new();
-        // SAFETY: the caller's promise.
-        unsafe {
-            let (given, mut constants) =
-                (arguments::slice(site.items, site.count as usize).ok()?, site.constants);
-            for item in given {
-                let (style, length) = (item.style(&mut constants), item.length(given));
-                let (name, r#type, target) = (text_or_empty(item.name), Type(item.r#type), Target::Nothing);
-                let mut read =
-                    Item { name, r#type, style, length, target, is_input: false, is_output: false };
-                match (site.signature.is_null(), items.is_empty()) {
-                    (true, true) => read.aim_result(item.flags),
-                    (true, false) => read.aim(item.flags),
-                    (false, _) => {}
-                }
-                items.push(read).ok()?;
-            }
-            if !site.signature.is_null() {
-                let known =
-                    hdf5::apply(&mut items, text_or_empty(site.result_code), text_or_empty(site.signature));
-                items.truncate(known);
-            }
-        }
-        let (&result, parameters) = items.split_first()?;
-        let room = settings.allocate::<Item>(parameters.len())?;
-        room.iter_mut().zip(parameters).for_each(|(place, &item)| _ = place.write(item));
-        let plan = settings.allocate(1)?.first_mut()?.write(Self {
-            function: site.function,
-            // SAFETY: the caller's promise.
-            name: unsafe { text_or_empty(site.function) },
-            result: Item { name: b"return", ..result },
-            // SAFETY: each has just been written.
-            parameters: unsafe { core::slice::from_raw_parts(room.as_ptr().cast(), room.len()) },
-            settings,
-            recording: None,
-            reenters: site.flags & tk_call_site::REENTERS != 0,
-            has_outputs: parameters.iter().any(|item| item.is_output),
-        });
-        plan.recording = Recording::declare(plan);
-        Some(plan)
-    }
-
-    pub fn item(&self, index: usize) -> Option<&Item> {
-        index.checked_sub(1).map_or(Some(&self.result), |index| self.parameters.get(index))
-    }
-}
-
-impl tk_call_item {
-    /// Takes an enum's constants off the front of the site's.
-    unsafe fn style(&self, constants: &mut *const i64) -> Style {
-        // SAFETY: the caller's promise that the macros wrote both, so there is a constant for each name.
-        unsafe {
-            let label = text_or_empty(self.label);
-            match self.flags {
-                flags if flags & hint::ENUM != 0 => {
-                    let count = label.split(|&byte| byte == b',').count();
-                    let start = core::mem::replace(constants, constants.add(count));
-                    Style::Enum { names: label, constants: core::slice::from_raw_parts(start, count) }
-                }
-                flags if flags & hint::HANDLE != 0 => Style::Handle(label),
-                flags if flags & hint::HEX != 0 => Style::Hex,
-                flags if flags & hint::BOOL != 0 => Style::Bool,
-                _ => Style::Plain,
-            }
-        }
-    }
-
-    unsafe fn length(&self, all: &[Self]) -> Length {
-        // SAFETY: the caller's promise that the macros wrote them.
-        let length = unsafe { text_or_empty(self.length) };
-        // SAFETY: as above.
-        let index = all.iter().position(|item| unsafe { text_or_empty(item.name) } == length);
-        number(length).map(Length::Fixed).or(index.map(Length::Item)).unwrap_or(Length::None)
-    }
+/// A whole word of decimal digits.
+pub fn number(word: &[u8]) -> Option<u32> {
+    let add = |sum: u32, &digit: &u8| sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?);
+    word.iter().try_fold(0, add).filter(|_| !word.is_empty())
 }

@@ -4,8 +4,7 @@
 //! item = { "*" } [ "[a" digits "]" ] ( lower-case letter | capital letter, letter )
 //! ```
 
-use super::plan::{self, Class, Item, Length, Target, Type, hint};
-use super::settings::number;
+use super::item::{Class, Hdf5Style, Item, Length, Style, Target, Type, hint, number};
 use tracekit_core::Value;
 use tracekit_core::text::TextBuilder;
 
@@ -19,19 +18,6 @@ const UNSIGNED_CODES: &[u8] = b"a b h r z Iu Ul UL";
 const ID_KINDS: &[u8] =
     b"file,group,dtype,dspace,dset,attr,reference,file driver,genprop class,genprop list,\
     err class,err msg,err stack";
-
-#[derive(Clone, Copy)]
-pub enum Style {
-    Address,
-    Bool,
-    Status,
-    Size,
-    Id,
-    Tristate,
-    /// Its line of the table, less the code.
-    Enum(&'static [u8]),
-    UnknownCode(&'static [u8]),
-}
 
 struct Coded {
     stars: usize,
@@ -61,18 +47,18 @@ impl Coded {
         split(codes, b' ').any(|code| code == self.code)
     }
 
-    fn style(&self) -> plan::Style {
-        plan::Style::Hdf5(match self.code {
-            b"a" => Style::Address,
-            b"b" => Style::Bool,
-            b"e" => Style::Status,
-            b"h" => Style::Size,
-            b"i" => Style::Id,
-            b"t" => Style::Tristate,
-            _ if self.is_among(PLAIN_CODES) => return plan::Style::Plain,
+    fn style(&self) -> Style {
+        Style::Hdf5(match self.code {
+            b"a" => Hdf5Style::Address,
+            b"b" => Hdf5Style::Bool,
+            b"e" => Hdf5Style::Status,
+            b"h" => Hdf5Style::Size,
+            b"i" => Hdf5Style::Id,
+            b"t" => Hdf5Style::Tristate,
+            _ if self.is_among(PLAIN_CODES) => return Style::Plain,
             code => split(ENUMS, b'\n')
                 .find_map(|line| line.strip_prefix(code)?.strip_prefix(b" "))
-                .map_or(Style::UnknownCode(code), Style::Enum),
+                .map_or(Hdf5Style::UnknownCode(code), Hdf5Style::Enum),
         })
     }
 
@@ -94,11 +80,11 @@ pub fn apply(items: &mut [Item], mut result_code: &'static [u8], mut signature: 
     let Some((result, parameters)) = items.split_first_mut() else { return 0 };
     let coded = Coded::take(&mut result_code);
     (result.r#type, result.style) = (coded.result_type(), coded.style());
-    result.aim_result(0);
+    result.choose_result_target(0);
     for (position, item) in parameters.iter_mut().enumerate() {
         let coded = Coded::take(&mut signature);
         (item.name, item.style) = (item.name.strip_suffix(b"_id").unwrap_or(item.name), coded.style());
-        if let plan::Style::Hdf5(Style::UnknownCode(_)) = item.style {
+        if let Style::Hdf5(Hdf5Style::UnknownCode(_)) = item.style {
             item.r#type = Type::U64;
             return position + 2;
         }
@@ -108,7 +94,7 @@ pub fn apply(items: &mut [Item], mut result_code: &'static [u8], mut signature: 
         item.length = size_position.map_or(Length::None, |at| Length::Item((at as usize).saturating_add(1)));
         let is_buffer =
             item.r#type.pointee().is_some_and(|to| to.class() == Class::Char) && !item.r#type.is_const();
-        item.aim(
+        item.choose_target(
             if is_buffer { hint::STRING | hint::OUT } else { 0 }
                 | if coded.stars > 1 { hint::INDIRECT } else { 0 },
         );
@@ -140,23 +126,23 @@ fn write_constant(out: &mut TextBuilder<'_>, line: &'static [u8], value: i64) ->
 }
 
 /// False if it is to be written as any other number.
-pub fn write(out: &mut TextBuilder<'_>, style: Style, value: i64) -> bool {
+pub fn write(out: &mut TextBuilder<'_>, style: Hdf5Style, value: i64) -> bool {
     match (style, value) {
-        (Style::Address, -1) => out.text("UNDEF"),
-        (Style::Size, -1) => out.text("H5S_UNLIMITED"),
-        (Style::Address | Style::Size, _) => return false,
-        (Style::Bool | Style::Tristate, 0) => out.text("FALSE"),
-        (Style::Bool, _) | (Style::Tristate, 1..) => out.text("TRUE"),
-        (Style::Tristate, _) => out.text("FAIL(").value(Value::I64(value)).text(")"),
-        (Style::Status | Style::Id, ..0) => out.text("FAIL"),
-        (Style::Status, _) => out.text("SUCCEED"),
-        (Style::Id, 0) => out.text("H5P_DEFAULT"),
-        (Style::Id, _) => match split(ID_KINDS, b',').nth(((value >> 56) as usize).wrapping_sub(1)) {
+        (Hdf5Style::Address, -1) => out.text("UNDEF"),
+        (Hdf5Style::Size, -1) => out.text("H5S_UNLIMITED"),
+        (Hdf5Style::Address | Hdf5Style::Size, _) => return false,
+        (Hdf5Style::Bool | Hdf5Style::Tristate, 0) => out.text("FALSE"),
+        (Hdf5Style::Bool, _) | (Hdf5Style::Tristate, 1..) => out.text("TRUE"),
+        (Hdf5Style::Tristate, _) => out.text("FAIL(").value(Value::I64(value)).text(")"),
+        (Hdf5Style::Status | Hdf5Style::Id, ..0) => out.text("FAIL"),
+        (Hdf5Style::Status, _) => out.text("SUCCEED"),
+        (Hdf5Style::Id, 0) => out.text("H5P_DEFAULT"),
+        (Hdf5Style::Id, _) => match split(ID_KINDS, b',').nth(((value >> 56) as usize).wrapping_sub(1)) {
             Some(kind) => out.decimal(value as u64).text(" (").text(kind).text(")"),
             None => return false,
         },
-        (Style::Enum(line), _) => return write_constant(out, line, value).is_some(),
-        (Style::UnknownCode(code), _) => out.text("BADTYPE(").text(code).text(")"),
+        (Hdf5Style::Enum(line), _) => return write_constant(out, line, value).is_some(),
+        (Hdf5Style::UnknownCode(code), _) => out.text("BADTYPE(").text(code).text(")"),
     };
     true
 }

@@ -1,0 +1,195 @@
+//! Which libraries the trace takes to be loaded, and which of them a file has announced.
+//!
+//! A code address outside the modules that cannot be unloaded is checked when it is recorded. Each file announces
+//! such a library itself, ahead of its first event there, so no thread waits for another's file. When any
+//! library is found gone, the table's version goes up, and every file starts over.
+
+use super::identity::hash;
+use super::library::Check;
+use crate::lock::Lock;
+use crate::modules::{Loaded, is_in_a_module, lookups_are_lock_free};
+use core::ops::RangeInclusive;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use tracekit_core::recorder::vocabulary::Module;
+
+const CAPACITY: usize = 512;
+const ANNOUNCED_CAPACITY: usize = 64;
+
+type Addresses = RangeInclusive<usize>;
+
+/// Signals must be blocked, except for `is_known`.
+pub struct ModuleTable {
+    /// The start and length of the program, and of each library that cannot be unloaded.
+    program: (u64, u64),
+    permanent: heapless::Vec<(usize, usize), 64>,
+    version: AtomicUsize,
+    /// The first and last address of each entry, or zeros. They change only under the lock.
+    ranges: [[AtomicUsize; 2]; CAPACITY],
+    /// Those past this many have never been used.
+    used: AtomicUsize,
+    details: Lock<Details>,
+}
+
+struct Details {
+    /// A hash of each entry's build id or path, and how to tell that it is still there.
+    entries: [Option<(u64, Check)>; CAPACITY],
+    /// From the lowest to the highest address at which a library was found gone.
+    reused: Option<Addresses>,
+}
+
+/// What became of a library that was added.
+pub struct Added {
+    pub is_new: bool,
+    /// Whether another may have been at its addresses before.
+    pub is_in_reused_place: bool,
+    pub version: usize,
+}
+
+/// The libraries that one file has announced.
+#[derive(Default)]
+pub struct Announced {
+    version: usize,
+    libraries: heapless::Vec<(Addresses, Check), ANNOUNCED_CAPACITY>,
+}
+
+impl Announced {
+    pub fn add(&mut self, addresses: Addresses, check: Check, version: usize) {
+        if core::mem::replace(&mut self.version, version) != version || self.libraries.is_full() {
+            self.libraries.clear();
+        }
+        _ = self.libraries.push((addresses, check));
+    }
+}
+
+fn overlap(a: &Addresses, b: &Addresses) -> bool {
+    a.start() <= b.end() && b.start() <= a.end()
+}
+
+impl ModuleTable {
+    pub fn new(modules: &[Loaded]) -> Self {
+        let never_unloaded = modules.iter().filter(|module| module.fingerprint.is_none());
+        let mut extents = never_unloaded.map(|module| (module.start, module.last - module.start + 1));
+        let (program, mut permanent) = (extents.next().unwrap_or_default(), heapless::Vec::new());
+        for (start, len) in extents {
+            _ = permanent.push((start as usize, len as usize));
+        }
+        Self {
+            program,
+            permanent,
+            version: 0.into(),
+            ranges: [const { [AtomicUsize::new(0), AtomicUsize::new(0)] }; CAPACITY],
+            used: 0.into(),
+            details: Lock::new(Details { entries: [None; CAPACITY], reused: None }),
+        }
+    }
+
+    /// Whether an event of this file may have the address with no announcement first. It takes no lock.
+    #[inline(always)]
+    pub fn is_known(&self, address: u64, announced: &Announced) -> bool {
+        address.wrapping_sub(self.program.0) < self.program.1
+            || self.is_known_outside_program(address, announced)
+    }
+
+    #[inline(never)]
+    fn is_known_outside_program(&self, address: u64, announced: &Announced) -> bool {
+        let Ok(address) = usize::try_from(address) else { return true };
+        if self.permanent.iter().any(|&(start, len)| address.wrapping_sub(start) < len) {
+            return true;
+        }
+        let mut libraries =
+            announced.libraries.iter().filter(|_| announced.version == self.version.load(Acquire));
+        match libraries.rfind(|(addresses, _)| addresses.contains(&address)) {
+            Some((addresses, check)) => check.holds(*addresses.start()),
+            None => !(lookups_are_lock_free() && is_in_a_module(address)) && self.find(address).is_none(),
+        }
+    }
+
+    /// The index and the addresses of each entry.
+    fn entries(&self) -> impl Iterator<Item = (usize, Addresses)> {
+        let ranges = self.ranges.iter().take(self.used.load(Acquire));
+        ranges
+            .map(|[start, last]| start.load(Relaxed)..=last.load(Relaxed))
+            .enumerate()
+            .filter(|(_, addresses)| *addresses.end() != 0)
+    }
+
+    fn find(&self, address: usize) -> Option<(usize, Addresses)> {
+        self.entries().find(|(_, addresses)| addresses.contains(&address))
+    }
+
+    /// The library that the trace has at this address, and the table's version.
+    pub fn get(&self, address: usize) -> Option<(Addresses, Check, usize)> {
+        self.details.with(|details| {
+            let (index, addresses) = self.find(address)?;
+            Some((addresses, (*details.entries.get(index)?)?.1, self.version.load(Relaxed)))
+        })
+    }
+
+    /// It takes the place of any others that it overlaps.
+    pub fn add(&self, module: &Module<'_>, check: Check) -> Added {
+        let addresses = module.start as usize..=module.last as usize;
+        let identity =
+            hash(module.bias, if module.build_id.is_empty() { module.path } else { module.build_id });
+        self.details.with(|details| {
+            let mut is_new = true;
+            for (index, known) in self.entries().filter(|(_, known)| overlap(known, &addresses)) {
+                match details.entries.get(index) {
+                    Some(&Some((known_identity, _))) if known_identity == identity => is_new = false,
+                    _ => self.remove_entry(details, index, known),
+                }
+            }
+            if is_new {
+                let index = details.entries.iter().position(Option::is_none).unwrap_or_else(|| {
+                    self.version.fetch_add(1, Release);
+                    identity as usize % CAPACITY
+                });
+                self.set(details, index, &addresses, Some((identity, check)));
+                self.used.fetch_max(index + 1, Release);
+            }
+            let is_in_reused_place =
+                details.reused.as_ref().is_some_and(|reused| overlap(reused, &addresses));
+            Added { is_new, is_in_reused_place, version: self.version.load(Relaxed) }
+        })
+    }
+
+    /// Forgets the library at this address, and returns where it was.
+    pub fn remove(&self, address: usize) -> Option<Addresses> {
+        self.details.with(|details| {
+            let (index, addresses) = self.find(address)?;
+            self.remove_entry(details, index, addresses.clone());
+            Some(addresses)
+        })
+    }
+
+    pub fn version(&self) -> usize {
+        self.version.load(Acquire)
+    }
+
+    pub fn have_all_announced_again(&self) {
+        self.version.fetch_add(1, Release);
+    }
+
+    /// For a forked child, whose trace starts with no modules.
+    pub fn clear(&self) {
+        self.details.with(|details| {
+            (0..self.used.load(Relaxed)).for_each(|index| self.set(details, index, &(0..=0), None));
+            self.version.fetch_add(1, Release);
+        });
+    }
+
+    fn remove_entry(&self, details: &mut Details, index: usize, addresses: Addresses) {
+        let reused = details.reused.take().unwrap_or(addresses.clone());
+        details.reused = Some(*reused.start().min(addresses.start())..=*reused.end().max(addresses.end()));
+        self.set(details, index, &(0..=0), None);
+        self.version.fetch_add(1, Release);
+    }
+
+    fn set(&self, details: &mut Details, index: usize, addresses: &Addresses, entry: Option<(u64, Check)>) {
+        if let Some(([start, last], place)) = self.ranges.get(index).zip(details.entries.get_mut(index)) {
+            start.store(*addresses.start(), Relaxed);
+            last.store(*addresses.end(), Relaxed);
+            *place = entry;
+        }
+    }
+}
