@@ -156,7 +156,8 @@ impl Board {
         ));
         let numbers: Vec<u64> = values.iter().map(|value| value.0).collect();
         let mut texts: Vec<&[u8]> = layout.text_positions().map(|at| values[at].1.as_bytes()).collect();
-        self.largest_bytes = self.largest_bytes.max(4 + 4 * layout.draft(&numbers, &mut texts).words());
+        self.largest_bytes =
+            self.largest_bytes.max(4 + 4 * layout.draft(&numbers, &mut texts.clone()).words());
         let now = || (self.ticks & self.clock_mask, *core);
         let half = |at: usize| u32::from_ne_bytes(numbers[at / 2].to_ne_bytes().as_chunks().0[at % 2]);
         match layout.is_plain() {
@@ -454,7 +455,7 @@ fn a_ring_cuts_texts_between_characters_and_marks_the_cut() {
     let long = (0, "é".repeat(700));
     assert!(board.record(&(call(0, 0).0, 1, 0, vec![long.clone(), long, (0, String::new())])));
     for way in [Way::Dump, Way::Packets] {
-        let line = format!("t0 f0={}... f1={}... f2=U8(0)", "é".repeat(48), "é".repeat(434));
+        let line = format!("t0 f0={}... f1={}... f2=U8(0)", "é".repeat(48), "é".repeat(432));
         assert_eq!(read(&board.output(way, 1300)), (vec![Seen::Event(1, 0, line)], None));
     }
 }
