@@ -172,7 +172,7 @@ static bool start(JavaVM *vm, struct plan *asked, bool is_attaching)
     if (asked->settings.calls)
         allow_owned_gates();
     struct name name;
-    if (!open_trace(asked->directory, asked->settings.limit_bytes, program_name(&name)))
+    if (!open_trace(asked->directory, asked->settings.limit_bytes, asked->settings.shares, program_name(&name)))
         return false;
     plan = asked;
     obtain_capabilities(&plan->settings, is_attaching);

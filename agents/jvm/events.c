@@ -80,10 +80,14 @@ static bool declare(enum event event)
     return tk_recorder_declare(recorder, &declaration, &types[event]) == TK_OK;
 }
 
-bool open_trace(const char *directory, uint64_t limit_bytes, const char *program)
+bool open_trace(const char *directory, uint64_t limit_bytes, bool is_shared, const char *program)
 {
-    tk_folder_options options = {
-        .size = sizeof options, .trace_kind = "java", .trace_kind_version = 1, .id = unique_id(), .max_bytes = limit_bytes};
+    tk_folder_options options = {.size = sizeof options,
+                                 .flags = is_shared ? TK_FOLDER_SHARED : 0,
+                                 .trace_kind = "java",
+                                 .trace_kind_version = 1,
+                                 .id = unique_id(),
+                                 .max_bytes = limit_bytes};
     tk_error error;
     if (tk_recorder_open_folder(directory, &options, &recorder, &error) != TK_OK) {
         log_line("%s; nothing is recorded", error.message);

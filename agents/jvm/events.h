@@ -9,7 +9,7 @@
 
 extern atomic_bool is_recording;
 
-bool open_trace(const char *directory, uint64_t limit_bytes, const char *program);
+bool open_trace(const char *directory, uint64_t limit_bytes, bool is_shared, const char *program);
 /* Other threads may be recording. Later events are ignored. */
 void close_trace(void);
 /* Returns whether the event was kept. */

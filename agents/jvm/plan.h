@@ -13,7 +13,7 @@ struct settings {
     uint32_t sample_bytes; /* 0 for every allocation */
     uint32_t stack_frames;
     uint8_t exceptions, allocations; /* each a scope */
-    bool records, stops, waits, collections, calls, receivers;
+    bool records, stops, waits, collections, calls, receivers, shares;
 };
 
 enum { MAX_STACK_FRAMES = 64 };

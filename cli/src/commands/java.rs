@@ -9,6 +9,7 @@ use clap::Args;
 use nix::unistd::{AccessFlags, access};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, io};
@@ -58,6 +59,9 @@ pub struct Arguments {
     /// Stop recording once a JVM's files have this size, such as 500M
     #[arg(long, value_name = "BYTES")]
     limit: Option<OsString>,
+    /// Let other users read the trace, as far as the umask allows
+    #[arg(long)]
+    share: bool,
 }
 
 impl Arguments {
@@ -82,6 +86,7 @@ impl Arguments {
         }
         items.extend(self.exceptions.then(|| b"exceptions".to_vec()));
         items.extend(self.no_receivers.then(|| b"receivers=no".to_vec()));
+        items.extend(self.share.then(|| b"share".to_vec()));
         Ok(items.join(&b','))
     }
 }
@@ -102,7 +107,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     );
     let agent = Agent::provide(&agent::JVM)?;
     let writable = |()| Ok(access(&directory, AccessFlags::W_OK | AccessFlags::X_OK)?);
-    fs::create_dir_all(&directory).and_then(writable).with_context(|| directory.display().to_string())?;
+    let mode = if arguments.share { 0o777 } else { 0o700 };
+    let created = fs::DirBuilder::new().recursive(true).mode(mode).create(&directory);
+    created.and_then(writable).with_context(|| directory.display().to_string())?;
     let old_files = count_files(&directory);
     if old_files > 0 {
         warn(format_args!("{} has a trace already; the two will be read as one", directory.display()));

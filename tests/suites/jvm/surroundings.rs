@@ -151,6 +151,19 @@ fn the_command_records_each_jvm_of_a_script_into_one_timeline() {
 }
 
 #[test]
+fn a_trace_is_private_unless_it_is_shared() {
+    use std::os::unix::fs::MetadataExt;
+    let (Some(jdk), directory) = (jdks().pop(), scratch()) else { return };
+    for (name, option, modes) in [("own", "", [0o700, 0o600]), ("open", "--share", [0o755, 0o644])] {
+        let (trace, mut shell) = (directory.path().join(name), Command::new("sh"));
+        shell.args(["-c", &format!(r#"umask 022; "$0" java {option} -o "$1" -- "$2" -version"#)]);
+        run(shell.arg(built("bin/tracekit")).arg(&trace).arg(jdk.home.join("bin/java"))).ok();
+        let file = std::fs::read_dir(&trace).unwrap().next().unwrap().unwrap().path();
+        assert_eq!([trace, file].map(|path| path.metadata().unwrap().mode() & 0o777), modes);
+    }
+}
+
+#[test]
 fn jvms_with_one_pid_keep_their_own_names() {
     use tracekit_core::rastro::Generation::G2;
     if !has_viewers() {

@@ -10,8 +10,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const USAGE: &str = "the options are dir=DIRECTORY, select=PATTERN, skip=PATTERN, methods=FILE, events=FILE, \
-    exceptions, allocations=sampled|exact|BYTES, receivers=no, stack=FRAMES, limit=BYTES and stop";
-const NAMES: [&str; 11] = [
+    exceptions, allocations=sampled|exact|BYTES, receivers=no, stack=FRAMES, limit=BYTES, share and stop";
+const NAMES: [&str; 12] = [
     "dir",
     "select",
     "skip",
@@ -22,6 +22,7 @@ const NAMES: [&str; 11] = [
     "receivers",
     "stack",
     "limit",
+    "share",
     "stop",
 ];
 const DEFAULT_SAMPLE_BYTES: u32 = 512 << 10;
@@ -54,6 +55,7 @@ pub struct Settings {
     pub collections: bool,
     pub calls: bool,
     pub receivers: bool,
+    pub shares: bool,
 }
 
 /// All that the agent was asked to do.
@@ -115,6 +117,7 @@ impl Options {
             collections: true,
             calls: true,
             receivers: true,
+            shares: false,
         };
         let mut options =
             Self { settings, directory: c".".into(), selection: Selection::default(), warnings: Vec::new() };
@@ -149,6 +152,7 @@ impl Options {
         let (settings, given) = (&mut self.settings, value.unwrap_or_default());
         match name {
             "exceptions" => settings.exceptions = if switch()? { Scope::Everywhere } else { Scope::Nowhere },
+            "share" => settings.shares = switch()?,
             "stop" => settings.stops = switch()?,
             _ if value.is_none() => {
                 return Err(format!(
