@@ -41,7 +41,7 @@ for folder in bash-completion/completions zsh/site-functions fish/vendor_complet
     put 644 "$prefix/share/$folder" build/share/"$folder"/*
 done
 documents=$prefix/share/doc/tracekit
-put 644 "$documents" README.md LICENSE-*
+put 644 "$documents" README.md CHANGELOG.md LICENSE-*
 put 644 "$documents/docs" docs/*.md
 put 644 "$documents/docs/images" docs/images/*
 for folder in c-examples c-examples/analysis c-examples/firmware c-examples/jvmti; do

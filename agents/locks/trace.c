@@ -41,7 +41,7 @@ static const tk_event_type *declare(const char *name, uint32_t meaning, size_t f
 /* The recorder is never closed, since threads may lock until the very end. Its files are whole without that. */
 bool start_trace(void)
 {
-    tk_folder_options options = {.size = sizeof options, .trace_kind = "locks", .trace_kind_version = 1, .flags = TK_FOLDER_PRIVATE};
+    tk_folder_options options = {.size = sizeof options, .trace_kind = "locks", .trace_kind_version = 1};
     if (settings.trace[0] == '\0')
         return true;
     if (tk_recorder_open_folder(settings.trace, &options, &declared.recorder, NULL) != TK_OK)

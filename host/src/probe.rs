@@ -23,24 +23,21 @@ pub fn copy(address: usize, buffer: &mut [u8]) -> Option<()> {
     // SAFETY: the calls write only the buffer and the two descriptors, and report a bad address.
     // They are raw, so that they are no cancellation points and no sanitizer checks the source.
     let count = keeping_errno(|| unsafe {
-        let [local, remote] =
-            [to.cast(), address as *mut _].map(|iov_base| libc::iovec { iov_base, iov_len: len });
-        let count = libc::syscall(
-            libc::SYS_process_vm_readv,
-            libc::getpid(),
-            &raw const local,
-            1usize,
-            &raw const remote,
-            1usize,
-            0usize,
-        );
         let mut ends = [-1; 2];
-        // Sandboxes and emulators may lack that call.
-        if count >= 0
-            || errno() == libc::EFAULT
-            || libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC | libc::O_NONBLOCK) != 0
-        {
-            return count;
+        // A pipe comes first, since a sandbox may kill a program for calling `process_vm_readv`.
+        if libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC | libc::O_NONBLOCK) != 0 {
+            let [local, remote] =
+                [to.cast(), address as *mut _].map(|iov_base| libc::iovec { iov_base, iov_len: len });
+            let (local, remote) = (&raw const local, &raw const remote);
+            return libc::syscall(
+                libc::SYS_process_vm_readv,
+                libc::getpid(),
+                local,
+                1usize,
+                remote,
+                1usize,
+                0usize,
+            );
         }
         libc::syscall(libc::SYS_write, ends[1], address, len);
         let count = libc::syscall(libc::SYS_read, ends[0], to, len);

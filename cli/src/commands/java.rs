@@ -2,6 +2,7 @@
 
 use crate::files::viewers::shell_word;
 use crate::programs::agent::{self, Agent};
+use crate::programs::child::record_as_one_run;
 use crate::programs::child::{Running, exit_like};
 use crate::terminal::messages::{Done, say, warn};
 use anyhow::{Context, ensure};
@@ -124,6 +125,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         let words = [others.as_bytes(), &quoted(&flag)].join(&b' ');
         command.env(TOOL_OPTIONS, OsStr::from_bytes(words.trim_ascii_start()));
     }
+    record_as_one_run(&mut command)?;
     let mut running = Running::start_or_exit(command.args(program_arguments));
     let status = running.forward_until_exit().context("cannot wait for the program")?;
     if count_files(&directory) > old_files {

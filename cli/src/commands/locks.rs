@@ -14,6 +14,7 @@ pub use options::Arguments;
 use crate::files::input::name_of;
 use crate::files::viewers::shell_word;
 use crate::programs::agent::{self, Agent};
+use crate::programs::child::record_as_one_run;
 use crate::programs::child::{Running, exit_like};
 use crate::terminal::messages::{Done, say, warn, warnings};
 use anyhow::Context;
@@ -55,6 +56,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let agent = Agent::provide(&agent::LOCKS)?;
     agent.preload(&mut command);
     command.args(program_arguments).envs(arguments.for_agent()?).env(receiver::VARIABLE, receiver.address());
+    if arguments.trace.is_some() {
+        record_as_one_run(&mut command)?;
+    }
     let mut running = Running::start_or_exit(&mut command);
 
     let status = watch(&mut running, &mut receiver, &mut reporter).context("cannot wait for the program")?;

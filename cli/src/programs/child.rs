@@ -165,3 +165,12 @@ pub fn exit_like(status: ExitStatus) -> ! {
     _ = signal_hook::low_level::emulate_default_handler(signal);
     process::exit(128 + signal)
 }
+
+/// Has all that the program starts recorded as one run, even processes that follow each other.
+pub fn record_as_one_run(command: &mut Command) -> anyhow::Result<()> {
+    const VARIABLE: &str = "TRACEKIT_RUN";
+    if std::env::var_os(VARIABLE).is_none() {
+        command.env(VARIABLE, getrandom::u64().map_err(anyhow::Error::msg)?.to_string());
+    }
+    Ok(())
+}

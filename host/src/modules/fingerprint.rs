@@ -1,7 +1,7 @@
 //! Tells whether a library is still the one in its place, without a read that an unload could turn into a fault.
 
 use super::mapped::Mapped;
-use crate::system::errno;
+use crate::probe::word_equals;
 
 const MAX_WORDS: usize = 8;
 
@@ -27,27 +27,6 @@ impl Fingerprint {
     /// It takes no lock, and keeps `errno`.
     pub fn is_intact(&self) -> bool {
         let mut words = self.words.iter().take(self.count).enumerate();
-        words.all(|(index, &word)| !differs(self.address + 4 * index, word))
-    }
-}
-
-/// Has the kernel compare the word, and wake nobody. Unlike `process_vm_readv`, no sandbox forbids this.
-fn differs(address: usize, expected: u32) -> bool {
-    const COMPARE: libc::c_int = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
-    let (saved, other) = (errno(), 0u32);
-    // SAFETY: the call only reads, and reports a bad address.
-    unsafe {
-        let outcome = libc::syscall(
-            libc::SYS_futex,
-            address,
-            COMPARE,
-            0usize,
-            0usize,
-            &raw const other,
-            expected as usize,
-        );
-        let differs = outcome < 0 && matches!(errno(), libc::EAGAIN | libc::EFAULT);
-        *libc::__errno_location() = saved;
-        differs
+        words.all(|(index, &word)| word_equals(self.address + 4 * index, word) == Some(true))
     }
 }

@@ -31,12 +31,14 @@ struct LinkMap {
 }
 
 /// glibc's `struct dl_find_object`.
+#[derive(PartialEq)]
 #[repr(C)]
-struct FoundObject {
+pub struct FoundObject {
     flags: u64,
-    start: usize,
-    end: usize,
-    link_map: *const LinkMap,
+    pub start: usize,
+    pub end: usize,
+    /// The address of a `LinkMap`.
+    pub link_map: usize,
     rest: [u64; 12],
 }
 
@@ -63,7 +65,8 @@ fn find_object_function() -> Option<FindObject> {
     unsafe { (&raw const FIND_OBJECT).read_volatile() }
 }
 
-fn find_object(address: usize) -> Option<FoundObject> {
+/// `None` also if the C library cannot tell. It takes no lock, and reads nothing of the module.
+pub fn find_object(address: usize) -> Option<FoundObject> {
     let mut found = core::mem::MaybeUninit::zeroed();
     // SAFETY: it writes a struct no larger than this one, for which zeros are valid too.
     unsafe { (find_object_function()?(address, found.as_mut_ptr()) == 0).then(|| found.assume_init()) }
@@ -106,7 +109,7 @@ pub unsafe fn mapped_at<'a>(address: usize) -> Option<Mapped<'a>> {
     // SAFETY: the caller's promise. A library's first page is mapped, and the kernel tells of the program's headers.
     unsafe {
         let (&LinkMap { bias, name, .. }, header) =
-            (found.link_map.as_ref()?, found.start as *const FileHeader);
+            ((found.link_map as *const LinkMap).as_ref()?, found.start as *const FileHeader);
         let name = c_string(name)?;
         let segments = if name.is_empty() {
             // What was found may be any one of the program's segments.

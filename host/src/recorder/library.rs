@@ -2,10 +2,9 @@
 //! The loader's lock cannot be taken there, so every read of the library or of the loader's records is the kernel's.
 
 use super::identity::hash;
-use crate::modules::Fingerprint;
+use crate::modules::{Fingerprint, find_object};
 use crate::probe;
 use crate::system::up_to_nul;
-use core::ffi::c_int;
 #[cfg(target_pointer_width = "32")]
 use libc::{Elf32_Ehdr as FileHeader, Elf32_Phdr as Segment};
 #[cfg(target_pointer_width = "64")]
@@ -16,31 +15,6 @@ use tracekit_core::text::TextBuilder;
 
 /// More than a module event keeps.
 const PATH_BYTES: usize = 1024;
-
-/// glibc's `struct dl_find_object`.
-#[derive(Default, PartialEq)]
-#[repr(C)]
-struct FoundObject {
-    flags: u64,
-    start: usize,
-    end: usize,
-    /// Its first two words are the bias, and the address of the name.
-    link_map: usize,
-    rest: [u64; 12],
-}
-
-#[allow(clashing_extern_declarations, reason = "here the struct's pointer is a number, never to be followed")]
-unsafe extern "C" {
-    fn _dl_find_object(address: usize, found: *mut FoundObject) -> c_int;
-}
-core::arch::global_asm!(".weak _dl_find_object");
-
-fn find_object(address: usize) -> Option<FoundObject> {
-    let mut found = FoundObject::default();
-    // SAFETY: the function is there, and writes a struct no larger than this one.
-    (crate::modules::lookups_are_lock_free() && unsafe { _dl_find_object(address, &mut found) } == 0)
-        .then_some(found)
-}
 
 /// How to tell that a library is still the one in its place.
 #[derive(Clone, Copy)]
