@@ -1,8 +1,10 @@
 /* Timelines of any format.
  *   outputs checks                   checks itself, in the working directory
+ *   outputs exhaust                  grows timelines under a limit on memory, until they refuse
  *   outputs late OUT                 Paje whose lists of fields come late; standard output gets the same through a sink
  *   outputs trace|paje IN OUT [from=NS to=NS max=N view=N format=N symbols=PATH ring=ID hex=1]    - is standard output */
 #include "check.h"
+#include <sys/resource.h>
 #include <tracekit/analysis.h>
 
 static size_t to_stream(void *stream, const uint8_t *bytes, size_t len) { return fwrite(bytes, 1, len, stream); }
@@ -200,9 +202,35 @@ static void late_fields(tk_timeline *t)
     OK(tk_timeline_close(t, NULL, NULL));
 }
 
+static void exhaust(void)
+{
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){48 << 20, 48 << 20}) == 0);
+    for (uint32_t format = TK_OUTPUT_PAJE; format <= TK_OUTPUT_FOLDED; format++) {
+        tk_timeline *t;
+        tk_timeline_type thread, activity;
+        tk_timeline_value value;
+        tk_timeline_container container;
+        OK(tk_timeline_open(discard, NULL, &(tk_output_options){.size = sizeof(tk_output_options), .format = format}, &t, NULL));
+        OK(tk_timeline_define_container_type(t, TK_TIMELINE_ROOT, "Thread", &thread));
+        OK(tk_timeline_define_state_type(t, thread, "Activity", &activity));
+        tk_status status = TK_OK;
+        uint64_t time = 0;
+        for (char name[32]; status == TK_OK; time++) {
+            snprintf(name, sizeof name, "name %llu", (unsigned long long)time);
+            if ((status = tk_timeline_define_value(t, activity, name, TK_TIMELINE_NO_COLOR, NULL, &value)) == TK_OK &&
+                (status = tk_timeline_create_container(t, time, TK_TIMELINE_ROOT, thread, name, NULL, &container)) == TK_OK)
+                status = tk_timeline_push_state(t, time, container, value, NULL);
+        }
+        CHECK(status == TK_NO_MEMORY && time > 1000);
+        EXPECT(TK_NO_MEMORY, tk_timeline_close(t, NULL, NULL));
+    }
+}
+
 int main(int argc, char **argv)
 {
-    if (argc == 2) {
+    if (argc == 2 && !strcmp(argv[1], "exhaust")) {
+        exhaust();
+    } else if (argc == 2) {
         write_every_format();
         refusals();
         failed_writes();

@@ -28,7 +28,11 @@ pub struct Window {
     links: HashSet<u32>,
     earliest: Option<u64>,
     latest: u64,
+    memory_check: Option<MemoryCheck>,
 }
+
+/// Fails if too little memory is left to go on.
+pub type MemoryCheck = fn() -> Result<(), Cause>;
 
 pub(super) type Writer = TimelineWriter<Window>;
 
@@ -54,7 +58,21 @@ impl Window {
     /// `span` is in the output's ticks.
     pub fn new(output: Box<dyn Timeline>, span: Range<u64>) -> Self {
         let (unseen, tracks, links) = Default::default();
-        Self { output, span, unseen, tracks, links, earliest: None, latest: 0 }
+        Self { output, span, unseen, tracks, links, earliest: None, latest: 0, memory_check: None }
+    }
+
+    /// Has `check` called before each record that may take memory.
+    pub fn check_memory_with(&mut self, check: MemoryCheck) {
+        self.memory_check = Some(check);
+    }
+
+    pub(super) fn memory_check(&self) -> Option<MemoryCheck> {
+        self.memory_check
+    }
+
+    #[inline]
+    fn check_memory(&self) -> Result<(), Cause> {
+        self.memory_check.map_or(Ok(()), |check| check())
     }
 
     /// The end of the whole trace, if that comes before the window.
@@ -125,10 +143,12 @@ impl Timeline for Window {
     }
 
     fn define_fields(&mut self, id: FieldsId, names: &[&[u8]]) -> Result<(), Cause> {
+        self.check_memory()?;
         self.output.define_fields(id, names)
     }
 
     fn define_type(&mut self, id: TypeId, parent: TypeId, kind: TypeKind, name: &[u8]) -> Result<(), Cause> {
+        self.check_memory()?;
         self.output.define_type(id, parent, kind, name)
     }
 
@@ -152,6 +172,7 @@ impl Timeline for Window {
         extras: Extras<'_>,
         kind: ValueKind,
     ) -> Result<(), Cause> {
+        self.check_memory()?;
         self.output.define_value_of_kind(id, of, name, color, extras, kind)
     }
 
@@ -166,6 +187,7 @@ impl Timeline for Window {
         name: &[u8],
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
+        self.check_memory()?;
         self.earliest = Some(self.earliest.map_or(at.time, |earliest| earliest.min(at.time)));
         if self.span.contains(&at.time) {
             self.reveal(parent)?;
@@ -197,6 +219,7 @@ impl Timeline for Window {
 
     #[inline]
     fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
+        self.check_memory()?;
         if self.span == ALL_TIME {
             self.output.state(at, change, extras)
         } else {
@@ -205,6 +228,7 @@ impl Timeline for Window {
     }
 
     fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
+        self.check_memory()?;
         if !self.span.contains(&at.time) {
             return Ok(());
         }
@@ -219,6 +243,7 @@ impl Timeline for Window {
         amount: f64,
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
+        self.check_memory()?;
         if self.span == ALL_TIME {
             return self.output.variable(at, change, amount, extras);
         }
@@ -239,6 +264,7 @@ impl Timeline for Window {
     }
 
     fn link(&mut self, at: At, half: LinkHalf, extras: Extras<'_>) -> Result<(), Cause> {
+        self.check_memory()?;
         let is_included = match half.is_end {
             false => self.span.contains(&at.time) && self.links.insert(half.key),
             true => self.links.remove(&half.key),

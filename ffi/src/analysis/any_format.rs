@@ -1,6 +1,7 @@
 //! The timeline behind a handle of any format. It stops panics, and keeps the first failure that it cannot go on from.
 
 use super::boundary::{Problem, caught};
+use super::headroom;
 use crate::io::Input;
 use crate::status::{
     Failure, Status, TK_BAD_ARGUMENT, TK_CORRUPT, TK_DAMAGED, TK_OK, TK_UNKNOWN_FORMAT, reported, tk_error,
@@ -67,20 +68,23 @@ pub struct Guarded {
 }
 
 impl Guarded {
-    pub fn new(converter: Converter, naming: Naming, code: TraceSymbolizer, name: &[u8]) -> Self {
+    pub fn new(mut converter: Converter, naming: Naming, code: TraceSymbolizer, name: &[u8]) -> Self {
+        converter.writer.output_mut().check_memory_with(headroom::check);
         Self { converter, naming, code: Some(code), name: name.into(), breakdown: None }
     }
 
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Converter) -> Result<T, Cause>) -> Result<T, Status> {
         let breakdown = match &mut self.breakdown {
             Some(breakdown) => breakdown,
-            none => none.insert(match caught(|| Ok(work(&mut self.converter))) {
-                Ok(Err(cause @ (Cause::Write(_) | Cause::NoMemory | Cause::DeepStack))) => {
-                    Breakdown::Output(cause)
-                }
-                Ok(outcome) => return Ok(outcome?),
-                Err(problem) => Breakdown::Panic(problem),
-            }),
+            none => {
+                none.insert(match caught(|| Ok(headroom::check().and_then(|()| work(&mut self.converter)))) {
+                    Ok(Err(cause @ (Cause::Write(_) | Cause::NoMemory | Cause::DeepStack))) => {
+                        Breakdown::Output(cause)
+                    }
+                    Ok(outcome) => return Ok(outcome?),
+                    Err(problem) => Breakdown::Panic(problem),
+                })
+            }
         };
         Err(match breakdown {
             Breakdown::Output(cause) => Status::from(*cause),

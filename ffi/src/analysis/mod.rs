@@ -6,3 +6,5 @@ pub mod outputs;
 /// cbindgen:ignore
 mod any_format;
 mod boundary;
+/// cbindgen:ignore
+mod headroom;

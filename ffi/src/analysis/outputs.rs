@@ -2,6 +2,7 @@
 
 use super::any_format::{Guarded, Naming};
 use super::boundary::{Problem, caught};
+use super::headroom;
 use crate::arguments::{self, BAD_ARGUMENT, exclusive, output, shared, slice, text};
 use crate::io::{Output, tk_sink_fn};
 use crate::memory::into_handle;
@@ -88,7 +89,8 @@ pub struct tk_output_options {
 /// The file is complete after tk_timeline_close; a picture or a summary is written only then. After TK_IO,
 /// TK_NO_MEMORY, TK_CORRUPT or too deep a stack of states, every call fails likewise, and tk_timeline_close says why.
 ///
-/// Any call on it may use malloc, and the program may be aborted if that fails. Threads: one at a time. Signals: no.
+/// Any call on it may use malloc. Under a limit on memory, TK_NO_MEMORY comes while there is still room, since a
+/// malloc that fails would abort the program. Threads: one at a time. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_timeline_open_file(
     path: *const c_char,
@@ -149,6 +151,7 @@ unsafe fn open(
     let body = || {
         // SAFETY: the header's contract.
         let (target, options, handle) = unsafe { (target?, arguments::options(options)?, output(handle)?) };
+        headroom::probe()?;
         // SAFETY: the header's contract.
         let timeline = match caught(|| unsafe { start(target, &options) }) {
             Ok(started) => NonNull::from(Box::leak(Box::new(started?))),

@@ -107,6 +107,23 @@ fn warnings_and_damage_reach_the_caller() {
 }
 
 #[test]
+fn running_out_of_memory_is_a_status() {
+    let (program, no_memory) = (Program::new(), 6);
+    run(&mut program.command("exhaust")).ok();
+    let links: String = (0..200_000).map(|key| format!("15 1 L p m a key{key}|")).collect();
+    for (mode, scene) in [("trace", Scene::recorded("tasks", 100_000)), ("paje", Scene::new(&links))] {
+        let mut limited = Command::new("sh");
+        limited
+            .args(["-c", "ulimit -v 36000 && exec ./outputs \"$@\"", "sh", mode])
+            .arg(&scene.path)
+            .arg("own.folded");
+        run(limited.env("LD_LIBRARY_PATH", built("lib")).current_dir(&program.0))
+            .exits(no_memory)
+            .says("out of memory");
+    }
+}
+
+#[test]
 fn late_definitions_move_to_the_top_of_a_file_and_no_other_line_changes() {
     let program = Program::new();
     let streamed = run(program.command("late").arg("own.paje")).ok();

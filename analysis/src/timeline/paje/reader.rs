@@ -50,6 +50,7 @@ pub fn read(
     timeline: &mut Writer,
 ) -> Result<Outcome, Error> {
     let (mut layouts, mut words) = (Layouts::default(), Vec::new());
+    let memory_check = timeline.output_mut().memory_check();
     let mut reader = Reader {
         timeline,
         problems: Problems::new(name, warn),
@@ -59,6 +60,7 @@ pub fn read(
         links: Links::default(),
     };
     for_each_line(input, Heap::GLOBAL, |line, _| {
+        memory_check.map_or(Ok(()), |check| check())?;
         reader.problems.line += 1;
         let outcome = match line.trim_ascii_start() {
             [] | [b'#', ..] => Ok(()),
