@@ -38,14 +38,14 @@ FEATURES_core-no-panic := no-panic
 # The arguments are Cargo's archive, ar and objcopy.
 define extract-object
 @mkdir -p $(@D)
-$2 p $1 "$$($2 t $1 | grep '^tracekit[-.]')" > $@
+$2 p $1 "$$($2 t $1 | grep '^tracekit_ffi[-.]')" > $@
 $3 --redefine-sym bcmp=memcmp --wildcard --keep-global-symbol='tk_*' -R .llvmbc -R .llvmcmd $@
 endef
 
 build/obj/%.o: $(FFI_SOURCES)
 	$(CARGO) rustc --locked -p tracekit-ffi --profile clib --features $(FEATURES_$*) --crate-type staticlib \
 		--target-dir $(TARGET_DIR)/$*
-	$(call extract-object,$(TARGET_DIR)/$*/clib/libtracekit.a,$(AR),$(OBJCOPY))
+	$(call extract-object,$(TARGET_DIR)/$*/clib/libtracekit_ffi.a,$(AR),$(OBJCOPY))
 
 build/lib/libtracekit.a: build/obj/hosted.o
 build/lib/libtracekit-core.a: build/obj/core.o
@@ -85,7 +85,7 @@ $(TARGETS:%=build/%/tracekit.o): build/%/tracekit.o: $(FFI_SOURCES)
 		RUSTC="$$sysroot/bin/rustc" RUSTFLAGS="$(RUSTFLAGS_$*) $$RUSTFLAGS" \
 		$(CARGO) rustc --locked -p tracekit-ffi --profile $(CROSS_PROFILE) --features $(CROSS_FEATURES) \
 		--crate-type staticlib --target $* --target-dir $(TARGET_DIR)/cross-$*
-	$(call extract-object,$(TARGET_DIR)/cross-$*/$*/$(CROSS_PROFILE)/libtracekit.a,$(CROSS_PREFIX)ar,$(CROSS_OBJCOPY))
+	$(call extract-object,$(TARGET_DIR)/cross-$*/$*/$(CROSS_PROFILE)/libtracekit_ffi.a,$(CROSS_PREFIX)ar,$(CROSS_OBJCOPY))
 
 $(TARGETS:%=build/%/libtracekit.a): build/%/libtracekit.a: build/%/tracekit.o
 	rm -f $@ && $(CROSS_PREFIX)ar rcsD $@ $<

@@ -1,7 +1,7 @@
 # libtracekit-analysis: all of libtracekit, and one more object that has Rust's std inside.
 
 ANALYSIS_EXPORTS := $(shell sed -n 's/^pub unsafe extern "C" fn \(tk_[a-z_]*\).*/\1/p' ffi/src/analysis/*.rs)
-ANALYSIS_ARCHIVE := $(TARGET_DIR)/$(CLI_PROFILE)/libtracekit.a
+ANALYSIS_ARCHIVE := $(TARGET_DIR)/$(CLI_PROFILE)/libtracekit_ffi.a
 
 all: build/lib/libtracekit-analysis.a build/lib/libtracekit-analysis.so
 

@@ -5,7 +5,7 @@ build/sanitized/%.o: $(FFI_SOURCES)
 	RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Zsanitizer=$* -Cunsafe-allow-abi-mismatch=sanitizer' CARGO_PROFILE_CLIB_OPT_LEVEL=1 \
 		$(CARGO) rustc --locked -p tracekit-ffi --profile clib --features $(FEATURES_hosted) --crate-type staticlib \
 		--target $(HOST) --target-dir $(TARGET_DIR)/$*
-	$(call extract-object,$(TARGET_DIR)/$*/$(HOST)/clib/libtracekit.a,$(AR),$(OBJCOPY))
+	$(call extract-object,$(TARGET_DIR)/$*/$(HOST)/clib/libtracekit_ffi.a,$(AR),$(OBJCOPY))
 HOST = $(shell rustc --print host-tuple)
 
 # Ahead of the tests, so that it is built beside the other libraries.
