@@ -7,8 +7,8 @@ use core::ptr::null_mut;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// Ample for the program's hooks on libc too. Only the pages that are used take memory.
-const STACK_BYTES: usize = 1 << 18;
+/// Ample for hooks on libc, and for the 630 KB that an unoptimised build takes. Only the pages that are used take memory.
+const STACK_BYTES: usize = 1 << 20;
 /// Unusable, on each side. Valgrind takes a jump of less than 2 MB for a large frame, and not for another stack.
 const GUARD_BYTES: usize = if cfg!(target_pointer_width = "64") { 1 << 21 } else { 1 << 16 };
 const MAPPING_BYTES: usize = STACK_BYTES + 2 * GUARD_BYTES;
