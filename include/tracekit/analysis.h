@@ -136,7 +136,8 @@ size_t tk_demangle(void *user,
 // The file is complete after tk_timeline_close; a picture or a summary is written only then. After TK_IO,
 // TK_NO_MEMORY, TK_CORRUPT or too deep a stack of states, every call fails likewise, and tk_timeline_close says why.
 //
-// Any call on it may use malloc, and the program may be aborted if that fails. Threads: one at a time. Signals: no.
+// Any call on it may use malloc. Under a limit on memory, TK_NO_MEMORY comes while there is still room, since a
+// malloc that fails would abort the program. Threads: one at a time. Signals: no.
 tk_status tk_timeline_open_file(const char *path,
                                 const struct tk_output_options *options,
                                 tk_timeline **timeline,

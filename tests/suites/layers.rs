@@ -7,13 +7,14 @@ use imports::{Graph, files_under, graph_of};
 use std::path::{Path, PathBuf};
 
 /// Each crate, and those of ours that it may use.
-const CRATES: [(&str, &[&str]); 7] = [
+const CRATES: [(&str, &[&str]); 8] = [
     ("core", &[]),
     ("host", &["core"]),
     ("analysis", &["core", "host"]),
     ("instrument", &[]),
     ("agents/jvm/rust", &["core"]),
     ("ffi", &["core", "host", "analysis"]),
+    ("rust", &["core", "host", "analysis"]),
     ("cli", &["core", "host", "analysis", "instrument", "jvm"]),
 ];
 
