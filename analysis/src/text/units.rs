@@ -15,18 +15,6 @@ pub fn typeset_duration(ns: u64) -> String {
     duration(ns).replace("us", "µs")
 }
 
-/// A variable's value for reading: whole numbers in full, others to about four digits.
-pub fn short_number(number: f64) -> String {
-    match number.abs() {
-        0.0 => "0".into(),
-        ..1e-3 | 1e12.. => format!("{number:.3e}"),
-        size => {
-            let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
-            format!("{number:.decimals$}").parse().unwrap_or(number).to_string()
-        }
-    }
-}
-
 /// `1 lock`, `2 locks`.
 pub fn counted(count: u64, noun: &str) -> String {
     match noun.strip_suffix('y') {

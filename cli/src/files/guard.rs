@@ -1,12 +1,12 @@
 //! Keeps an output from replacing what it was made from.
 
 use crate::files::input::{is_standard_stream, regular_file};
-use crate::files::output::{extension_of, name_of_output};
+use crate::files::output::name_of_output;
 use anyhow::ensure;
 use std::collections::HashSet;
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use tracekit_analysis::timeline::Destination;
 
 /// A command's inputs, by whatever names.
 #[derive(Default)]
@@ -34,12 +34,6 @@ impl Guard {
             !identity(output).is_some_and(|identity| self.identities.contains(&identity)),
             "{name}: the output would replace one of the inputs"
         );
-        // After `-o trace/*`, the first file is the output and not among the inputs.
-        let real = fs::canonicalize(output).unwrap_or_else(|_| output.into());
-        ensure!(
-            !matches!(&*extension_of(&real), "rst" | "tail" | "locks"),
-            "{name}: only recordings end in .rst, .tail or .locks; give -o another name"
-        );
-        Ok(())
+        Destination::check_name(output)
     }
 }
