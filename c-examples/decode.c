@@ -1,4 +1,4 @@
-/* Prints the events of rastro files in time order:  decode FILE_OR_FOLDER... */
+/* Prints the events of rastro files in time order:  decode FILE_OR_DIRECTORY... */
 #include <inttypes.h>
 #include <stdio.h>
 #include <tracekit.h>

@@ -106,6 +106,28 @@
 
 #define TK_TEXT 19
 
+// Kinds of named event, beside those that can be declared. This one's type has no declaration, as in other tools'
+// files. Its name and its fields' names are empty, and the fields are in stored order.
+#define TK_EVENT_UNDECLARED 0
+
+// Events are missing here. It has the fields `count`, which is 0 if unknown, and `cause`.
+#define TK_EVENT_LOST 64
+
+// A task runs from now on. It has the task's name, and the field `task`.
+#define TK_EVENT_SWITCH 65
+
+// A handler begins, with the interrupt's name and the field `interrupt`; or, with `is_end`, the newest one ends.
+#define TK_EVENT_INTERRUPT 66
+
+// The firmware started again.
+#define TK_EVENT_RESTART 67
+
+// The thread is over.
+#define TK_EVENT_THREAD_END 68
+
+// For tk_reader_keep_run: the latest.
+#define TK_LAST_RUN -1
+
 #define TK_LITTLE_ENDIAN 1
 
 #define TK_BIG_ENDIAN 2
@@ -374,8 +396,7 @@ typedef struct tk_symbol {
   uint32_t reserved[7];
 } tk_symbol;
 
-#if defined(TK_HOSTED)
-// A module to add.
+// A module to add to a space.
 typedef struct tk_module_options {
   size_t size;
   // Its ELF file, map or other source. Required.
@@ -392,8 +413,10 @@ typedef struct tk_module_options {
   const char *referrer;
   // NULL.
   const void *reserved;
+  // Up to 64 bytes. If there are any, an ELF file with another build id is refused.
+  const uint8_t *build_id;
+  size_t build_id_len;
 } tk_module_options;
-#endif
 
 // Is told of one damaged input. Must not call back into the handles that are in use.
 typedef void (*tk_damage_fn)(void *user, const struct tk_error *error);
@@ -407,7 +430,7 @@ typedef struct tk_module {
   const char *path;
   // It ends at `start + length`. 0 for one that was added without a length, or that is too long for a size_t.
   size_t length;
-  // NULL if it has none, or was added by hand.
+  // NULL if it has none, or was added by hand without one.
   const uint8_t *build_id;
   size_t build_id_len;
   // Zero.
@@ -471,6 +494,61 @@ typedef struct tk_event {
 // Fills the front of `buffer` and returns the count: 0 at the end, negative on failure.
 // Must not call back into its reader.
 typedef ptrdiff_t (*tk_source_fn)(void *user, uint8_t *buffer, size_t capacity);
+
+typedef struct tk_declared_field {
+  // TK_U8 to TK_CODE.
+  size_t kind;
+  const char *name;
+} tk_declared_field;
+
+// An event as its program declared it. It belongs to its reader, and lasts until the next call on that.
+// No string in it is NULL. Later versions may add members at the end.
+typedef struct tk_named_event {
+  // Corrected by the sync file if there is one. In a recorder's directory, it counts from 1970.
+  uint64_t time_ns;
+  // Usually the pid and the tid. In a ring, its id and the core.
+  uint64_t id1;
+  uint64_t id2;
+  // It changes whenever the modules of tk_reader_module do, and no two processes share one. 0 if there are none.
+  uint64_t modules_version;
+  // A TK_EVENT_ constant.
+  uint32_t kind;
+  // 1 for the end of a span, flow or handler, else 0.
+  uint32_t is_end;
+  // Processes and threads are each numbered from 0 over the whole trace. Those with equal ids get their own numbers.
+  uint32_t process;
+  uint32_t thread;
+  // As stored.
+  uint32_t type;
+  // Zero.
+  uint32_t reserved;
+  // As declared. An end has the name of its beginning.
+  const char *name;
+  // In declared order. Signed numbers are TK_I64, addresses TK_U64, and long texts whole.
+  const struct tk_field *fields;
+  // The name and declared kind of each.
+  const struct tk_declared_field *declared;
+  size_t field_count;
+  const char *host;
+  // As timelines show them: `process 12` and `thread 13` if they were given no name.
+  const char *process_name;
+  const char *thread_name;
+  // Which of the reader's inputs, from 0.
+  size_t input;
+} tk_named_event;
+
+// A process with its forks, or the ranks of a job, and all other processes whose times overlap theirs.
+typedef struct tk_run {
+  // When its first recorder was opened, in nanoseconds since 1970.
+  uint64_t start_ns;
+  // The time of its last event. UINT64_MAX if it is read from a pipe or a callback, which hides any later run.
+  uint64_t end_ns;
+  // That of its earliest file; usually a pid.
+  uint64_t id1;
+  uint64_t process_count;
+  // Zero.
+  uint64_t reserved[4];
+} tk_run;
 
 // Returns how many bytes it took; the rest is offered again. 0 is a failure, after which the sink is
 // not called again. Must not call back into its writer.
@@ -548,12 +626,6 @@ typedef struct tk_folder_options {
   uint32_t trace_kind_version;
 } tk_folder_options;
 #endif
-
-typedef struct tk_declared_field {
-  // TK_U8 to TK_CODE.
-  size_t kind;
-  const char *name;
-} tk_declared_field;
 
 // Names are copied. One of more than 99 bytes is cut, and ends in `...`.
 typedef struct tk_declaration {
@@ -833,7 +905,7 @@ typedef struct tk_jit_counts {
 // There are no more events.
 #define TK_END_OF_INPUT 1
 
-// The decoder has used up its chunk.
+// The decoder has used up its chunk, or a reader that follows has no event yet.
 #define TK_NEED_INPUT 2
 
 // No symbol covers the address, or has the name or index.
@@ -1068,7 +1140,8 @@ tk_status tk_reader_add_source(struct tk_reader *reader, const char *name, tk_so
 tk_status tk_reader_add_path(struct tk_reader *reader, const char *path, struct tk_error *error);
 #endif
 
-// Corrects times by the text of a clock-sync file. Call it before the first event is read.
+// Corrects times by the text of a clock-sync file. Call it before anything is read, runs included.
+// tk_reader_unsynced_host then gives the hosts that it does not cover.
 tk_status tk_reader_sync(struct tk_reader *reader, const void *text, size_t len, struct tk_error *error);
 
 #if defined(TK_HOSTED)
@@ -1076,12 +1149,63 @@ tk_status tk_reader_sync(struct tk_reader *reader, const void *text, size_t len,
 tk_status tk_reader_sync_file(struct tk_reader *reader, const char *path, struct tk_error *error);
 #endif
 
+// The name of a host whose times the sync file does not correct, since no line is clearly about it. `index` counts
+// from 0 until TK_NOT_FOUND. It reads each input up to its first event. The name lasts until the next call.
+tk_status tk_reader_unsynced_host(struct tk_reader *reader,
+                                  size_t index,
+                                  const char **host);
+
 // The earliest event not yet given, or TK_END_OF_INPUT. Any other status reports one damaged input, after every
-// event before the damage; call again to go on with the others.
+// event before the damage; call again to go on with the others. See tk_reader_follow for TK_NEED_INPUT.
 tk_status tk_reader_next(struct tk_reader *reader, const struct tk_event **event, struct tk_error *error);
 
 // Frees a reader; NULL is ignored.
 void tk_reader_close(struct tk_reader *reader);
+
+// Like tk_reader_next, with all that a recorder's trace says about the event. Declarations, names and modules are
+// taken in and passed over. It must see them, so read by name from the first event on.
+tk_status tk_reader_next_named(struct tk_reader *reader,
+                               const struct tk_named_event **event,
+                               struct tk_error *error);
+
+// The event's first field of this name, or NULL.
+const struct tk_field *tk_event_field(const struct tk_named_event *event, const char *name);
+
+// A module of the last named event's process, as it was at that event, ready for tk_space_add. `index` counts from 0
+// until TK_NOT_FOUND. The module lasts until the next call on the reader, and this call leaves the event as it is.
+tk_status tk_reader_module(struct tk_reader *reader,
+                           size_t index,
+                           const struct tk_module_options **module);
+
+// One of the runs in the reader's inputs, oldest first. `index` counts from 0 until TK_NOT_FOUND. Rings and other
+// tools' files are in no run. It gives up no event, but reads through the files of a recorder that was not closed.
+tk_status tk_reader_run(struct tk_reader *reader,
+                        size_t index,
+                        struct tk_run *run);
+
+// Leaves out all runs but the one with this index, or TK_LAST_RUN; TK_NOT_FOUND if there is none such. Without it, all
+// are read as one trace. Inputs that are in no run stay, and so do those that come later.
+tk_status tk_reader_keep_run(struct tk_reader *reader,
+                             ptrdiff_t index);
+
+#if defined(TK_HOSTED)
+// Like tk_reader_add_path, for a directory, file or pipe that is still being written. A directory may be empty, and
+// files that appear in it are added. When there is no event yet, reading gives TK_NEED_INPUT: sleep for some 100 ms,
+// and call again. An idle pipe makes that call wait up to 100 ms itself. TK_END_OF_INPUT comes once every input has
+// ended, which a directory does only after tk_reader_stop_following.
+//
+// No event is missed or given twice. An event is held until it is half a second old by this host's clock, so all that
+// reach their files within that time come in order. Each file's own order is always kept.
+tk_status tk_reader_follow(struct tk_reader *reader,
+                           const char *path,
+                           struct tk_error *error);
+#endif
+
+#if defined(TK_HOSTED)
+// Lets the reader give all that its inputs have now, and then TK_END_OF_INPUT. An event that is partly written is left
+// out, and is no error. tk_convert does this first.
+tk_status tk_reader_stop_following(struct tk_reader *reader);
+#endif
 
 // Starts a file that goes to `sink`.
 tk_status tk_encoder_open(tk_sink_fn sink,

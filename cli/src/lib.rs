@@ -21,9 +21,12 @@ mod commands {
     pub mod symbolize;
 }
 mod files {
+    pub mod following;
     pub mod guard;
     pub mod input;
     pub mod output;
+    pub mod runs;
+    pub mod traces;
     pub mod viewers;
 }
 #[cfg(any(fuzzing, clippy))]

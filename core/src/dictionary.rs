@@ -3,10 +3,16 @@
 mod code_names;
 mod decoded;
 mod long_texts;
+mod modules;
+mod named;
+mod processes;
 mod reader;
 mod schema;
+mod strings;
 
 pub use code_names::{CodeNames, NoCodeNames};
 pub use decoded::{Declared, Decoded, Emitter, Name};
-pub(crate) use reader::is_hello;
+pub use modules::Modules;
+pub use named::{NamedEvent, NamedField, NamedKind, NamedReader};
+pub(crate) use processes::Processes;
 pub use reader::{Dictionary, Labels};

@@ -83,6 +83,8 @@ pub enum Cause {
     CorruptJitdump,
     UnknownJitdumpVersion,
     NotAJitdump,
+
+    Pending,
 }
 
 impl Cause {
@@ -112,7 +114,7 @@ impl Cause {
             Self::DamagedNameTable => "table of names is cut or corrupt",
             Self::LaterVersion => "written by a later version of tracekit",
 
-            Self::NoTraceFiles => "no rastro files in this folder",
+            Self::NoTraceFiles => "no rastro files in this directory",
             Self::EmptyTrace => "empty file: its writer probably died before the first flush",
             Self::NotRastro => "not a rastro file, and no packet or ring was found in it",
             Self::InterimLayout => "written in an interim rastro layout (X1 or X2), which is not supported",
@@ -178,6 +180,8 @@ impl Cause {
             Self::CorruptJitdump => "jitdump file is corrupt, or cut inside its header",
             Self::UnknownJitdumpVersion => "jitdump file has a version other than 1 or 2",
             Self::NotAJitdump => "a time was given, but only a jitdump file has times",
+
+            Self::Pending => "no more bytes have arrived yet",
         }
     }
 

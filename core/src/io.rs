@@ -10,9 +10,9 @@ mod utf16;
 #[cfg(feature = "alloc")]
 mod window;
 
-#[doc(hidden)]
-pub use stream::ReadAt;
 pub(crate) use stream::copy_front;
+#[doc(hidden)]
+pub use stream::{ReadAt, TraceSource};
 pub use stream::{Sink, Source};
 #[cfg(feature = "alloc")]
 #[doc(hidden)]

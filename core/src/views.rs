@@ -21,6 +21,7 @@
 
 mod conversion;
 mod hosts;
+mod inputs;
 mod interpreter;
 mod java;
 mod mpi;
@@ -28,6 +29,6 @@ mod named;
 mod picked;
 mod plain;
 
-#[doc(hidden)]
-pub use conversion::convert_naming;
 pub use conversion::{Outcome, View, convert};
+#[doc(hidden)]
+pub use {conversion::convert_naming, inputs::Inputs};

@@ -49,7 +49,7 @@ pub unsafe extern "C" fn tk_convert(
             TK_VIEW_NAMED => Some(View::Named),
             _ => return Err(BAD_ARGUMENT),
         };
-        let (mut outcome, (merge, names)) = (Ok(()), reader.parts());
+        let (mut outcome, (merge, names)) = (Ok(()), reader.parts()?);
         let mut report = |damage| {
             outcome = Err(Status(TK_DAMAGED));
             // SAFETY: the header's contract for callbacks.

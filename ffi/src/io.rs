@@ -5,7 +5,7 @@ use crate::memory::close_handle;
 use crate::status::{Failure, Status, TK_OK, reported, tk_error, tk_status};
 use core::ffi::c_void;
 use tracekit_core::Cause;
-use tracekit_core::io::{Sink, Source};
+use tracekit_core::io::{Sink, Source, TraceSource};
 #[cfg(feature = "hosted")]
 use {
     tracekit_core::io::ReadAt,
@@ -39,6 +39,24 @@ impl Source for Input {
             }
             #[cfg(feature = "hosted")]
             Self::File(file) => file.read(buffer),
+        }
+    }
+}
+
+impl TraceSource for Input {
+    fn reopen(&self) -> Result<Option<Self>, Cause> {
+        match self {
+            Self::Callback(..) => Ok(None),
+            #[cfg(feature = "hosted")]
+            Self::File(file) => Ok(file.reopen()?.map(Self::File)),
+        }
+    }
+
+    fn stop_growing(&mut self) -> bool {
+        match self {
+            Self::Callback(..) => false,
+            #[cfg(feature = "hosted")]
+            Self::File(file) => file.stop_growing(),
         }
     }
 }

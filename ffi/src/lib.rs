@@ -22,6 +22,8 @@ pub mod io;
 
 pub mod symbols;
 
+pub mod module_options;
+
 #[cfg(feature = "hosted")]
 pub mod space;
 

@@ -2,12 +2,13 @@
 
 use crate::arguments::{self, BAD_ARGUMENT, output, shared};
 use crate::memory::{close_handle, heap_from, into_handle};
+use crate::module_options::tk_module_options;
 use crate::status::{
     Failure, Status, TK_DAMAGED, TK_NOT_FOUND, TK_OK, reported, status_of, tk_damage_fn, tk_error, tk_status,
 };
 use crate::symbols::{deliver, placement, tk_symbol, tk_symbols_options};
 use core::ffi::{c_char, c_void};
-use tracekit_core::symbols::Placement;
+use tracekit_core::symbols::{BuildId, Placement};
 use tracekit_core::{Cause, Error};
 use tracekit_host::files::Path;
 use tracekit_host::modules::{Located, Module, Space, mapped_at};
@@ -15,27 +16,6 @@ use tracekit_host::modules::{Located, Module, Space, mapped_at};
 /// Many modules at their load addresses. Each one's source is read when a lookup first needs it.
 /// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
 pub struct tk_space(pub(crate) Space);
-
-/// A module to add.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct tk_module_options {
-    pub size: usize,
-    /// Its ELF file, map or other source. Required.
-    pub path: *const c_char,
-    /// The addresses that it occupies. With `length` 0, all up to the next module.
-    pub start: u64,
-    pub length: u64,
-    /// As in tk_symbols_options.
-    pub bias: u64,
-    pub flags: u64,
-    /// The line of the referrer that named it, or 0.
-    pub referrer_line: u64,
-    /// Who named it, for the message if it cannot be read; or NULL.
-    pub referrer: *const c_char,
-    /// NULL.
-    pub reserved: *const c_void,
-}
 
 /// The module at an address. What it points to lives as long as the space, or while the module stays loaded.
 #[repr(C)]
@@ -46,7 +26,7 @@ pub struct tk_module {
     pub path: *const c_char,
     /// It ends at `start + length`. 0 for one that was added without a length, or that is too long for a size_t.
     pub length: usize,
-    /// NULL if it has none, or was added by hand.
+    /// NULL if it has none, or was added by hand without one.
     pub build_id: *const u8,
     pub build_id_len: usize,
     /// Zero.
@@ -105,12 +85,13 @@ pub unsafe extern "C" fn tk_space_add(space: *mut tk_space, module: *const tk_mo
         let (extent, path) =
             ((options.start, last.ok_or(BAD_ARGUMENT)?), Path::new(&[path], heap)?.absolute()?);
         let referrer = referrer.ok().map(|name| Path::new(&[name], heap)).transpose()?;
-        Ok(space.add(Module::new(
-            extent,
-            placement,
-            path,
-            referrer.map(|name| (name, options.referrer_line)),
-        ))?)
+        let mut module =
+            Module::new(extent, placement, path, referrer.map(|name| (name, options.referrer_line)));
+        // SAFETY: the header's contract.
+        let build_id = unsafe { arguments::slice(options.build_id, options.build_id_len) }?;
+        let build_id = BuildId::from_slice(build_id).map_err(|_| BAD_ARGUMENT)?;
+        module.build_id = Some(build_id).filter(|id| !id.is_empty());
+        Ok(space.add(module)?)
     })
 }
 

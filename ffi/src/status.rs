@@ -14,7 +14,7 @@ pub type tk_status = i32;
 pub const TK_OK: tk_status = 0;
 /// There are no more events.
 pub const TK_END_OF_INPUT: tk_status = 1;
-/// The decoder has used up its chunk.
+/// The decoder has used up its chunk, or a reader that follows has no event yet.
 pub const TK_NEED_INPUT: tk_status = 2;
 /// No symbol covers the address, or has the name or index.
 pub const TK_NOT_FOUND: tk_status = 3;

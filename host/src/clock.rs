@@ -3,5 +3,6 @@
 mod counter;
 mod wall;
 
-pub use counter::{cycle_counter_rate, system_ns};
+pub use crate::system::system_ns;
+pub use counter::cycle_counter_rate;
 pub(crate) use wall::{Clock, Segment};

@@ -84,3 +84,15 @@ pub fn thread_handle() -> usize {
     // SAFETY: it has no preconditions.
     unsafe { libc::pthread_self() as usize }
 }
+
+/// Reads one of the system's clocks.
+#[inline(never)]
+pub fn system_ns(clock: libc::clockid_t) -> u64 {
+    // SAFETY: zeros are a valid time, and the call writes only that.
+    let time = unsafe {
+        let mut time = core::mem::zeroed::<libc::timespec>();
+        libc::clock_gettime(clock, &mut time);
+        time
+    };
+    (time.tv_sec as u64).wrapping_mul(1_000_000_000).wrapping_add(time.tv_nsec as u64)
+}

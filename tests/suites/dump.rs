@@ -1,3 +1,9 @@
+mod following;
+mod hosts;
+mod named;
+mod runs;
+mod scenes;
+
 use crate::support::*;
 use std::path::Path;
 use std::process::Command;
@@ -11,7 +17,11 @@ fn decodes_as_expected(case: &Path) {
         command.arg("--sync").arg(case.join("sync.txt"));
     }
     let found = run(command.arg("--format=tsv")).exits(0);
-    assert_eq!(found.stderr, "");
+    if case.ends_with("g1-sync") || case.ends_with("g2-sync") {
+        assert!(found.stderr.lines().count() == 1 && found.stderr.ends_with("not corrected: node-e\n"));
+    } else {
+        assert_eq!(found.stderr, "");
+    }
     let expected = read(case.join(if is_synced { "corrected.tsv" } else { "events.tsv" }));
     let (mut found, mut expected) = (table(&found.stdout), table(&expected));
     for row in &mut expected {
@@ -75,7 +85,7 @@ fn other_layouts_and_files_are_refused() {
     run(&mut tracekit("dump", data("rastro/g1-tiny/events.tsv")))
         .exits(1)
         .says("events.tsv: byte 0: not a rastro file");
-    run(&mut tracekit("dump", data("maps"))).exits(1).says("no rastro files in this folder");
+    run(&mut tracekit("dump", data("maps"))).exits(1).says("no rastro files in this directory");
 }
 
 #[test]

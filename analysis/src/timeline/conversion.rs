@@ -11,9 +11,9 @@ use std::ops::Range;
 use tracekit_core::Cause;
 use tracekit_core::dictionary::CodeNames;
 use tracekit_core::io::Source;
-use tracekit_core::rastro::{Damage, Merge};
+use tracekit_core::rastro::Merge;
 use tracekit_core::timeline::Timeline;
-use tracekit_core::views::{self, View};
+use tracekit_core::views::{self, Inputs, View};
 
 const WINDOW_FLAGS: [&str; 2] = ["--from", "--to"];
 
@@ -31,27 +31,27 @@ pub struct Conversion {
 pub struct Outcome {
     /// The events of a trace, or the lines of a Paje file.
     pub records: u64,
-    /// Whether some of the input was corrupt and left out.
+    /// Whether some of a Paje file was corrupt and left out.
     pub is_corrupt: bool,
 }
 
 impl Conversion {
-    /// With no `view`, the first events decide. A corrupt input goes to `on_damage`, and the others go on.
+    /// With no `view`, the first events decide. A corrupt input is reported to `inputs`, and the others go on.
     pub fn convert_trace<S: Source>(
         &self,
         merge: &mut Merge<'_, S>,
         view: Option<View>,
         code: &mut dyn CodeNames,
-        on_damage: &mut dyn FnMut(Damage),
+        inputs: &mut dyn Inputs<S>,
         destination: Destination,
     ) -> anyhow::Result<Outcome> {
         // With no window between them, the Paje writer is inlined into the view.
         if self.format == Format::Paje && self.window == ALL_TIME {
             let paje = open_paje(destination, merge.ticks_per_second())?;
-            return self.run_view(merge, view, code, on_damage, &mut Converter::new(paje, 0, &self.warn)?);
+            return self.run_view(merge, view, code, inputs, &mut Converter::new(paje, 0, &self.warn)?);
         }
         let mut timeline = self.open(destination)?;
-        let outcome = self.run_view(merge, view, code, on_damage, &mut timeline)?;
+        let outcome = self.run_view(merge, view, code, inputs, &mut timeline)?;
         timeline.warn_if_missed(WINDOW_FLAGS);
         Ok(outcome)
     }
@@ -87,22 +87,17 @@ impl Conversion {
         merge: &mut Merge<'_, S>,
         view: Option<View>,
         code: &mut dyn CodeNames,
-        on_damage: &mut dyn FnMut(Damage),
+        inputs: &mut dyn Inputs<S>,
         timeline: &mut Converter<T>,
     ) -> anyhow::Result<Outcome> {
-        let mut is_corrupt = false;
-        let on_damage = &mut |damage| {
-            is_corrupt = true;
-            on_damage(damage)
-        };
         let views::Outcome { events, skipped_events, .. } =
-            timeline.add_trace(merge, view, code, on_damage).map_err(|cause| self.failure(cause))?;
+            timeline.add_trace(merge, view, code, inputs).map_err(|cause| self.failure(cause))?;
         ensure!(
             events == 0 || skipped_events < events,
             "none of the trace's {events} events belongs in this view; try without --view"
         );
         timeline.finish().map_err(|cause| self.failure(cause))?;
-        Ok(Outcome { records: events, is_corrupt })
+        Ok(Outcome { records: events, is_corrupt: false })
     }
 
     /// Only a failed write is the output's fault.

@@ -12,9 +12,9 @@ use std::ops::Range;
 use tracekit_core::dictionary::CodeNames;
 use tracekit_core::io::Source;
 use tracekit_core::memory::Heap;
-use tracekit_core::rastro::{Damage, Merge};
+use tracekit_core::rastro::Merge;
 use tracekit_core::timeline::{Timeline, TimelineWriter, Warnings};
-use tracekit_core::views::{self, View};
+use tracekit_core::views::{self, Inputs, View};
 use tracekit_core::{Cause, Error};
 
 /// Of the spans that often lack their ends, this many are named.
@@ -37,19 +37,19 @@ impl<T: Timeline> Converter<T> {
         Ok(Self { writer, origin, warn: warn.clone(), unended: Vec::new(), reported_moves: 0 })
     }
 
-    /// With no `view`, the first events decide. A corrupt input goes to `on_damage`, and the others go on.
+    /// With no `view`, the first events decide. A corrupt input is reported to `inputs`, and the others go on.
     pub fn add_trace<S: Source>(
         &mut self,
         merge: &mut Merge<'_, S>,
         view: Option<View>,
         code: &mut dyn CodeNames,
-        on_damage: &mut dyn FnMut(Damage),
+        inputs: &mut dyn Inputs<S>,
     ) -> Result<views::Outcome, Cause> {
         // Once is usual, in a program that was stopped.
         let mut on_unended = |name: &[u8], count: u64| {
             self.unended.extend((count > 1).then(|| (Reverse(count), name.to_vec())));
         };
-        views::convert_naming(merge, &mut self.writer, view, code, &mut on_unended, on_damage)
+        views::convert_naming(merge, &mut self.writer, view, code, &mut on_unended, inputs)
     }
 
     /// Completes the output, and warns of what was repaired.

@@ -2,6 +2,7 @@
 
 use crate::arguments::symbols::SymbolArguments;
 use crate::arguments::traces::{Trace, TraceArguments};
+use crate::files::following::Following;
 use crate::files::output::{Output, name_of_output};
 use crate::files::viewers::{Viewer, say_written};
 use crate::out_of_memory;
@@ -75,13 +76,19 @@ pub fn format_for(path: &Path, choices: &'static [Format]) -> Format {
 
 impl ConversionArguments {
     /// `max_rows` is for each table of a summary.
-    pub fn run(&self, format: Format, max_rows: usize, path: &Path) -> anyhow::Result<Done> {
+    pub fn run(
+        &self,
+        format: Format,
+        max_rows: usize,
+        path: &Path,
+        following: Option<Following>,
+    ) -> anyhow::Result<Done> {
         out_of_memory::exit_when_exhausted();
         let window = self.from.unwrap_or(ALL_TIME.start)..self.to.unwrap_or(ALL_TIME.end);
         if window.is_empty() {
             exit_for_usage("--to must be later than --from");
         }
-        let (mut trace, mut files) = self.traces.open_any()?;
+        let (mut trace, mut files) = self.traces.open_any(following)?;
         if let Trace::Paje { name, .. } = &trace
             && (self.view.is_some() || self.symbols.paths().next().is_some())
         {
@@ -109,8 +116,8 @@ impl ConversionArguments {
         let progress = Progress::start(files.total_bytes());
         let (outcome, unit) = match &mut trace {
             Trace::Events(merge) => {
-                let (view, on_damage) = (self.view.map(Into::into), &mut |damage| files.report(damage));
-                (conversion.convert_trace(merge, view, &mut code, on_damage, destination)?, "event")
+                let view = self.view.map(Into::into);
+                (conversion.convert_trace(merge, view, &mut code, &mut files, destination)?, "event")
             }
             Trace::Paje { input, name } => (conversion.convert_paje(input, name, destination)?, "line"),
         };

@@ -1,8 +1,10 @@
 //! The traces that a command is given: files, directories or standard input, merged.
 
-use crate::files::guard::Guard;
+use crate::files::following::Following;
 use crate::files::input::{Input, is_standard_stream, name_of, regular_file};
-use crate::terminal::messages::{Done, exit_for_usage, say, warn};
+use crate::files::runs::RunChoice;
+use crate::files::traces::Files;
+use crate::terminal::messages::{Done, exit_for_usage};
 use anyhow::{Context, bail};
 use clap::{Args, ValueEnum};
 use std::collections::HashSet;
@@ -11,10 +13,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tracekit_analysis::diagnostics::explain;
 use tracekit_analysis::timeline::paje;
-use tracekit_core::Cause;
 use tracekit_core::memory::Heap;
-use tracekit_core::rastro::{self, ClockSync, Damage, Merge};
+use tracekit_core::rastro::{self, ClockSync, Merge};
 use tracekit_core::recorder::TAIL_EXTENSION;
+use tracekit_core::views::Inputs;
 
 #[derive(Args)]
 pub struct TraceArguments {
@@ -27,6 +29,9 @@ pub struct TraceArguments {
     /// Read the files as this rastro generation, rather than detecting it
     #[arg(long, value_enum, ignore_case = true)]
     generation: Option<Generation>,
+    /// Of the runs recorded into one directory, read only this one: its number from 1, last, or all [default: all, with a warning]
+    #[arg(long, value_name = "RUN")]
+    run: Option<RunChoice>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -37,13 +42,6 @@ enum Generation {
     G2,
 }
 
-/// The files behind a merge, and what has gone wrong with them.
-pub struct Files {
-    paths: Vec<PathBuf>,
-    pub guard: Guard,
-    done: Done,
-}
-
 /// What there is to draw.
 pub enum Trace {
     Events(Box<Merge<'static, Input>>),
@@ -52,17 +50,21 @@ pub enum Trace {
 
 impl TraceArguments {
     /// Reads each file up to its first event. Fails if none is usable.
-    pub fn open(&self) -> anyhow::Result<(Merge<'static, Input>, Files)> {
-        let (inputs, mut files) = self.open_inputs()?;
+    pub fn open(&self, following: Option<Following>) -> anyhow::Result<(Merge<'static, Input>, Files)> {
+        let (inputs, mut files) = self.open_inputs(following)?;
         Ok((self.merge(inputs, &mut files)?, files))
     }
 
     /// Like `open`, but the trace may also be a Paje file.
-    pub fn open_any(&self) -> anyhow::Result<(Trace, Files)> {
-        let (mut inputs, mut files) = self.open_inputs()?;
+    pub fn open_any(&self, following: Option<Following>) -> anyhow::Result<(Trace, Files)> {
+        let (mut inputs, mut files) = self.open_inputs(following)?;
         // The files of a directory were picked for being rastro.
         let given: HashSet<_> = self.paths.iter().collect();
         for (position, path) in files.paths.iter().enumerate().filter(|(_, path)| given.contains(path)) {
+            // A peek would wait for bytes that a live stream may not send for long.
+            if files.is_followed() && regular_file(path).is_none() {
+                continue;
+            }
             let name = name_of(path);
             if !paje::is_paje(&inputs[position].peek(paje::HEAD_BYTES).with_context(|| name.clone())?) {
                 continue;
@@ -73,19 +75,22 @@ impl TraceArguments {
             if self.sync.is_some() || self.generation.is_some() {
                 exit_for_usage(format_args!("{name}: --sync and --generation are not for Paje files"));
             }
+            if self.run.is_some() || files.is_followed() {
+                exit_for_usage(format_args!("{name}: --run and --follow are not for Paje files"));
+            }
             return Ok((Trace::Paje { input: inputs.remove(0), name }, files));
         }
         Ok((Trace::Events(Box::new(self.merge(inputs, &mut files)?)), files))
     }
 
-    fn open_inputs(&self) -> anyhow::Result<(Vec<Input>, Files)> {
+    fn open_inputs(&self, following: Option<Following>) -> anyhow::Result<(Vec<Input>, Files)> {
         let mut inputs = Vec::new();
-        let mut files = Files { paths: Vec::new(), guard: Guard::default(), done: Done::Whole };
+        let mut files = Files::new(following, self.sync.as_deref());
         self.sync.iter().for_each(|path| _ = files.guard.protect(path));
         // A writer that is killed while it begins a file leaves a buffer alone, with no event in it.
         let is_lone_buffer = |path: &Path| owner_of_buffer(path).is_some_and(|owner| !owner.exists());
         for given in self.paths.iter().filter(|path| self.paths.len() == 1 || !is_lone_buffer(path)) {
-            for path in trace_files_in(given).with_context(|| name_of(given))? {
+            for path in trace_files_in(given, files.following.as_mut()).with_context(|| name_of(given))? {
                 // A file that is named twice, say by itself and through its directory, is read once.
                 if files.guard.protect(&path) {
                     inputs.push(Input::open(&path).with_context(|| name_of(&path))?);
@@ -109,46 +114,23 @@ impl TraceArguments {
             );
         }
         for input in inputs {
-            merge.add_source(input)?;
+            merge.add_source(input.for_merge(files.is_followed()))?;
+        }
+        files.begin_following(&mut merge)?;
+        match self.run {
+            Some(choice) => files.keep_run(&mut merge, choice)?,
+            None => files.warn_of_runs(&mut merge)?,
         }
         while let Err(damage) = merge.start() {
             files.report(damage);
         }
-        if merge.origins().next().is_none() {
+        // Views are chosen by the first events.
+        files.wait_for_first_event(&mut merge).map_err(explain)?;
+        if merge.origins().next().is_none() && (!files.is_followed() || files.done() != Done::Whole) {
             bail!("no usable trace file");
         }
-        if let (Some(path), Some(sync)) = (&self.sync, merge.sync())
-            && !merge.origins().any(|origin| sync.mentions(origin.host()))
-        {
-            warn(format_args!(
-                "{}: names none of the trace's hosts, so no time was corrected",
-                name_of(path)
-            ));
-        }
+        files.warn_of_unsynced_hosts(&merge);
         Ok(merge)
-    }
-}
-
-impl Files {
-    pub fn report(&mut self, Damage { input, error }: Damage) {
-        let hint = match error.cause {
-            Cause::InterimLayout | Cause::UnknownGeneration => " (if you know better, give --generation)",
-            Cause::NotRastro => {
-                " (unpack a compressed file first; Paje is for convert and summary, and starts with %EventDef)"
-            }
-            _ => "",
-        };
-        say(format_args!("{}: {:#}{hint}", name_of(&self.paths[input]), explain(error)));
-        self.done = Done::DespiteDamage;
-    }
-
-    pub fn done(&self) -> Done {
-        self.done
-    }
-
-    /// The size of the whole trace, unless some of it is a stream.
-    pub fn total_bytes(&self) -> Option<u64> {
-        self.paths.iter().map(|path| Some(regular_file(path)?.len())).sum()
     }
 }
 
@@ -159,12 +141,14 @@ fn owner_of_buffer(path: &Path) -> Option<&Path> {
 }
 
 /// The path itself or, for a directory, its trace files in byte order of their names.
-fn trace_files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+fn trace_files_in(path: &Path, following: Option<&mut Following>) -> anyhow::Result<Vec<PathBuf>> {
     if is_standard_stream(path) || !path.is_dir() {
         // A buffer is read with its rastro file, which a shell's `*` gives too.
         return Ok(vec![owner_of_buffer(path).unwrap_or(path).into()]);
     }
-    let files =
-        tracekit_host::files::trace_files_in(path.as_os_str().as_bytes(), Heap::GLOBAL).map_err(explain)?;
-    Ok(files.iter().map(|file| OsStr::from_bytes(file.bytes()).into()).collect())
+    let files = match following {
+        Some(following) => following.watch(path),
+        None => tracekit_host::files::trace_files_in(path.as_os_str().as_bytes(), Heap::GLOBAL),
+    };
+    Ok(files.map_err(explain)?.iter().map(|file| OsStr::from_bytes(file.bytes()).into()).collect())
 }

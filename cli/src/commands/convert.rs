@@ -44,5 +44,5 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         Some(FormatName::Svg) => Format::Svg,
         None => format_for(&arguments.output, &[Format::Paje, Format::Perfetto, Format::Svg, Format::Csv]),
     };
-    arguments.conversion.run(format, usize::MAX, &arguments.output)
+    arguments.conversion.run(format, usize::MAX, &arguments.output, None)
 }

@@ -6,16 +6,20 @@ mod tsv;
 
 use crate::arguments::symbols::SymbolArguments;
 use crate::arguments::traces::TraceArguments;
+use crate::files::following::Following;
 use crate::files::output::standard_output;
 use crate::terminal::messages::Done;
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, Write};
+use tracekit_analysis::diagnostics::explain;
+use tracekit_core::views::Inputs;
 
 /// Print a trace's events in time order
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  tracekit dump traces/\n  tracekit dump rastro-*.rst --sync sync.txt --format tsv"
+    after_help = "Examples:\n  tracekit dump traces/\n  tracekit dump rastro-*.rst --sync sync.txt --format tsv\n  \
+    tracekit dump traces/ --run last --follow"
 )]
 pub struct Arguments {
     #[command(flatten)]
@@ -24,6 +28,9 @@ pub struct Arguments {
     symbols: SymbolArguments,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Go on as the directories and files grow, until Ctrl-C
+    #[arg(short, long)]
+    follow: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -35,23 +42,31 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
-    let (mut merge, mut files) = arguments.traces.open()?;
     let mut text = text::Printer::new(arguments.symbols.open()?)?;
-    let mut print_all = || -> io::Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 16, standard_output()?);
-        loop {
-            match (merge.next_event(), arguments.format) {
-                (Ok(Some(merged)), Format::Text) => text.print(&mut out, &merged)?,
-                (Ok(Some(merged)), Format::Tsv) => tsv::write(&mut out, merged)?,
-                (Ok(None), _) => return out.flush(),
-                (Err(damage), _) => {
-                    // On a terminal, the message belongs after the events before the damage.
+    let (mut merge, mut files) = arguments.traces.open(arguments.follow.then(Following::quietly))?;
+    let has_pipe = files.has_pipe();
+    let mut out = BufWriter::with_capacity(1 << 16, standard_output().context("standard output")?);
+    loop {
+        let mut print_all = || -> io::Result<()> {
+            loop {
+                if has_pipe && merge.must_read() {
                     out.flush()?;
-                    files.report(damage);
+                }
+                match (merge.next_event(), arguments.format) {
+                    (Ok(Some(merged)), Format::Text) => text.print(&mut out, &merged)?,
+                    (Ok(Some(merged)), Format::Tsv) => tsv::write(&mut out, merged)?,
+                    (Ok(None), _) => return out.flush(),
+                    (Err(damage), _) => {
+                        // On a terminal, the message belongs after the events before the damage.
+                        out.flush()?;
+                        files.report(damage);
+                    }
                 }
             }
+        };
+        print_all().context("standard output")?;
+        if !files.wait_for_more(&mut merge, 0).map_err(explain)? {
+            return Ok(files.done());
         }
-    };
-    print_all().context("standard output")?;
-    Ok(files.done())
+    }
 }

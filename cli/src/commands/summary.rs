@@ -1,6 +1,7 @@
 //! `tracekit summary`
 
 use crate::arguments::conversion::{ConversionArguments, format_for};
+use crate::files::following::Following;
 use crate::terminal::messages::Done;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// Rows in each table; 0 is no limit [default: 15 in text, no limit in JSON]
     #[arg(long, value_name = "N")]
     max: Option<usize>,
+    /// Go on as the directories and files grow, and give the summary at Ctrl-C
+    #[arg(short, long)]
+    follow: bool,
     #[command(flatten)]
     conversion: ConversionArguments,
 }
@@ -47,5 +51,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         None | Some(0) => usize::MAX,
         Some(rows) => rows,
     };
-    arguments.conversion.run(format, max_rows, &arguments.output)
+    arguments.conversion.run(
+        format,
+        max_rows,
+        &arguments.output,
+        arguments.follow.then(Following::with_progress),
+    )
 }

@@ -47,6 +47,18 @@ pub fn advance(bytes: usize) {
     bar.inc(bytes as u64);
 }
 
+/// Shows a text in place of the count of bytes. False if there is no terminal to show it on.
+pub fn show(text: &str) -> bool {
+    let Some(bar) = BAR.get().filter(|bar| !bar.is_finished()) else { return false };
+    if bar.message().is_empty() {
+        bar.set_style(ProgressStyle::default_spinner());
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    bar.set_message(text.to_string());
+    bar.tick();
+    true
+}
+
 /// Takes the bar off the screen while `print` runs.
 pub fn aside(print: impl FnOnce()) {
     match BAR.get() {

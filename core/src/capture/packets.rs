@@ -82,10 +82,12 @@ impl PacketReader {
         Ok(first.map(|ticks| Self { payload, sequence: None, ticks, shift: 0, id: out.sender.id }))
     }
 
-    /// Whether `bytes` have a whole packet.
-    pub fn finds_any(bytes: &[u8], heap: Heap) -> bool {
+    /// The sequence number of the first whole packet in `bytes`.
+    pub fn first_sequence(bytes: &[u8], heap: Heap) -> Option<u64> {
         let mut payload = List::new(heap);
-        bytes.split(|&byte| byte == 0).any(|frame| Packet::decode(frame, &mut payload).is_ok())
+        bytes
+            .split(|&byte| byte == 0)
+            .find_map(|frame| Some(Packet::decode(frame, &mut payload).ok()?.sequence))
     }
 
     /// Reads up to the next zero. False at the end.
@@ -95,8 +97,12 @@ impl PacketReader {
         source: &mut impl Source,
         out: &mut Output,
     ) -> Result<bool, Cause> {
-        if input.window.bytes().len() < OVERLAP_BYTES {
-            input.fill(source, READ_BYTES)?;
+        // A whole packet is given out without waiting for the bytes after it.
+        while input.window.bytes().len() < OVERLAP_BYTES
+            && !input.at_end
+            && !input.window.bytes().contains(&0)
+        {
+            input.at_end = input.window.refill(source, READ_BYTES)? == 0;
         }
         let (bytes, offset) = (input.window.bytes(), input.offset);
         let frame = memchr::memchr(0, bytes).and_then(|end| bytes.get(..end)).unwrap_or(bytes);
@@ -111,6 +117,7 @@ impl PacketReader {
             Err(Cause::NoMemory) => return Err(Cause::NoMemory),
             // A capture may begin inside a packet.
             Err(_) if offset == 0 || is_console_text(frame) => {}
+            Err(_) if input.may_be_cut && input.at_end && len == bytes.len() => {}
             Err(cause) => out.note(cause, offset),
         }
         self.payload = payload;

@@ -12,6 +12,8 @@ use crate::recorder::transcriber::{Sender, Transcriber};
 /// This much is read before any is given out: to tell a dump from packets, and to find the
 /// declarations of a stream that was joined late.
 const LOOKAHEAD_BYTES: usize = 1 << 22;
+/// A live stream that was joined late is given this many pauses, of about 100 ms, to repeat its declarations.
+const LATE_JOIN_PAUSES: u32 = 20;
 
 pub(crate) struct Capture {
     input: Input,
@@ -19,6 +21,7 @@ pub(crate) struct Capture {
     output: Output,
     /// How much of the output has been given out.
     given: usize,
+    pauses: u32,
 }
 
 enum Phase {
@@ -39,7 +42,7 @@ impl Capture {
     pub fn new(window: Window, heap: Heap) -> Self {
         let sender = Sender { id: 0, ticks_per_second: 0 };
         Self {
-            input: Input { window, offset: 0, at_end: false },
+            input: Input { window, offset: 0, at_end: false, may_be_cut: false },
             phase: Phase::Search(LOOKAHEAD_BYTES),
             output: Output {
                 bytes: List::new(heap),
@@ -48,12 +51,17 @@ impl Capture {
                 first_error: None,
             },
             given: 0,
+            pauses: 0,
         }
     }
 
     /// The place in the source that an error is about.
     pub fn error_offset(&self) -> u64 {
         self.output.first_error.map_or(self.input.offset, |(_, offset)| offset)
+    }
+
+    pub fn allow_cut_end(&mut self) {
+        self.input.may_be_cut = true;
     }
 
     /// Like [`Source::read`].
@@ -78,7 +86,12 @@ impl Capture {
     }
 
     fn search(&mut self, source: &mut impl Source, len: usize) -> Result<(), Cause> {
-        let bytes = self.input.fill(source, len)?;
+        if let Err(cause) = self.input.fill(source, len).map(drop)
+            && (cause != Cause::Pending || !self.has_seen_enough())
+        {
+            return Err(cause);
+        }
+        let bytes = self.input.window.bytes();
         let may_look_further = bytes.len() >= len && (len as u64) < SEARCH_LIMIT;
         if let Some((at, dump)) = Dump::find(bytes) {
             self.input.skip(at);
@@ -88,17 +101,31 @@ impl Capture {
             self.phase = Phase::AfterRing;
         } else if may_look_further
             && looks_like_memory(bytes)
-            && PacketReader::finds_any(bytes, self.output.bytes.heap())
+            && PacketReader::first_sequence(bytes, self.output.bytes.heap()).is_some()
         {
             // They may be what was left in the drain's buffer, with the ring yet to come.
             self.phase = Phase::Search(2 * len);
         } else if let Some(reader) = PacketReader::join(bytes, &mut self.output)? {
+            self.input.window.reserve(1 << 16)?;
             self.phase = Phase::Packets(reader);
         } else if !self.input.move_on() {
             self.output.note(Cause::NotRastro, 0);
             self.phase = Phase::Ended;
         }
         Ok(())
+    }
+
+    /// Whether what has arrived of a live source can be read without the rest of the lookahead.
+    fn has_seen_enough(&mut self) -> bool {
+        let bytes = self.input.window.bytes();
+        if looks_like_memory(bytes) {
+            return Dump::find(bytes).is_some_and(|(_, dump)| dump.is_ok());
+        }
+        let Some(sequence) = PacketReader::first_sequence(bytes, self.output.bytes.heap()) else {
+            return false;
+        };
+        self.pauses += 1;
+        sequence == 0 || self.pauses > LATE_JOIN_PAUSES
     }
 
     fn look_for_another_ring(&mut self, source: &mut impl Source) -> Result<(), Cause> {

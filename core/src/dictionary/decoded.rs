@@ -38,7 +38,7 @@ pub struct Declared<'a> {
     pub is_end: bool,
     /// The first field as a number, which for a flow is its id.
     pub id: u64,
-    /// In declared order. Signed numbers are `I64`, and addresses are text.
+    /// In declared order. Signed numbers are `I64`, and addresses are text unless the labels keep them.
     pub fields: heapless::Vec<(Name, FieldKind, Value<'a>), MAX_FIELDS>,
 }
 
@@ -48,6 +48,8 @@ pub struct Declared<'a> {
 pub struct Emitter {
     /// Numbers the processes, which differ in host, first id or identity.
     pub process: u32,
+    /// Counts from 1 the processes with one host name and first id, as in containers.
+    pub ordinal: u32,
     /// The same for all of a thread's files: the position of the first among the inputs.
     pub input: usize,
     /// The file's first id, or the ring's.

@@ -55,6 +55,8 @@ impl Pieces {
                 room.extend(front)?;
                 room.extend(more)?;
                 *range = Some(start..room.len());
+                // As after a stored text.
+                room.push(0)?;
             }
         }
         let room: &'a [u8] = room;

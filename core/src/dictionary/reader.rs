@@ -3,11 +3,13 @@
 use super::code_names::CodeNames;
 use super::decoded::{Decoded, Emitter, Name};
 use super::long_texts::Pieces;
+use super::processes::{Process, Processes};
 use super::schema::{self, Schema};
-use crate::memory::{Heap, List, Map, Names};
+use super::strings::Strings;
+use crate::memory::{Heap, List, Map};
+use crate::merge::is_hello;
 use crate::rastro::Merged;
 use crate::recorder::layout::CUT_MARK;
-use crate::recorder::transcriber::HOST_PREFIX;
 use crate::recorder::vocabulary::{self, Module};
 use crate::recorder::{FieldKind, FileRole, Identity, Loss, MAX_FIELDS, TrackKind};
 use crate::text::{TextBuilder, parse_hex};
@@ -26,12 +28,10 @@ struct Input {
 /// What the inputs of one merge have declared.
 pub struct Dictionary {
     inputs: List<Option<Input>>,
-    names: Names,
-    /// By host, first id, and the identity's process or the ring's input.
-    processes: Map<(u32, u64, Option<u64>), u32>,
+    names: Strings,
+    processes: Processes,
     /// By process and second id: the thread's first input, and whether its main file has begun.
     threads: Map<(u32, u64), (usize, bool)>,
-    process_count: u32,
     track_names: Map<(u32, TrackKind, u64), Name>,
 }
 
@@ -46,14 +46,11 @@ impl Labels {
     pub fn new(heap: Heap) -> Result<Self, Cause> {
         Ok(Self { addresses: List::filled(heap, MAX_FIELDS * LABEL_BYTES, 0)?, long_texts: List::new(heap) })
     }
-}
 
-/// Whether this is the first event of a self-describing trace that this version can read.
-pub(crate) fn is_hello(event: &Event<'_>) -> bool {
-    let mut texts = event.fields.clone().filter(|value| matches!(value, Value::Text(_)));
-    event.kind == vocabulary::HELLO
-        && event.fields.clone().next() == Some(Value::U32(vocabulary::VERSION))
-        && texts.next() == Some(Value::Text(vocabulary::MAGIC))
+    /// With no room for addresses, which stay numbers.
+    pub(super) fn keeping_addresses(heap: Heap) -> Self {
+        Self { addresses: List::new(heap), long_texts: List::new(heap) }
+    }
 }
 
 impl Dictionary {
@@ -61,15 +58,14 @@ impl Dictionary {
     pub fn new(heap: Heap) -> Self {
         Self {
             inputs: List::new(heap),
-            names: Names::new(heap),
-            processes: Map::new(heap),
+            names: Strings::new(heap),
+            processes: Processes::new(heap),
             threads: Map::new(heap),
-            process_count: 0,
             track_names: Map::new(heap),
         }
     }
 
-    /// A name's bytes.
+    /// A name's bytes. A NUL follows them in memory.
     pub fn text(&self, name: Name) -> &[u8] {
         self.names.get(name.0)
     }
@@ -78,11 +74,33 @@ impl Dictionary {
         self.names.intern(text).map(Name)
     }
 
+    pub(super) fn track_name(&self, process: u32, (track, id): (TrackKind, u64)) -> Option<Name> {
+        self.track_names.get((process, track, if track == TrackKind::Process { 0 } else { id })).copied()
+    }
+
+    /// Like `write_track_name`, and tells processes with one pid apart.
+    pub(crate) fn write_process_name(&self, emitter: Emitter, out: &mut TextBuilder<'_>) {
+        self.write_track_name(emitter.process, (TrackKind::Process, emitter.id), out);
+        if emitter.ordinal > 1 {
+            out.text(" (").decimal(emitter.ordinal.into()).text(")");
+        }
+    }
+
+    /// Whether the merge's next event only describes the trace, or names a track.
+    pub(super) fn is_description(&self, next: &Merged<'_>) -> bool {
+        use vocabulary::{END, FIRST_RESERVED, INTERRUPT, LOST, RESTART, RETURN, SWITCH};
+        let describes_itself = || match self.inputs.get(next.input) {
+            Some(Some(input)) => input.schemas.is_some(),
+            _ => is_hello(&next.event),
+        };
+        !matches!(next.event.kind, 0..FIRST_RESERVED | END | INTERRUPT | LOST | RESTART | RETURN | SWITCH)
+            && describes_itself()
+    }
+
     /// Writes the name that a track was given, or else its kind and number.
     pub fn write_track_name(&self, process: u32, (track, id): (TrackKind, u64), out: &mut TextBuilder<'_>) {
-        let named = self.track_names.get((process, track, if track == TrackKind::Process { 0 } else { id }));
-        match (named, track) {
-            (Some(&name), _) => out.text(self.text(name)),
+        match (self.track_name(process, (track, id)), track) {
+            (Some(name), _) => out.text(self.text(name)),
             (None, TrackKind::Process) => out.text("process ").decimal(id),
             (None, TrackKind::Thread) => out.text("thread ").decimal(id),
             (None, TrackKind::Task) => out.text("task ").decimal(id),
@@ -189,15 +207,7 @@ impl Dictionary {
     #[cold]
     fn add_input(&mut self, merged: &Merged<'_>) -> Result<(), Cause> {
         let (origin, heap, identity) = (merged.origin, self.inputs.heap(), Identity::of(&merged.event));
-        // Boards are often left with the same id, and no two rings are one process.
-        let ring = (origin.id2 == 0 && origin.host().starts_with(HOST_PREFIX)).then_some(merged.input as u64);
-        let key = (
-            self.names.intern(origin.host())?,
-            origin.id1,
-            identity.map(|identity| identity.process).or(ring),
-        );
-        let count = &mut self.process_count;
-        let process = self.processes.get_or_try(key, || Ok(core::mem::replace(count, *count + 1)))?;
+        let Process { number: process, ordinal } = self.processes.of(merged)?;
         let first_input = match identity {
             Some(identity) => self.join_thread((process, origin.id2), identity.role, merged.input)?,
             None => merged.input,
@@ -207,7 +217,7 @@ impl Dictionary {
         }
         if let Some(input) = self.inputs.get_mut(merged.input) {
             *input = Some(Input {
-                emitter: Emitter { process, input: first_input, id: origin.id1, thread: origin.id2 },
+                emitter: Emitter { process, ordinal, input: first_input, id: origin.id1, thread: origin.id2 },
                 schemas: is_hello(&merged.event).then(|| Map::new(heap)),
                 pieces: Pieces::new(heap),
             });

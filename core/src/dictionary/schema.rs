@@ -51,7 +51,7 @@ pub(super) fn unsigned(value: Value<'_>) -> Option<u64> {
 }
 
 impl Schema {
-    /// `None` if a field's declaration is missing, or the event does not match. `label` spells an address.
+    /// `None` if a field's declaration is missing, or the event does not match. `label` spells an address, or leaves it a number.
     pub fn apply<'a>(
         &self,
         stored: Fields<'a>,
@@ -75,7 +75,7 @@ impl Schema {
                 FieldKind::I16 => Value::I64((number as i16).into()),
                 FieldKind::I32 => Value::I64((number as i32).into()),
                 FieldKind::I64 => Value::I64(number as i64),
-                FieldKind::Pointer | FieldKind::Code => Value::Text(label(kind, number)?),
+                FieldKind::Pointer | FieldKind::Code => label(kind, number).map_or(value, Value::Text),
                 _ => value,
             };
             fields.push((name, kind, value)).ok()?;

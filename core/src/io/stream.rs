@@ -16,6 +16,17 @@ impl Source for &[u8] {
     }
 }
 
+/// A source that can be read ahead, and followed as it grows. While it grows, a read with nothing to give fails
+/// with [`Cause::Pending`].
+#[doc(hidden)]
+pub trait TraceSource: Source + Sized {
+    /// Another source of the bytes that are there now, from their start. `None` if they can be read only once.
+    fn reopen(&self) -> Result<Option<Self>, Cause>;
+
+    /// Makes it end after what it has now. Returns whether it was growing.
+    fn stop_growing(&mut self) -> bool;
+}
+
 /// Gives bytes from any place.
 #[doc(hidden)]
 pub trait ReadAt {

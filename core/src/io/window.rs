@@ -38,6 +38,11 @@ impl Window {
         self.buffer.grow_to(capacity.checked_next_power_of_two().unwrap_or(capacity), 0)
     }
 
+    /// Drops all bytes, and the buffer.
+    pub fn free(&mut self) {
+        *self = Self { buffer: List::new(self.buffer.heap()), start: 0, end: 0 };
+    }
+
     /// Forgets the last `count` bytes that were read.
     pub fn unread(&mut self, count: usize) {
         self.end -= count;

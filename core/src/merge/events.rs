@@ -1,12 +1,16 @@
-//! Reads many files as one run of events in order of corrected time.
+//! Reads many files as one stream of events in order of corrected time.
 //!
 //! Each file's own order is kept even where its clock steps back. Among equal times, the file that
 //! was added first goes first.
+//!
+//! A merge that follows its inputs works in rounds. Each delivers what has arrived, up to a horizon that is far enough
+//! in the past for every writer to have stored its events until then.
 
-use super::stream::{Feed, Input, Raw, Stream};
+use super::input::Input;
+use super::stream::Stream;
 use super::sync::ClockSync;
 use super::tournament::Tournament;
-use crate::io::{Source, Window};
+use crate::io::{Source, TraceSource};
 use crate::memory::{Heap, List};
 use crate::rastro::{Generation, Origin};
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
@@ -47,10 +51,14 @@ pub struct Merge<'a, S> {
     sync: Option<ClockSync>,
     /// Fixed by the first start that finds an event; 0 until then.
     rate: u64,
-    /// How many streams have been read up to their first event.
+    /// How many streams have looked for their first event in this round, and how many have been opened.
+    searched: usize,
     opened: usize,
+    /// Set while it follows.
+    horizon_ns: Option<u64>,
+    rank_of: fn(&Event<'_>) -> u8,
     is_started: bool,
-    /// The winner's run is used up. Its next is read only on the next call, since that moves the
+    /// The winner's batch is used up. Its next is read only on the next call, since that moves the
     /// bytes of the events just delivered.
     is_winner_spent: bool,
     /// Started, decided, and with no spent winner.
@@ -66,7 +74,10 @@ impl<'a, S: Source> Merge<'a, S> {
             generation,
             sync: None,
             rate: 0,
+            searched: 0,
             opened: 0,
+            horizon_ns: None,
+            rank_of: |_| 0,
             is_started: false,
             is_winner_spent: false,
             is_ready: false,
@@ -85,17 +96,12 @@ impl<'a, S: Source> Merge<'a, S> {
 
     /// Adds a whole file that is in memory. Its events point into it.
     pub fn add_slice(&mut self, bytes: &'a [u8]) -> Result<(), Cause> {
-        self.add(Input::Slice(bytes))
+        self.add(Input::of_slice(bytes))
     }
 
     /// Adds a file to be read through a buffer of 4 to 64 KiB.
     pub fn add_source(&mut self, source: S) -> Result<(), Cause> {
-        let window = Window::new(self.streams.heap(), 0)?;
-        self.add(Input::Source {
-            feed: Feed { raw: Raw::Source(source), capture: None },
-            window,
-            at_end: false,
-        })
+        self.add(Input::of_source(source, self.streams.heap())?)
     }
 
     fn add(&mut self, input: Input<'a, S>) -> Result<(), Cause> {
@@ -103,7 +109,7 @@ impl<'a, S: Source> Merge<'a, S> {
         self.streams.reserve(1)?;
         self.tournament.add_player()?;
         (self.is_started, self.is_ready) = (false, false);
-        self.streams.push(Stream::new(input, self.generation))
+        self.streams.push(Stream::new(input, self.generation, self.horizon_ns))
     }
 
     /// The writers of the inputs whose INIT has been read.
@@ -121,7 +127,7 @@ impl<'a, S: Source> Merge<'a, S> {
     #[inline(never)]
     pub fn start(&mut self) -> Result<(), Damage> {
         if core::mem::take(&mut self.is_winner_spent) {
-            self.read_run(self.tournament.winner())?;
+            self.read_batch(self.tournament.winner())?;
         }
         if !self.is_started {
             self.open_new_streams()?;
@@ -139,14 +145,25 @@ impl<'a, S: Source> Merge<'a, S> {
             .restart(self.streams.iter().map(|stream| (next_time(stream, self.rate), stream.rank)));
     }
 
+    /// Finds out who wrote each new input. What is wrong with one is reported by the next start.
+    #[doc(hidden)]
+    #[cold]
+    pub fn read_first_events(&mut self) {
+        let (share, heap) = (ALL_BUFFERS_BYTES / self.streams.len().max(1), self.streams.heap());
+        let buffer_bytes = share.clamp(SMALLEST_BUFFER_BYTES, LARGEST_BUFFER_BYTES);
+        let first = core::mem::replace(&mut self.searched, self.streams.len());
+        let streams = self.streams.get_mut(first..).unwrap_or_default();
+        streams.iter_mut().for_each(|stream| stream.find_first_event(buffer_bytes, self.sync.as_mut(), heap));
+        streams.iter_mut().for_each(|stream| stream.identify(self.sync.as_mut()));
+    }
+
     #[cold]
     fn open_new_streams(&mut self) -> Result<(), Damage> {
-        let (share, heap) = (ALL_BUFFERS_BYTES / self.streams.len().max(1), self.streams.heap());
+        self.read_first_events();
         while let Some(stream) = self.streams.get_mut(self.opened) {
             let input = self.opened;
             self.opened += 1;
-            let buffer_bytes = share.clamp(SMALLEST_BUFFER_BYTES, LARGEST_BUFFER_BYTES);
-            stream.open(buffer_bytes, self.sync.as_ref(), heap).map_err(|error| Damage { input, error })?;
+            stream.open(self.rank_of).map_err(|error| Damage { input, error })?;
         }
         let mut rates = self.streams.iter().filter(|stream| stream.next_ticks().is_some()).map(Stream::rate);
         if let (0, Some(first)) = (self.rate, rates.next()) {
@@ -155,9 +172,9 @@ impl<'a, S: Source> Merge<'a, S> {
         Ok(())
     }
 
-    fn read_run(&mut self, input: usize) -> Result<(), Damage> {
+    fn read_batch(&mut self, input: usize) -> Result<(), Damage> {
         let Some(stream) = self.streams.get_mut(input) else { return Ok(()) };
-        let outcome = stream.read_run();
+        let outcome = stream.read_batch();
         if self.is_started {
             self.tournament.replace_winner(next_time(stream, self.rate));
         }
@@ -170,11 +187,54 @@ impl<'a, S: Source> Merge<'a, S> {
     }
 
     /// Among equal times, inputs of lower rank, 0 to 3, go first. Call after a [`start`](Self::start).
-    pub(crate) fn rank_inputs(&mut self, rank_of: impl Fn(&Event<'_>) -> u8) {
+    pub(crate) fn rank_inputs(&mut self, rank_of: fn(&Event<'_>) -> u8) {
+        self.rank_of = rank_of;
         for stream in self.streams.iter_mut() {
             stream.rank = stream.upcoming().map_or(0, |(_, event)| rank_of(&event));
         }
         self.restart();
+    }
+
+    /// Begins a round, in which an input with nothing to give is passed over. It ends when there is no event up to
+    /// `horizon_ns`, in nanoseconds since 1970.
+    #[doc(hidden)]
+    pub fn follow_until(&mut self, horizon_ns: u64) {
+        self.begin_round(Some(horizon_ns));
+    }
+
+    fn begin_round(&mut self, horizon_ns: Option<u64>) {
+        self.streams.iter_mut().for_each(|stream| stream.horizon_ns = horizon_ns);
+        (self.horizon_ns, self.searched, self.opened) = (horizon_ns, 0, 0);
+        (self.is_started, self.is_ready) = (false, false);
+    }
+
+    /// Whether another round may bring more events.
+    #[doc(hidden)]
+    pub fn is_waiting(&self) -> bool {
+        self.streams.iter().any(Stream::is_waiting)
+    }
+
+    /// Whether there is an event to deliver, after a [`start`](Self::start).
+    #[doc(hidden)]
+    pub fn has_event(&self) -> bool {
+        self.streams.iter().any(|stream| stream.next_ticks().is_some())
+    }
+
+    /// Whether the next event may take a read, which on a pipe may wait.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn must_read(&self) -> bool {
+        !self.is_ready
+    }
+
+    pub(super) fn streams(&self) -> &List<Stream<'a, S>> {
+        &self.streams
+    }
+
+    pub(super) fn leave_out(&mut self, is_unwanted: impl Fn(usize) -> bool) {
+        let unwanted = self.streams.iter_mut().enumerate().filter(|&(input, _)| is_unwanted(input));
+        unwanted.for_each(|(_, stream)| stream.leave_out());
+        (self.is_started, self.is_ready) = (false, false);
     }
 
     /// How many inputs were added.
@@ -196,6 +256,18 @@ impl<'a, S: Source> Merge<'a, S> {
         let position = stream.pass();
         (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
         Ok(stream.event_at(position).map(|(origin, event)| Merged { event, input, origin, time }))
+    }
+
+    /// What [`next_event`](Self::next_event) will give.
+    pub(crate) fn peek(&mut self) -> Result<Option<Merged<'_>>, Damage> {
+        if !self.is_ready {
+            self.start()?;
+        }
+        let input = self.tournament.winner();
+        Ok(self.streams.get(input).and_then(|stream| {
+            let (origin, event) = stream.upcoming()?;
+            Some(Merged { event, input, origin, time: next_time(stream, self.rate)? })
+        }))
     }
 
     /// Offers the next events until `take` refuses one, or an input would have to be read. The bytes of
@@ -241,7 +313,16 @@ impl<'a, S: Source> Merge<'a, S> {
     }
 }
 
-/// After the winner has moved on: whether the merge is ready, and whether that stream's run is spent.
+impl<S: TraceSource> Merge<'_, S> {
+    /// Makes the inputs end after what they have now, and delivers all of that. A partial last event is no error.
+    #[doc(hidden)]
+    pub fn stop_following(&mut self) {
+        self.begin_round(None);
+        self.streams.iter_mut().for_each(Stream::stop_following);
+    }
+}
+
+/// After the winner has moved on: whether the merge is ready, and whether that stream's batch is spent.
 #[inline(always)]
 fn follow<S: Source>(winner: &Stream<'_, S>, tournament: &mut Tournament, rate: u64) -> (bool, bool) {
     let Some(time) = next_time(winner, rate) else { return (false, true) };

@@ -6,15 +6,17 @@
 //!
 //! A host's first line gives its offset, and its last line its drift.
 
+use super::host_names::HostNames;
 use crate::io::Source;
 use crate::io::for_each_line;
-use crate::memory::{Heap, List, Names};
+use crate::memory::{Heap, List};
+use crate::rastro::Origin;
 use crate::text::{parse_decimal, split_word};
 use crate::{Cause, Error, Place};
 
 /// The corrections that a sync file gives.
 pub struct ClockSync {
-    names: Names,
+    names: HostNames,
     /// By the number of the name.
     hosts: List<Host>,
 }
@@ -44,7 +46,7 @@ pub(super) struct Correction {
 impl ClockSync {
     /// Reads a whole sync file.
     pub fn read(source: &mut impl Source, heap: Heap) -> Result<Self, Error> {
-        let mut sync = Self { names: Names::new(heap), hosts: List::new(heap) };
+        let mut sync = Self { names: HostNames::new(heap), hosts: List::new(heap) };
         let mut number = 0;
         for_each_line(source, heap, |line, _| {
             number += 1;
@@ -56,13 +58,25 @@ impl ClockSync {
         Ok(sync)
     }
 
-    /// Whether any line names `host`.
+    /// Whether any line names `host`, in any case, or is the only one to do so with or without a domain.
     pub fn mentions(&self, host: &[u8]) -> bool {
         self.names.find(host).is_some()
     }
 
-    pub(super) fn correction_for(&self, host: &[u8]) -> Option<Correction> {
-        self.hosts.get(self.names.find(host)? as usize)?.correction().ok()?
+    /// The hosts that a merge has read from and could not find here, so that their times are not corrected.
+    /// A NUL follows each name in memory.
+    pub fn unmatched_hosts(&self) -> impl Iterator<Item = &[u8]> {
+        self.names.unmatched()
+    }
+
+    /// A short name fits a long one only if no other host of the trace fits too, so all are shown first.
+    pub(super) fn see(&mut self, origin: &Origin) -> Result<(), Cause> {
+        self.names.see(origin).map(drop)
+    }
+
+    pub(super) fn correction_for(&mut self, origin: &Origin) -> Result<Option<Correction>, Cause> {
+        let host = self.names.decide(origin)?.and_then(|number| self.hosts.get(number as usize));
+        host.map_or(Ok(None), Host::correction)
     }
 
     fn add_line(&mut self, line: &[u8], number: u64) -> Result<(), Cause> {
@@ -89,7 +103,7 @@ impl ClockSync {
     }
 
     fn host(&mut self, name: &[u8]) -> Result<&mut Host, Cause> {
-        let position = self.names.intern(name)? as usize;
+        let position = self.names.list(name)? as usize;
         if position == self.hosts.len() {
             self.hosts.push(Host::default())?;
         }

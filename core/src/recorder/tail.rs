@@ -24,6 +24,8 @@ const VERSION: u32 = 1;
 const COMMITTED: usize = 3;
 const OFFSET: usize = 4;
 const HEADER_WORDS: usize = 8;
+/// The most that a reader tries.
+const HEADER_READS: usize = 16;
 /// Well short of the hour after which readers refuse an offset.
 const BASE_LIFETIME: u64 = 3000 * NANOSECONDS_PER_SECOND;
 
@@ -169,7 +171,14 @@ pub fn read_with_tail<F: ReadAt>(
     let Some(mut tail) = open_tail() else { return file.read_at(offset, buffer) };
     let extent = |tail: &mut F| {
         let mut header = [0; 4 * HEADER_WORDS];
-        tail.read_at(0, &mut header)?;
+        // A read that meets a flush may get the old count with the new offset, so two must agree on the offset.
+        for _ in 0..HEADER_READS {
+            let earlier = header;
+            tail.read_at(0, &mut header)?;
+            if header.get(4 * OFFSET..) == earlier.get(4 * OFFSET..) && header.first() == earlier.first() {
+                break;
+            }
+        }
         let order = if header.starts_with(b"tkta") { ByteOrder::Big } else { ByteOrder::Little };
         let word = |at: usize| wire::read_u32(&header, 4 * at, order).unwrap_or(0);
         match ([word(0), word(1)] == MAGIC, word(2)) {

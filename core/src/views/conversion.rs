@@ -1,10 +1,12 @@
 //! Chooses a view, and feeds it the events of a merge.
 
+use super::inputs::Inputs;
 use super::interpreter::Interpreter;
 use super::{java, mpi, named, plain};
 use crate::Cause;
-use crate::dictionary::{CodeNames, NoCodeNames, is_hello};
+use crate::dictionary::{CodeNames, NoCodeNames};
 use crate::io::Source;
+use crate::merge::is_hello;
 use crate::rastro::{Damage, Merge};
 use crate::ticks::rescale;
 use crate::timeline::{Timeline, TimelineWriter};
@@ -45,9 +47,9 @@ pub fn convert<S: Source, T: Timeline>(
     merge: &mut Merge<'_, S>,
     timeline: &mut TimelineWriter<T>,
     view: Option<View>,
-    on_damage: impl FnMut(Damage),
+    mut on_damage: impl FnMut(Damage),
 ) -> Result<Outcome, Cause> {
-    convert_naming(merge, timeline, view, &mut NoCodeNames, &mut |_, _| {}, on_damage)
+    convert_naming(merge, timeline, view, &mut NoCodeNames, &mut |_, _| {}, &mut on_damage)
 }
 
 /// Like [`convert`], with names for the fields that are declared as code addresses. In the end,
@@ -59,35 +61,38 @@ pub fn convert_naming<S: Source, T: Timeline>(
     view: Option<View>,
     code: &mut dyn CodeNames,
     on_unended: &mut dyn FnMut(&[u8], u64),
-    mut on_damage: impl FnMut(Damage),
+    inputs: &mut dyn Inputs<S>,
 ) -> Result<Outcome, Cause> {
-    let mut report = |damage: Damage| {
-        if damage.error.cause == Cause::NoMemory {
-            return Err(Cause::NoMemory);
-        }
-        on_damage(damage);
-        Ok(())
-    };
-    while let Err(damage) = merge.start() {
-        report(damage)?;
-    }
+    start_merge(merge, inputs)?;
     let view = view.unwrap_or_else(|| recognise(merge));
     if matches!(view, View::Threads | View::Objects | View::Classes) {
         merge.rank_inputs(java::tie_rank);
     }
-    let (inputs, skipped_before) = (merge.input_count(), timeline.warnings_mut().skipped_events);
+    let skipped_before = timeline.warnings_mut().skipped_events;
     let events = match view {
-        View::Threads => run(java::thread_view(timeline, inputs)?, merge, timeline, report),
-        View::Objects => run(java::object_view(timeline, inputs, false)?, merge, timeline, report),
-        View::Classes => run(java::object_view(timeline, inputs, true)?, merge, timeline, report),
-        View::Mpi => {
-            let highest_rank = merge.origins().map(|origin| origin.id1).max().unwrap_or(0);
-            run(mpi::MpiView::new(timeline, highest_rank)?, merge, timeline, report)
-        }
-        View::Plain => run(plain::PlainView::new(timeline, inputs)?, merge, timeline, report),
-        View::Named => run(named::NamedView::new(timeline, code, on_unended)?, merge, timeline, report),
+        View::Threads => run(java::thread_view(timeline)?, merge, timeline, inputs),
+        View::Objects => run(java::object_view(timeline, false)?, merge, timeline, inputs),
+        View::Classes => run(java::object_view(timeline, true)?, merge, timeline, inputs),
+        View::Mpi => run(mpi::MpiView::new(timeline)?, merge, timeline, inputs),
+        View::Plain => run(plain::PlainView::new(timeline)?, merge, timeline, inputs),
+        View::Named => run(named::NamedView::new(timeline, code, on_unended)?, merge, timeline, inputs),
     }?;
     Ok(Outcome { view, events, skipped_events: timeline.warnings_mut().skipped_events - skipped_before })
+}
+
+fn start_merge<S: Source>(merge: &mut Merge<'_, S>, inputs: &mut dyn Inputs<S>) -> Result<(), Cause> {
+    while let Err(damage) = merge.start() {
+        report(damage, inputs)?;
+    }
+    Ok(())
+}
+
+fn report<S>(damage: Damage, inputs: &mut dyn Inputs<S>) -> Result<(), Cause> {
+    if damage.error.cause == Cause::NoMemory {
+        return Err(Cause::NoMemory);
+    }
+    inputs.report(damage);
+    Ok(())
 }
 
 /// Applications own every type number, so a kind of trace needs most files to begin as its own do.
@@ -108,17 +113,25 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
     mut interpreter: I,
     merge: &mut Merge<'_, S>,
     timeline: &mut TimelineWriter<T>,
-    mut report: impl FnMut(Damage) -> Result<(), Cause>,
+    inputs: &mut dyn Inputs<S>,
 ) -> Result<u64, Cause> {
     let (from_rate, to_rate, origin) =
         (merge.ticks_per_second(), timeline.ticks_per_second(), timeline.origin());
     let (mut start, mut latest, mut time, mut events) = (None, 0, origin, 0);
+    interpreter.expect_inputs(merge.input_count(), merge.origins())?;
     loop {
         let merged = match merge.next_event() {
             Ok(Some(merged)) => merged,
-            Ok(None) => break,
+            Ok(None) => {
+                if !inputs.wait_for_more(merge, events)? {
+                    break;
+                }
+                start_merge(merge, inputs)?;
+                interpreter.expect_inputs(merge.input_count(), merge.origins())?;
+                continue;
+            }
             Err(damage) => {
-                report(damage)?;
+                report(damage, inputs)?;
                 continue;
             }
         };

@@ -1,7 +1,7 @@
 //! What a view implements.
 
 use crate::Cause;
-use crate::rastro::Merged;
+use crate::rastro::{Merged, Origin};
 use crate::timeline::{Timeline, TimelineWriter};
 
 /// One kind of trace.
@@ -9,6 +9,15 @@ pub(super) trait Interpreter {
     /// Whether an event of this type may be the one at time zero.
     fn starts_the_clock(_kind: u16) -> bool {
         true
+    }
+
+    /// Is told of the inputs before the first event, and again whenever a followed trace may have new ones.
+    fn expect_inputs<'a>(
+        &mut self,
+        _count: usize,
+        _origins: impl Iterator<Item = &'a Origin>,
+    ) -> Result<(), Cause> {
+        Ok(())
     }
 
     /// `time` never goes back.

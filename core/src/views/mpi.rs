@@ -48,7 +48,7 @@ pub(super) struct MpiView {
 }
 
 impl MpiView {
-    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, highest_rank: u64) -> Result<Self, Cause> {
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>) -> Result<Self, Cause> {
         let heap = timeline.heap();
         let root_type = timeline.define_type(TypeId::ROOT, TypeKind::Container, b"ROOT")?;
         let rank_type = timeline.define_type(root_type, TypeKind::Container, b"PROCESS")?;
@@ -80,7 +80,7 @@ impl MpiView {
                 message_fields,
             ],
             ranks: Map::new(heap),
-            rank_bound: highest_rank.min(RANK_LIMIT) + 1,
+            rank_bound: 1,
             messages: Messages::new(heap)?,
         })
     }
@@ -210,6 +210,15 @@ impl MpiView {
 }
 
 impl Interpreter for MpiView {
+    fn expect_inputs<'a>(
+        &mut self,
+        _: usize,
+        origins: impl Iterator<Item = &'a Origin>,
+    ) -> Result<(), Cause> {
+        self.rank_bound = origins.map(|origin| origin.id1).max().unwrap_or(0).min(RANK_LIMIT) + 1;
+        Ok(())
+    }
+
     fn event<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,

@@ -5,8 +5,9 @@ mod tracks;
 
 use super::interpreter::Interpreter;
 use super::plain;
-use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name, is_hello};
+use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name};
 use crate::memory::Map;
+use crate::merge::is_hello;
 use crate::rastro::Merged;
 use crate::recorder::vocabulary::{LOST, TIME, is_description};
 use crate::recorder::{EventKind, Loss, MAX_FIELDS};
@@ -90,7 +91,7 @@ impl Interpreter for NamedView<'_> {
     ) -> Result<(), Cause> {
         let converter = &mut self.converter;
         let (emitter, decoded) = converter.dictionary.read(&merged, self.code, &mut self.labels)?;
-        let site = Site { time, input: merged.input, origin: merged.origin, emitter };
+        let site = Site { time, input: emitter.input, origin: merged.origin, emitter };
         let (tracks, dictionary) = (&mut converter.tracks, &converter.dictionary);
         match decoded {
             Decoded::Description if begins_a_lock_trace(&merged.event) => {
@@ -228,8 +229,11 @@ impl Converter {
         event.fields.iter().for_each(|field| _ = fields.push((field.0, field.2)));
         let is_nameless = self.dictionary.text(event.name).is_empty();
         let name = match fields.first() {
+            Some(&(_, Value::Text(label))) if !event.is_end && is_nameless => {
+                self.dictionary.intern(label)?
+            }
             Some(&(_, label)) if !event.is_end && is_nameless => {
-                self.dictionary.intern(TextBuilder::new(&mut [0; 1024]).value(label).bytes())?
+                self.dictionary.intern(TextBuilder::new(&mut [0; 32]).value(label).bytes())?
             }
             _ => event.name,
         };

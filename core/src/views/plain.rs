@@ -2,8 +2,9 @@
 
 use super::hosts::Hosts;
 use super::interpreter::Interpreter;
+use crate::dictionary::Processes;
 use crate::memory::{List, Map};
-use crate::rastro::{Merged, Origin};
+use crate::rastro::Merged;
 use crate::text::TextBuilder;
 use crate::timeline::{
     ContainerId, Extras, FieldsId, MAX_EXTRA_FIELDS, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
@@ -21,6 +22,7 @@ pub(super) struct PlainView {
     stream_type: TypeId,
     event_type: TypeId,
     hosts: Hosts,
+    processes: Processes,
     /// By input.
     streams: List<Option<ContainerId>>,
     values: Map<u16, ValueId>,
@@ -30,7 +32,7 @@ pub(super) struct PlainView {
 }
 
 impl PlainView {
-    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>, inputs: usize) -> Result<Self, Cause> {
+    pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>) -> Result<Self, Cause> {
         let heap = timeline.heap();
         let hosts = Hosts::new(timeline)?;
         let stream_type = timeline.define_type(hosts.of, TypeKind::Container, b"Stream")?;
@@ -42,7 +44,8 @@ impl PlainView {
             stream_type,
             event_type: timeline.define_type(stream_type, TypeKind::Event, b"Event")?,
             hosts,
-            streams: List::filled(heap, inputs, None)?,
+            processes: Processes::new(heap),
+            streams: List::new(heap),
             values: Map::new(heap),
             field_lists,
             rest: List::new(heap),
@@ -53,12 +56,20 @@ impl PlainView {
         &mut self,
         timeline: &mut TimelineWriter<T>,
         time: u64,
-        origin: &Origin,
+        first: &Merged<'_>,
     ) -> Result<ContainerId, Cause> {
+        let (origin, ordinal) = (first.origin, self.processes.of(first)?.ordinal);
+        while self.streams.len() <= first.input {
+            self.streams.push(None)?;
+        }
         let host = self.hosts.container(timeline, time, origin.host())?;
-        let mut buffer = [0; 48];
+        let mut buffer = [0; 64];
         let mut name = TextBuilder::new(&mut buffer);
-        name.decimal(origin.id1).text("-").decimal(origin.id2);
+        name.decimal(origin.id1);
+        if ordinal > 1 {
+            name.text("(").decimal(ordinal.into()).text(")");
+        }
+        name.text("-").decimal(origin.id2);
         timeline.create_container(time, host, self.stream_type, name.bytes(), Extras::NONE)
     }
 }
@@ -70,11 +81,11 @@ impl Interpreter for PlainView {
         time: u64,
         merged: Merged<'_>,
     ) -> Result<(), Cause> {
-        let Merged { event, input, origin, .. } = merged;
-        let stream = match self.streams.get(input) {
+        let stream = match self.streams.get(merged.input) {
             Some(&Some(stream)) => stream,
-            _ => self.new_stream(timeline, time, origin)?,
+            _ => self.new_stream(timeline, time, &merged)?,
         };
+        let Merged { event, input, .. } = merged;
         if let Some(known) = self.streams.get_mut(input) {
             *known = Some(stream);
         }

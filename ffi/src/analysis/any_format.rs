@@ -113,11 +113,11 @@ impl AnyFormat for Guarded {
         &mut self,
         merge: &mut Merge<'static, Input>,
         view: Option<View>,
-        on_damage: &mut dyn FnMut(Damage),
+        mut on_damage: &mut dyn FnMut(Damage),
     ) -> Result<(), Status> {
         let code = self.code.take().map_or_else(|| caught(|| self.naming.open()), Ok);
         let mut code = code.map_err(|problem| Status(problem.0))?;
-        self.attempt(move |converter| converter.add_trace(merge, view, &mut code, on_damage).map(drop))
+        self.attempt(move |converter| converter.add_trace(merge, view, &mut code, &mut on_damage).map(drop))
     }
 
     unsafe fn convert_paje(&mut self, name: &[u8], error: *mut tk_error) -> tk_status {

@@ -51,18 +51,6 @@ pub(super) fn closest(outer: impl Fn() -> u64, inner: &dyn Fn() -> u64) -> Sampl
     Sample { ticks: before.wrapping_add(after.saturating_sub(before) / 2), ns }
 }
 
-/// Reads one of the system's clocks.
-#[inline(never)]
-pub fn system_ns(clock: libc::clockid_t) -> u64 {
-    // SAFETY: zeros are a valid time, and the call writes only that.
-    let time = unsafe {
-        let mut time = core::mem::zeroed::<libc::timespec>();
-        libc::clock_gettime(clock, &mut time);
-        time
-    };
-    (time.tv_sec as u64).wrapping_mul(1_000_000_000).wrapping_add(time.tv_nsec as u64)
-}
-
 #[inline(always)]
 pub(super) fn read_counter() -> u64 {
     #[cfg(target_arch = "x86_64")]

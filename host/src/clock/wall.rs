@@ -3,8 +3,9 @@
 //! Time is a chain of short straight segments, each measured against the system's clock when the last
 //! one runs out. All threads share the chain, so their times agree and never go back.
 
-use super::counter::{FRACTION_BITS, Sample, calibrate, closest, rate_between, read_counter, system_ns};
+use super::counter::{FRACTION_BITS, Sample, calibrate, closest, rate_between, read_counter};
 use crate::lock::Lock;
+use crate::system::system_ns;
 
 const SHORTEST_SEGMENT_NS: u64 = 200_000;
 const LONGEST_SEGMENT_NS: u64 = 100_000_000;

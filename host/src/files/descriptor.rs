@@ -24,6 +24,14 @@ impl Descriptor {
         opened.map(|number| Self(number as c_int))
     }
 
+    /// Whether a read would not block, or comes not to within the time. A signal ends the wait.
+    pub(super) fn is_readable_within(&self, timeout_ms: c_int) -> bool {
+        let mut request = libc::pollfd { fd: self.0, events: libc::POLLIN, revents: 0 };
+        // SAFETY: it is given one request, and writes only to that.
+        let count = unsafe { libc::poll(&mut request, 1, timeout_ms) };
+        count > 0 || (count < 0 && errno() != libc::EINTR)
+    }
+
     pub fn close(&mut self) -> Result<(), i32> {
         let number = core::mem::replace(&mut self.0, -1);
         // SAFETY: it is ours, and is closed once.

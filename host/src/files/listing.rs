@@ -10,20 +10,28 @@ use tracekit_core::rastro::belongs_to_trace;
 
 /// The path itself or, for a directory, its trace files in byte order of their names.
 pub fn trace_files_in(path: &[u8], heap: Heap) -> Result<List<Path>, Cause> {
-    let (own_path, mut files) = (Path::new(&[path], heap)?, List::new(heap));
+    let own_path = Path::new(&[path], heap)?;
     if own_path.file_type()? != libc::S_IFDIR {
-        files.push(own_path)?;
-        return Ok(files);
+        let mut files = List::new(heap);
+        return files.push(own_path).map(|()| files);
     }
-    for_each_name(&own_path, |name| {
-        let file = Path::new(&[path, if path.ends_with(b"/") { b"" } else { b"/" }, name], heap)?;
-        let is_wanted =
-            file.file_type() == Ok(libc::S_IFREG) && belongs_to_trace(name, || first_bytes(&file));
-        if is_wanted { files.push(file) } else { Ok(()) }
+    let files = list_trace_files(&own_path, |_| true)?;
+    if files.is_empty() { Err(Cause::NoTraceFiles) } else { Ok(files) }
+}
+
+/// The trace files whose paths are wanted, in byte order.
+pub(super) fn list_trace_files(
+    directory: &Path,
+    mut is_wanted: impl FnMut(&Path) -> bool,
+) -> Result<List<Path>, Cause> {
+    let (path, mut files) = (directory.bytes(), List::new(directory.heap()));
+    for_each_name(directory, |name| {
+        let file = Path::new(&[path, if path.ends_with(b"/") { b"" } else { b"/" }, name], files.heap())?;
+        let is_taken = is_wanted(&file)
+            && file.file_type() == Ok(libc::S_IFREG)
+            && belongs_to_trace(name, || first_bytes(&file));
+        if is_taken { files.push(file) } else { Ok(()) }
     })?;
-    if files.is_empty() {
-        return Err(Cause::NoTraceFiles);
-    }
     files.sort_by(|a, b| a.bytes() < b.bytes());
     Ok(files)
 }

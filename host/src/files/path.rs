@@ -17,6 +17,10 @@ impl Path {
         Ok(Self(bytes))
     }
 
+    pub fn copy(&self) -> Result<Self, Cause> {
+        Self::new(&[self.bytes()], self.heap())
+    }
+
     pub fn bytes(&self) -> &[u8] {
         up_to_nul(&self.0)
     }
@@ -36,26 +40,16 @@ impl Path {
 
     /// The `S_IFMT` bits of what it names.
     pub fn file_type(&self) -> Result<libc::mode_t, Cause> {
+        Ok(self.status()?.st_mode & libc::S_IFMT)
+    }
+
+    pub(super) fn status(&self) -> Result<libc::stat64, Cause> {
         let mut status = core::mem::MaybeUninit::uninit();
         // SAFETY: the path ends in a NUL, and the status is read only after it was written.
         unsafe {
             retry(|| libc::stat64(self.as_ptr(), status.as_mut_ptr()) as isize).map_err(Cause::Read)?;
-            Ok(status.assume_init().st_mode & libc::S_IFMT)
+            Ok(status.assume_init())
         }
-    }
-
-    /// Makes it a directory, along with any that are missing above it.
-    pub fn make_directories(&self) -> Result<(), Cause> {
-        let ends = self.0.iter().enumerate().skip(1).filter(|(_, byte)| b"/\0".contains(byte));
-        for (end, _) in ends {
-            let directory = Self::new(&[self.0.get(..end).unwrap_or_default()], self.0.heap())?;
-            // SAFETY: the path ends in a NUL.
-            let made = retry(|| unsafe { libc::mkdir(directory.as_ptr(), 0o777) } as isize);
-            if let (Err(number), Err(_)) = (made, directory.file_type()) {
-                return Err(Cause::Write(number));
-            }
-        }
-        if self.bytes().is_empty() { Err(Cause::Write(libc::ENOENT)) } else { Ok(()) }
     }
 
     /// Without symbolic links, if that can be had.

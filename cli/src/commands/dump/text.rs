@@ -38,7 +38,11 @@ impl Printer {
         let decimals = if 1_000_000 % rate == 0 { 6 } else { 9 };
         let fraction = u128::from(ticks % rate) * 10u128.pow(decimals) / u128::from(rate);
         let (seconds, width) = (ticks / rate, decimals as usize);
-        write!(out, "{seconds}.{fraction:0width$}  {}-{}  ", merged.origin.id1, emitter.thread)?;
+        write!(out, "{seconds}.{fraction:0width$}  {}", merged.origin.id1)?;
+        if emitter.ordinal > 1 {
+            write!(out, "({})", emitter.ordinal)?;
+        }
+        write!(out, "-{}  ", emitter.thread)?;
 
         let mut write_track_name = |verb: &str, track: TrackKind, id: u64| {
             let mut buffer = [0; 128];

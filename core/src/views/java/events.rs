@@ -1,6 +1,6 @@
 //! JRastro's event types and their fields, and those that tracekit's agent adds.
 
-use crate::dictionary::is_hello;
+use crate::merge::is_hello;
 use crate::rastro::{Generation, Origin};
 use crate::recorder::Loss;
 use crate::recorder::vocabulary::{FIRST_RESERVED, LOST};

@@ -9,7 +9,7 @@ use super::threads::ThreadTracks;
 use super::tracks::Tracks;
 use crate::Cause;
 use crate::memory::{List, Map};
-use crate::rastro::Merged;
+use crate::rastro::{Merged, Origin};
 use crate::timeline::{Timeline, TimelineWriter};
 use crate::views::interpreter::Interpreter;
 
@@ -33,35 +33,22 @@ struct JavaView<R: Tracks> {
 
 pub(in crate::views) fn thread_view<T: Timeline>(
     timeline: &mut TimelineWriter<T>,
-    inputs: usize,
 ) -> Result<impl Interpreter + use<T>, Cause> {
     let machines = Machines::new(timeline)?;
-    JavaView::new(ThreadTracks::new(timeline, machines.jvm_type())?, machines, inputs, timeline)
+    JavaView::new(ThreadTracks::new(timeline, machines.jvm_type())?, machines, timeline)
 }
 
 pub(in crate::views) fn object_view<T: Timeline>(
     timeline: &mut TimelineWriter<T>,
-    inputs: usize,
     groups_by_class: bool,
 ) -> Result<impl Interpreter + use<T>, Cause> {
     let machines = Machines::new(timeline)?;
-    JavaView::new(
-        ObjectTracks::new(timeline, machines.jvm_type(), groups_by_class)?,
-        machines,
-        inputs,
-        timeline,
-    )
+    JavaView::new(ObjectTracks::new(timeline, machines.jvm_type(), groups_by_class)?, machines, timeline)
 }
 
 impl<R: Tracks> JavaView<R> {
-    fn new<T: Timeline>(
-        tracks: R,
-        machines: Machines,
-        inputs: usize,
-        timeline: &TimelineWriter<T>,
-    ) -> Result<Self, Cause> {
-        let mut streams = List::new(timeline.heap());
-        (0..inputs).try_for_each(|_| streams.push(Stream::unread()))?;
+    fn new<T: Timeline>(tracks: R, machines: Machines, timeline: &TimelineWriter<T>) -> Result<Self, Cause> {
+        let streams = List::new(timeline.heap());
         Ok(Self { tracks, machines, streams, virtual_threads: Map::new(timeline.heap()) })
     }
 
@@ -140,6 +127,10 @@ fn virtual_slot<R: Tracks>(
 impl<R: Tracks> Interpreter for JavaView<R> {
     fn starts_the_clock(kind: u16) -> bool {
         !events::is_definition(kind)
+    }
+
+    fn expect_inputs<'a>(&mut self, count: usize, _: impl Iterator<Item = &'a Origin>) -> Result<(), Cause> {
+        (self.streams.len()..count).try_for_each(|_| self.streams.push(Stream::unread()))
     }
 
     #[inline(always)]

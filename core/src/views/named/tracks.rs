@@ -16,6 +16,7 @@ const NO_STACK: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub(super) struct Site<'a> {
     pub time: u64,
+    /// The first of its thread's.
     pub input: usize,
     pub origin: &'a Origin,
     pub emitter: Emitter,
@@ -89,7 +90,7 @@ impl Tracks {
         self.processes.get_or_try(emitter.process, || {
             let (host, mut buffer) = (self.hosts.container(timeline, time, origin.host())?, [0; 256]);
             let mut name = TextBuilder::new(&mut buffer);
-            dictionary.write_track_name(emitter.process, (TrackKind::Process, origin.id1), &mut name);
+            dictionary.write_process_name(emitter, &mut name);
             timeline.create_container(time, host, self.process_type, name.bytes(), Extras::NONE)
         })
     }

@@ -1,0 +1,83 @@
+//! `--follow`: when to look for more events, and when to stop.
+
+use crate::files::input::host_path;
+use crate::terminal::messages::say;
+use crate::terminal::progress;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use tracekit_analysis::text::units::counted;
+use tracekit_core::Cause;
+use tracekit_core::memory::{Heap, List};
+use tracekit_host::files::{Follower, POLL_INTERVAL_MS, Path as HostPath};
+
+/// Between lines of progress, where there is no terminal to redraw one on.
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Following {
+    pub follower: Follower,
+    is_interrupted: Arc<AtomicBool>,
+    last_poll: Instant,
+    shows_progress: bool,
+    /// When progress was last written as a line, and the count in it.
+    last_line: Option<(Instant, u64)>,
+}
+
+impl Following {
+    /// For a command whose output shows its progress.
+    pub fn quietly() -> Self {
+        Self {
+            follower: Follower::new(Heap::GLOBAL),
+            is_interrupted: Arc::default(),
+            last_poll: Instant::now(),
+            shows_progress: false,
+            last_line: None,
+        }
+    }
+
+    pub fn with_progress() -> Self {
+        Self { shows_progress: true, ..Self::quietly() }
+    }
+
+    pub fn watch(&mut self, directory: &Path) -> Result<List<HostPath>, Cause> {
+        self.follower.watch(&host_path(directory)?)
+    }
+
+    /// From now on the first Ctrl-C only ends the following. A second one ends the process.
+    pub fn catch_interrupts(&self) -> io::Result<()> {
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_default(signal, self.is_interrupted.clone())?;
+            flag::register(signal, self.is_interrupted.clone())?;
+        }
+        if self.shows_progress {
+            say("following the trace; Ctrl-C ends it and gives the summary");
+        }
+        Ok(())
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.is_interrupted.load(Relaxed)
+    }
+
+    pub fn sleep_until_next_poll(&mut self) {
+        std::thread::sleep(Duration::from_millis(POLL_INTERVAL_MS).saturating_sub(self.last_poll.elapsed()));
+        self.last_poll = Instant::now();
+    }
+
+    pub fn show_progress(&mut self, events: u64, files: usize) {
+        if !self.shows_progress || events == 0 {
+            return;
+        }
+        let text = format!("{} from {} so far", counted(events, "event"), counted(files as u64, "file"));
+        let is_due =
+            self.last_line.is_none_or(|(time, count)| count != events && time.elapsed() >= LINE_INTERVAL);
+        if !progress::show(&text) && is_due {
+            say(text);
+            self.last_line = Some((Instant::now(), events));
+        }
+    }
+}
