@@ -101,22 +101,12 @@ impl tk_reader {
         &mut self,
         mut give: impl FnMut(&mut Self) -> Result<bool, Damage>,
     ) -> Result<tk_status, Failure<'_>> {
-        #[cfg(feature = "hosted")]
-        let mut has_polled = false;
-        loop {
-            return match give(self) {
-                Ok(true) => Ok(TK_OK),
-                Err(damage) => Err(self.names.failure(damage)),
-                #[cfg(feature = "hosted")]
-                Ok(false) if self.follower.as_ref().is_some_and(|it| it.may_get_more(&self.merge)) => {
-                    if core::mem::replace(&mut has_polled, true) {
-                        return Ok(crate::status::TK_NEED_INPUT);
-                    }
-                    self.poll()?;
-                    continue;
-                }
-                Ok(false) => Ok(TK_END_OF_INPUT),
-            };
+        match give(self) {
+            Ok(true) => Ok(TK_OK),
+            Err(damage) => Err(self.names.failure(damage)),
+            #[cfg(feature = "hosted")]
+            Ok(false) if self.may_get_more() => self.poll_and_deliver(&mut give),
+            Ok(false) => Ok(TK_END_OF_INPUT),
         }
     }
 }
@@ -127,7 +117,24 @@ impl tk_reader {
         self.add(path.bytes(), |merge| merge.add_source(Input::File(file)))
     }
 
+    fn may_get_more(&self) -> bool {
+        self.follower.as_ref().is_some_and(|follower| follower.may_get_more(&self.merge))
+    }
+
     #[cold]
+    #[inline(never)]
+    fn poll_and_deliver(
+        &mut self,
+        give: &mut dyn FnMut(&mut Self) -> Result<bool, Damage>,
+    ) -> Result<tk_status, Failure<'_>> {
+        self.poll()?;
+        match give(self) {
+            Ok(true) => Ok(TK_OK),
+            Ok(false) => Ok(if self.may_get_more() { crate::status::TK_NEED_INPUT } else { TK_END_OF_INPUT }),
+            Err(damage) => Err(self.names.failure(damage)),
+        }
+    }
+
     pub(super) fn poll(&mut self) -> Result<(), Cause> {
         self.rewound();
         let Some(follower) = &mut self.follower else { return Ok(()) };
