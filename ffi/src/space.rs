@@ -14,7 +14,7 @@ use tracekit_host::files::Path;
 use tracekit_host::modules::{Located, Module, Space, mapped_at};
 
 /// Many modules at their load addresses. Each one's source is read when a lookup first needs it.
-/// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
+/// Threads: any, also while modules are added. Signals: where a function says so, and lookups after tk_space_load_all.
 pub struct tk_space(pub(crate) Space);
 
 /// The module at an address. What it points to lives as long as the space, or while the module stays loaded.
@@ -161,7 +161,8 @@ pub unsafe extern "C" fn tk_space_find_module(
 
 /// An address to keep for later, that names the module which is at `address` now, even after another library has
 /// taken its place. Every function of the space takes it, and answers in the same terms, so offsets come out right.
-/// If the space knows of no loaded module there, the address comes back as it is. Signals: safe.
+/// The low 48 bits stay as they are. A library that was loaded since the last refresh is named after the next one,
+/// unless one has been loaded and unloaded between the two. Signals: safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_pin(space: *const tk_space, address: u64) -> u64 {
     // SAFETY: the header's contract.

@@ -10,8 +10,6 @@ mod space;
 pub use fingerprint::Fingerprint;
 pub use listing::{Ambiguous, Located};
 pub use loaded::{Loaded, loaded_modules};
-pub use mapped::{
-    Mapped, find_object, is_in_a_module, loader_generation, lookups_are_lock_free, mapped_at, own_vdso,
-};
+pub use mapped::{Mapped, find_object, is_in_a_module, lookups_are_lock_free, mapped_at, own_vdso};
 pub use module::Module;
 pub use space::Space;

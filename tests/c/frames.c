@@ -55,10 +55,49 @@ static void an_address_never_gets_the_next_librarys_name(char **paths)
     CHECK(dlclose(library) == 0);
     SAYS(alpha, "plugin_alpha");
 
-    uintptr_t omega = (uintptr_t)dlsym(dlopen(paths[1], RTLD_NOW), "plugin_omega");
+    library = dlopen(paths[1], RTLD_NOW);
+    uintptr_t omega = (uintptr_t)dlsym(library, "plugin_omega");
     SAYS(alpha, omega == alpha ? "several libraries" : "plugin_alpha");
     SAYS(pinned, "plugin_alpha");
     SAYS(tk_space_pin(space, omega), "plugin_omega");
+    CHECK(dlclose(library) == 0);
+}
+
+static void open_afresh(void)
+{
+    tk_space_close(space);
+    OK(tk_space_open_process(NULL, &space));
+}
+
+static void nor_does_one_in_a_library_that_the_space_never_saw(char **paths)
+{
+    open_afresh();
+    void *library = dlopen(paths[0], RTLD_NOW);
+    uintptr_t alpha = (uintptr_t)dlsym(library, "plugin_alpha");
+    CHECK(dlclose(library) == 0);
+    library = dlopen(paths[1], RTLD_NOW);
+    SAYS(alpha, alpha == (uintptr_t)dlsym(library, "plugin_omega") ? "several libraries" : "in no module");
+    SAYS((uintptr_t)&site, "site");
+    CHECK(dlclose(library) == 0);
+}
+
+static void a_library_keeps_its_names_when_its_file_is_replaced(char **paths)
+{
+    open_afresh();
+    OK(tk_space_load_all(space, NULL, NULL));
+    void *library = dlopen(paths[1], RTLD_NOW);
+    OK(tk_space_refresh(space));
+    uint64_t omega = tk_space_pin(space, (uintptr_t)dlsym(library, "plugin_omega"));
+    CHECK(dlclose(library) == 0 && rename(paths[0], paths[1]) == 0);
+    library = dlopen(paths[1], RTLD_NOW);
+    uintptr_t alpha = (uintptr_t)dlsym(library, "plugin_alpha");
+    OK(tk_space_refresh(space));
+    SAYS(tk_space_pin(space, alpha), "plugin_alpha");
+    tk_frame frame;
+    size_t count;
+    EXPECT(TK_DAMAGED, tk_space_frames(space, omega, 0, &frame, 1, &count, NULL));
+    CHECK(count == 1 && strcmp(frame.function, "plugin_omega") == 0 && !frame.file);
+    CHECK(dlclose(library) == 0);
 }
 
 /* A reader that mapped the file would die of SIGBUS. */
@@ -107,7 +146,9 @@ int main(int argc, char **argv)
     if (getauxval(AT_SYSINFO_EHDR))
         SAYS((uintptr_t)dlsym(dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD), "__vdso_time"), "time");
     an_address_never_gets_the_next_librarys_name(argv + 1);
-    a_file_that_shrinks_gives_a_status(argv[1]);
+    nor_does_one_in_a_library_that_the_space_never_saw(argv + 1);
+    a_library_keeps_its_names_when_its_file_is_replaced(argv + 1);
+    a_file_that_shrinks_gives_a_status(argv[2]);
 #endif
     names_are_demangled_like_snprintf();
 

@@ -36,8 +36,9 @@ static void one_library_takes_the_place_of_another(void)
     library = dlopen(paths[1], RTLD_NOW);
     uintptr_t omega = function_of(library, 1);
     NAMED(omega, "-");
-    CHECK(tk_space_pin(space, omega) == omega);
+    uint64_t early = tk_space_pin(space, omega);
     OK(tk_space_refresh(space));
+    NAMED(early, names[1]);
     NAMED(omega, names[1]);
     NAMED(tk_space_pin(space, omega), names[1]);
     NAMED(pinned, names[0]);
@@ -47,6 +48,21 @@ static void one_library_takes_the_place_of_another(void)
     OK(tk_space_find_module(space, pinned, &old));
     OK(tk_space_find_module(space, omega, &new));
     CHECK(strcmp(old.path, paths[0]) == 0 && pinned - old.bias == omega - new.bias && pinned - old.start < old.length);
+    CHECK(dlclose(library) == 0);
+}
+
+static void a_library_that_no_refresh_saw_gets_no_name(void)
+{
+    OK(tk_space_refresh(space));
+    void *library = dlopen(paths[0], RTLD_NOW);
+    uint64_t unseen = tk_space_pin(space, function_of(library, 0));
+    CHECK(dlclose(library) == 0);
+    uint64_t in_nothing = tk_space_pin(space, unseen << 16 >> 16);
+    library = dlopen(paths[1], RTLD_NOW);
+    OK(tk_space_refresh(space));
+    NAMED(unseen, "-");
+    NAMED(in_nothing, "-");
+    NAMED(tk_space_pin(space, function_of(library, 1)), names[1]);
     CHECK(dlclose(library) == 0);
 }
 
@@ -99,6 +115,7 @@ int main(int argc, char **argv)
     paths[0] = argv[1], paths[1] = argv[2];
     OK(tk_space_open_process(NULL, &space));
     one_library_takes_the_place_of_another();
+    a_library_that_no_refresh_saw_gets_no_name();
     a_module_has_an_end_and_a_build_id();
     refreshes_at_once_lose_nothing();
     other_namespaces_are_seen();

@@ -25,6 +25,10 @@ impl Files for FilesWithXz {
         self.0.real_path(path, heap)
     }
 
+    fn is_regular(&mut self, path: &[u8]) -> Result<bool, Cause> {
+        self.0.is_regular(path)
+    }
+
     fn unpack_xz(&mut self, packed: &[u8], heap: Heap) -> Option<List<u8>> {
         const MOST_BYTES: u32 = 1 << 28;
         let (mut bytes, mut copy) = (Vec::new(), List::new(heap));

@@ -71,10 +71,20 @@ impl Symbolizer {
     /// Reads the file's symbols, unless that has been tried.
     pub fn module(&mut self, id: &ModuleId) -> Result<Rc<Module>, Error> {
         if !self.modules.contains_key(id) {
-            self.modules
-                .insert(id.clone(), self.load_from(&id.path, id).or_else(|error| self.stand_in(id, error)));
+            self.modules.insert(id.clone(), self.read(id, None));
         }
         self.modules[id].clone()
+    }
+
+    /// Like `module`, but it reads the file anew, and from `lasting_path` if it can.
+    pub fn read(&self, id: &ModuleId, lasting_path: Option<&Path>) -> Result<Rc<Module>, Error> {
+        let lasting = lasting_path.and_then(|path| self.load_from(path, id).ok());
+        lasting.map_or_else(|| self.load_from(&id.path, id), Ok).or_else(|error| self.stand_in(id, error))
+    }
+
+    /// For a stripped file, a sentence that says what would give its symbols.
+    pub fn missing_debug_file(&self, path: &Path) -> Option<String> {
+        describe_missing(&mut loader(self.debug_directory.as_deref()), path, path)
     }
 
     /// Like `module`, for a path that a recording names. Reading anything but a regular file there could block for ever.
@@ -149,9 +159,7 @@ impl Module {
     /// For a stripped file, a sentence that says what would give its symbols.
     pub fn missing_debug_file(&self) -> Option<&str> {
         let describe = || {
-            let wanted =
-                wanted_debug_file(&mut loader(self.debug_directory.as_deref()), self.file.as_ref()?)?;
-            Some(format!("{}: stripped, so names are missing; {wanted}", self.id.path.display()))
+            describe_missing(&mut loader(self.debug_directory.as_deref()), self.file.as_ref()?, &self.id.path)
         };
         self.missing_debug_file.get_or_init(describe).as_deref()
     }
@@ -179,8 +187,16 @@ impl Module {
         };
         let outermost = if frames.len() > count_before { frames.pop() } else { None };
         let outermost = outermost.unwrap_or(Frame { function: None, location: None });
-        // DWARF has no qualified name for a static C++ function, and often has a private alias for a public one.
-        let function = self.symbols.lookup(address).map(|symbol| symbol.name).or(outermost.function);
+        // DWARF has no qualified name for a static C++ function, and often has a private alias for a public one. But
+        // where the linker has folded identical functions into one, the lines are those of the one that DWARF names.
+        let symbol = self.symbols.lookup(address);
+        let is_public_alias = |name: &&[u8]| {
+            let is_public = !name.starts_with(b"_") || name.starts_with(b"_Z") || name.starts_with(b"_R");
+            let is_alias =
+                |symbol: Symbol<'_>| self.symbols.find(name).is_some_and(|alias| alias.start == symbol.start);
+            symbol.is_none_or(|symbol| symbol.name == *name || is_public && is_alias(symbol))
+        };
+        let function = outermost.function.filter(is_public_alias).or(symbol.map(|symbol| symbol.name));
         frames.push(Frame { function, ..outermost });
         outcome.map_err(|error| {
             // Some of gimli's messages are wrapped.
@@ -197,15 +213,18 @@ impl Module {
 }
 
 /// `None` if the file has its symbols, one way or another.
-fn wanted_debug_file(loader: &mut Loader<'_>, path: &Path) -> Option<String> {
-    let mut elf = loader.open_elf(bytes_of(path)).ok()??;
-    let has_own = elf.has_full_symbols() || elf.sections().any(|(name, _)| name == b".gnu_debugdata");
-    if has_own || loader.debug_file(&mut elf, bytes_of(path)).ok()?.is_some() {
+fn describe_missing(loader: &mut Loader<'_>, file: &Path, name: &Path) -> Option<String> {
+    let mut elf = loader.open_elf(bytes_of(file)).ok()??;
+    if elf.has_full_symbols() || elf.sections().any(|(name, _)| name == b".gnu_debugdata") {
         return None;
     }
-    Some(match (elf.build_id().ok()?, elf.debug_link().ok()?) {
-        (Some(id), _) => format!("the debug package with build id {} has them", hex(&id)),
-        (None, Some((name, _))) => format!("its debug file, {}, has them", path_of(&name).display()),
-        (None, None) => "it has no build id, so only a build that is not stripped has them".into(),
-    })
+    let remedy =
+        match (loader.debug_file(&mut elf, bytes_of(file)), elf.build_id().ok()?, elf.debug_link().ok()?) {
+            (Ok(Some(_)), ..) => return None,
+            (Err(_), ..) => "its debug file is cut or corrupt".into(),
+            (_, Some(id), _) => format!("the debug package with build id {} has them", hex(&id)),
+            (_, None, Some((name, _))) => format!("its debug file, {}, has them", path_of(&name).display()),
+            (_, None, None) => "it has no build id, so only a build that is not stripped has them".into(),
+        };
+    Some(format!("{}: stripped, so names are missing; {remedy}", name.display()))
 }

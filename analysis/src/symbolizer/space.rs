@@ -4,13 +4,14 @@ use super::demangle::demangle;
 use super::files::path_of;
 use super::frame::Frame;
 use super::module::{Module, ModuleId, Symbolizer};
+use crate::diagnostics::explain;
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::ffi::CString;
 use std::rc::Rc;
 use std::sync::Arc;
-use tracekit_core::Error;
 use tracekit_core::symbols::Placement;
+use tracekit_core::{Cause, Error};
 use tracekit_host::modules::{self as host, Ambiguous, Located, Space};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,14 +39,27 @@ pub enum Shortfall<'a> {
 pub struct SpaceSymbolizer {
     symbolizer: Symbolizer,
     modules: HashMap<*const host::Module, Result<Rc<Module>, Error>>,
-    /// By the address of the mangled name; `None` if that is as readable as it gets.
-    demangled: HashMap<*const u8, Option<CString>>,
+    demangled: Demangled,
+}
+
+/// By the address of the mangled name; `None` if that is as readable as it gets.
+#[derive(Default)]
+struct Demangled(HashMap<*const u8, Option<CString>>);
+
+impl Demangled {
+    fn spell<'a>(&'a mut self, name: &'a [u8], spelling: Spelling) -> &'a [u8] {
+        if spelling == Spelling::Mangled || !name.starts_with(b"_") {
+            return name;
+        }
+        let readable = || if let Cow::Owned(text) = demangle(name) { CString::new(text).ok() } else { None };
+        self.0.entry(name.as_ptr()).or_insert_with(readable).as_ref().map_or(name, |text| text.as_bytes())
+    }
 }
 
 impl SpaceSymbolizer {
     pub fn new(space: &Space) -> Self {
         let symbolizer = Symbolizer::new(space.debug_directory().map(path_of), Arc::new(|_| ()));
-        Self { symbolizer, modules: HashMap::default(), demangled: HashMap::default() }
+        Self { symbolizer, modules: HashMap::default(), demangled: Demangled::default() }
     }
 
     /// Gives `each` the frames, innermost first.
@@ -59,19 +73,37 @@ impl SpaceSymbolizer {
         let Located { module: placed, address } = match space.recall(address) {
             Ok(found) => found.ok_or(Shortfall::Unnamed("the address is in no module".into()))?,
             Err(Ambiguous) => {
-                let why =
-                    "several libraries have been at this address, and it was not pinned when it was taken";
+                let why = "several libraries may have been at this address; refresh after dlopen, and pin addresses as they are taken";
                 return Err(Shortfall::Unnamed(why.into()));
             }
         };
         let module = self.modules.entry(placed).or_insert_with(|| {
-            let mut read = |path| {
-                self.symbolizer
-                    .module(&ModuleId { path: path_of(path).into(), build_id: placed.build_id.clone() })
-            };
-            read(placed.path.bytes()).or_else(|error| placed.other_path().map_or(Err(error), read))
+            let (path, lasting_path) = placed.files()?;
+            let id = ModuleId { path: path_of(path).into(), build_id: placed.build_id.clone() };
+            self.symbolizer.read(&id, lasting_path.map(path_of))
         });
-        let module = module.as_ref().map_err(|&error| Shortfall::Unreadable(placed, error))?;
+        let module = match module {
+            Ok(module) => module,
+            Err(error) if error.cause == Cause::NoElfSymbols => {
+                let why = self.symbolizer.missing_debug_file(path_of(placed.path.bytes()));
+                return Err(
+                    why.map_or(Shortfall::Unreadable(placed, *error), |why| Shortfall::Unnamed(why.into()))
+                );
+            }
+            // The space may have read the symbols while the file was still there.
+            &mut Err(error) => {
+                let symbol = space.table(placed).as_ref().ok().and_then(|table| table.lookup(address));
+                let name = symbol.ok_or(Shortfall::Unreadable(placed, error))?.name;
+                each(
+                    Frame { function: Some(self.demangled.spell(name, spelling)), location: None },
+                    Role::Function,
+                );
+                let path = path_of(placed.path.bytes()).display();
+                return Err(Shortfall::Incomplete(
+                    explain(error).context(format!("{path}: no source lines")),
+                ));
+            }
+        };
         let bias = match placed.placement {
             Placement::Bias(bias) => bias,
             Placement::LowestAt(lowest) => lowest.wrapping_sub(module.symbols().base()),
@@ -86,14 +118,7 @@ impl SpaceSymbolizer {
         let is_guess = module.symbols().lookup(address).is_some_and(|symbol| symbol.is_guess(address));
         let last_role = if is_guess { Role::GuessedFunction } else { Role::Function };
         for (position, &frame) in frames.iter().enumerate() {
-            let mangled =
-                frame.function.filter(|name| spelling == Spelling::Demangled && name.starts_with(b"_"));
-            let readable = mangled.and_then(|name| {
-                let readable =
-                    || if let Cow::Owned(text) = demangle(name) { CString::new(text).ok() } else { None };
-                self.demangled.entry(name.as_ptr()).or_insert_with(readable).as_deref()
-            });
-            let function = readable.map(|name| name.to_bytes()).or(frame.function);
+            let function = frame.function.map(|name| self.demangled.spell(name, spelling));
             each(
                 Frame { function, ..frame },
                 if position + 1 < frames.len() { Role::InlinedCall } else { last_role },

@@ -82,7 +82,11 @@ fn load(arguments: &Arguments) -> anyhow::Result<(Rc<Module>, Done)> {
         let mut input = Input::Stream(open_stream(source)?);
         symbolizer.module_of(Symbols::from_jitdump_at(&mut input, time, Heap::GLOBAL).map_err(explain)?)
     } else if source.is_file() && !is_standard_stream(source) {
-        symbolizer.module(&ModuleId { path: source.clone(), build_id: None }).map_err(explain)?
+        let module = symbolizer.module(&ModuleId { path: source.clone(), build_id: None });
+        if let Some(missing) = module.as_ref().err().and_then(|_| symbolizer.missing_debug_file(source)) {
+            warn(format_args!("{missing}"));
+        }
+        module.map_err(explain)?
     } else {
         symbolizer.module_of(load_stream(source)?)
     };

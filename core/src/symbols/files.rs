@@ -17,6 +17,11 @@ pub trait Files {
     /// The absolute path with no symbolic links.
     fn real_path(&mut self, path: &[u8], heap: Heap) -> Result<List<u8>, Cause>;
 
+    /// False for a pipe, a device, a directory or nothing.
+    fn is_regular(&mut self, _path: &[u8]) -> Result<bool, Cause> {
+        Ok(true)
+    }
+
     /// The contents of an xz stream. `None` if it is corrupt, or the caller has no decoder.
     fn unpack_xz(&mut self, _packed: &[u8], _heap: Heap) -> Option<List<u8>> {
         None
@@ -70,8 +75,10 @@ impl<'a, F: Files> Loader<'a, F> {
             return Err(Cause::ReplacedFile.into());
         }
         let mut tables = SymbolTables::new(split_path(path).1, self.heap)?;
-        let debug_file =
-            if elf.has_full_symbols() && elf.has_dwarf() { None } else { self.debug_file(&mut elf, path)? };
+        let mut debug_file = None;
+        if !(elf.has_full_symbols() && elf.has_dwarf()) {
+            unless_corrupt(self.debug_file(&mut elf, path).map(|found| debug_file = found))?;
+        }
         match debug_file.map(|found| found.1).filter(Elf::has_full_symbols) {
             Some(mut debug_file) => unless_corrupt(tables.add_full(&mut debug_file))?,
             None => unless_corrupt(self.add_mini_debug_info(&mut elf, &mut tables))?,
@@ -110,16 +117,18 @@ impl<'a, F: Files> Loader<'a, F> {
     }
 
     /// The separate debug file of `elf`, and its path. It looks where GDB does, and believes a file whose build id,
-    /// or else whose checksum, is right.
+    /// or else whose checksum, is right. If it finds only one that is corrupt, that is the error.
     pub fn debug_file(&mut self, elf: &mut Elf<F::File>, path: &[u8]) -> Result<Option<DebugFile<F>>, Error> {
         let (root, build_id) = (self.debug_root(), elf.build_id()?);
         let has_build_id = |other: &mut Elf<F::File>| Ok(other.build_id()? == build_id);
+        let mut failure = Ok(None);
         if let Some(build_id) = &build_id
-            && let Some(found) = self.candidate(&[&self.path_by_build_id(build_id)?], has_build_id)?
+            && let Some(found) =
+                self.candidate(&[&self.path_by_build_id(build_id)?], has_build_id, &mut failure)?
         {
             return Ok(Some(found));
         }
-        let Some((name, checksum)) = elf.debug_link()? else { return Ok(None) };
+        let Some((name, checksum)) = elf.debug_link()? else { return failure };
         let real_path = self.files.real_path(path, self.heap)?;
         let directory = split_path(&real_path).0;
         let is_it = |other: &mut Elf<F::File>| match build_id {
@@ -130,24 +139,33 @@ impl<'a, F: Files> Loader<'a, F> {
         {
             // The link may have the file's own name.
             if *self.join(&parts)? != *real_path
-                && let Some(found) = self.candidate(&parts, is_it)?
+                && let Some(found) = self.candidate(&parts, is_it, &mut failure)?
             {
                 return Ok(Some(found));
             }
         }
-        Ok(None)
+        failure
     }
 
-    /// One that is missing or unreadable is simply not it.
+    /// One that cannot be opened is simply not it. One that is corrupt becomes the `failure`.
     fn candidate(
         &mut self,
         parts: &[&[u8]],
         is_it: impl Fn(&mut Elf<F::File>) -> Result<bool, Error>,
+        failure: &mut Result<Option<DebugFile<F>>, Error>,
     ) -> Result<Option<DebugFile<F>>, Cause> {
         let path = self.join(parts)?;
+        // Opening a pipe would wait for a writer.
+        if !self.files.is_regular(&path)? {
+            return Ok(None);
+        }
         let opened = self.files.open(&path).map_err(Error::from).and_then(|file| Elf::open(file, self.heap));
         match opened.and_then(|mut elf| Ok(is_it(&mut elf)?.then_some(elf))) {
             Err(Error { cause: Cause::NoMemory, .. }) => Err(Cause::NoMemory),
+            Err(error) if error.cause == Cause::DamagedElf => {
+                *failure = Err(error);
+                Ok(None)
+            }
             found => Ok(found.ok().flatten().map(|elf| (path, elf))),
         }
     }

@@ -64,8 +64,9 @@ impl tk_frame {
 /// - Any other but TK_OK: the module's file cannot be read.
 ///
 /// A space of the process is first brought up to date. The address may have been taken at any time, so one in a library
-/// that is gone is still named. Where several libraries have been, only an address from tk_space_pin is.
-/// Files are read when first needed, with memory from malloc. Threads: any, and they take turns. Signals: no.
+/// that is gone is still named. Where another library may have been, only an address from tk_space_pin is.
+/// Files are read when first needed, with memory from malloc. Threads: any, and they take turns, so a
+/// forked child may call it only if no other thread was in it at the fork. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_space_frames(
     space: *mut tk_space,

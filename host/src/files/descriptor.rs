@@ -71,6 +71,10 @@ impl Files for SystemFiles {
         Descriptor::open(&Path::new(&[path], self.0)?, libc::O_RDONLY).map_err(Cause::Read)
     }
 
+    fn is_regular(&mut self, path: &[u8]) -> Result<bool, Cause> {
+        Ok(Path::new(&[path], self.0)?.file_type() == Ok(libc::S_IFREG))
+    }
+
     fn real_path(&mut self, path: &[u8], heap: Heap) -> Result<List<u8>, Cause> {
         Ok(Path::new(&[path], heap)?.resolved()?.into_bytes())
     }

@@ -18,6 +18,8 @@ pub struct Loaded {
     pub image: Image,
     /// `None` for a module that is never unloaded.
     pub fingerprint: Option<Fingerprint>,
+    /// For a library with no build id, what tells its file from a later one at the same path.
+    pub file_stamp: Option<FileStamp>,
 }
 
 /// Where a module's symbols are read from.
@@ -61,7 +63,19 @@ fn describe(module: Mapped<'_>, heap: Heap) -> Result<Loaded, Cause> {
     };
     let build_id = module.build_id().and_then(|id| BuildId::from_slice(id).ok());
     let fingerprint = (!module.name.is_empty()).then(|| Fingerprint::of(module));
-    Ok(Loaded { start, last, bias, path, build_id, image, fingerprint })
+    let file_stamp = file_stamp(&path).filter(|_| build_id.is_none() && matches!(image, Image::AtPath));
+    Ok(Loaded { start, last, bias, path, build_id, image, fingerprint, file_stamp })
+}
+
+/// A file's inode, size and time of change.
+pub type FileStamp = [u64; 4];
+
+pub fn file_stamp(path: &Path) -> Option<FileStamp> {
+    let mut status = core::mem::MaybeUninit::uninit();
+    // SAFETY: the path ends in a NUL, and the status is read only after it was written.
+    let status =
+        unsafe { (libc::stat64(path.as_ptr(), status.as_mut_ptr()) == 0).then(|| status.assume_init()) }?;
+    Some([status.st_ino, status.st_size as u64, status.st_mtime as u64, status.st_mtime_nsec as u64])
 }
 
 /// The kernel's path for the file at `address`, which holds whatever the working directory is now.

@@ -167,14 +167,26 @@ pub fn for_each_mapped(mut each: impl FnMut(Mapped<'_>)) {
     });
 }
 
-/// A number that changes whenever a library is loaded or unloaded.
-pub fn loader_generation() -> usize {
-    let mut generation = 0;
-    for_each_in_own_namespace(|info| {
-        generation = info.dlpi_adds.wrapping_add(info.dlpi_subs) as usize;
-        false
-    });
-    generation
+#[derive(Default)]
+pub struct LoaderCounts {
+    /// How many libraries have ever been loaded.
+    pub loads: usize,
+    /// It changes whenever one is loaded or unloaded.
+    pub generation: usize,
+}
+
+impl LoaderCounts {
+    pub fn now() -> Self {
+        let mut counts = Self::default();
+        for_each_in_own_namespace(|info| {
+            counts = Self {
+                loads: info.dlpi_adds as usize,
+                generation: info.dlpi_adds.wrapping_add(info.dlpi_subs) as usize,
+            };
+            false
+        });
+        counts
+    }
 }
 
 /// The kernel's own library. Its whole file, which ends with the section headers, is mapped for good.

@@ -2,7 +2,7 @@
 
 use super::listing::{Ambiguous, Listing, Located};
 use super::loaded::loaded_modules;
-use super::mapped::loader_generation;
+use super::mapped::LoaderCounts;
 use super::module::Module;
 use crate::files::{Path, SystemFiles};
 use crate::memory::MALLOC;
@@ -20,8 +20,9 @@ struct Changes {
     retired: List<Boxed<Listing<'static>>>,
     /// Set by `load_all`. From then on a module is read before lookups can find it.
     is_eager: bool,
-    /// Of the refresh whose modules are listed.
+    /// Of the refresh whose modules are listed, and how many libraries had been loaded before that.
     ticket: usize,
+    loads: usize,
 }
 
 /// A box of a type that only a layer above knows, and the function that drops it.
@@ -49,8 +50,13 @@ pub struct Space {
 
 impl Space {
     pub fn new(heap: Heap, demangler: Option<Demangler>, debug_directory: Option<Path>) -> Self {
-        let changes =
-            Changes { modules: List::new(heap), retired: List::new(heap), is_eager: false, ticket: 0 };
+        let changes = Changes {
+            modules: List::new(heap),
+            retired: List::new(heap),
+            is_eager: false,
+            ticket: 0,
+            loads: 0,
+        };
         let (listing, changes, (tickets, generation)) =
             (Published::new(), Mutex::new(changes), Default::default());
         Self {
@@ -136,21 +142,19 @@ impl Space {
     pub fn refresh(&self) -> Result<(), Cause> {
         // The loader is asked outside the mutex, since a library's constructor may look up while the loader holds
         // its own. So refreshes can overtake each other, and the one that began last has seen all that the others must.
-        let (ticket, generation) = (self.tickets.fetch_add(1, SeqCst).wrapping_add(1), loader_generation());
-        let mut loaded = loaded_modules(self.heap)?;
+        let (ticket, before) = (self.tickets.fetch_add(1, SeqCst).wrapping_add(1), LoaderCounts::now());
+        let (mut loaded, after) = (loaded_modules(self.heap)?, LoaderCounts::now());
         self.changes.with(|changes| {
             if (ticket.wrapping_sub(changes.ticket) as isize) < 0 {
                 return Ok(());
             }
-            let (old, mut listing) = (self.copy_listing()?, Listing::new(self.heap));
-            listing.seen.extend(&old.seen)?;
-            let mut by_hand = old.current.iter().filter(|module| module.image.is_none());
-            by_hand.try_for_each(|&module| listing.current.push(module))?;
+            let (mut listing, mut current) = (self.copy_listing()?, List::new(self.heap));
+            let load_count =
+                if listing.seen.is_empty() { 0 } else { after.loads.wrapping_sub(changes.loads) };
+            let mut by_hand = listing.current.iter().filter(|module| module.image.is_none());
+            by_hand.try_for_each(|&module| current.push(module))?;
             while let Some(found) = loaded.pop() {
-                // Without a build id, a library that comes back after an unload may be another one.
-                let candidates = if found.build_id.is_some() { &old.seen } else { &old.current };
-                let known = candidates.iter().find(|known| known.image.is_some() && known.is(&found));
-                let module = match known {
+                let module = match listing.seen.iter().find(|known| known.is(&found)) {
                     Some(&known) => known,
                     None => {
                         let module =
@@ -158,17 +162,12 @@ impl Space {
                         listing.seen.push(module).map(|()| module)?
                     }
                 };
-                listing.current.push(module)?;
+                current.push(module)?;
             }
-            for &module in listing.seen.iter() {
-                if !listing.current.iter().any(|current| current.serial == module.serial) {
-                    listing.unloaded.push(module)?;
-                }
-            }
-            listing.current.sort_by_key(|module| module.start);
+            listing.advance(current, load_count)?;
             self.publish(listing, changes)?;
-            changes.ticket = ticket;
-            self.generation.store(generation, SeqCst);
+            (changes.ticket, changes.loads) = (ticket, before.loads);
+            self.generation.store(before.generation, SeqCst);
             Ok(())
         })
     }
@@ -176,7 +175,7 @@ impl Space {
     /// Refreshes a space of the process, if the loader has been at work since the last time.
     pub fn follow_loader(&self) -> Result<(), Cause> {
         let known = self.generation.load(SeqCst);
-        if known == 0 || known == loader_generation() { Ok(()) } else { self.refresh() }
+        if known == 0 || known == LoaderCounts::now().generation { Ok(()) } else { self.refresh() }
     }
 
     /// Gives one thread at a time the state that is kept with the space, and makes it on first use.

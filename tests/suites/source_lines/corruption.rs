@@ -45,3 +45,17 @@ fn the_command_warns_once_and_keeps_the_names() {
     assert!(ran.stdout.contains("  outer  ") && ran.stderr.lines().count() == 1);
     ran.says(".debug_info: byte 0: a unit is cut short");
 }
+
+#[test]
+fn a_separate_debug_file_that_is_cut_is_reported_and_a_pipe_is_passed_over() {
+    let probe = Probe::new();
+    probe.shell(
+        "cc -O1 -g -shared -fPIC $DATA/shapes.c -o whole; objcopy --only-keep-debug whole app.debug
+         objcopy --strip-all --add-gnu-debuglink=app.debug whole app; truncate -s 1000 app.debug",
+    );
+    let outer = [probe.symbols_of("whole")["outer"][0].0];
+    let (answers, complaints) = probe.frames("app", &outer);
+    assert!(answers[0][0].0 == "outer" && complaints.contains("its debug file: byte"), "{complaints}");
+    probe.shell("rm app.debug; mkfifo app.debug");
+    assert_eq!(probe.frames("app", &outer), (answers, String::new()));
+}

@@ -94,4 +94,6 @@ fn a_stripped_file_says_once_what_would_name_it() {
     assert_eq!(ran.stderr.lines().count(), 1);
     ran.says("the debug package with build id ab12cd34 has them");
     assert_eq!(run(tracekit("symbolize", probe.path("whole")).arg("1")).stderr, "");
+    probe.shell("cc -nostdlib -static $DATA/shapes.c -s -Wl,-e,outer,--build-id=0xab12cd35 -o static");
+    run(tracekit("symbolize", probe.path("static")).arg("1")).exits(1).says("build id ab12cd35");
 }

@@ -128,3 +128,44 @@ fn live_code_keeps_its_lines_in_flash_at_address_zero() {
     ];
     link_at_random("arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb", &linkers);
 }
+
+#[test]
+fn a_removed_namesake_of_the_function_at_zero_lends_it_no_lines() {
+    if !has(&["arm-none-eabi-gcc"]) {
+        return;
+    }
+    let probe = Probe::new();
+    for (dead, live, location) in [("static", "static", "live.c:2"), ("__attribute__((weak))", "", "??:0")] {
+        let function =
+            |kind| format!("{kind} __attribute__((used)) void init(void) {{ *(volatile int *)4 = 1; }}");
+        std::fs::write(probe.path("dead.c"), function(dead) + "\nint kept = 1;").unwrap();
+        std::fs::write(
+            probe.path("live.c"),
+            format!("extern int kept;\n{}\nvoid *table[] = {{init, &kept}};", function(live)),
+        )
+        .unwrap();
+        probe.shell(
+            "arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -O1 -g -ffunction-sections -nostdlib \
+             -Wl,--gc-sections,-Ttext=0,-e,table dead.c live.c -o linked",
+        );
+        assert_eq!(probe.frames("linked", &[0]).0[0], [("init".into(), location.into())]);
+    }
+}
+
+#[test]
+fn folded_functions_keep_a_name_and_a_line_that_belong_together() {
+    let probe = Probe::new();
+    let source = "volatile int sink;\nvoid zeta(void) { sink = 1; }\nvoid eta(void) { sink = 1; }\nvoid start(void) { zeta(); eta(); }";
+    std::fs::write(probe.path("twins.c"), source).unwrap();
+    probe.shell("cc -c -O0 -g -ffunction-sections twins.c");
+    for linker in ["ld.gold", "ld.lld", "ld.mold"].into_iter().filter(|linker| has(&[linker])) {
+        probe.shell(&format!("{linker} --icf=all -e start twins.o -o linked"));
+        let symbols = probe.symbols_of("linked");
+        let start = symbols.get("zeta").or(symbols.get("eta")).unwrap()[0].0;
+        let answer =
+            run(tracekit("symbolize", probe.path("linked")).args(["--format=tsv", &format!("{start:x}")]))
+                .ok();
+        let (name, line) = (table(&answer)[0][1], table(&answer)[0][7].rsplit(':').next().unwrap());
+        assert!([("zeta", "2"), ("eta", "3")].contains(&(name, line)), "{linker}: {answer}");
+    }
+}

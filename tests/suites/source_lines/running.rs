@@ -13,10 +13,12 @@ fn a_process_gets_frames_however_the_libraries_are_linked() {
     {
         let libraries = libraries.iter().map(|rest| built(&format!("lib/libtracekit{rest}")));
         run(compiler("tests/c/frames.c", &program).args(libraries)).ok();
-        run(Command::new(&program)
-            .args(plugins(directory.path(), "sha1"))
-            .env("LD_LIBRARY_PATH", built("lib")))
-        .ok();
+        for build_id in ["sha1", "none"] {
+            run(Command::new(&program)
+                .args(plugins(directory.path(), build_id))
+                .env("LD_LIBRARY_PATH", built("lib")))
+            .ok();
+        }
     }
 }
 

@@ -22,6 +22,7 @@ pub struct DebugFile {
     pub source: Rc<SourceFile>,
     pub build_id: Option<BuildId>,
     pub endian: RunTimeEndian,
+    pub is_linked_by_gold: bool,
     /// The addresses of its executable sections.
     pub code: Vec<Range<u64>>,
     pub info: Rc<Section>,
@@ -67,6 +68,7 @@ impl DebugFile {
             elf.sections().filter(|found| found.1.flags & SHF_ALLOC_AND_EXECUTE == SHF_ALLOC_AND_EXECUTE);
         Ok(Self {
             code: code.map(|(_, code)| code.address..code.address.saturating_add(code.size)).collect(),
+            is_linked_by_gold: find(".note.gnu.gold-version").is_some(),
             info: section(".debug_info")?,
             abbrev: section(".debug_abbrev")?,
             line: section(".debug_line")?,

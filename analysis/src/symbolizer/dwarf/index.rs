@@ -41,39 +41,42 @@ impl UnitIndex {
         index.functions = Functions::read(unit, &units.file.code)?;
         let call_files = index.functions.scopes.iter().map(|scope| scope.call_file);
         index.lines = Lines::read(units, (&own, &root), call_files, paths)?;
-        if index.functions.has_function_at_zero || index.lines.has_sequence_at_zero {
-            index.drop_removed_code(units, unit, symbols)?;
-        }
-        // Identical functions that the linker has folded into one are all still described.
-        index.functions.functions.dedup_by_key(|function| function.range.start);
-        index.lines.sequences.dedup_by_key(|sequence| sequence.range.start);
+        index.keep_live_code(units, unit, symbols)?;
         Ok(index)
     }
 
-    fn drop_removed_code(&mut self, units: &Units, unit: &Unit, symbols: &Symbols) -> anyhow::Result<()> {
-        let (reach, header) = (reach_of(self.functions.code_bytes), unit.header()?);
-        let (mut live, mut lines, mut dead_starts) = (Vec::new(), Vec::new(), Vec::new());
+    /// Of identical functions that the linker has folded into one, it keeps the first, with its own lines.
+    fn keep_live_code(&mut self, units: &Units, unit: &Unit, symbols: &Symbols) -> anyhow::Result<()> {
+        let has_removed_code = self.functions.has_function_at_zero || self.lines.has_sequence_at_zero;
+        let (reach, header) =
+            (if has_removed_code { reach_of(self.functions.code_bytes) } else { 0 }, unit.header()?);
+        let (mut verdicts, sequences) = (Verdicts::default(), &self.lines.sequences);
         for function in &self.functions.functions {
             let start = function.range.start;
-            if start < reach
-                && !is_live(function, self.name(units, self.functions.scope_of(function))?, symbols)
-            {
-                dead_starts.push(start);
-                continue;
+            // Only gold leaves a removed function at its offset in its section, where it may fit another's symbol.
+            let name = || match start <= 1 || units.file.is_linked_by_gold {
+                true => self.name(units, self.functions.scope_of(function)),
+                false => Ok(None),
+            };
+            if start < reach && !is_live(function, name()?, symbols) {
+                verdicts.dead.push(function.range.clone());
+            } else if verdicts.live.last().is_none_or(|last| last.range.start != start) {
+                let second =
+                    sequences.get(sequences.partition_point(|sequence| sequence.range.start < start) + 1);
+                if second.is_some_and(|second| second.range.start == start) {
+                    let naming = unit.naming(&header, function.offset as usize)?;
+                    let elsewhere =
+                        if self.split_strings.is_some() { Text::Missing } else { naming.elsewhere };
+                    verdicts.declared_lines.extend(
+                        naming.line.or(units.name_elsewhere(elsewhere)?.line).map(|line| (start, line)),
+                    );
+                }
+                verdicts.live.push(function.clone());
             }
-            if start < reach {
-                let naming = unit.naming(&header, function.offset as usize)?;
-                let elsewhere = if self.split_strings.is_some() { Text::Missing } else { naming.elsewhere };
-                lines.push((start, naming.line.or(units.name_elsewhere(elsewhere)?.line)));
-            }
-            live.push(function.clone());
         }
-        let verdicts = Verdicts { live: &live, lines, dead_starts };
-        let by_start = self.lines.sequences.chunk_by(|a, b| a.range.start == b.range.start);
-        let chosen = by_start.filter_map(|rivals| {
-            if rivals[0].range.start < reach { verdicts.choose(rivals, symbols) } else { rivals.first() }
-        });
-        (self.lines.sequences, self.functions.functions) = (chosen.cloned().collect(), live);
+        let by_start = sequences.chunk_by(|a, b| a.range.start == b.range.start);
+        let chosen = by_start.filter_map(|rivals| verdicts.choose(rivals, symbols)).cloned().collect();
+        (self.lines.sequences, self.functions.functions) = (chosen, verdicts.live);
         Ok(())
     }
 

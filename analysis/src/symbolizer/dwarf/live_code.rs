@@ -48,24 +48,24 @@ fn is_name_of(name: &[u8], symbol: &[u8]) -> bool {
         || symbol.windows(mangled.len()).any(|part| part == mangled)
 }
 
-/// What is known of a unit's functions that start within reach of 0.
-pub struct Verdicts<'a> {
-    /// All that are live, by their starts.
-    pub live: &'a [Function],
-    /// The start of each live one within reach, and the line that declares it.
-    pub lines: Vec<(u64, Option<u64>)>,
-    pub dead_starts: Vec<u64>,
+/// What is known of a unit's functions. Each list is in order of their starts.
+#[derive(Default)]
+pub struct Verdicts {
+    pub live: Vec<Function>,
+    pub dead: Vec<Range<u64>>,
+    /// The start of each live one that several sequences claim, and the line that declares it.
+    pub declared_lines: Vec<(u64, u64)>,
 }
 
-impl Verdicts<'_> {
+impl Verdicts {
     /// Of sequences with one start, the one that is live.
     pub fn choose<'a>(&self, rivals: &'a [Sequence], symbols: &Symbols) -> Option<&'a Sequence> {
         let start = rivals.first()?.range.start;
-        let Some(&(_, declared)) = self.lines.iter().find(|function| function.0 == start) else {
-            // No function is described there, as in assembly.
-            let is_possible = |sequence: &&Sequence| start > 1 || fits_symbols(&sequence.range, symbols);
-            return rivals.iter().find(is_possible).filter(|_| !self.dead_starts.contains(&start));
-        };
+        if self.live.binary_search_by_key(&start, |function| function.range.start).is_err() {
+            return self.choose_without_function(rivals, symbols);
+        }
+        let declared = self.declared_lines.binary_search_by_key(&start, |known| known.0);
+        let declared = declared.ok().map(|position| self.declared_lines[position].1);
         let padding = |sequence: &Sequence| {
             let inside =
                 &self.live[..self.live.partition_point(|function| function.range.start < sequence.range.end)];
@@ -79,6 +79,19 @@ impl Verdicts<'_> {
         rivals
             .iter()
             .min_by_key(|sequence| (padding(sequence).is_none(), distance(sequence), padding(sequence)))
+    }
+
+    /// Assembly has no entries for its functions, and Clang's line tables have none for those without inlined calls.
+    fn choose_without_function<'a>(&self, rivals: &'a [Sequence], symbols: &Symbols) -> Option<&'a Sequence> {
+        let start = rivals.first()?.range.start;
+        let dead = &self.dead[self.dead.partition_point(|dead| dead.start < start)..];
+        let dead = &dead[..dead.partition_point(|dead| dead.start == start)];
+        let mut possible = rivals.iter().filter(|sequence| {
+            rivals.len() > dead.len()
+                && !dead.contains(&sequence.range)
+                && (start > 1 || fits_symbols(&sequence.range, symbols))
+        });
+        possible.next().filter(|_| start > 1 || possible.next().is_none())
     }
 }
 

@@ -48,7 +48,11 @@ impl Dwarf {
         }
         let path: PathBuf = match elf.has_dwarf() {
             true => program.into(),
-            false => match loader.debug_file(&mut elf, bytes_of(program)).map_err(explain)? {
+            false => match loader
+                .debug_file(&mut elf, bytes_of(program))
+                .map_err(explain)
+                .context("its debug file")?
+            {
                 Some((path, debug_file)) if debug_file.has_dwarf() => path_of(&path).into(),
                 _ => return Ok(None),
             },
@@ -101,6 +105,9 @@ impl Dwarf {
         let earlier = self.ranges[..self.ranges.partition_point(|range| range.start <= address)].iter().rev();
         let holders =
             earlier.take_while(|range| range.furthest_end > address).filter(|range| range.end > address);
+        if let Some(symbol) = symbols.lookup(address).filter(|symbol| symbol.start == 0) {
+            return self.add_undisputed_frames(address, holders, (symbols, symbol.object), frames);
+        }
         let (count_before, mut location, mut problem) = (frames.len(), None, self.problem.as_ref());
         for range in holders {
             let index = self.index(range.unit, symbols);
@@ -115,6 +122,45 @@ impl Dwarf {
             location = location.or(index.line_at(address));
         }
         frames.extend(location.map(|_| Frame { function: None, location }));
+        repeat(problem)
+    }
+
+    /// For the function at address 0. A removed one with its name and size, such as a weak default, looks just as live.
+    /// So if units disagree, it has no lines, unless it is static and its symbol names its source file.
+    fn add_undisputed_frames<'a>(
+        &'a self,
+        address: u64,
+        holders: impl Iterator<Item = &'a UnitRange>,
+        (symbols, source_file): (&Symbols, &[u8]),
+        frames: &mut Vec<Frame<'a>>,
+    ) -> anyhow::Result<()> {
+        let (mut answers, mut problem) = (Vec::new(), self.problem.as_ref());
+        for range in holders {
+            let (index, mut answer) = (self.index(range.unit, symbols), Vec::new());
+            problem = index.problem.as_ref().or(problem);
+            index
+                .add_frames(&self.units, address, &mut answer)
+                .with_context(|| describe_unit(&self.units, range.unit))?;
+            let line = index.line_at(address).filter(|_| answer.is_empty());
+            answer.extend(line.map(|_| Frame { function: None, location: line }));
+            answers.push(answer);
+        }
+        let has_function =
+            |answer: &Vec<Frame<'_>>| answer.last().is_some_and(|last| last.function.is_some());
+        let is_in_source_file = |answer: &Vec<Frame<'_>>| {
+            let file = answer.last().and_then(|last| last.location).map(|location| path_of(location.file));
+            file.is_some_and(|file| !source_file.is_empty() && file.ends_with(path_of(source_file)))
+        };
+        answers.retain(|answer| !answer.is_empty());
+        for is_better in [&has_function as &dyn Fn(&_) -> bool, &is_in_source_file] {
+            if answers.iter().any(is_better) {
+                answers.retain(is_better);
+            }
+        }
+        answers.dedup();
+        if let [only] = &answers[..] {
+            frames.extend(only);
+        }
         repeat(problem)
     }
 

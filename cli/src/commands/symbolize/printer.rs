@@ -50,10 +50,16 @@ impl Printer {
     }
 
     pub fn print(&mut self, address: u64) -> io::Result<()> {
-        self.print_symbol(address, self.module.clone().symbol(address.wrapping_sub(self.bias)))
+        let module = self.module.clone();
+        self.print_as(address, module.symbol(address.wrapping_sub(self.bias)), false)
     }
 
     pub fn print_symbol(&mut self, address: u64, symbol: Option<Symbol<'_>>) -> io::Result<()> {
+        self.print_as(address, symbol, true)
+    }
+
+    /// Unless it `keeps_name`, the symbol takes the name of the alias whose lines are shown.
+    fn print_as(&mut self, address: u64, symbol: Option<Symbol<'_>>, keeps_name: bool) -> io::Result<()> {
         let Some(symbol) = symbol else {
             return match self.format {
                 Format::Text => writeln!(self.out, "{address:#x}  ??"),
@@ -64,7 +70,10 @@ impl Printer {
         symbol.start = symbol.start.wrapping_add(self.bias);
         // Outermost first: the symbol's own function, then what was inlined into it.
         let mut frames = module.frames(address.wrapping_sub(self.bias));
-        let location = frames.pop().as_ref().map(location_of).unwrap_or_default();
+        let outermost = frames.pop();
+        let location = outermost.as_ref().map(location_of).unwrap_or_default();
+        symbol.name =
+            outermost.and_then(|frame| frame.function).filter(|_| !keeps_name).unwrap_or(symbol.name);
         frames.reverse();
         match self.format {
             Format::Text => self.write_text(address, &symbol, &location, &frames),
