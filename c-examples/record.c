@@ -1,4 +1,4 @@
-/* Records a producer and two workers into a folder, for `tracekit convert FOLDER -o OUT`. */
+/* Records a producer and two workers into a directory, for `tracekit convert FOLDER -o OUT`. */
 #include <pthread.h>
 #include <stdio.h>
 #include <tracekit/trace.h>

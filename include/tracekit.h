@@ -58,7 +58,7 @@
 #define TK_JIT_NOW UINT64_MAX
 
 // This header's release, as major * 10000 + minor * 100 + patch.
-#define TK_VERSION 10000
+#define TK_VERSION 10100
 
 // The alignment of all caller-provided and allocated memory.
 #define TK_ALIGN 8
@@ -300,7 +300,7 @@ typedef struct tk_recorder tk_recorder;
 
 #if defined(TK_HOSTED)
 // Many modules at their load addresses. Each one's source is read when a lookup first needs it.
-// Threads: any, also while modules are added. Signals: only lookups, and only after tk_space_load_all.
+// Threads: any, also while modules are added. Signals: where a function says so, and lookups after tk_space_load_all.
 typedef struct tk_space tk_space;
 #endif
 
@@ -1094,7 +1094,8 @@ tk_status tk_space_find_module(const struct tk_space *space, uint64_t address, s
 #if defined(TK_HOSTED)
 // An address to keep for later, that names the module which is at `address` now, even after another library has
 // taken its place. Every function of the space takes it, and answers in the same terms, so offsets come out right.
-// If the space knows of no loaded module there, the address comes back as it is. Signals: safe.
+// The low 48 bits stay as they are. A library that was loaded since the last refresh is named after the next one,
+// unless one has been loaded and unloaded between the two. Signals: safe.
 uint64_t tk_space_pin(const struct tk_space *space,
                       uint64_t address);
 #endif
@@ -1114,9 +1115,12 @@ void tk_space_close(struct tk_space *space);
 // Makes a decoder, which takes about 7 KB.
 tk_status tk_decoder_open(const struct tk_read_options *options, struct tk_decoder **decoder);
 
-// Lends the next chunk, until tk_decoder_next returns something other than TK_OK. Events point into
+// Gives the next chunk, which must stay until tk_decoder_next returns something other than TK_OK. Events point into
 // it. `is_last` says that the file ends with it; that chunk may be empty.
-tk_status tk_decoder_feed(struct tk_decoder *decoder, const void *bytes, size_t len, bool is_last);
+tk_status tk_decoder_feed(struct tk_decoder *decoder,
+                          const void *bytes,
+                          size_t len,
+                          bool is_last);
 
 // The next event; or TK_NEED_INPUT; or TK_END_OF_INPUT. Damage is reported once, after every event before it,
 // and ends the file. Allocates only for an event past 4 KB or 100 fields.

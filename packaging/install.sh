@@ -5,16 +5,16 @@ version=$1 prefix=$2 libdir=$3
 
 # put MODE FOLDER FILE...: a link stays a link, and a file that is in use is replaced, not written over.
 put() {
-    mode=$1 folder=$2
+    mode=$1 directory=$2
     shift 2
     for file; do
         [ -e "$file" ] || continue
         if [ "$version" = --remove ]; then
-            rm -f "$folder/${file##*/}"
+            rm -f "$directory/${file##*/}"
         elif [ -L "$file" ]; then
-            install -d "$folder" && ln -sfn "$(readlink "$file")" "$folder/${file##*/}"
+            install -d "$directory" && ln -sfn "$(readlink "$file")" "$directory/${file##*/}"
         else
-            install -D -m "$mode" -t "$folder" "$file"
+            install -D -m "$mode" -t "$directory" "$file"
         fi
     done
 }
@@ -37,15 +37,15 @@ put 644 "$libdir" build/lib/*.a
 put 755 "$libdir" build/lib/*.so build/lib/*.so.*
 put 644 "$libdir/pkgconfig" "$filled"/*.pc
 put 644 "$libdir/cmake/tracekit" "$filled"/*.cmake
-for folder in bash-completion/completions zsh/site-functions fish/vendor_completions.d man/man1; do
-    put 644 "$prefix/share/$folder" build/share/"$folder"/*
+for directory in bash-completion/completions zsh/site-functions fish/vendor_completions.d man/man1; do
+    put 644 "$prefix/share/$directory" build/share/"$directory"/*
 done
 documents=$prefix/share/doc/tracekit
 put 644 "$documents" README.md CHANGELOG.md LICENSE-*
 put 644 "$documents/docs" docs/*.md
 put 644 "$documents/docs/images" docs/images/*
-for folder in c-examples c-examples/analysis c-examples/firmware c-examples/jvmti; do
-    put 644 "$documents/$folder" "$folder"/*.[ch] "$folder"/*.ld "$folder"/*.toml
+for directory in c-examples c-examples/analysis c-examples/firmware c-examples/jvmti; do
+    put 644 "$documents/$directory" "$directory"/*.[ch] "$directory"/*.ld "$directory"/*.toml
 done
 
 if [ "$version" = --remove ]; then

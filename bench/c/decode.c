@@ -1,18 +1,18 @@
 /* Reads every event and field of a trace, and converts one to a null sink. */
 #include "require.h"
 
-static tk_reader *open_trace(const char *folder)
+static tk_reader *open_trace(const char *directory)
 {
     tk_reader *reader;
     REQUIRE(tk_reader_open(NULL, &reader));
-    REQUIRE(tk_reader_add_path(reader, folder, NULL));
+    REQUIRE(tk_reader_add_path(reader, directory, NULL));
     return reader;
 }
 
 /* The sum of all types, numbers, and first bytes of texts. */
-uint64_t bench_decode(const char *folder)
+uint64_t bench_decode(const char *directory)
 {
-    tk_reader *reader = open_trace(folder);
+    tk_reader *reader = open_trace(directory);
     uint64_t sum = 0;
     for (const tk_event *event; tk_reader_next(reader, &event, NULL) == TK_OK;) {
         sum += event->type;
@@ -31,9 +31,9 @@ static size_t count_bytes(void *total, const uint8_t *bytes, size_t len)
 }
 
 /* The bytes of Paje written. */
-uint64_t bench_convert(const char *folder)
+uint64_t bench_convert(const char *directory)
 {
-    tk_reader *reader = open_trace(folder);
+    tk_reader *reader = open_trace(directory);
     tk_timeline_options options = {.size = sizeof options, .ticks_per_second = 1000000};
     tk_timeline *timeline;
     uint64_t bytes = 0;

@@ -19,11 +19,11 @@ static size_t scattered(size_t turn, size_t count)
     return (size_t)((uint64_t)turn * 2654435761u % count);
 }
 
-static size_t record(size_t count, const char *folder)
+static size_t record(size_t count, const char *directory)
 {
     tk_recorder *recorder;
     const tk_event_type *step = NULL;
-    REQUIRE(tk_recorder_open_folder(folder, NULL, &recorder, NULL));
+    REQUIRE(tk_recorder_open_folder(directory, NULL, &recorder, NULL));
     TK_DECLARE(recorder, step, TK_EVENT_SPAN, "step", {TK_U32, "number"});
     for (uint32_t number = 0; number < count / 2; number++) {
         TK_RECORD(step, number);

@@ -22,14 +22,14 @@ fn calling(mut command: Command, function: &str, count: usize) -> Command {
     command
 }
 
-fn emptied(folder: &Path) -> &Path {
-    _ = std::fs::remove_dir_all(folder);
-    folder
+fn emptied(directory: &Path) -> &Path {
+    _ = std::fs::remove_dir_all(directory);
+    directory
 }
 
 pub fn run() {
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    let place = |name: &str| folder.path().join(name);
+    let directory = tempfile::tempdir().expect("a temporary directory");
+    let place = |name: &str| directory.path().join(name);
     let traced = compile("c/calls.c", place("traced"), &["../build/lib/libtracekit.a", "-pthread"]);
     let bare = compile("c/calls.c", place("bare"), &["-DTK_NO_TRACE"]);
     let row = Row { work: "a C call with tracing off", peer: "the bare call", target: None, operations: 1 };
@@ -56,7 +56,7 @@ pub fn run() {
             command
                 .arg(format!("-A{function}@arg1/{first},arg2/i32,arg3/i64"))
                 .arg(format!("-R{function}@retval/i32"));
-            command.arg(&profiled).current_dir(&folder);
+            command.arg(&profiled).current_dir(&directory);
             calling(command, function, RECORDED_CALLS)
         };
         compare(&Row { work, peer: "uftrace", target, ..row }, record, uftrace);

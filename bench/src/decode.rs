@@ -16,8 +16,8 @@ const METHODS: u32 = 500;
 const JVM: u64 = 70_000;
 
 unsafe extern "C" {
-    fn bench_decode(folder: *const c_char) -> u64;
-    fn bench_convert(folder: *const c_char) -> u64;
+    fn bench_decode(directory: *const c_char) -> u64;
+    fn bench_convert(directory: *const c_char) -> u64;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,13 +29,14 @@ enum Mix {
 }
 
 struct Trace {
-    folder: TempDir,
+    directory: TempDir,
     files: Vec<PathBuf>,
 }
 
 impl Trace {
     fn generate(generation: Generation, threads: usize, mix: Mix) -> Self {
-        let mut trace = Self { folder: tempfile::tempdir().expect("a temporary folder"), files: Vec::new() };
+        let mut trace =
+            Self { directory: tempfile::tempdir().expect("a temporary directory"), files: Vec::new() };
         let mut random = Rng::with_seed(3);
         for thread in 0..threads as u32 {
             let mut depth = 0;
@@ -73,14 +74,14 @@ impl Trace {
             encoder.event(&mut bytes, ticks, kind, fields.into_iter()).expect("a valid event");
         }
         encoder.end(&mut bytes, ticks).expect("memory");
-        let path = self.folder.path().join(format!("rastro-{JVM}-{id2}.rst"));
+        let path = self.directory.path().join(format!("rastro-{JVM}-{id2}.rst"));
         std::fs::write(&path, bytes).expect("room for the trace");
         self.files.push(path);
     }
 
     fn decode(&self) -> u64 {
         // SAFETY: a C string.
-        unsafe { bench_decode(c_path(self.folder.path()).as_ptr()) }
+        unsafe { bench_decode(c_path(self.directory.path()).as_ptr()) }
     }
 
     /// The floor: getting the bytes, and nothing else.
@@ -95,9 +96,9 @@ impl Trace {
 }
 
 pub fn run() {
-    let folder = tempfile::tempdir().expect("a temporary folder");
+    let directory = tempfile::tempdir().expect("a temporary directory");
     let peers = ["LIBRASTRO_G1", "LIBRASTRO_G2"]
-        .map(|variable| driver("librastro", "rastro", variable, folder.path()));
+        .map(|variable| driver("librastro", "rastro", variable, directory.path()));
     for (threads, mix, name, target) in [
         (1, Mix::Uniform, "one file, two u32 each", 10.0),
         (1, Mix::Java, "one file, Java events", 10.0),
@@ -126,7 +127,7 @@ pub fn run_conversion() {
         Some(method) => (0, 555, vec![U32(method), U32(0), U32(1), Text(b"addItem")]),
     });
     // SAFETY: a C string.
-    let convert = || Some(unsafe { bench_convert(c_path(trace.folder.path()).as_ptr()) });
+    let convert = || Some(unsafe { bench_convert(c_path(trace.directory.path()).as_ptr()) });
     let row = Row {
         work: "convert Java, 8 threads, to a null sink",
         peer: "decoding alone",
@@ -136,10 +137,10 @@ pub fn run_conversion() {
     match std::env::var_os("JRASTRO_READ") {
         Some(converter) => {
             // Its output has a fixed name, and it needs a sync file.
-            let folder = tempfile::tempdir().expect("a temporary folder");
-            std::os::unix::fs::symlink("/dev/null", folder.path().join("rastros.trace")).expect("a link");
+            let directory = tempfile::tempdir().expect("a temporary directory");
+            std::os::unix::fs::symlink("/dev/null", directory.path().join("rastros.trace")).expect("a link");
             let mut command = Command::new(converter);
-            command.arg("/dev/null").args(&trace.files).current_dir(&folder);
+            command.arg("/dev/null").args(&trace.files).current_dir(&directory);
             Row { peer: "JRastro_read", target: Some(10.0), ..row }
                 .beside_floor(convert, || Some(output_of(&mut command)).and(None));
         }
@@ -150,7 +151,7 @@ pub fn run_conversion() {
     }
     print_peak_memory(
         "  its peak memory",
-        &["convert".as_ref(), trace.folder.path(), "-o/dev/null".as_ref()],
+        &["convert".as_ref(), trace.directory.path(), "-o/dev/null".as_ref()],
         64.0,
     );
 }

@@ -17,7 +17,7 @@ pub fn run() {
     if !agent.is_file() {
         return println!("(no Java rows: the agent needs a JDK)");
     }
-    let classes = tempfile::tempdir().expect("a temporary folder");
+    let classes = tempfile::tempdir().expect("a temporary directory");
     let sources = ["Calls.java", "Compute.java"]
         .map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join("java").join(name));
     output_of(Command::new("javac").args(["--release", "8", "-d"]).arg(classes.path()).args(sources));
@@ -57,7 +57,7 @@ pub fn run() {
     }
 }
 
-fn jrastro(folder: &Path) -> Option<Side> {
+fn jrastro(directory: &Path) -> Option<Side> {
     let Some(prefix) = std::env::var_os("JRASTRO_AGENT").map(PathBuf::from) else {
         println!(
             "(not beside JRastro's agent: set JRASTRO_AGENT to a prefix with lib/libJRastro.so and classes/)"
@@ -65,7 +65,7 @@ fn jrastro(folder: &Path) -> Option<Side> {
         return None;
     };
     let file = |name, text| {
-        fs::write(folder.join(name), text).map(|()| folder.join(name)).expect("a writable folder")
+        fs::write(directory.join(name), text).map(|()| directory.join(name)).expect("a writable folder")
     };
     let (events, methods) = (file("e", "Method\n"), file("m", "C Leaf M *\n"));
     Some(vec![
@@ -87,14 +87,19 @@ struct Time {
     whole: f64,
 }
 
-/// The sides take turns, each in an empty folder, and must print the same sum.
+/// The sides take turns, each in an empty directory, and must print the same sum.
 fn best_of(classes: &Path, sides: &[Side], program: [&str; 2]) -> Vec<Time> {
     let (mut best, mut first_sum) = (vec![Time { reported: f64::MAX, whole: f64::MAX }; sides.len()], None);
     for _ in 0..TURNS {
         for (flags, best) in sides.iter().zip(&mut best) {
-            let (folder, start) = (tempfile::tempdir().expect("a temporary folder"), Instant::now());
+            let (directory, start) = (tempfile::tempdir().expect("a temporary directory"), Instant::now());
             let output = output_of(
-                Command::new("java").args(flags).arg("-cp").arg(classes).args(program).current_dir(&folder),
+                Command::new("java")
+                    .args(flags)
+                    .arg("-cp")
+                    .arg(classes)
+                    .args(program)
+                    .current_dir(&directory),
             );
             best.whole = best.whole.min(start.elapsed().as_nanos() as f64);
             // JRastro's agent prints lines of its own, in brackets.

@@ -22,9 +22,9 @@ pub fn run() {
     }
     .compare(|| bench_counted_mutex(ROUNDS as u64), || bench_bare_mutex(ROUNDS as u64));
 
-    let folder = tempfile::tempdir().expect("a temporary folder");
+    let directory = tempfile::tempdir().expect("a temporary directory");
     let workloads =
-        compile("../tests/data/locks/workloads.c", folder.path().join("workloads"), &["-g", "-pthread"]);
+        compile("../tests/data/locks/workloads.c", directory.path().join("workloads"), &["-g", "-pthread"]);
     let mutrace = std::env::var_os("MUTRACE").map(|prefix| PathBuf::from(prefix).join("lib/libmutrace.so"));
     if mutrace.is_none() {
         println!("(not beside mutrace: set MUTRACE to a prefix with lib/libmutrace.so)");

@@ -113,8 +113,8 @@ impl Workload {
 
     /// blazesym reads the same ranges from an ELF symbol table, in batches, with every extra turned off.
     fn compare_with_blazesym(&self) {
-        let folder = tempfile::tempdir().expect("a temporary folder");
-        let (assembly, elf) = (folder.path().join("functions.s"), folder.path().join("functions"));
+        let directory = tempfile::tempdir().expect("a temporary directory");
+        let (assembly, elf) = (directory.path().join("functions.s"), directory.path().join("functions"));
         let mut text = String::from(".text\n");
         for Function { size, name, .. } in &self.functions {
             let name = name.to_string_lossy();

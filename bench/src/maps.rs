@@ -43,8 +43,9 @@ fn generate(bytes: usize) -> (String, usize) {
 }
 
 pub fn run() {
-    let (folder, (text, symbols)) = (tempfile::tempdir().expect("a temporary folder"), generate(MAP_BYTES));
-    let path = folder.path().join("large.map");
+    let (directory, (text, symbols)) =
+        (tempfile::tempdir().expect("a temporary directory"), generate(MAP_BYTES));
+    let path = directory.path().join("large.map");
     std::fs::write(&path, text).expect("room for the map");
     Row {
         work: "parse a 40 MB GNU map, per symbol",
@@ -70,7 +71,7 @@ pub fn run() {
         2.0 * MAP_BYTES as f64 / 1e6,
     );
 
-    let larger = folder.path().join("larger.map");
+    let larger = directory.path().join("larger.map");
     std::fs::write(&larger, generate(10 * MAP_BYTES).0).expect("room for the map");
     // In fresh processes, since a repeat of the small map would find its memory already paged in.
     let parse = |path| output_of(Command::new(built_command()).arg("symbolize").arg(path).arg("401000"));

@@ -20,8 +20,8 @@ pub fn run() {
     };
     row.compare(|| bench_paje(LINES as u64), || bench_fprintf(LINES as u64));
 
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    let Some(poti) = driver("poti", "poti", "POTI", folder.path()) else { return };
+    let directory = tempfile::tempdir().expect("a temporary directory");
+    let Some(poti) = driver("poti", "poti", "POTI", directory.path()) else { return };
     let write_to = |path: &str| output_of(Command::new(&poti).args([path, &LINES.to_string()]));
     assert_eq!(write_to("/dev/stdout").lines().count(), LINES);
     Row { peer: "poti", target: Some(10.0), ..row }

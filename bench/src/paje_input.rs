@@ -48,8 +48,8 @@ fn quietly(command: &mut Command) -> Option<u64> {
 }
 
 pub fn run() {
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    let file = folder.path().join("ranks.paje");
+    let directory = tempfile::tempdir().expect("a temporary directory");
+    let file = directory.path().join("ranks.paje");
     generate(&file).expect("room for the trace");
     let command = |program: &Path, arguments: &str| {
         let mut command = Command::new(program);

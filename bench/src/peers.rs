@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Builds our driver in peers/ against the peer, or says that the row is left out.
-pub fn driver(name: &str, library: &str, variable: &str, folder: &Path) -> Option<PathBuf> {
+pub fn driver(name: &str, library: &str, variable: &str, directory: &Path) -> Option<PathBuf> {
     let Some(prefix) = std::env::var_os(variable).map(PathBuf::from) else {
         println!("(not beside {name}: set {variable} to a prefix with include/ and lib/lib{library}.a)");
         return None;
     };
     let (source, program) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/{name}.c")), folder.join(variable));
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/{name}.c")), directory.join(variable));
     let mut compiler = Command::new("cc");
     compiler
         .args(["-O2", "-I"])
@@ -21,7 +21,7 @@ pub fn driver(name: &str, library: &str, variable: &str, folder: &Path) -> Optio
     Some(program)
 }
 
-/// Builds one of our own C programs. Paths are relative to the benchmarks' folder.
+/// Builds one of our own C programs. Paths are relative to the benchmarks' directory.
 pub fn compile(source: &str, program: PathBuf, options: &[&str]) -> PathBuf {
     let mut compiler = Command::new("cc");
     compiler.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-O2", "-I../include", source]).args(options);

@@ -16,8 +16,8 @@ unsafe extern "C" {
 }
 
 /// Removing the files is left out of the time, and so waits for the end of the row.
-fn fresh_paths(folder: &Path, prefix: &str) -> impl FnMut() -> std::path::PathBuf {
-    let mut paths = (0..).map(move |number| folder.join(format!("{prefix}{number}")));
+fn fresh_paths(directory: &Path, prefix: &str) -> impl FnMut() -> std::path::PathBuf {
+    let mut paths = (0..).map(move |number| directory.join(format!("{prefix}{number}")));
     move || paths.next().expect("an endless range")
 }
 
@@ -32,14 +32,15 @@ pub fn run() {
 
     let row =
         Row { work: "record two u32 to a file", peer: "the same, and write", target: Some(1.0 / 1.2), ..row };
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    let (mut ours, mut theirs) = (fresh_paths(folder.path(), "ours"), fresh_paths(folder.path(), "theirs"));
+    let directory = tempfile::tempdir().expect("a temporary directory");
+    let (mut ours, mut theirs) =
+        (fresh_paths(directory.path(), "ours"), fresh_paths(directory.path(), "theirs"));
     // SAFETY: each gets a C string.
     let mut record = || unsafe { bench_folder(c_path(&ours()).as_ptr(), EVENTS) };
     // SAFETY: as above.
     row.compare(&mut record, || unsafe { bench_file_floor(c_path(&theirs()).as_ptr(), EVENTS) });
 
-    let Some(peer) = driver("librastro_write", "rastro", "LIBRASTRO_G2", folder.path()) else { return };
+    let Some(peer) = driver("librastro_write", "rastro", "LIBRASTRO_G2", directory.path()) else { return };
     let mut write = || {
         let place = theirs();
         std::fs::create_dir(&place).expect("a new folder");

@@ -29,8 +29,8 @@ fn counted(command: &Command, count: usize) -> Usage {
     usage
 }
 
-fn events(program: &Path, folder: &Path) {
-    let trace = |count: usize| folder.join(count.to_string());
+fn events(program: &Path, directory: &Path) {
+    let trace = |count: usize| directory.join(count.to_string());
     compare("record 10M and 100M events", 10_000_000, |count| {
         _ = std::fs::remove_dir_all(trace(count));
         counted(Command::new(program).args(["record", &count.to_string()]).arg(trace(count)), count)
@@ -50,9 +50,9 @@ fn events(program: &Path, folder: &Path) {
     }
 }
 
-fn locks(program: &Path, folder: &Path) {
+fn locks(program: &Path, directory: &Path) {
     compare("profile 100k and 1M live locks, and report", 100_000, |count| {
-        let (report, number) = (folder.join("locks.json"), count.to_string());
+        let (report, number) = (directory.join("locks.json"), count.to_string());
         let mut profile = Command::new(built_command());
         profile.args(["locks", "--capacity", &(2 * count).to_string(), "-o"]).arg(&report);
         let usage = counted(profile.arg(program).args(["locks", &number]), count);
@@ -65,12 +65,12 @@ fn locks(program: &Path, folder: &Path) {
 }
 
 pub fn run() {
-    let folder = tempfile::tempdir().expect("a temporary folder");
+    let directory = tempfile::tempdir().expect("a temporary directory");
     let program =
-        compile("c/scale.c", folder.path().join("scale"), &["../build/lib/libtracekit.a", "-pthread"]);
-    events(&program, folder.path());
+        compile("c/scale.c", directory.path().join("scale"), &["../build/lib/libtracekit.a", "-pthread"]);
+    events(&program, directory.path());
     compare("build and search 1M and 10M ranges", 1_000_000, |count| {
         counted(Command::new(&program).args(["ranges", &count.to_string()]), count)
     });
-    locks(&program, folder.path());
+    locks(&program, directory.path());
 }

@@ -53,13 +53,13 @@ static void JNICALL on_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
     tk_recorder_attach_thread(recorder, 0);
 }
 
-JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *folder, void *reserved)
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *directory, void *reserved)
 {
     jvmtiEnv *jvmti;
     tk_error error = {.message = "no JVMTI"};
     tk_jit_options options = {.size = sizeof options, .capacity = 50000};
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK ||
-        tk_recorder_open_folder(folder ? folder : "samples", NULL, &recorder, &error) != TK_OK) {
+        tk_recorder_open_folder(directory ? directory : "samples", NULL, &recorder, &error) != TK_OK) {
         fprintf(stderr, "sampler: %s\n", error.message);
         return JNI_OK; /* the program runs all the same */
     }

@@ -7,7 +7,7 @@
 //! | [`views`] | interpret events as threads, objects or MPI ranks |
 //! | [`timeline`] | write timelines, as Paje |
 //!
-//! Nothing here panics. Memory is lent by the caller, and running out of it is an error value.
+//! Nothing here panics. The caller provides all memory, and running out of it is an error value.
 //!
 //! What these pages show is kept in every later version. Items hidden from them serve tracekit's own crates, and
 //! may change; recording, lock counters and JIT tables are offered through the C interface.

@@ -1,7 +1,7 @@
 //! Decoding one rastro file from memory.
 
 use crate::arguments::{BAD_ARGUMENT, exclusive, output, slice};
-use crate::event::lending::{self, BLANK_EVENT};
+use crate::event::filling::{self, BLANK_EVENT};
 use crate::event::{read_options, tk_event, tk_field, tk_read_options};
 use crate::memory::{close_handle, into_handle};
 use crate::status::{
@@ -18,7 +18,7 @@ pub struct tk_decoder {
     /// Really lives until it is used up, which the header asks of the caller.
     chunk: &'static [u8],
     is_last: bool,
-    lent: tk_event,
+    current: tk_event,
     fields: List<tk_field>,
 }
 
@@ -37,8 +37,8 @@ pub unsafe extern "C" fn tk_decoder_open(
                 decoder,
                 chunk: &[],
                 is_last: false,
-                lent: BLANK_EVENT,
-                fields: lending::fields(heap, 0)?,
+                current: BLANK_EVENT,
+                fields: filling::fields(heap, 0)?,
             },
             heap,
         )?);
@@ -46,7 +46,7 @@ pub unsafe extern "C" fn tk_decoder_open(
     })
 }
 
-/// Lends the next chunk, until tk_decoder_next returns something other than TK_OK. Events point into
+/// Gives the next chunk, which must stay until tk_decoder_next returns something other than TK_OK. Events point into
 /// it. `is_last` says that the file ends with it; that chunk may be empty.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_decoder_feed(
@@ -76,22 +76,22 @@ pub unsafe extern "C" fn tk_decoder_next(
 ) -> tk_status {
     let body = || {
         // SAFETY: the header's contract.
-        let (tk_decoder { decoder, chunk, is_last, lent, fields }, place) =
+        let (tk_decoder { decoder, chunk, is_last, current, fields }, place) =
             unsafe { (exclusive(decoder)?, output(event)?) };
         let Some(event) = decoder.next_event(chunk, *is_last).map_err(|error| Failure::named(error, b""))?
         else {
             return Ok(if decoder.has_ended() { TK_END_OF_INPUT } else { TK_NEED_INPUT });
         };
-        if lent.set(&event, fields).is_none() {
-            lending::make_room(fields, event.fields.clone().count())?;
-            lent.set(&event, fields);
+        if current.set(&event, fields).is_none() {
+            filling::make_room(fields, event.fields.clone().count())?;
+            current.set(&event, fields);
         }
-        if lent.generation == 0
+        if current.generation == 0
             && let Some(origin) = decoder.origin()
         {
-            lent.set_origin(0, origin);
+            current.set_origin(0, origin);
         }
-        place.write(lent);
+        place.write(current);
         Ok(TK_OK)
     };
     // SAFETY: the header's contract.

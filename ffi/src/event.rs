@@ -1,6 +1,6 @@
 //! Events and their fields, as C sees them.
 
-pub(crate) mod lending;
+pub(crate) mod filling;
 
 use crate::arguments::{self, BAD_ARGUMENT};
 use crate::memory::tk_allocator;

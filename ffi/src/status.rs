@@ -5,7 +5,7 @@ use tracekit_core::text::TextBuilder;
 use tracekit_core::{Cause, Error, Place};
 
 /// This header's release, as major * 10000 + minor * 100 + patch.
-pub const TK_VERSION: u32 = 10000;
+pub const TK_VERSION: u32 = 10100;
 
 /// What a call came to. Later versions may add codes.
 pub type tk_status = i32;

@@ -9,6 +9,10 @@
 
 #include <tracekit.h>
 
+#ifndef TK_HOSTED
+#error "libtracekit-analysis needs a hosted C library"
+#endif
+
 // For tk_space_frames: leave names as the compiler spelled them.
 #define TK_FRAMES_MANGLED 1
 
@@ -110,8 +114,9 @@ extern "C" {
 // - Any other but TK_OK: the module's file cannot be read.
 //
 // A space of the process is first brought up to date. The address may have been taken at any time, so one in a library
-// that is gone is still named. Where several libraries have been, only an address from tk_space_pin is.
-// Files are read when first needed, with memory from malloc. Threads: any, and they take turns. Signals: no.
+// that is gone is still named. Where another library may have been, only an address from tk_space_pin is.
+// Files are read when first needed, with memory from malloc. Threads: any, and they take turns, so a
+// forked child may call it only if no other thread was in it at the fork. Signals: no.
 tk_status tk_space_frames(tk_space *space,
                           uint64_t address,
                           uint32_t flags,

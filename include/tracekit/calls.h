@@ -4,7 +4,7 @@
  *     {
  *         TK_TRACE_CALL(sum, TK_AS_ARRAY(values, count), count, total);
  *
- * Link with libtracekit, and run with TRACEKIT_CALLS=trace or TRACEKIT_CALLS=record=FOLDER.
+ * Link with libtracekit, and run with TRACEKIT_CALLS=trace or TRACEKIT_CALLS=record=DIRECTORY.
  *
  * With TK_NO_TRACE defined, and in anything but hosted C from GCC or Clang, the macros leave no code and need no
  * library. This header includes none of the system's, so it may come before feature macros such as _GNU_SOURCE.

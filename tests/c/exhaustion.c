@@ -138,10 +138,10 @@ static tk_status open_folder(const char *pattern, uint32_t unused)
     size_t requests = heap.requests;
     OK(tk_recorder_close(recorder, NULL));
     heap.requests = requests;
-    DIR *folder = opendir(path);
-    for (struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    CHECK(closedir(folder) == 0 && rmdir(path) == 0);
+    DIR *directory = opendir(path);
+    for (struct dirent *entry; (entry = readdir(directory));)
+        unlinkat(dirfd(directory), entry->d_name, 0);
+    CHECK(closedir(directory) == 0 && rmdir(path) == 0);
     return status;
 }
 

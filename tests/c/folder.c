@@ -1,4 +1,4 @@
-/* What can befall a program that records:  folder SCENE DIRECTORY [ARGUMENT...]
+/* What can befall a program that records:  directory SCENE DIRECTORY [ARGUMENT...]
  * Each scene prints how many events it tried to record, and how many of them were lost. */
 #define _GNU_SOURCE
 #include "check.h"

@@ -1,4 +1,4 @@
-/* Rings and folders through the C interface, read back with the library's own reader. */
+/* Rings and directories through the C interface, read back with the library's own reader. */
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
 #include "check.h"
@@ -72,15 +72,15 @@ static buffer drained(tk_status (*drain)(tk_recorder *, void *, size_t, size_t *
     return all;
 }
 
-typedef struct tally {
+typedef struct totals {
     uint64_t kept, lost, core_changes, last_ticks;
     /* How many events are not the one that the counts before them say. */
     uint64_t misplaced;
-} tally;
+} totals;
 
-static tally tally_of(tk_reader *reader)
+static totals totals_of(tk_reader *reader)
 {
-    tally sum = {0};
+    totals sum = {0};
     const tk_event *event;
     tk_status status;
     while ((status = tk_reader_next(reader, &event, NULL)) == TK_OK) {
@@ -106,9 +106,9 @@ static tk_reader *reader_of(const void *bytes, size_t len)
     return reader;
 }
 
-static tally tally_and_free(buffer stream)
+static totals totals_and_free(buffer stream)
 {
-    tally sum = tally_of(reader_of(stream.bytes, stream.len));
+    totals sum = totals_of(reader_of(stream.bytes, stream.len));
     free(stream.bytes);
     return sum;
 }
@@ -160,8 +160,8 @@ static void values_that_do_not_fit_are_a_lost_event(void)
         TK_RECORD(reading, "fits", memory);
         TK_RECORD_END(reading, 0.5f);
         TK_RECORD(counted, 7);
-        tally dumped = tally_of(reader_of(memory, sizeof memory));
-        tally sent = tally_and_free(drained(as_rastro ? tk_recorder_drain_rastro : tk_recorder_drain));
+        totals dumped = totals_of(reader_of(memory, sizeof memory));
+        totals sent = totals_and_free(drained(as_rastro ? tk_recorder_drain_rastro : tk_recorder_drain));
         CHECK(!memcmp(&dumped, &sent, sizeof sent) && sent.kept == 1 && sent.lost == 7);
         OK(tk_recorder_close(recorder, NULL));
     }
@@ -175,7 +175,7 @@ static void a_full_ring_counts_what_it_loses(void)
         for (uint64_t i = 0; i < 500; i++)
             dropped += count(i) == TK_DROPPED;
         OK(tk_recorder_lost(recorder, &lost));
-        tally dumped = tally_of(reader_of(memory, sizeof memory)), sent = tally_and_free(drained(tk_recorder_drain));
+        totals dumped = totals_of(reader_of(memory, sizeof memory)), sent = totals_and_free(drained(tk_recorder_drain));
         CHECK(!memcmp(&dumped, &sent, sizeof sent) && sent.kept >= 40 && sent.kept + sent.lost == 500 && !sent.misplaced);
         CHECK(lost == sent.lost && dropped == (flags ? 0 : lost) && sent.last_ticks == 1 + (flags ? 500 : sent.kept));
     }
@@ -189,7 +189,7 @@ static void ticks_carry_a_short_clock_past_its_wraps(void)
         OK(tk_recorder_tick(recorder));
     }
     OK(count(0));
-    CHECK(tally_and_free(drained(tk_recorder_drain)).last_ticks == 2002);
+    CHECK(totals_and_free(drained(tk_recorder_drain)).last_ticks == 2002);
 }
 
 static void record_in_handler(int number)
@@ -224,7 +224,7 @@ static void a_handler_inside_a_call_is_dropped_unless_hooks_hold_it_back(void)
         make_ring(has_hooks ? (tk_ring_options){.enter = mask_signal, .leave = unmask_signal} : (tk_ring_options){0});
         raises_in_clock = 1;
         OK(count(0));
-        tally sum = tally_and_free(drained(tk_recorder_drain));
+        totals sum = totals_and_free(drained(tk_recorder_drain));
         EXPECT(has_hooks ? TK_OK : TK_DROPPED, status_in_handler);
         CHECK(sum.kept == 1u + (unsigned)has_hooks && sum.lost == !has_hooks && !sum.misplaced);
     }
@@ -248,7 +248,7 @@ static void *write_many(void *number)
     return NULL;
 }
 
-static tally drain_beside(int threads, tk_ring_options options)
+static totals drain_beside(int threads, tk_ring_options options)
 {
     make_ring(options);
     pthread_t running[2];
@@ -264,15 +264,15 @@ static tally drain_beside(int threads, tk_ring_options options)
     }
     for (int i = 0; i < threads; i++)
         pthread_join(running[i], NULL);
-    return tally_and_free(stream);
+    return totals_and_free(stream);
 }
 
 static void a_drain_runs_beside_the_writers(void)
 {
     for (uint32_t flags = 0; flags <= TK_RING_OVERWRITE; flags++) {
-        tally alone = drain_beside(1, (tk_ring_options){.flags = flags});
+        totals alone = drain_beside(1, (tk_ring_options){.flags = flags});
         CHECK(alone.kept > 0 && alone.kept + alone.lost == EVENTS && !alone.misplaced && !alone.core_changes);
-        tally both = drain_beside(2, (tk_ring_options){.flags = flags, .enter = lock, .leave = unlock, .core = core, .user = &mutex});
+        totals both = drain_beside(2, (tk_ring_options){.flags = flags, .enter = lock, .leave = unlock, .core = core, .user = &mutex});
         CHECK(both.kept + both.lost == 2 * EVENTS && both.core_changes > 0);
     }
 }
@@ -326,25 +326,25 @@ static void bad_calls_are_refused(void)
     CHECK(status == TK_FULL && declared >= 6);
     OK(tk_record_end(type, NULL, 0));
     OK(count(0));
-    CHECK(tally_and_free(drained(tk_recorder_drain)).kept == 1);
+    CHECK(totals_and_free(drained(tk_recorder_drain)).kept == 1);
 }
 
-static tally tally_of_folder(const char *folder)
+static totals totals_of_folder(const char *directory)
 {
     tk_reader *reader;
     OK(tk_reader_open(NULL, &reader));
-    OK(tk_reader_add_path(reader, folder, NULL));
-    return tally_of(reader);
+    OK(tk_reader_add_path(reader, directory, NULL));
+    return totals_of(reader);
 }
 
 static void a_folder_is_readable_while_open_and_after_a_fork(void)
 {
-    char folder[] = "/tmp/tracekit-XXXXXX";
-    CHECK(mkdtemp(folder));
+    char directory[] = "/tmp/tracekit-XXXXXX";
+    CHECK(mkdtemp(directory));
     watched_heap heap = {0};
     tk_allocator allocator = {watched_resize, &heap};
     tk_folder_options options = {.size = sizeof options, .allocator = &allocator, .buffer_bytes = 8192, .flags = TK_FOLDER_ANY_ID | TK_FOLDER_PRIVATE};
-    OK(tk_recorder_open_folder(folder, &options, &recorder, NULL));
+    OK(tk_recorder_open_folder(directory, &options, &recorder, NULL));
     declare_counted();
     size_t requests = heap.requests;
     OK(tk_recorder_attach_thread(recorder, 77));
@@ -353,7 +353,7 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
     for (uint64_t i = 0; i < 3000; i++)
         OK(count(i));
     CHECK(errno == EDOM && heap.requests == requests);
-    tally so_far = tally_of_folder(folder);
+    totals so_far = totals_of_folder(directory);
     CHECK(so_far.kept == 3000 && !so_far.lost && !so_far.misplaced);
 
     int status;
@@ -363,20 +363,20 @@ static void a_folder_is_readable_while_open_and_after_a_fork(void)
     }
     CHECK(wait(&status) > 0 && status == 0);
     OK(tk_recorder_close(recorder, NULL));
-    CHECK(tally_of_folder(folder).kept == 3001 && heap.live_bytes == 0);
+    CHECK(totals_of_folder(directory).kept == 3001 && heap.live_bytes == 0);
 
     int files = 0;
-    DIR *listing = opendir(folder);
+    DIR *listing = opendir(directory);
     struct stat file;
     CHECK(fstatat(dirfd(listing), "rastro-0-77.rst", &file, 0) == 0 && (file.st_mode & 0777) == 0600);
     for (struct dirent *entry; (entry = readdir(listing));)
         files += unlinkat(dirfd(listing), entry->d_name, 0) == 0;
-    CHECK(files == 4 && !closedir(listing) && !rmdir(folder));
+    CHECK(files == 4 && !closedir(listing) && !rmdir(directory));
 
     tk_error error;
     EXPECT(TK_IO, tk_recorder_open_folder("/dev/null/traces", NULL, &recorder, &error));
     CHECK(!strcmp(error.message, "/dev/null/traces: cannot write: Not a directory"));
-    EXPECT(TK_BAD_ARGUMENT, tk_recorder_open_folder(folder, &(tk_folder_options){.size = sizeof options, .max_bytes = 9}, &recorder, NULL));
+    EXPECT(TK_BAD_ARGUMENT, tk_recorder_open_folder(directory, &(tk_folder_options){.size = sizeof options, .max_bytes = 9}, &recorder, NULL));
 }
 
 int main(void)

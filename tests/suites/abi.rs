@@ -1,4 +1,4 @@
-//! What was promised to C programs: tests/abi has a folder for each release that added to the interface.
+//! What was promised to C programs: tests/abi has a directory for each release that added to the interface.
 
 use crate::support::*;
 use std::path::{Path, PathBuf};
@@ -45,13 +45,13 @@ fn the_interface_of_every_release_is_still_there() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn a_break_would_be_noticed_and_growth_would_not() {
-    let (folder, header) = (scratch(), read(tracekit_tests::header_path()));
-    run(Command::new("cp").arg("-r").arg(repository().join("include/tracekit")).arg(folder.path())).ok();
+    let (directory, header) = (scratch(), read(tracekit_tests::header_path()));
+    run(Command::new("cp").arg("-r").arg(repository().join("include/tracekit")).arg(directory.path())).ok();
     let after = |changes: &[(&str, &str)]| {
         let changed = changes.iter().fold(header.clone(), |text, (old, new)| text.replace(old, new));
         assert_ne!(changed, header);
-        std::fs::write(folder.path().join("tracekit.h"), changed).unwrap();
-        breaks(&releases()[0], folder.path())
+        std::fs::write(directory.path().join("tracekit.h"), changed).unwrap();
+        breaks(&releases()[0], directory.path())
     };
     if has(&["abidiff"]) {
         assert_eq!(after(&[("} tk_jit_options;", "size_t more; } tk_jit_options;")]), "");
@@ -78,14 +78,17 @@ fn the_header_has_the_version_of_the_crates() {
 fn the_client_of_every_release_passes_with_its_own_headers_and_with_these() {
     for release in releases() {
         for include in [release.join("include"), repository().join("include")] {
-            let (folder, mut compiler) = (scratch(), Command::new("cc"));
+            let (directory, mut compiler) = (scratch(), Command::new("cc"));
             compiler
                 .args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-I"])
                 .arg(include)
                 .arg(release.join("client.c"));
-            run(compiler.arg(built("lib/libtracekit.so")).current_dir(&folder)).ok();
-            let mut client = Command::new(folder.path().join("a.out"));
-            client.env("LD_LIBRARY_PATH", built("lib")).env("TRACEKIT_CALLS", "trace").current_dir(&folder);
+            run(compiler.arg(built("lib/libtracekit.so")).current_dir(&directory)).ok();
+            let mut client = Command::new(directory.path().join("a.out"));
+            client
+                .env("LD_LIBRARY_PATH", built("lib"))
+                .env("TRACEKIT_CALLS", "trace")
+                .current_dir(&directory);
             run(&mut client).exits(0).says("paint(color=GREEN, cells=").says(r#""fair") = 0.5;"#);
         }
     }

@@ -9,13 +9,13 @@ use std::process::{Command, Stdio};
 
 #[test]
 fn a_cut_trace_still_converts_and_exits_with_3() {
-    let (folder, original) = (scratch(), data("rastro/jrastro-bakery"));
+    let (directory, original) = (scratch(), data("rastro/jrastro-bakery"));
     for file in entries(&original, 10, |name| name.ends_with(".rst")) {
         let bytes = fs::read(&file).unwrap();
-        fs::write(folder.path().join(file.file_name().unwrap()), &bytes[..bytes.len().min(701)]).unwrap();
+        fs::write(directory.path().join(file.file_name().unwrap()), &bytes[..bytes.len().min(701)]).unwrap();
     }
-    let out = folder.path().join("out.paje");
-    run(tracekit("convert", folder.path()).arg("-o").arg(&out))
+    let out = directory.path().join("out.paje");
+    run(tracekit("convert", directory.path()).arg("-o").arg(&out))
         .exits(3)
         .says("rastro-902078-902082.rst: byte ");
     if has_viewers() {
@@ -25,8 +25,8 @@ fn a_cut_trace_still_converts_and_exits_with_3() {
 
 #[test]
 fn a_failed_conversion_leaves_the_old_output_and_nothing_else() {
-    let (folder, trace) = (scratch(), data("rastro/jrastro-all-objects"));
-    let out = folder.path().join("out.paje");
+    let (directory, trace) = (scratch(), data("rastro/jrastro-all-objects"));
+    let out = directory.path().join("out.paje");
     fs::write(&out, "old").unwrap();
     run(tracekit("convert", data("rastro/g1-tiny")).args(["--view=objects", "-o"]).arg(&out))
         .exits(1)
@@ -42,13 +42,13 @@ fn a_failed_conversion_leaves_the_old_output_and_nothing_else() {
         .arg(&trace);
     run(limited.arg("-o").arg(&out)).exits(1).says("out.paje: cannot write: File too large");
     run(limited.arg("--format=svg")).exits(1).says("out.paje: cannot write: File too large");
-    assert_eq!(read(&entries(folder.path(), 1, |_| true)[0]), "old");
+    assert_eq!(read(&entries(directory.path(), 1, |_| true)[0]), "old");
 }
 
 #[test]
 fn the_output_keeps_its_link_and_mode_and_is_never_an_input() {
-    let (folder, trace) = (scratch(), data("rastro/g1-tiny/rastro-1-2.rst"));
-    let (target, link) = (folder.path().join("target"), folder.path().join("link"));
+    let (directory, trace) = (scratch(), data("rastro/g1-tiny/rastro-1-2.rst"));
+    let (target, link) = (directory.path().join("target"), directory.path().join("link"));
     fs::copy(&trace, &target).unwrap();
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&target, &link).unwrap();

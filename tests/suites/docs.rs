@@ -24,14 +24,14 @@ fn the_examples_on_bundled_input_run_as_shown() {
     for page in pages().iter().map(read) {
         let blocks = page.split("```console").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         for block in blocks.filter(|block| block.contains("tests/data") || block.contains("build/examples")) {
-            let folder = scratch();
+            let directory = scratch();
             for name in ["build", "tests"] {
-                std::os::unix::fs::symlink(repository().join(name), folder.path().join(name)).unwrap();
+                std::os::unix::fs::symlink(repository().join(name), directory.path().join(name)).unwrap();
             }
             for example in block.split("\n$ ").skip(1) {
                 let lines: Vec<_> = example.lines().collect();
                 let mut shell = Command::new("bash");
-                shell.args(["-o", "pipefail", "-c", lines[0]]).env("PATH", &path).current_dir(&folder);
+                shell.args(["-o", "pipefail", "-c", lines[0]]).env("PATH", &path).current_dir(&directory);
                 let output = run(&mut shell).ok();
                 // A live program's times differ from run to run.
                 if lines.len() > 1 && lines[0].contains("tests/data") {

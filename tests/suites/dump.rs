@@ -50,8 +50,8 @@ fn bundled_traces_give_their_expected_events() {
 
 #[test]
 fn public_traces_give_their_expected_events() {
-    let Some(folder) = corpus("rastro") else { return };
-    entries(&folder, 4, |name| name.starts_with("akypuera"))
+    let Some(directory) = corpus("rastro") else { return };
+    entries(&directory, 4, |name| name.starts_with("akypuera"))
         .iter()
         .for_each(|case| decodes_as_expected(case));
 }
@@ -99,10 +99,10 @@ fn the_generation_can_be_overridden() {
 
 #[test]
 fn standard_input_is_a_trace_and_no_file_is_read_twice() {
-    let (folder, file) = (data("rastro/g2-tiny"), data("rastro/g2-tiny/rastro-1-2.rst"));
+    let (directory, file) = (data("rastro/g2-tiny"), data("rastro/g2-tiny/rastro-1-2.rst"));
     let piped = run_with_input(&mut tracekit("dump", "-"), &std::fs::read(&file).unwrap()).ok();
     assert_eq!(piped.lines().count(), 3);
-    assert_eq!(run(tracekit("dump", folder).arg(file)).ok(), piped);
+    assert_eq!(run(tracekit("dump", directory).arg(file)).ok(), piped);
 }
 
 #[test]
@@ -117,13 +117,13 @@ fn a_sync_file_that_does_not_fit_is_reported() {
 #[test]
 fn five_thousand_files_merge_under_a_low_descriptor_limit() {
     const FILES: u64 = 5000;
-    let folder = scratch();
+    let directory = scratch();
     // Some are longer than a read buffer, so they must be opened again.
     let events_in = |file: u64| if file.is_multiple_of(100) { 900 } else { 3 };
     for file in 0..FILES {
         let events: Vec<_> =
             (0..events_in(file)).map(|n| format!("{} 7", n * FILES + (file * 7) % FILES)).collect();
-        write_trace(folder.path(), G2, ("host", file, 0), &events.join(";"));
+        write_trace(directory.path(), G2, ("host", file, 0), &events.join(";"));
     }
     for (program, arguments) in [("bin/tracekit", &["dump", "--format=tsv"][..]), ("examples/decode", &[])] {
         let mut shell = Command::new("sh");
@@ -131,7 +131,7 @@ fn five_thousand_files_merge_under_a_low_descriptor_limit() {
             .args(["-c", "ulimit -n 64 && exec \"$@\"", "sh"])
             .arg(built(program))
             .args(arguments)
-            .arg(folder.path());
+            .arg(directory.path());
         let ticks: Vec<u64> = run(&mut shell)
             .ok()
             .lines()

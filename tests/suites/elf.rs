@@ -7,8 +7,8 @@ use std::process::Command;
 use tracekit_core::memory::Heap;
 use tracekit_core::symbols::Symbols;
 
-fn shared_library(folder: &Path, build_id: &str) -> PathBuf {
-    let library = folder.join("libshapes.so");
+fn shared_library(directory: &Path, build_id: &str) -> PathBuf {
+    let library = directory.join("libshapes.so");
     run(compiler("tests/data/programs/shapes.c", &library).args([
         "-shared",
         "-fPIC",
@@ -31,8 +31,8 @@ fn hidden_in(file: &Path, options: &[&str]) -> Option<String> {
 
 #[test]
 fn dwarf_gives_lines_and_inlined_calls_also_with_a_bias() {
-    let folder = scratch();
-    let library = shared_library(folder.path(), "sha1");
+    let directory = scratch();
+    let library = shared_library(directory.path(), "sha1");
     let output =
         run(tracekit("symbolize", &library).args(["--name=outer", "--bias=7f0000000000", "--format=tsv"]))
             .ok();
@@ -52,8 +52,8 @@ fn dwarf_gives_lines_and_inlined_calls_also_with_a_bias() {
 
 #[test]
 fn a_stripped_file_has_its_dynamic_symbols_and_no_neighbours_name() {
-    let folder = scratch();
-    let library = shared_library(folder.path(), "none");
+    let directory = scratch();
+    let library = shared_library(directory.path(), "none");
     let hidden = run(tracekit("symbolize", &library).args(["--name=hidden", "--format=tsv"])).ok();
     objcopy("--strip-all", &library);
     assert!(run(tracekit("symbolize", &library).arg(table(&hidden)[0][0])).ok().ends_with("  ??\n"));
@@ -64,8 +64,8 @@ fn a_stripped_file_has_its_dynamic_symbols_and_no_neighbours_name() {
 
 #[test]
 fn an_elf_file_may_come_through_a_pipe() {
-    let folder = scratch();
-    let bytes = fs::read(shared_library(folder.path(), "none")).unwrap();
+    let directory = scratch();
+    let bytes = fs::read(shared_library(directory.path(), "none")).unwrap();
     assert!(
         run_with_input(tracekit("symbolize", "-").arg("--name=hidden"), &bytes)
             .ok()
@@ -77,15 +77,16 @@ fn an_elf_file_may_come_through_a_pipe() {
 fn a_debug_file_is_found_by_link_or_build_id_and_only_if_it_matches() {
     let found = Some("shapes.c shapes.c:15".to_string());
     for build_id in ["none", "0xab12cd34"] {
-        let folder = scratch();
-        let (library, beside) = (shared_library(folder.path(), build_id), folder.path().join("shapes.debug"));
+        let directory = scratch();
+        let (library, beside) =
+            (shared_library(directory.path(), build_id), directory.path().join("shapes.debug"));
         objcopy("--only-keep-debug shapes.debug", &library);
         objcopy("--strip-all --add-gnu-debuglink=shapes.debug", &library);
         assert_eq!(hidden_in(&library, &[]), found);
 
-        let root = folder.path().join("root");
+        let root = directory.path().join("root");
         let moved = if build_id == "none" {
-            folder.path().join(".debug/shapes.debug")
+            directory.path().join(".debug/shapes.debug")
         } else {
             root.join(".build-id/ab/12cd34.debug")
         };
@@ -100,9 +101,9 @@ fn a_debug_file_is_found_by_link_or_build_id_and_only_if_it_matches() {
 
 #[test]
 fn the_current_version_of_a_symbol_wins() {
-    let folder = scratch();
+    let directory = scratch();
     let [source, script, library] =
-        ["versions.c", "versions.map", "libversions.so"].map(|name| folder.path().join(name));
+        ["versions.c", "versions.map", "libversions.so"].map(|name| directory.path().join(name));
     let text = "void f(void) {} void g(void) {} __asm__(\".symver f,zold@V1,remove\\n.symver f,now@@V2\\n.symver g,now@V1,remove\");";
     fs::write(&source, text).and(fs::write(&script, "V1 {}; V2 {} V1;")).unwrap();
     run(compiler(source.to_str().unwrap(), &library)
@@ -122,8 +123,8 @@ fn the_current_version_of_a_symbol_wins() {
 
 #[test]
 fn unusable_files_say_why() {
-    let folder = scratch();
-    let (library, object) = (shared_library(folder.path(), "none"), folder.path().join("shapes.o"));
+    let directory = scratch();
+    let (library, object) = (shared_library(directory.path(), "none"), directory.path().join("shapes.o"));
     run(compiler("tests/data/programs/shapes.c", &object).arg("-c")).ok();
     run(tracekit("symbolize", &object).arg("0")).exits(1).says("shapes.o: ELF file is not a linked program");
     fs::write(&library, &fs::read(&library).unwrap()[..5000]).unwrap();
@@ -132,8 +133,8 @@ fn unusable_files_say_why() {
 
 #[test]
 fn any_ruined_byte_gives_an_error_or_a_consistent_table() {
-    let folder = scratch();
-    let mut bytes = fs::read(shared_library(folder.path(), "sha1")).unwrap();
+    let directory = scratch();
+    let mut bytes = fs::read(shared_library(directory.path(), "sha1")).unwrap();
     let mut refusals = 0;
     for at in (0..64).chain(bytes.len() - 3000..bytes.len()) {
         bytes[at] ^= 0xff;
@@ -150,21 +151,22 @@ fn any_ruined_byte_gives_an_error_or_a_consistent_table() {
 
 #[test]
 fn a_process_names_its_own_addresses() {
-    let (folder, other) = (scratch(), scratch());
-    let program = compile("space", folder.path());
+    let (directory, other) = (scratch(), scratch());
+    let program = compile("space", directory.path());
     let headers = run(Command::new("readelf").arg("-l").arg(&program).env("LC_ALL", "C")).ok();
     let loader = headers.split_once("interpreter: ").unwrap().1.split_once(']').unwrap().0;
     for launcher in ["env", loader] {
         let libraries =
-            [shared_library(folder.path(), "0x11111111"), shared_library(other.path(), "0x22222222")];
+            [shared_library(directory.path(), "0x11111111"), shared_library(other.path(), "0x22222222")];
         run(Command::new(launcher).arg(&program).args(libraries).current_dir(data(""))).ok();
     }
 }
 
 /// Two libraries of one size and layout, so that each is loaded where the other was.
-pub fn plugins(folder: &Path, build_id: &str) -> [PathBuf; 2] {
+pub fn plugins(directory: &Path, build_id: &str) -> [PathBuf; 2] {
     ["alpha", "omega"].map(|name| {
-        let (source, library) = (folder.join(format!("{name}.c")), folder.join(format!("lib{name}.so")));
+        let (source, library) =
+            (directory.join(format!("{name}.c")), directory.join(format!("lib{name}.so")));
         fs::write(&source, format!("int plugin_{name}(int x) {{ return x + 1; }}")).unwrap();
         let flags = ["-shared", "-fPIC", "-nostdlib", &format!("-Wl,--build-id={build_id}")];
         run(compiler(source.to_str().unwrap(), &library).args(flags)).ok();
@@ -174,13 +176,13 @@ pub fn plugins(folder: &Path, build_id: &str) -> [PathBuf; 2] {
 
 #[test]
 fn a_space_follows_libraries_that_come_and_go() {
-    let folder = scratch();
-    let program = folder.path().join("unloading");
+    let directory = scratch();
+    let program = directory.path().join("unloading");
     run(compiler("tests/c/unloading.c", &program)
         .arg(built("lib/libtracekit.a"))
         .arg("-Wl,--build-id=0x1234abcd"))
     .ok();
     for build_id in ["sha1", "none"] {
-        run(Command::new(&program).args(plugins(folder.path(), build_id))).ok();
+        run(Command::new(&program).args(plugins(directory.path(), build_id))).ok();
     }
 }

@@ -8,7 +8,7 @@ use crate::viewers::*;
 use std::process::Command;
 
 fn runs_and_names_its_fault(board: &str, triple: &str) {
-    let folder = built("firmware").join(board);
+    let directory = built("firmware").join(board);
     if archive(triple, &["arm-none-eabi-gcc", "qemu-system-arm"]).is_none() || !has_viewers() {
         return;
     }
@@ -18,7 +18,7 @@ fn runs_and_names_its_fault(board: &str, triple: &str) {
         .ok();
 
     let dump = |file: &str| {
-        run(tracekit("dump", folder.join(file)).arg("--symbols").arg(folder.join("sensor.elf"))).ok()
+        run(tracekit("dump", directory.join(file)).arg("--symbols").arg(directory.join("sensor.elf"))).ok()
     };
     let (stream, ram) = (dump("uart.bin"), dump("ram.bin"));
     assert!(stream.contains("bus lock  acquired=120  hold_ns=") && stream.contains("level  value=-13\n"));
@@ -31,11 +31,11 @@ fn runs_and_names_its_fault(board: &str, triple: &str) {
         stream.ends_with(kept) && overwritten.ends_with(&format!("lost {}", events - kept.lines().count()))
     );
 
-    let (elf, other) = (folder.join("sensor.elf"), scratch());
+    let (elf, other) = (directory.join("sensor.elf"), scratch());
     std::fs::write(other.path().join("board.map"), "0 100000 everything\n").unwrap();
     let with_other = |prefixes: [&str; 2]| {
         let sources = [format!("{}board.map", prefixes[0]), format!("{}{}", prefixes[1], elf.display())];
-        run(tracekit("dump", folder.join("ram.bin"))
+        run(tracekit("dump", directory.join("ram.bin"))
             .args(sources.iter().flat_map(|source| ["--symbols", source]))
             .current_dir(&other))
     };
@@ -50,22 +50,22 @@ fn runs_and_names_its_fault(board: &str, triple: &str) {
         "{times:?}"
     );
 
-    let drawn = viewed(&folder.join("uart.paje"));
+    let drawn = viewed(&directory.join("uart.paje"));
     assert_eq!(drawn.columns("Link", &[5, 6, 7], 1.0), ["reading|timer|filter"; 120]);
     assert_eq!(
         drawn.columns("State", &[0, 6], 1.0).iter().filter(|row| *row == "filter|filtering").count(),
         120
     );
-    let instants = viewed(&folder.join("ram.paje")).columns("Event", &[3], 1.0);
+    let instants = viewed(&directory.join("ram.paje")).columns("Event", &[3], 1.0);
     assert_eq!(instants, ["bus lock", "hard fault", "lost events"]);
 
     if has_perfetto() {
-        let items = agrees_in_perfetto(&folder.join("uart.bin"), &["--symbols".as_ref(), elf.as_ref()]);
+        let items = agrees_in_perfetto(&directory.join("uart.bin"), &["--symbols".as_ref(), elf.as_ref()]);
         assert_eq!(count(&items, "link"), 120);
     }
 
     // A listener who comes late, in the middle of a packet, still gets names.
-    let bytes = std::fs::read(folder.join("uart.bin")).unwrap();
+    let bytes = std::fs::read(directory.join("uart.bin")).unwrap();
     let late = run_with_input(&mut tracekit("dump", "-"), &bytes[bytes.len() / 2..]).ok();
     assert!(
         late.contains("sent before the capture began")

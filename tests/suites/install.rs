@@ -31,8 +31,8 @@ fn make(words: &[&str]) {
     run(Command::new("make").args(words).env_remove("MAKEFLAGS").current_dir(repository())).ok();
 }
 
-fn files_under(folder: &Path) -> String {
-    run(Command::new("find").arg(folder).args(["-not", "-type", "d", "-printf", "%P\n"])).ok()
+fn files_under(directory: &Path) -> String {
+    run(Command::new("find").arg(directory).args(["-not", "-type", "d", "-printf", "%P\n"])).ok()
 }
 
 fn check_prefix(prefix: &Path, libdir: &Path) {
@@ -90,8 +90,8 @@ fn a_staged_installation_serves_other_projects_and_can_be_removed() {
 
 #[test]
 fn the_archive_works_wherever_it_is_unpacked() {
-    let folder = scratch();
-    let place = folder.path().join("a folder");
+    let directory = scratch();
+    let place = directory.path().join("a folder");
     std::fs::create_dir(&place).unwrap();
     make(&["dist"]);
     let archive = entries(&built("dist"), 1, |name| name.contains(env!("CARGO_PKG_VERSION")));
@@ -100,10 +100,10 @@ fn the_archive_works_wherever_it_is_unpacked() {
     assert!(read(place.join("share/doc/tracekit/THIRD-PARTY-NOTICES")).contains("==== hashbrown"));
 }
 
-/// Cargo, with a build folder of its own and no agent from `make`.
-fn cargo(folder: &Path) -> Command {
+/// Cargo, with a build directory of its own and no agent from `make`.
+fn cargo(directory: &Path) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.env("CARGO_TARGET_DIR", folder.join("target")).current_dir(repository());
+    cargo.env("CARGO_TARGET_DIR", directory.join("target")).current_dir(repository());
     cargo.env_remove("TRACEKIT_LOCKS_AGENT").env_remove("TRACEKIT_JVM_AGENT");
     cargo
 }
@@ -111,21 +111,21 @@ fn cargo(folder: &Path) -> Command {
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn cargo_installs_the_last_commit_with_its_agents() {
-    let (folder, url) = (scratch(), format!("file://{}", repository().canonicalize().unwrap().display()));
+    let (directory, url) = (scratch(), format!("file://{}", repository().canonicalize().unwrap().display()));
     let words = ["install", "--debug", "--locked", "--git", &url, "tracekit-cli", "--root"];
-    run(cargo(folder.path()).args(words).arg(folder.path())).ok();
-    let installed = || Command::new(folder.path().join("bin/tracekit"));
+    run(cargo(directory.path()).args(words).arg(directory.path())).ok();
+    let installed = || Command::new(directory.path().join("bin/tracekit"));
     run(installed().arg("locks").arg(built("examples/shop"))).exits(0).says("audit (shop.c:");
     if has(&["java"]) {
-        run(installed().args(["java", "-o", "trace", "--", "java", "-version"]).current_dir(&folder)).ok();
-        assert!(run(installed().args(["dump", "trace"]).current_dir(&folder)).ok().contains("\"main\""));
+        run(installed().args(["java", "-o", "trace", "--", "java", "-version"]).current_dir(&directory)).ok();
+        assert!(run(installed().args(["dump", "trace"]).current_dir(&directory)).ok().contains("\"main\""));
     }
 }
 
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn the_crates_build_from_their_packages() {
-    let folder = scratch();
+    let directory = scratch();
     let words = ["package", "--locked", "--allow-dirty", "--workspace", "--exclude=tracekit-tests"];
-    run(cargo(folder.path()).args(words)).exits(0).says("Verifying tracekit-cli");
+    run(cargo(directory.path()).args(words)).exits(0).says("Verifying tracekit-cli");
 }

@@ -156,17 +156,17 @@ fn thread_names_stay_readable() {
 
 /// JVM 9, with class 1 `A`, its methods 1 `f` and 2 `g`, and a thread for each script.
 fn jvm(threads: &[&str]) -> TempDir {
-    let folder = scratch();
+    let directory = scratch();
     write_trace(
-        folder.path(),
+        directory.path(),
         G1,
         ("host", 9, 1234),
         "0 554 i:1 s:A; 0 555 i:1 i:1 i:0 s:f; 0 555 i:2 i:1 i:8 s:g",
     );
     for (script, id2) in threads.iter().zip(10..) {
-        write_trace(folder.path(), G1, ("host", 9, id2), &format!("0 999 i:1 i:5 i:0 i:0 s:t; {script}"));
+        write_trace(directory.path(), G1, ("host", 9, id2), &format!("0 999 i:1 i:5 i:0 i:0 s:t; {script}"));
     }
-    folder
+    directory
 }
 
 fn states(trace: &TempDir, view: &str) -> (Vec<String>, String) {

@@ -60,14 +60,14 @@ fn every_name_in_the_header_has_the_prefix() {
 #[test]
 fn a_cpp_program_links() {
     if has(&["c++"]) {
-        let (folder, mut command) = (scratch(), Command::new("c++"));
+        let (directory, mut command) = (scratch(), Command::new("c++"));
         command
             .args(["-Iinclude", "-x", "c++", "-", "-x", "none"])
             .arg(built("lib/libtracekit.a"))
             .current_dir(repository());
         let source = b"#include <tracekit.h>\nint main() { return *tk_status_message(TK_OK) != 's'; }";
-        run_with_input(command.arg("-o").arg(folder.path().join("a")), source).ok();
-        run(&mut Command::new(folder.path().join("a"))).ok();
+        run_with_input(command.arg("-o").arg(directory.path().join("a")), source).ok();
+        run(&mut Command::new(directory.path().join("a"))).ok();
     }
 }
 
@@ -127,9 +127,9 @@ fn nothing_refers_to_a_panic_handler_that_would_not_link() {
 
 #[test]
 fn the_freestanding_library_runs_without_a_c_library() {
-    let folder = scratch();
+    let directory = scratch();
     let (program, flags) =
-        (folder.path().join("bare"), ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector"]);
+        (directory.path().join("bare"), ["-ffreestanding", "-nostdlib", "-static", "-fno-stack-protector"]);
     run(compiler("tests/c/freestanding.c", &program)
         .args(flags)
         .arg(built("lib/libtracekit-core.a"))

@@ -6,12 +6,12 @@ use std::process::Command;
 
 /// `line` runs in a shell that may map 400 MB, in a directory where `file` has `content`.
 fn capped(line: &str, (file, content): (&str, &str)) -> Ran {
-    let folder = scratch();
-    std::fs::write(folder.path().join(file), content).unwrap();
+    let directory = scratch();
+    std::fs::write(directory.path().join(file), content).unwrap();
     let script = format!("ulimit -v 400000; tracekit() {{ \"$0\" \"$@\"; }}; {line}");
     let mut shell = Command::new("sh");
-    let ran = run(shell.args(["-c", &script]).arg(built("bin/tracekit")).current_dir(folder.path()));
-    assert!(ran.status == 0 || read(folder.path().join(file)) == content, "a refused file was changed");
+    let ran = run(shell.args(["-c", &script]).arg(built("bin/tracekit")).current_dir(directory.path()));
+    assert!(ran.status == 0 || read(directory.path().join(file)) == content, "a refused file was changed");
     ran
 }
 

@@ -73,7 +73,7 @@ const SHELLS: [(&str, &str, &str); 3] = [
 #[test]
 fn the_shells_complete_subcommands_options_and_values() {
     for (shell, file, script) in SHELLS.into_iter().filter(|(shell, ..)| has(&[shell])) {
-        let folder = scratch();
+        let directory = scratch();
         for (line, word) in [
             ("tracekit symb", "symbolize"),
             ("tracekit locks --lock-o", "--lock-order"),
@@ -84,7 +84,7 @@ fn the_shells_complete_subcommands_options_and_values() {
                 .args(["60", shell, "-c", script])
                 .env("FILE", built(&format!("share/{file}")))
                 .env("LINE", line);
-            let offered = run(command.env("HOME", folder.path()).current_dir(&folder)).ok();
+            let offered = run(command.env("HOME", directory.path()).current_dir(&directory)).ok();
             assert!(offered.split_whitespace().any(|offer| offer == word), "{shell}: {line}: {offered}");
         }
     }
@@ -92,9 +92,9 @@ fn the_shells_complete_subcommands_options_and_values() {
 
 #[test]
 fn a_closed_pipe_ends_them_and_symbolize_quietly() {
-    let (map, folder) = (data("maps/gnu-2.40-cortex-m.map"), scratch());
-    std::fs::copy(map, folder.path().join("map")).unwrap();
-    std::fs::write(folder.path().join("input"), "80013e8\n").unwrap();
+    let (map, directory) = (data("maps/gnu-2.40-cortex-m.map"), scratch());
+    std::fs::copy(map, directory.path().join("map")).unwrap();
+    std::fs::write(directory.path().join("input"), "80013e8\n").unwrap();
     for words in [
         "completions zsh",
         "locks --help",
@@ -105,19 +105,21 @@ fn a_closed_pipe_ends_them_and_symbolize_quietly() {
         "symbolize map --emit-table",
     ] {
         let mut command = Command::new(built("bin/tracekit"));
-        command.args(words.split(' ')).stdin(std::fs::File::open(folder.path().join("input")).unwrap());
-        let output = command.current_dir(&folder).stdout(closed_pipe()).output().unwrap();
+        command.args(words.split(' ')).stdin(std::fs::File::open(directory.path().join("input")).unwrap());
+        let output = command.current_dir(&directory).stdout(closed_pipe()).output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]), "{words}");
     }
 }
 
 #[test]
 fn what_was_written_is_said_last() {
-    let folder = scratch();
+    let directory = scratch();
     let mut symbolize = tracekit("symbolize", data("maps/gnu-2.40-cortex-m.map"));
-    let ran = run(symbolize.args(["--emit-table", "-o", "names"]).current_dir(&folder)).exits(0);
-    let size = folder.path().join("names").metadata().unwrap().len();
+    let ran = run(symbolize.args(["--emit-table", "-o", "names"]).current_dir(&directory)).exits(0);
+    let size = directory.path().join("names").metadata().unwrap().len();
     ran.says(&format!("tracekit: wrote a name table of {size} bytes to names; load it, "));
-    run(tracekit("man", "new/folder").current_dir(&folder)).exits(0).says("man -l new/folder/tracekit.1\n");
-    run(tracekit("man", "names").current_dir(&folder)).exits(1).says("tracekit: names: File exists");
+    run(tracekit("man", "new/folder").current_dir(&directory))
+        .exits(0)
+        .says("man -l new/folder/tracekit.1\n");
+    run(tracekit("man", "names").current_dir(&directory)).exits(1).says("tracekit: names: File exists");
 }

@@ -49,10 +49,15 @@ fn the_bundled_trace_has_every_call_and_message() {
 #[test]
 fn a_receiver_that_seems_to_finish_first_keeps_its_message_and_a_wild_count_draws_nothing() {
     if has_viewers() {
-        let folder = scratch();
-        write_trace(folder.path(), G2, ("a", 0, 0), "50 1000; 60 5002 l:0 i:1000000 i:8; 70 1002; 80 1003");
-        write_trace(folder.path(), G2, ("b", 1, 0), "0 1000; 10 5003 i:0; 20 1002; 30 1003");
-        let (dump, warnings) = converted(folder.path(), None);
+        let directory = scratch();
+        write_trace(
+            directory.path(),
+            G2,
+            ("a", 0, 0),
+            "50 1000; 60 5002 l:0 i:1000000 i:8; 70 1002; 80 1003",
+        );
+        write_trace(directory.path(), G2, ("b", 1, 0), "0 1000; 10 5003 i:0; 20 1002; 30 1003");
+        let (dump, warnings) = converted(directory.path(), None);
         assert_eq!(dump.columns("Link", &[2, 3, 6, 7], 1e9), ["60|60|rank0|rank1"]);
         assert!(
             warnings.contains("999998 half links") && warnings.contains("1 out-of-order time"),
@@ -64,17 +69,17 @@ fn a_receiver_that_seems_to_finish_first_keeps_its_message_and_a_wild_count_draw
 #[test]
 fn half_links_and_early_ends_are_mended_and_counted() {
     if has_viewers() {
-        let folder = scratch();
+        let directory = scratch();
         let sender =
             "0 1000; 20 5000 l:0 i:1 i:11; 30 5000 l:1 i:1 i:22; 50 5000 l:2 i:1 i:33; 60 1002; 70 1003";
-        write_trace(folder.path(), G2, ("a", 0, 0), sender);
+        write_trace(directory.path(), G2, ("a", 0, 0), sender);
         write_trace(
-            folder.path(),
+            directory.path(),
             G2,
             ("b", 1, 0),
             "0 1000; 10 5001 i:0; 40 5001 i:0; 45 5001 i:5; 46 156; 80 1002; 90 1003",
         );
-        let (dump, warnings) = converted(folder.path(), None);
+        let (dump, warnings) = converted(directory.path(), None);
         assert_eq!(
             dump.columns("Link", &[2, 3, 7, 9], 1e9),
             ["20|20|rank1|11", "30|40|rank1|22", "50|90|(unknown)|33"]

@@ -11,15 +11,15 @@ use tracekit_core::rastro::Generation::G1;
 
 /// The file that a scene of tests/c/timeline.c writes, and its warnings.
 fn scene(name: &str) -> (TempDir, PathBuf, String) {
-    let folder = scratch();
-    let file = folder.path().join("scene.paje");
-    let warnings = run(Command::new(compile("timeline", folder.path())).arg(name).arg(&file)).ok();
-    (folder, file, warnings)
+    let directory = scratch();
+    let file = directory.path().join("scene.paje");
+    let warnings = run(Command::new(compile("timeline", directory.path())).arg(name).arg(&file)).ok();
+    (directory, file, warnings)
 }
 
 #[test]
 fn all_eighteen_events_and_extra_fields() {
-    let (_folder, file, warnings) = scene("with-reset");
+    let (_directory, file, warnings) = scene("with-reset");
     let text = read(&file);
     let kinds: BTreeSet<_> =
         text.lines().filter_map(|line| line.strip_prefix("%EventDef ")?.split(' ').next()).collect();
@@ -37,7 +37,7 @@ fn all_eighteen_events_and_extra_fields() {
 
 #[test]
 fn mistakes_are_refused_or_repaired_and_counted() {
-    let (_folder, file, warnings) = scene("mistakes");
+    let (_directory, file, warnings) = scene("mistakes");
     assert!(warnings.contains("1 half link:") && warnings.contains("3 out-of-order times:"), "{warnings}");
     if has_viewers() {
         let dump = viewed(&file);
@@ -49,7 +49,7 @@ fn mistakes_are_refused_or_repaired_and_counted() {
 
 #[test]
 fn any_name_is_safe() {
-    let (_folder, file, warnings) = scene("names");
+    let (_directory, file, warnings) = scene("names");
     assert!(warnings.contains("long texts"), "{warnings}");
     assert!(String::from_utf8(std::fs::read(&file).unwrap()).unwrap().lines().all(|line| line.len() < 4095));
     if has_viewers() {
@@ -106,9 +106,9 @@ fn the_plain_view_keeps_times_and_fields() {
 #[test]
 fn a_clock_that_steps_back_is_counted() {
     if has_viewers() {
-        let folder = scratch();
-        write_trace(folder.path(), G1, ("host", 1, 1), "100 1; 200 2; 150 3; 50 4; 300 5");
-        let (dump, warnings) = converted(folder.path(), None);
+        let directory = scratch();
+        write_trace(directory.path(), G1, ("host", 1, 1), "100 1; 200 2; 150 3; 50 4; 300 5");
+        let (dump, warnings) = converted(directory.path(), None);
         assert_eq!(dump.columns("Event", &[3, 2], 1e6), ["1|0", "2|100", "3|100", "4|100", "5|200"]);
         assert!(warnings.contains("2 out-of-order times"), "{warnings}");
     }
@@ -174,7 +174,7 @@ fn the_flex_parser_reads_what_is_written() {
 #[test]
 fn a_stream_has_at_the_top_all_that_its_lists_of_fields_may_need() {
     if has_viewers() {
-        let (_folder, file, _) = scene("flushed");
+        let (_directory, file, _) = scene("flushed");
         both_parsers_agree(&file);
         vite_accepts(&file);
     }

@@ -110,10 +110,10 @@ const HIDDEN_SEPARATOR: &str = ",\u{2423}";
 /// slices, instants, counters and flows on the same tree of tracks. Returns them.
 #[track_caller]
 pub fn agrees_in_perfetto(trace: &Path, options: &[&OsStr]) -> Vec<Item> {
-    let folder = scratch();
+    let directory = scratch();
     let [paje, perfetto] = ["out.paje", "out.pftrace"].map(|name| {
-        run(tracekit("convert", trace).args(options).arg("-o").arg(folder.path().join(name))).ok();
-        folder.path().join(name)
+        run(tracekit("convert", trace).args(options).arg("-o").arg(directory.path().join(name))).ok();
+        directory.path().join(name)
     });
     std::fs::write(&paje, read(&paje).replace(", ", HIDDEN_SEPARATOR)).unwrap();
     let (dump, restored) = (Dump::of(&paje), |name: &str| name.replace(HIDDEN_SEPARATOR, ", "));

@@ -18,23 +18,23 @@ type Steps = BTreeMap<(u64, u64), Vec<(u64, u64)>>;
 
 /// A scene of tests/c/folder.c that has been played.
 struct Played {
-    folder: TempDir,
+    directory: TempDir,
     tried: usize,
     dropped: usize,
     stderr: String,
 }
 
 fn play(scene: &str, arguments: &[&str], variable: Option<&str>) -> Played {
-    let folder = scratch();
-    let mut command = Command::new(compile("folder", folder.path()));
+    let directory = scratch();
+    let mut command = Command::new(compile("folder", directory.path()));
     command
         .arg(scene)
-        .arg(folder.path().join("a/trace"))
+        .arg(directory.path().join("a/trace"))
         .args(arguments)
         .envs(variable.map(|name| (name, "1")));
     let ran = run(&mut command).exits(0);
     let (tried, dropped) = ran.stdout.trim().split_once(' ').unwrap();
-    Played { folder, tried: tried.parse().unwrap(), dropped: dropped.parse().unwrap(), stderr: ran.stderr }
+    Played { directory, tried: tried.parse().unwrap(), dropped: dropped.parse().unwrap(), stderr: ran.stderr }
 }
 
 fn number(cell: &str) -> u64 {
@@ -43,7 +43,7 @@ fn number(cell: &str) -> u64 {
 
 impl Played {
     fn trace(&self) -> PathBuf {
-        self.folder.path().join("a/trace")
+        self.directory.path().join("a/trace")
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -188,20 +188,20 @@ fn a_hook_on_the_allocator_may_record() {
 
 #[test]
 fn a_plugin_that_records_may_be_unloaded() {
-    let folder = scratch();
-    let (plugin, host) = (folder.path().join("plugin.so"), folder.path().join("host"));
+    let directory = scratch();
+    let (plugin, host) = (directory.path().join("plugin.so"), directory.path().join("host"));
     run(compiler("tests/c/plugin.c", &plugin).args(["-shared", "-fPIC"]).arg(built("lib/libtracekit.a")))
         .ok();
     run(compiler("tests/c/plugin.c", &host).arg("-DHOST")).ok();
-    run(Command::new(host).arg(plugin).current_dir(&folder)).ok();
-    assert!(run(&mut tracekit("dump", folder.path().join("trace"))).ok().ends_with("end of thread\n"));
+    run(Command::new(host).arg(plugin).current_dir(&directory)).ok();
+    assert!(run(&mut tracekit("dump", directory.path().join("trace"))).ok().ends_with("end of thread\n"));
 
-    let program = folder.path().join("static");
+    let program = directory.path().join("static");
     let linked =
         run(compiler("c-examples/record.c", &program).arg("-static").arg(built("lib/libtracekit.a")))
             .exits(0);
     assert_eq!(linked.stderr, "");
-    run(Command::new(program).arg(folder.path().join("other"))).ok();
+    run(Command::new(program).arg(directory.path().join("other"))).ok();
 }
 
 #[test]
@@ -219,8 +219,8 @@ fn both_clocks_keep_to_the_wall() {
     }
 }
 
-fn library(folder: &Path, name: &str, function: &str) -> String {
-    let path = folder.join(name);
+fn library(directory: &Path, name: &str, function: &str) -> String {
+    let path = directory.join(name);
     let mut command = Command::new("cc");
     command.args(["-shared", "-fPIC", "-Wl,--build-id", "-x", "c", "-", "-o"]).arg(&path);
     run_with_input(&mut command, format!("void {function}(void) {{}}").as_bytes()).ok();
@@ -229,17 +229,18 @@ fn library(folder: &Path, name: &str, function: &str) -> String {
 
 #[test]
 fn code_addresses_get_names_from_the_recorded_modules() {
-    let folder = scratch();
-    let deep = folder.path().join("é".repeat(60)).join("x".repeat(200));
+    let directory = scratch();
+    let deep = directory.path().join("é".repeat(60)).join("x".repeat(200));
     std::fs::create_dir_all(&deep).unwrap();
-    let (first, second) = (library(&deep, "liba.so", "first"), library(folder.path(), "libb.so", "second"));
+    let (first, second) =
+        (library(&deep, "liba.so", "first"), library(directory.path(), "libb.so", "second"));
     let played = play("modules", &[&first, "first", &second, "second"], Some("LEAVE_OPEN"));
-    let program = played.folder.path().join("folder");
+    let program = played.directory.path().join("folder");
     let named = |sources: &[&Path]| {
         let ran = run(tracekit("dump", played.trace())
             .args(sources.iter().flat_map(|&path| ["--symbols".as_ref(), path])))
         .exits(0);
-        let names = ran.stdout.lines().filter_map(|line| line.split_once("  function="));
+        let names = ran.stdout.lines().filter_map(|line| line.split_once("begin  function="));
         (
             names
                 .map(|name| if name.1.starts_with("0x") { "hex" } else { name.1 })
@@ -252,14 +253,14 @@ fn code_addresses_get_names_from_the_recorded_modules() {
     assert_eq!(named(&[&program]), ("mark_code+0x4 qsort hex first second".into(), String::new()));
 
     // The libraries are rebuilt, and only one's old file is kept.
-    let kept = folder.path().join("kept.debug");
+    let kept = directory.path().join("kept.debug");
     std::fs::rename(&second, &kept).unwrap();
     library(&deep, "liba.so", "other");
     let (names, warnings) = named(&[&kept]);
     assert_eq!(names, "mark_code+0x4 qsort hex hex second");
     assert!(warnings.contains("liba.so: not used: its build id is not the recorded one"), "{warnings}");
 
-    let listing = folder.path().join("symbols.txt");
+    let listing = directory.path().join("symbols.txt");
     std::fs::write(&listing, run(Command::new("nm").arg("-S").arg(&program)).ok()).unwrap();
     std::fs::remove_file(&program).unwrap();
     assert!(named(&[&listing]).0.starts_with("mark_code+0x4 qsort"));
@@ -278,10 +279,10 @@ fn code_addresses_get_names_from_the_recorded_modules() {
 
 #[test]
 fn the_example_gives_a_labelled_timeline() {
-    let folder = scratch();
-    run(Command::new(built("examples/record")).arg(folder.path())).ok();
+    let directory = scratch();
+    run(Command::new(built("examples/record")).arg(directory.path())).ok();
     if has_viewers() {
-        let (drawn, warnings) = converted(folder.path(), None);
+        let (drawn, warnings) = converted(directory.path(), None);
         assert_eq!((drawn.columns("State", &[6], 1.0), warnings.as_str()), (vec!["work".to_string(); 6], ""));
         assert_eq!(drawn.columns("Link", &[5, 6], 1.0), ["job|main"; 6]);
         assert!(drawn.rows("State").iter().all(|row| row[0].ends_with(" worker")));
@@ -289,17 +290,17 @@ fn the_example_gives_a_labelled_timeline() {
 }
 
 /// The packets of a scene of tests/c/scenes.c.
-fn packets(folder: &Path, scene: &str) -> PathBuf {
-    let file = folder.join(scene);
-    let output = Command::new(compile("scenes", folder)).arg(scene).output().unwrap();
+fn packets(directory: &Path, scene: &str) -> PathBuf {
+    let file = directory.join(scene);
+    let output = Command::new(compile("scenes", directory)).arg(scene).output().unwrap();
     std::fs::write(&file, output.stdout).unwrap();
     file
 }
 
 #[test]
 fn tasks_interrupts_and_cores_have_their_tracks() {
-    let folder = scratch();
-    let file = packets(folder.path(), "rtos");
+    let directory = scratch();
+    let file = packets(directory.path(), "rtos");
     let expected = r#"0.000000  0-0  process is named board
 0.000000  0-0  task 536871168 is named net
 0.000000  0-0  interrupt 15 is named tick
@@ -338,17 +339,17 @@ fn tasks_interrupts_and_cores_have_their_tracks() {
 
 #[test]
 fn boards_with_the_same_id_keep_their_own_tracks() {
-    let folder = scratch();
-    std::fs::copy(packets(folder.path(), "rtos"), folder.path().join("copy")).unwrap();
-    let paje = run(tracekit("convert", "rtos").args(["copy", "-o", "-"]).current_dir(&folder)).exits(0);
+    let directory = scratch();
+    std::fs::copy(packets(directory.path(), "rtos"), directory.path().join("copy")).unwrap();
+    let paje = run(tracekit("convert", "rtos").args(["copy", "-o", "-"]).current_dir(&directory)).exits(0);
     assert_eq!((paje.stdout.matches("net").count(), paje.stderr.as_str()), (2, ""));
 }
 
 #[test]
 fn a_gap_shows_in_the_timeline_and_ends_what_was_open() {
-    let folder = scratch();
+    let directory = scratch();
     if has_viewers() {
-        let (drawn, warnings) = converted(&packets(folder.path(), "gap"), None);
+        let (drawn, warnings) = converted(&packets(directory.path(), "gap"), None);
         assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["30|lost events|39|the ring was full"]);
         assert!(drawn.states().contains(&"thread 0|30|30|work".into()) && drawn.states().len() == 21);
         assert!(
@@ -360,8 +361,8 @@ fn a_gap_shows_in_the_timeline_and_ends_what_was_open() {
 
 #[test]
 fn damaged_packets_are_reported_by_their_place() {
-    let folder = scratch();
-    let file = packets(folder.path(), "gap");
+    let directory = scratch();
+    let file = packets(directory.path(), "gap");
     let mut bytes = std::fs::read(&file).unwrap();
     let last = bytes.windows(2).rposition(|pair| pair == [0, 0]).unwrap() + 2;
     bytes[last + 9] ^= 0x40;
@@ -374,11 +375,11 @@ fn damaged_packets_are_reported_by_their_place() {
 
 #[test]
 fn the_macros_are_clean_in_c_and_cpp_and_compile_out() {
-    let (folder, library) = (scratch(), built("lib/libtracekit.a"));
-    let expected = std::fs::read(packets(folder.path(), "rtos")).unwrap();
+    let (directory, library) = (scratch(), built("lib/libtracekit.a"));
+    let expected = std::fs::read(packets(directory.path(), "rtos")).unwrap();
     for (tool, language, standard) in [("cc", "c", "-std=c11"), ("c++", "c++", "-std=c++11")] {
         for is_traced in [true, false].into_iter().filter(|_| has(&[tool])) {
-            let (program, mut command) = (folder.path().join("macros"), Command::new(tool));
+            let (program, mut command) = (directory.path().join("macros"), Command::new(tool));
             command.args([
                 "-Wall",
                 "-Wextra",

@@ -25,10 +25,10 @@ fn a_stored_name_table_gives_its_names() {
 #[test]
 #[cfg(all(target_endian = "little", target_pointer_width = "64"))]
 fn a_stored_lock_file_gives_its_counts() {
-    let folder = scratch();
-    std::fs::copy(data("stored/1/shop.locks.gz"), folder.path().join("shop.locks.gz")).unwrap();
-    run(Command::new("gzip").args(["-d", "shop.locks.gz"]).current_dir(&folder)).ok();
-    let report = run(tracekit("locks", "--report").arg(folder.path()).args(["--format=json", "-o-"])).ok();
+    let directory = scratch();
+    std::fs::copy(data("stored/1/shop.locks.gz"), directory.path().join("shop.locks.gz")).unwrap();
+    run(Command::new("gzip").args(["-d", "shop.locks.gz"]).current_dir(&directory)).ok();
+    let report = run(tracekit("locks", "--report").arg(directory.path()).args(["--format=json", "-o-"])).ok();
     let report: serde_json::Value = serde_json::from_str(&report).unwrap();
     let lock = &report["processes"][0]["locks"][0];
     let counts = ["acquired", "contended", "wait_ns", "hold_ns"].map(|member| lock[member].as_u64().unwrap());
@@ -49,8 +49,8 @@ fn a_stored_timeline_gives_what_pj_dump_found_in_it() {
 
 #[test]
 fn a_stored_source_still_traces_and_its_configuration_still_applies() {
-    let (folder, stored) = (scratch(), data("stored/1/shelf"));
-    let (program, source) = (folder.path().join("shelf"), folder.path().join("calls.c"));
+    let (directory, stored) = (scratch(), data("stored/1/shelf"));
+    let (program, source) = (directory.path().join("shelf"), directory.path().join("calls.c"));
     run(compiler("tests/data/stored/1/shelf/calls.c", &program).arg(built("lib/libtracekit.a"))).ok();
     run(Command::new(program).env("TRACEKIT_CALLS", "trace")).exits(0).says("= SHELF_OK, *left=8;");
 

@@ -55,8 +55,9 @@ pub fn is_strict() -> bool {
 /// Whether the outside tools are installed. With STRICT=1 they must be.
 pub fn has(tools: &[&str]) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let missing =
-        tools.iter().find(|tool| !std::env::split_paths(&path).any(|folder| folder.join(tool).is_file()));
+    let missing = tools
+        .iter()
+        .find(|tool| !std::env::split_paths(&path).any(|directory| directory.join(tool).is_file()));
     missing.inspect(|tool| report_missing(tool)).is_none()
 }
 
@@ -141,10 +142,11 @@ pub fn read(path: impl AsRef<Path>) -> String {
     .into()
 }
 
-/// The entries of a folder whose names satisfy `wanted`, sorted. There must be `count` of them.
+/// The entries of a directory whose names satisfy `wanted`, sorted. There must be `count` of them.
 #[track_caller]
-pub fn entries(folder: &Path, count: usize, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+pub fn entries(directory: &Path, count: usize, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| wanted(path.file_name().unwrap().to_str().unwrap()));
     paths.sort();
     assert_eq!(paths.len(), count, "{paths:?}");
@@ -166,15 +168,20 @@ pub fn compiler(source: &str, program: &Path) -> Command {
 }
 
 /// Builds a program of tests/c against the static library.
-pub fn compile(name: &str, folder: &Path) -> PathBuf {
-    let program = folder.join(name);
+pub fn compile(name: &str, directory: &Path) -> PathBuf {
+    let program = directory.join(name);
     run(compiler(&format!("tests/c/{name}.c"), &program).arg(built("lib/libtracekit.a"))).ok();
     program
 }
 
 /// Writes a rastro file from a script of `ticks type fields...`, with `;` between events and fields
 /// spelled as `dump --format tsv` does.
-pub fn write_trace(folder: &Path, generation: Generation, (host, id1, id2): (&str, u64, u64), script: &str) {
+pub fn write_trace(
+    directory: &Path,
+    generation: Generation,
+    (host, id1, id2): (&str, u64, u64),
+    script: &str,
+) {
     let mut bytes = Vec::new();
     let mut encoder =
         Encoder::begin(&mut bytes, &Origin::new(generation, id1, id2, host.as_bytes()).unwrap(), 0).unwrap();
@@ -187,5 +194,5 @@ pub fn write_trace(folder: &Path, generation: Generation, (host, id1, id2): (&st
         });
         encoder.event(&mut bytes, words[0].parse().unwrap(), words[1].parse().unwrap(), fields).unwrap();
     }
-    std::fs::write(folder.join(format!("rastro-{id1}-{id2}-{host}.rst")), bytes).unwrap();
+    std::fs::write(directory.join(format!("rastro-{id1}-{id2}-{host}.rst")), bytes).unwrap();
 }

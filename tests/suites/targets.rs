@@ -53,8 +53,8 @@ impl Linux {
     }
 
     /// Builds a C file, and gives the command that runs it in tests/data.
-    fn program(&self, source: &str, folder: &Path) -> Command {
-        let program = folder.join("emulated");
+    fn program(&self, source: &str, directory: &Path) -> Command {
+        let program = directory.join("emulated");
         run(self.compiler(source, &program).arg(&self.archive)).ok();
         let mut command = Command::new(self.emulator);
         command.args(["-L", &format!("/usr/{}", self.prefix)]).arg(program).current_dir(data(""));
@@ -62,45 +62,46 @@ impl Linux {
     }
 
     fn names_its_own_addresses(&self) {
-        let folders = [scratch(), scratch()];
-        let libraries = folders.each_ref().map(|folder| folder.path().join("libshapes.so"));
+        let directories = [scratch(), scratch()];
+        let libraries = directories.each_ref().map(|directory| directory.path().join("libshapes.so"));
         for (library, build_id) in libraries.iter().zip(["0x11111111", "0x22222222"]) {
             let options = ["-shared", "-fPIC", "-nostdlib", &format!("-Wl,--build-id={build_id}")];
             run(self.compiler("tests/data/programs/shapes.c", library).args(options)).ok();
         }
-        run(self.program("tests/c/space.c", folders[0].path()).args(libraries)).ok();
+        run(self.program("tests/c/space.c", directories[0].path()).args(libraries)).ok();
     }
 
     fn records_what_the_host_reads(&self) {
-        let folder = scratch();
-        let packets = Command::new(compile("scenes", folder.path())).output().unwrap().stdout;
-        let [sent, ram] = ["rtos", "dump"]
-            .map(|scene| self.program("tests/c/scenes.c", folder.path()).arg(scene).output().unwrap().stdout);
+        let directory = scratch();
+        let packets = Command::new(compile("scenes", directory.path())).output().unwrap().stdout;
+        let [sent, ram] = ["rtos", "dump"].map(|scene| {
+            self.program("tests/c/scenes.c", directory.path()).arg(scene).output().unwrap().stdout
+        });
         let events = |bytes: &[u8]| {
             let text = run_with_input(&mut tracekit("dump", "-"), bytes).ok();
             text.lines().filter(|line| !line.contains("is named")).collect::<Vec<_>>().join("\n")
         };
         assert!(sent == packets && events(&ram) == events(&packets) && events(&ram).contains("depth=-1"));
 
-        let trace = folder.path().join("trace");
-        run(self.program("c-examples/record.c", folder.path()).arg(&trace)).ok();
-        let text = run(tracekit("dump", &trace).arg("--symbols").arg(folder.path().join("emulated"))).ok();
+        let trace = directory.path().join("trace");
+        run(self.program("c-examples/record.c", directory.path()).arg(&trace)).ok();
+        let text = run(tracekit("dump", &trace).arg("--symbols").arg(directory.path().join("emulated"))).ok();
         assert!(text.contains("begin work  rounds=600000  function=checksum\n"), "{text}");
     }
 
     fn prints_the_same_calls_as_the_host(&self) {
-        let (folder, source) = (scratch(), "tests/data/instrument/runtime.c");
-        let native = folder.path().join("native");
+        let (directory, source) = (scratch(), "tests/data/instrument/runtime.c");
+        let native = directory.path().join("native");
         run(compiler(source, &native).arg(built("lib/libtracekit.a"))).ok();
         for scene in ["pointers", "jumps"] {
             let calls = |mut command: Command| calls_of(command.arg(scene).env("TRACEKIT_CALLS", "trace"));
-            assert_eq!(calls(self.program(source, folder.path())), calls(Command::new(&native)));
+            assert_eq!(calls(self.program(source, directory.path())), calls(Command::new(&native)));
         }
     }
 
     fn writes_the_same_timelines_as_the_host(&self) {
-        let folder = scratch();
-        let (native, file) = (compile("timeline", folder.path()), folder.path().join("out.paje"));
+        let directory = scratch();
+        let (native, file) = (compile("timeline", directory.path()), directory.path().join("out.paje"));
         let outcome = |command: &mut Command| {
             let ran = run(command).exits(0);
             let written = std::fs::read(&file).unwrap();
@@ -108,11 +109,13 @@ impl Linux {
             (ran.stdout, ran.stderr, written)
         };
         for scene in ["with-reset", "mistakes", "names"] {
-            let emulated = outcome(self.program("tests/c/timeline.c", folder.path()).arg(scene).arg(&file));
+            let emulated =
+                outcome(self.program("tests/c/timeline.c", directory.path()).arg(scene).arg(&file));
             assert!(emulated == outcome(Command::new(&native).arg(scene).arg(&file)), "{scene}");
         }
         for trace in ["jrastro-bakery", "mpi-sized", "g1-types"].map(|name| data("rastro").join(name)) {
-            let emulated = outcome(self.program("c-examples/convert.c", folder.path()).args([&file, &trace]));
+            let emulated =
+                outcome(self.program("c-examples/convert.c", directory.path()).args([&file, &trace]));
             let native = outcome(Command::new(built("examples/convert")).args([&file, &trace]));
             assert!(emulated == native, "{trace:?}");
         }
@@ -123,9 +126,9 @@ fn c_tests_pass_on(triple: &str, prefix: &'static str, emulator: &'static str) {
     let compiler = format!("{prefix}-gcc");
     let Some(archive) = archive(triple, &[&compiler, emulator]) else { return };
     is_a_good_guest(&archive, prefix, &mut Command::new(compiler));
-    let (linux, folder) = (Linux { prefix, emulator, archive }, scratch());
+    let (linux, directory) = (Linux { prefix, emulator, archive }, scratch());
     for name in SELF_CHECKING {
-        run(&mut linux.program(&format!("tests/c/{name}.c"), folder.path())).ok();
+        run(&mut linux.program(&format!("tests/c/{name}.c"), directory.path())).ok();
     }
     linux.names_its_own_addresses();
     linux.writes_the_same_timelines_as_the_host();
@@ -232,10 +235,10 @@ impl CortexM {
 }
 
 fn firmware_works_on(target: Option<CortexM>) {
-    let (Some(target), folder) = (target, scratch()) else { return };
+    let (Some(target), directory) = (target, scratch()) else { return };
     is_a_good_guest(&target.archive, "arm-none-eabi", &mut target.compiler());
-    target.runs_without_a_c_library(&folder.path().join("bare.elf"));
-    target.leaves_newlib_its_routines(&folder.path().join("newlib.elf"));
+    target.runs_without_a_c_library(&directory.path().join("bare.elf"));
+    target.leaves_newlib_its_routines(&directory.path().join("newlib.elf"));
 }
 
 #[test]
@@ -265,24 +268,24 @@ fn an_unknown_target_is_answered_with_the_known_ones() {
 }
 
 /// Runs ffi/sysroot.sh with a compiler whose toolchain is `folder`, and a micromamba that fails.
-fn sysroot_for(triple: &str, folder: &Path) -> Ran {
-    std::os::unix::fs::symlink("/bin/false", folder.join("micromamba")).unwrap();
-    let fake = format!("case $1 in -V) echo rustc 1.2.3;; *) echo {};; esac", folder.display());
-    std::fs::write(folder.join("rustc.sh"), fake).unwrap();
+fn sysroot_for(triple: &str, directory: &Path) -> Ran {
+    std::os::unix::fs::symlink("/bin/false", directory.join("micromamba")).unwrap();
+    let fake = format!("case $1 in -V) echo rustc 1.2.3;; *) echo {};; esac", directory.display());
+    std::fs::write(directory.join("rustc.sh"), fake).unwrap();
     let mut command = Command::new("sh");
-    command.arg(repository().join("ffi/sysroot.sh")).args(["cache", triple]).current_dir(folder);
-    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    command.arg(repository().join("ffi/sysroot.sh")).args(["cache", triple]).current_dir(directory);
+    let path = format!("{}:{}", directory.display(), std::env::var("PATH").unwrap());
     run(command.env("RUSTC", "sh rustc.sh").env("PATH", path))
 }
 
 #[test]
 fn a_target_that_rustup_added_is_used() {
-    let folder = scratch();
-    let libraries = folder.path().join("lib/rustlib/thumbv7m-none-eabi/lib");
+    let directory = scratch();
+    let libraries = directory.path().join("lib/rustlib/thumbv7m-none-eabi/lib");
     std::fs::create_dir_all(&libraries).unwrap();
     std::fs::write(libraries.join("libcore-0123.rlib"), "").unwrap();
-    assert_eq!(Path::new(sysroot_for("thumbv7m-none-eabi", folder.path()).ok().trim()), folder.path());
-    assert!(!folder.path().join("cache").exists());
+    assert_eq!(Path::new(sysroot_for("thumbv7m-none-eabi", directory.path()).ok().trim()), directory.path());
+    assert!(!directory.path().join("cache").exists());
 }
 
 #[test]

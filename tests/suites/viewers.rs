@@ -46,15 +46,15 @@ impl Dump {
 
 #[track_caller]
 pub fn vite_accepts(file: &Path) {
-    let folder = scratch();
+    let directory = scratch();
     let mut vite = Command::new("vite");
-    vite.arg(file).args(["-e", "out.svg"]).current_dir(&folder);
+    vite.arg(file).args(["-e", "out.svg"]).current_dir(&directory);
     let ran = run(vite
         .env("QT_QPA_PLATFORM", "offscreen")
-        .env("XDG_RUNTIME_DIR", folder.path())
-        .env("HOME", folder.path()))
+        .env("XDG_RUNTIME_DIR", directory.path())
+        .env("HOME", directory.path()))
     .exits(0);
-    let (log, said) = (folder.path().join("log.txt"), ran.stdout + &ran.stderr);
+    let (log, said) = (directory.path().join("log.txt"), ran.stdout + &ran.stderr);
     assert!(!log.exists(), "{}", read(log));
     assert!(said.contains("0 errors and 0 warnings") && !said.contains("!!!"), "{said}");
 }
@@ -69,8 +69,8 @@ pub fn viewed(file: &Path) -> Dump {
 /// Converts a trace, checks the result with both viewers, and also returns the warnings.
 #[track_caller]
 pub fn converted(trace: &Path, view: Option<&str>) -> (Dump, String) {
-    let folder = scratch();
-    let (mut command, file) = (tracekit("convert", trace), folder.path().join("out.paje"));
+    let directory = scratch();
+    let (mut command, file) = (tracekit("convert", trace), directory.path().join("out.paje"));
     command.arg("-o").arg(&file).args(view.map(|view| format!("--view={view}")));
     if trace.join("sync.txt").exists() {
         command.arg("--sync").arg(trace.join("sync.txt"));

@@ -1,4 +1,4 @@
-//! A heap inside one lent block. It hands out memory from the front; only the newest allocation
+//! A heap inside one caller-provided block. It hands out memory from the front; only the newest allocation
 //! can grow in place or be taken back, until all are freed and the block is whole again.
 
 #![allow(unsafe_code)]

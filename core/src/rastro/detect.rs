@@ -3,7 +3,7 @@
 //!
 //! An answer given early is the one that the whole file would give, so chunk sizes do not matter.
 
-use super::parser::{Flaw, Layout, Parser};
+use super::parser::{Layout, ParseError, Parser};
 use super::{ByteOrder, Generation, wire};
 use crate::{Cause, Value};
 
@@ -99,9 +99,9 @@ fn trial(layout: Layout, mut bytes: &[u8], order: ByteOrder, at_end: bool) -> Tr
         let frame = match parser.frame(bytes) {
             Ok(frame) if events > 0 && frame.kind() == wire::INIT => break Ending::Corrupt,
             Ok(frame) => frame,
-            Err(Flaw::Short) if at_end && bytes.is_empty() => break Ending::Complete,
-            Err(Flaw::Short) => break Ending::OutOfBytes,
-            Err(Flaw::Corrupt(_)) => break Ending::Corrupt,
+            Err(ParseError::Short) if at_end && bytes.is_empty() => break Ending::Complete,
+            Err(ParseError::Short) => break Ending::OutOfBytes,
+            Err(ParseError::Corrupt(_)) => break Ending::Corrupt,
         };
         if events == 0 {
             let host = parser.event(&frame, bytes).fields.nth(2);

@@ -1,7 +1,7 @@
 //! The course of one file, INIT to STOP, over whatever unread bytes its owner has at hand.
 
 use super::detect::detect;
-use super::parser::{Flaw, Frame, Layout, Parser};
+use super::parser::{Frame, Layout, ParseError, Parser};
 use super::{ByteOrder, Generation, Origin, wire};
 use crate::{Cause, Error, Event, Place, Value};
 
@@ -123,10 +123,10 @@ impl Framer {
             Ok(frame) if frame.kind() == wire::STOP => Ok(Step::End),
             Ok(frame) if frame.kind() == wire::INIT => Err(Cause::SecondInit),
             Ok(frame) => Ok(Step::Event(frame)),
-            Err(Flaw::Short) if !at_end => Ok(Step::NeedMore),
-            Err(Flaw::Short) if bytes.is_empty() => Ok(Step::End),
-            Err(Flaw::Short) => Err(Cause::CutInEvent),
-            Err(Flaw::Corrupt(cause)) => Err(cause),
+            Err(ParseError::Short) if !at_end => Ok(Step::NeedMore),
+            Err(ParseError::Short) if bytes.is_empty() => Ok(Step::End),
+            Err(ParseError::Short) => Err(Cause::CutInEvent),
+            Err(ParseError::Corrupt(cause)) => Err(cause),
         }
     }
 
@@ -145,8 +145,8 @@ impl Framer {
         let mut parser = Parser::new(generation.into(), byte_order);
         let frame = match parser.frame(bytes) {
             Ok(frame) => frame,
-            Err(Flaw::Short) => return short,
-            Err(Flaw::Corrupt(cause)) => return Err(cause),
+            Err(ParseError::Short) => return short,
+            Err(ParseError::Corrupt(cause)) => return Err(cause),
         };
         let mut fields = parser.event(&frame, bytes).fields;
         let (Some(Value::U64(id1)), Some(Value::U64(id2)), Some(Value::Text(host))) =

@@ -25,7 +25,7 @@ impl From<Generation> for Layout {
 
 /// Why there is no whole event at the front.
 #[derive(Clone, Copy)]
-pub(crate) enum Flaw {
+pub(crate) enum ParseError {
     Short,
     Corrupt(Cause),
 }
@@ -57,7 +57,7 @@ pub(crate) struct Parser {
     offset_limit: u64,
 }
 
-/// Stands for a string or a flaw in `PAIR_BYTES`, and is above any sum of sizes.
+/// Stands for a string or a bad kind in `PAIR_BYTES`, and is above any sum of sizes.
 const NOT_FIXED: u8 = 64;
 
 const fn fixed_size(kind: u32) -> u8 {
@@ -186,26 +186,28 @@ impl Parser {
     }
 
     /// Any event. It may be called again on the same bytes once there are more of them.
-    pub fn frame(&mut self, bytes: &[u8]) -> Result<Frame, Flaw> {
+    pub fn frame(&mut self, bytes: &[u8]) -> Result<Frame, ParseError> {
         match self.frame_within(bytes.get(..wire::EVENT_LIMIT).unwrap_or(bytes)) {
-            Err(Flaw::Short) if bytes.len() >= wire::EVENT_LIMIT => Err(Flaw::Corrupt(Cause::EventTooLarge)),
+            Err(ParseError::Short) if bytes.len() >= wire::EVENT_LIMIT => {
+                Err(ParseError::Corrupt(Cause::EventTooLarge))
+            }
             other => other,
         }
     }
 
     #[inline(always)]
-    fn frame_within(&mut self, bytes: &[u8]) -> Result<Frame, Flaw> {
-        let header = read_u32(bytes, 0, self.order).ok_or(Flaw::Short)?;
+    fn frame_within(&mut self, bytes: &[u8]) -> Result<Frame, ParseError> {
+        let header = read_u32(bytes, 0, self.order).ok_or(ParseError::Short)?;
         let mut is_last = header & wire::LAST != 0;
         check_kinds(header << 16, wire::KINDS_IN_HEADER, is_last)?;
         let (ticks, words_at) = self.time(bytes, header & wire::TIME_SET != 0)?;
 
         let mut values_at = words_at;
         while !is_last {
-            let word = read_u32(bytes, values_at, self.order).ok_or(Flaw::Short)?;
+            let word = read_u32(bytes, values_at, self.order).ok_or(ParseError::Short)?;
             is_last = word & wire::CONTINUATION_LAST != 0;
             if (word & !wire::CONTINUATION_LAST) >> 28 != 0 {
-                return Err(Flaw::Corrupt(Cause::BadFieldKinds));
+                return Err(ParseError::Corrupt(Cause::BadFieldKinds));
             }
             check_kinds(word << 4, wire::KINDS_IN_CONTINUATION, is_last)?;
             values_at += 4;
@@ -213,25 +215,26 @@ impl Parser {
 
         let mut end = skip_values(bytes, values_at, header << 16)?;
         for word_at in (words_at / 4..values_at / 4).map(|word| word * 4) {
-            end = skip_values(bytes, end, read_u32(bytes, word_at, self.order).ok_or(Flaw::Short)? << 4)?;
+            end =
+                skip_values(bytes, end, read_u32(bytes, word_at, self.order).ok_or(ParseError::Short)? << 4)?;
         }
         let len = wire::padded(end);
         if len > bytes.len() {
-            return Err(Flaw::Short);
+            return Err(ParseError::Short);
         }
         Ok(Frame { ticks, end: len as u32, header, words_at: words_at as u32, values_at: values_at as u32 })
     }
 
     /// The event's time, and where its time words end.
     #[inline(always)]
-    fn time(&mut self, bytes: &[u8], sets_base: bool) -> Result<(u64, usize), Flaw> {
-        const BAD_TIME: Flaw = Flaw::Corrupt(Cause::BadTime);
+    fn time(&mut self, bytes: &[u8], sets_base: bool) -> Result<(u64, usize), ParseError> {
+        const BAD_TIME: ParseError = ParseError::Corrupt(Cause::BadTime);
         let (layout, order, mut at) = (self.layout, self.order, 4);
         let mut word = |is_wide: bool| {
             let word =
                 if is_wide { read_u64(bytes, at, order) } else { read_u32(bytes, at, order).map(u64::from) };
             at += if is_wide { 8 } else { 4 };
-            word.ok_or(Flaw::Short)
+            word.ok_or(ParseError::Short)
         };
         let mut limit = self.offset_limit;
         if sets_base {
@@ -264,21 +267,23 @@ impl Parser {
 
 /// Kinds, highest first, are 1 to 7 with no gap, and fill their word unless it is the last.
 #[inline(always)]
-fn check_kinds(kinds: u32, capacity: usize, is_last: bool) -> Result<(), Flaw> {
+fn check_kinds(kinds: u32, capacity: usize, is_last: bool) -> Result<(), ParseError> {
     let present = (kinds | kinds >> 1 | kinds >> 2) & 0x1111_1111;
     let has_gap = (present << 4) & !present != 0;
     let is_full = present >> (32 - 4 * capacity) & 1 != 0;
     if kinds & 0x8888_8888 != 0 || has_gap || !(is_last || is_full) {
-        return Err(Flaw::Corrupt(Cause::BadFieldKinds));
+        return Err(ParseError::Corrupt(Cause::BadFieldKinds));
     }
     Ok(())
 }
 
 #[inline(always)]
-fn skip_values(bytes: &[u8], mut at: usize, mut kinds: u32) -> Result<usize, Flaw> {
+fn skip_values(bytes: &[u8], mut at: usize, mut kinds: u32) -> Result<usize, ParseError> {
     while kinds != 0 {
         at = match kinds >> 28 {
-            wire::TEXT => wire::padded(at + bytes.get(at..).and_then(wire::text_len).ok_or(Flaw::Short)? + 1),
+            wire::TEXT => {
+                wire::padded(at + bytes.get(at..).and_then(wire::text_len).ok_or(ParseError::Short)? + 1)
+            }
             kind => at + usize::from(fixed_size(kind)),
         };
         kinds <<= 4;

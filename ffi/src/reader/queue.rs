@@ -1,6 +1,6 @@
 //! A reader's next events, filled in together so that handing one out is a few instructions.
 
-use crate::event::lending::{self, BLANK_EVENT};
+use crate::event::filling::{self, BLANK_EVENT};
 use crate::event::{tk_event, tk_field};
 use crate::io::Input;
 use tracekit_core::Cause;
@@ -19,7 +19,7 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(heap: Heap) -> Result<Self, Cause> {
-        Ok(Self { next: 0, count: 0, events: [BLANK_EVENT; EVENTS], fields: lending::fields(heap, EVENTS)? })
+        Ok(Self { next: 0, count: 0, events: [BLANK_EVENT; EVENTS], fields: filling::fields(heap, EVENTS)? })
     }
 
     #[inline(always)]
@@ -54,7 +54,7 @@ impl Queue {
             if count > 0 || wanted_fields == 0 {
                 return Ok(());
             }
-            if let Err(cause) = lending::make_room(&mut self.fields, wanted_fields) {
+            if let Err(cause) = filling::make_room(&mut self.fields, wanted_fields) {
                 // That event is given up, so that the caller can go on.
                 let input = merge.next_event()?.map_or(0, |merged| merged.input);
                 return Err(Damage { input, error: cause.into() });

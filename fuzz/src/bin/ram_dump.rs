@@ -1,4 +1,4 @@
-//! Little-endian dumps of a ring, as they are and with their checks mended, so that changes get past those.
+//! Little-endian dumps of a ring, as they are and with their checks repaired, so that changes get past those.
 #![no_main]
 
 const MAGIC: u32 = u32::from_be_bytes(*b"tkri");
@@ -10,7 +10,7 @@ fn sum<'a>(words: impl IntoIterator<Item = &'a u32>) -> u32 {
     words.into_iter().fold(0, |sum, word| (sum ^ word).wrapping_mul(0x9e37_79b1))
 }
 
-fn mend(ring: &mut [u32]) {
+fn repair(ring: &mut [u32]) {
     if ring.len() > CHECK_AT {
         ring[CHECK_AT] = sum(&ring[..CHECK_AT]);
     }
@@ -32,7 +32,7 @@ fn mend(ring: &mut [u32]) {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut words: Vec<_> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let start = words.iter().position(|&word| word == MAGIC).unwrap_or(words.len());
-    mend(&mut words[start..]);
-    let mended: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    tracekit_fuzz::convert(&[&mended, bytes], None);
+    repair(&mut words[start..]);
+    let repaired: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+    tracekit_fuzz::convert(&[&repaired, bytes], None);
 });

@@ -28,12 +28,12 @@ pub struct ModuleTable {
     ranges: [[AtomicUsize; 2]; CAPACITY],
     /// Those past this many have never been used.
     used: AtomicUsize,
-    details: Lock<Details>,
+    entries: Lock<Entries>,
 }
 
-struct Details {
+struct Entries {
     /// A hash of each entry's build id or path, and how to tell that it is still there.
-    entries: [Option<(u64, Check)>; CAPACITY],
+    by_index: [Option<(u64, Check)>; CAPACITY],
     /// From the lowest to the highest address at which a library was found gone.
     reused: Option<Addresses>,
 }
@@ -80,7 +80,7 @@ impl ModuleTable {
             version: 0.into(),
             ranges: [const { [AtomicUsize::new(0), AtomicUsize::new(0)] }; CAPACITY],
             used: 0.into(),
-            details: Lock::new(Details { entries: [None; CAPACITY], reused: None }),
+            entries: Lock::new(Entries { by_index: [None; CAPACITY], reused: None }),
         }
     }
 
@@ -120,9 +120,9 @@ impl ModuleTable {
 
     /// The library that the trace has at this address, and the table's version.
     pub fn get(&self, address: usize) -> Option<(Addresses, Check, usize)> {
-        self.details.with(|details| {
+        self.entries.with(|entries| {
             let (index, addresses) = self.find(address)?;
-            Some((addresses, (*details.entries.get(index)?)?.1, self.version.load(Relaxed)))
+            Some((addresses, (*entries.by_index.get(index)?)?.1, self.version.load(Relaxed)))
         })
     }
 
@@ -131,33 +131,33 @@ impl ModuleTable {
         let addresses = module.start as usize..=module.last as usize;
         let identity =
             hash(module.bias, if module.build_id.is_empty() { module.path } else { module.build_id });
-        self.details.with(|details| {
+        self.entries.with(|entries| {
             let mut is_new = true;
             for (index, known) in self.entries().filter(|(_, known)| overlap(known, &addresses)) {
-                match details.entries.get(index) {
+                match entries.by_index.get(index) {
                     Some(&Some((known_identity, _))) if known_identity == identity => is_new = false,
-                    _ => self.remove_entry(details, index, known),
+                    _ => self.remove_entry(entries, index, known),
                 }
             }
             if is_new {
-                let index = details.entries.iter().position(Option::is_none).unwrap_or_else(|| {
+                let index = entries.by_index.iter().position(Option::is_none).unwrap_or_else(|| {
                     self.version.fetch_add(1, Release);
                     identity as usize % CAPACITY
                 });
-                self.set(details, index, &addresses, Some((identity, check)));
+                self.set(entries, index, &addresses, Some((identity, check)));
                 self.used.fetch_max(index + 1, Release);
             }
             let is_in_reused_place =
-                details.reused.as_ref().is_some_and(|reused| overlap(reused, &addresses));
+                entries.reused.as_ref().is_some_and(|reused| overlap(reused, &addresses));
             Added { is_new, is_in_reused_place, version: self.version.load(Relaxed) }
         })
     }
 
     /// Forgets the library at this address, and returns where it was.
     pub fn remove(&self, address: usize) -> Option<Addresses> {
-        self.details.with(|details| {
+        self.entries.with(|entries| {
             let (index, addresses) = self.find(address)?;
-            self.remove_entry(details, index, addresses.clone());
+            self.remove_entry(entries, index, addresses.clone());
             Some(addresses)
         })
     }
@@ -172,21 +172,21 @@ impl ModuleTable {
 
     /// For a forked child, whose trace starts with no modules.
     pub fn clear(&self) {
-        self.details.with(|details| {
-            (0..self.used.load(Relaxed)).for_each(|index| self.set(details, index, &(0..=0), None));
+        self.entries.with(|entries| {
+            (0..self.used.load(Relaxed)).for_each(|index| self.set(entries, index, &(0..=0), None));
             self.version.fetch_add(1, Release);
         });
     }
 
-    fn remove_entry(&self, details: &mut Details, index: usize, addresses: Addresses) {
-        let reused = details.reused.take().unwrap_or(addresses.clone());
-        details.reused = Some(*reused.start().min(addresses.start())..=*reused.end().max(addresses.end()));
-        self.set(details, index, &(0..=0), None);
+    fn remove_entry(&self, entries: &mut Entries, index: usize, addresses: Addresses) {
+        let reused = entries.reused.take().unwrap_or(addresses.clone());
+        entries.reused = Some(*reused.start().min(addresses.start())..=*reused.end().max(addresses.end()));
+        self.set(entries, index, &(0..=0), None);
         self.version.fetch_add(1, Release);
     }
 
-    fn set(&self, details: &mut Details, index: usize, addresses: &Addresses, entry: Option<(u64, Check)>) {
-        if let Some(([start, last], place)) = self.ranges.get(index).zip(details.entries.get_mut(index)) {
+    fn set(&self, entries: &mut Entries, index: usize, addresses: &Addresses, entry: Option<(u64, Check)>) {
+        if let Some(([start, last], place)) = self.ranges.get(index).zip(entries.by_index.get_mut(index)) {
             start.store(*addresses.start(), Relaxed);
             last.store(*addresses.end(), Relaxed);
             *place = entry;

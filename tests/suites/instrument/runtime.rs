@@ -27,9 +27,9 @@ fn scene(name: &str, words: &str) -> Command {
 }
 
 fn recorded(name: &str) -> TempDir {
-    let folder = scratch();
-    assert_eq!(run(&mut scene(name, &format!("record={}", folder.path().display()))).stderr, "");
-    folder
+    let directory = scratch();
+    assert_eq!(run(&mut scene(name, &format!("record={}", directory.path().display()))).stderr, "");
+    directory
 }
 
 #[test]
@@ -52,8 +52,8 @@ fn the_words_choose_what_is_printed_and_where() {
         &["@T outer(n=1) = <delayed>", "@T ++    leaf(n=1) = 2 @T [dt=T];", "          outer = 5 @T [dt=T];"],
     );
 
-    let folder = scratch();
-    let trace = folder.path().join("a b");
+    let directory = scratch();
+    let trace = directory.path().join("a b");
     assert_eq!(calls(&format!("record=\"{}\" trace", trace.display())), NESTED);
     assert_eq!(
         dumped_calls(&trace)[..4],
@@ -181,8 +181,8 @@ fn the_call_that_killed_a_program_can_be_seen() {
 
 #[test]
 fn the_shared_library_serves_too() {
-    let folder = scratch();
-    let program = folder.path().join("program");
+    let directory = scratch();
+    let program = directory.path().join("program");
     run(compiler("tests/data/instrument/runtime.c", &program).arg("-L").arg(built("lib")).arg("-ltracekit"))
         .ok();
     assert_eq!(calls_of(tracing(&program, "trace").env("LD_LIBRARY_PATH", built("lib"))), NESTED);

@@ -18,8 +18,9 @@ fn instructions(words: &str, scene: &Scene) -> u64 {
     valgrind
         .args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"])
         .arg(built("bin/tracekit"));
-    run(valgrind.args(words.split(' ')).arg(&scene.path).arg("-o/dev/null").current_dir(&scene.folder)).ok();
-    read(scene.folder.path().join("counts")).rsplit("summary: ").next().unwrap().trim().parse().unwrap()
+    run(valgrind.args(words.split(' ')).arg(&scene.path).arg("-o/dev/null").current_dir(&scene.directory))
+        .ok();
+    read(scene.directory.path().join("counts")).rsplit("summary: ").next().unwrap().trim().parse().unwrap()
 }
 
 #[test]

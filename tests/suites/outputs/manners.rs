@@ -4,7 +4,7 @@ use std::process::Command;
 
 #[test]
 fn the_extension_picks_the_format_and_a_closing_line_says_how_to_open_it() {
-    let (folder, trace) = (scratch(), data("rastro/g1-tiny"));
+    let (directory, trace) = (scratch(), data("rastro/g1-tiny"));
     for (name, options, start, advice) in [
         ("a.pftrace", &[][..], "\n", "ui.perfetto.dev"),
         ("a.CSV", &[], "kind,", "pandas"),
@@ -12,27 +12,27 @@ fn the_extension_picks_the_format_and_a_closing_line_says_how_to_open_it() {
         ("a.trace", &[], "%EventDef", "vite"),
         ("b.svg", &["--format=csv"], "kind,", "pandas"),
     ] {
-        let ran =
-            run(tracekit("convert", &trace).args(["-o", name]).args(options).current_dir(&folder)).exits(0);
+        let ran = run(tracekit("convert", &trace).args(["-o", name]).args(options).current_dir(&directory))
+            .exits(0);
         assert!(
             ran.stderr.starts_with("tracekit: wrote ") && ran.stderr.lines().count() == 1,
             "{}",
             ran.stderr
         );
         ran.says(name).says("3 events").says(advice);
-        assert!(read(folder.path().join(name)).starts_with(start), "{name}");
+        assert!(read(directory.path().join(name)).starts_with(start), "{name}");
     }
-    run(tracekit("summary", &trace).args(["--format=folded", "-o", "a"]).current_dir(&folder))
+    run(tracekit("summary", &trace).args(["--format=folded", "-o", "a"]).current_dir(&directory))
         .says("speedscope")
         .ok();
 }
 
 #[test]
 fn no_file_gets_another_format_than_its_extension_promises() {
-    let (folder, trace) = (scratch(), data("rastro/mpi-sized"));
+    let (directory, trace) = (scratch(), data("rastro/mpi-sized"));
     for (name, start) in [("a.json", "{"), ("a.folded", "root;rank0;"), ("a.txt", "92.8 us in")] {
-        run(tracekit("summary", &trace).args(["-o", name]).current_dir(&folder)).ok();
-        assert!(read(folder.path().join(name)).starts_with(start), "{name}");
+        run(tracekit("summary", &trace).args(["-o", name]).current_dir(&directory)).ok();
+        assert!(read(directory.path().join(name)).starts_with(start), "{name}");
     }
     let refused = [
         ("convert", "b.png"),
@@ -48,19 +48,19 @@ fn no_file_gets_another_format_than_its_extension_promises() {
     ];
     for (subcommand, name) in refused {
         let mut command = tracekit(subcommand, &trace);
-        run(command.args(["-o", name]).current_dir(&folder)).exits(2).says("or give --format");
-        assert!(!folder.path().join(name).exists());
+        run(command.args(["-o", name]).current_dir(&directory)).exits(2).says("or give --format");
+        assert!(!directory.path().join(name).exists());
         run(command.args(["--format", if subcommand == "convert" { "paje" } else { "text" }])).ok();
     }
 }
 
 #[test]
 fn no_slip_replaces_an_input_or_a_recording() {
-    let folder = scratch();
+    let directory = scratch();
     let shell = |script: &str| {
         let mut shell = Command::new("sh");
         shell.args(["-ec", script]).env("T", built("bin/tracekit")).env("DATA", data(""));
-        run(shell.current_dir(&folder))
+        run(shell.current_dir(&directory))
     };
     shell(
         r#"cp -r "$DATA/rastro/mpi-sized" t; cp "$DATA/paje/all-events.paje" in.paje; cp /bin/true program
@@ -130,7 +130,7 @@ fn long_work_shows_its_progress_only_on_a_terminal() {
                 .env("TRACEKIT", built("bin/tracekit"))
                 .env("TERM", "xterm")
                 .env("SHELL", "/bin/sh");
-            let ran = run(shell.current_dir(&scene.folder)).exits(0);
+            let ran = run(shell.current_dir(&scene.directory)).exits(0);
             ran.stdout + &ran.stderr
         });
     let last_line = on_terminal.rsplit("\x1b[2K").next().unwrap();

@@ -31,8 +31,8 @@ fn agrees_with_pj_dump(file: &Path) -> bool {
     true
 }
 
-fn traces_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+fn traces_in(directory: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(directory).into_iter().flatten().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "trace")).collect()
 }
 
@@ -250,7 +250,7 @@ fn damage_anywhere_still_gives_a_valid_timeline() {
         .into_iter()
         .flat_map(|extension| [(extension, "0"), (extension, "900")])
     {
-        let file = scene.folder.path().join("out").with_extension(extension);
+        let file = scene.directory.path().join("out").with_extension(extension);
         run(tracekit("convert", &scene.path).args(["--from", window, "-o"]).arg(&file))
             .exits(3)
             .says("wrote");

@@ -34,9 +34,9 @@ fn an_mpi_trace_agrees_with_pj_dump() {
 #[test]
 fn a_recorded_trace_agrees_with_pj_dump() {
     if has_perfetto() {
-        let folder = scratch();
-        run(Command::new(built("examples/record")).arg(folder.path())).ok();
-        assert!(count(&agrees_in_perfetto(folder.path(), &[]), "state") > 0);
+        let directory = scratch();
+        run(Command::new(built("examples/record")).arg(directory.path())).ok();
+        assert!(count(&agrees_in_perfetto(directory.path(), &[]), "state") > 0);
     }
 }
 

@@ -13,7 +13,7 @@ pub const AWKWARD_NAMES: [&str; 8] =
 
 /// A Paje file or a recording, in a directory of its own.
 pub struct Scene {
-    pub folder: TempDir,
+    pub directory: TempDir,
     pub path: PathBuf,
 }
 
@@ -30,18 +30,19 @@ impl Scene {
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {
-        let folder = scratch();
-        let path = folder.path().join("scene.trace");
+        let directory = scratch();
+        let path = directory.path().join("scene.trace");
         std::fs::write(&path, bytes).unwrap();
-        Self { folder, path }
+        Self { directory, path }
     }
 
     /// A scene of tests/c/spans.c.
     pub fn recorded(name: &str, count: u32) -> Self {
-        let folder = scratch();
-        let path = folder.path().join("trace");
-        run(Command::new(compile("spans", folder.path())).args([name, &count.to_string()]).arg(&path)).ok();
-        Self { folder, path }
+        let directory = scratch();
+        let path = directory.path().join("trace");
+        run(Command::new(compile("spans", directory.path())).args([name, &count.to_string()]).arg(&path))
+            .ok();
+        Self { directory, path }
     }
 
     /// A state and an event of each awkward name, on a thread of that name, a second apart.
@@ -69,7 +70,7 @@ impl Scene {
 
     /// Returns the file.
     pub fn converted(&self, name: &str, options: &[&str]) -> PathBuf {
-        let file = self.folder.path().join(name);
+        let file = self.directory.path().join(name);
         run(tracekit("convert", &self.path).args(options).arg("-o").arg(&file)).ok();
         file
     }

@@ -29,13 +29,13 @@ fn any_window_is_that_part_of_the_whole_in_csv_and_in_paje() {
         let at = |eighths: usize| times[times.len() * eighths / 8];
         for (from, to) in [(0, at(3)), (at(2), at(6)), (at(4) + 1, at(4) + 2), (at(5) - 1, i64::MAX)] {
             let window = [format!("--from={from}ns"), format!("--to={to}ns")];
-            let (expected, folder) = (cut(&whole, from, to), scratch());
+            let (expected, directory) = (cut(&whole, from, to), scratch());
             assert_same(
                 items_of_csv(&as_csv(&trace, &[&window[0], &window[1]]).ok()),
                 expected.clone(),
                 &trace,
             );
-            let file = folder.path().join("out.paje");
+            let file = directory.path().join("out.paje");
             run(tracekit("convert", &trace).args(window).arg("-o").arg(&file)).ok();
             assert_same(items_of_dump(&Dump::of(&file)), expected, &trace);
             if from == at(2) && trace.is_dir() {

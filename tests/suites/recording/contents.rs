@@ -57,7 +57,8 @@ fn events_with_given_times_take_their_places() {
 /// What `mark_code` recorded on the program's first thread.
 fn marked_functions(played: &Played) -> Vec<String> {
     let text =
-        run(tracekit("dump", played.trace()).arg("--symbols").arg(played.folder.path().join("folder"))).ok();
+        run(tracekit("dump", played.trace()).arg("--symbols").arg(played.directory.path().join("folder")))
+            .ok();
     let is_main = |ids: &str| ids.split_once('-').is_some_and(|(process, thread)| process == thread);
     let lines = text.lines().filter(|line| line.split_whitespace().nth(1).is_some_and(is_main));
     let names = lines.filter_map(|line| line.split_once("  function=")?.1.split(' ').next());

@@ -13,12 +13,12 @@ fn the_program_its_jit_and_the_vdso_are_all_named() {
         let options = sources.iter().flat_map(|source| ["--symbols", source]);
         let ran = run(tracekit(subcommand, "trace").args(options).current_dir(&directory)).exits(0);
         assert_eq!(ran.stderr, "");
-        ran.stdout.replace(&format!("{}/tests/c/", repository().display()), "")
+        ran.stdout
     };
     for sources in [&["code_addresses", "perf-1.map"][..], &["perf-1.map"]] {
         let dump = output_of("dump", sources);
-        let call = "  to=jitted\n    at code_addresses.c:10 (inlined helper at code_addresses.c:9), ??\n";
-        assert!(dump.contains(call) && dump.contains("call  from=hot+0x"), "{dump}");
+        let call = "  code_addresses.c:10 (inlined helper at code_addresses.c:9), ??  call  from=hot+0x";
+        assert!(dump.contains(call) && dump.contains("  to=jitted\n"), "{dump}");
         assert_eq!(dump.contains("getcpu"), has_vdso, "{dump}");
     }
     let summary = output_of("summary", &["code_addresses"]);

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::rc::Rc;
-use tracekit_analysis::symbolizer::{Module, TraceSymbolizer, demangle};
+use tracekit_analysis::symbolizer::{Module, SourceLocation, TraceSymbolizer, demangle};
 use tracekit_analysis::text::escape::Printable;
 use tracekit_core::dictionary::{CodeNames, Emitter};
 use tracekit_core::recorder::vocabulary;
@@ -34,14 +34,22 @@ impl Locations {
         Self { symbolizer, pending: Vec::new() }
     }
 
-    /// Starts a line such as `at a.c:12 (inlined push at list.h:7), b.c:40`. Nothing if no address has a line.
+    /// Such as `a.c:12 (inlined push at list.h:7), b.c:40`, and a gap. Nothing if no address has a line.
     pub fn write(&mut self, out: &mut impl Write) -> io::Result<()> {
         let described: Vec<_> = self.pending.drain(..).map(|located| describe(located?)).collect();
         if described.iter().all(Option::is_none) {
             return Ok(());
         }
         let described: Vec<_> = described.iter().map(|text| text.as_deref().unwrap_or("??")).collect();
-        write!(out, "\n    at {}", described.join(", "))
+        write!(out, "{}  ", described.join(", "))
+    }
+}
+
+/// Without the file's directory.
+fn brief(location: SourceLocation<'_>) -> SourceLocation<'_> {
+    SourceLocation {
+        file: location.file.rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or_default(),
+        ..location
     }
 }
 
@@ -49,10 +57,10 @@ fn describe((module, address): (Rc<Module>, u64)) -> Option<String> {
     // The address of a Thumb function is one past its start.
     let start = module.symbol(address).map(|symbol| symbol.start).filter(|&start| address - start == 1);
     let frames = module.frames(start.unwrap_or(address));
-    let (innermost, location) = (frames.first()?, frames.last()?.location?);
+    let (innermost, location) = (frames.first()?, brief(frames.last()?.location?));
     Some(match (innermost.function, innermost.location) {
         (Some(name), Some(own)) if frames.len() > 1 => {
-            format!("{location} (inlined {} at {own})", Printable(&demangle(name)))
+            format!("{location} (inlined {} at {})", Printable(&demangle(name)), brief(own))
         }
         _ => location.to_string(),
     })

@@ -43,6 +43,7 @@ impl Printer {
             write!(out, "({})", emitter.ordinal)?;
         }
         write!(out, "-{}  ", emitter.thread)?;
+        self.code.write(out)?;
 
         let mut write_track_name = |verb: &str, track: TrackKind, id: u64| {
             let mut buffer = [0; 128];
@@ -72,7 +73,6 @@ impl Printer {
                 event.fields.clone().try_for_each(|value| write_value(out, "  ", value))
             }
         }?;
-        self.code.write(out)?;
         out.write_all(b"\n")
     }
 }

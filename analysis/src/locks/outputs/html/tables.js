@@ -34,7 +34,7 @@ function enliven(listing) {
   const headings = [...table.rows[0].cells];
   const rows = [...table.tBodies[0].rows];
   const filter = listing.querySelector("input");
-  const tally = listing.querySelector("output");
+  const counter = listing.querySelector("output");
   let ordered = rows;
 
   const show = () => {
@@ -44,7 +44,7 @@ function enliven(listing) {
     table.tBodies[0].remove();
     matches.forEach((row) => body.append(row));
     table.append(body);
-    if (tally) tally.value = wanted && `${matches.length.toLocaleString("en")} of `;
+    if (counter) counter.value = wanted && `${matches.length.toLocaleString("en")} of `;
   };
 
   headings.forEach((heading, column) => {

@@ -1,4 +1,4 @@
-//! Fills in the events that a decoder or reader lends out.
+//! Fills in the events that a decoder or reader gives out.
 
 use super::{TK_RASTRO_G1, TK_RASTRO_G2, tk_event, tk_field, tk_field_value};
 use tracekit_core::memory::{Heap, List};
