@@ -13,6 +13,10 @@ describe symbols.abi "$work/library.so"
 
 headers='#include <tracekit/calls.h>
 #include <tracekit/trace.h>'
+if [ -e "$include/tracekit/analysis.h" ]; then
+    headers="$headers
+#include <tracekit/analysis.h>" library=${library%.so}-analysis.so
+fi
 {
     echo "$headers"
     nm -D --defined-only --without-symbol-versions "$library" | awk '$3 ~ /^tk_/ { print "__typeof__(" $3 ") *" $3 "_type;" }'

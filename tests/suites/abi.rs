@@ -83,7 +83,10 @@ fn the_client_of_every_release_passes_with_its_own_headers_and_with_these() {
                 .args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-I"])
                 .arg(include)
                 .arg(release.join("client.c"));
-            run(compiler.arg(built("lib/libtracekit.so")).current_dir(&directory)).ok();
+            run(compiler
+                .args(["", "-analysis"].map(|kind| built(&format!("lib/libtracekit{kind}.so"))))
+                .current_dir(&directory))
+            .ok();
             let mut client = Command::new(directory.path().join("a.out"));
             client
                 .env("LD_LIBRARY_PATH", built("lib"))
