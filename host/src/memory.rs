@@ -78,6 +78,16 @@ impl Drop for Mapping {
     }
 }
 
+/// Puts private memory in the place of a mapping, given as its start and length.
+///
+/// # Safety
+/// The mapping is the caller's, and zeros are valid in it.
+pub unsafe fn replace_with_zeros((start, len): (usize, usize)) {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED;
+    // SAFETY: the caller's promise. With a length of 0 it does nothing.
+    unsafe { libc::mmap(start as *mut c_void, len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+}
+
 /// Room for `count` values that is never given back. It takes no lock.
 pub fn permanent<T>(count: usize) -> Result<&'static mut [MaybeUninit<T>], Cause> {
     let layout = core::alloc::Layout::array::<T>(count).map_err(|_| Cause::NoMemory)?;

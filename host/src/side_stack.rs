@@ -1,11 +1,12 @@
 //! Stacks of the library's own, for work that would not fit what is left of a thread's or a handler's.
 
 use crate::memory::Mapping;
+use crate::system::sleep_a_millisecond;
 use core::ffi::c_void;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::null_mut;
-use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicPtr};
 
 /// Ample for hooks on libc, and for the 630 KB that an unoptimised build takes. Only the pages that are used take memory.
 const STACK_BYTES: usize = 1 << 20;
@@ -15,9 +16,10 @@ const MAPPING_BYTES: usize = STACK_BYTES + 2 * GUARD_BYTES;
 
 /// The mappings of stacks that are not in use, or nulls.
 static POOL: [AtomicPtr<c_void>; 8] = [const { AtomicPtr::new(null_mut()) }; 8];
+static HAS_MADE_ONE: AtomicBool = AtomicBool::new(false);
 
 /// Signals must be blocked, since a handler may need a larger stack, or the thread's own.
-/// If no stack can be had, `work` runs on the caller's.
+/// If no stack can be had within a second, `work` runs on the caller's.
 #[inline(always)]
 pub fn on_side_stack<R>(work: impl FnOnce() -> R) -> R {
     let (mut work, mut result) = (Some(work), MaybeUninit::uninit());
@@ -34,7 +36,7 @@ fn run(mut work: &mut dyn FnMut()) {
     }
     // Hidden from the optimiser, which would add the closure's frame to this one.
     let call = core::hint::black_box(call as Function);
-    let (argument, stack) = ((&raw mut work).cast(), take());
+    let (argument, stack) = ((&raw mut work).cast(), take().or_else(wait_for_one));
     // SAFETY: nobody else has the stack, and its top is on a page boundary.
     unsafe {
         match stack {
@@ -55,7 +57,20 @@ fn take() -> Option<Mapping> {
     let stack = Mapping::reserved(MAPPING_BYTES).ok()?;
     let access = libc::PROT_READ | libc::PROT_WRITE;
     // SAFETY: the range lies in the new mapping.
-    (unsafe { libc::mprotect(stack.start.byte_add(GUARD_BYTES), STACK_BYTES, access) } == 0).then_some(stack)
+    (unsafe { libc::mprotect(stack.start.byte_add(GUARD_BYTES), STACK_BYTES, access) } == 0).then(|| {
+        HAS_MADE_ONE.store(true, Relaxed);
+        stack
+    })
+}
+
+/// Under `ulimit -v` there may be no room for another, and threads then take turns with those that exist.
+#[cold]
+#[inline(never)]
+fn wait_for_one() -> Option<Mapping> {
+    (0..1000).take_while(|_| HAS_MADE_ONE.load(Relaxed)).find_map(|_| {
+        sleep_a_millisecond();
+        take()
+    })
 }
 
 fn give_back(stack: Mapping) {

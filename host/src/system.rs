@@ -85,6 +85,11 @@ pub fn thread_handle() -> usize {
     unsafe { libc::pthread_self() as usize }
 }
 
+pub fn sleep_a_millisecond() {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::usleep(1000) };
+}
+
 /// Reads one of the system's clocks.
 #[inline(never)]
 pub fn system_ns(clock: libc::clockid_t) -> u64 {

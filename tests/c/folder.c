@@ -406,6 +406,76 @@ static void given_times(void)
     EXPECT(TK_BAD_ARGUMENT, tk_record_end_at(step, NULL, 0, between_ns));
 }
 
+/* The device's span begins inside the thread's, and ends after it. Another has a given time at its beginning only. */
+static void overlapping_spans(void)
+{
+    const tk_event_type *launch = NULL, *kernel = NULL;
+    uint64_t began_ns;
+    TK_DECLARE(recorder, launch, TK_EVENT_SPAN, "launch");
+    TK_DECLARE(recorder, kernel, TK_EVENT_SPAN, "kernel");
+    TK_RECORD(launch);
+    OK(tk_recorder_now(recorder, &began_ns));
+    usleep(100);
+    TK_RECORD_END(launch);
+    OK(tk_record_at(kernel, NULL, 0, began_ns + 1));
+    OK(tk_record_at(launch, NULL, 0, began_ns + 2));
+    TK_RECORD_END(launch);
+    OK(tk_record_end_at(kernel, NULL, 0, began_ns + 1 + UINT64_C(100000000000)));
+}
+
+static volatile sig_atomic_t is_child;
+
+static void fork_in_handler(int number)
+{
+    (void)number;
+    if (handled++ < 40 && fork() == 0) {
+        is_child = true;
+        usleep(1000);
+    }
+}
+
+/* Each child finishes its parent's event when the parent is far past it. */
+static void forks_in_a_handler(void)
+{
+    signal(SIGALRM, fork_in_handler);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
+    uint64_t value = 0;
+    for (; handled < 50 || is_child; value++) {
+        tk_record(step, &value, 1);
+        if (is_child)
+            _exit(0);
+    }
+    signal(SIGALRM, SIG_IGN);
+    while (wait(NULL) > 0) {}
+    counts->tried = value;
+}
+
+static void *record_on_a_small_stack(void *all_started)
+{
+    pthread_barrier_wait(all_started);
+    return record_many((void *)20000);
+}
+
+/* There is room for the threads' buffers, but not for another of the library's stacks. */
+static void no_address_space(void)
+{
+    pthread_t running[8];
+    pthread_attr_t small;
+    pthread_barrier_t all_started;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 16384);
+    pthread_barrier_init(&all_started, NULL, COUNT(running));
+    unsigned long pages;
+    FILE *sizes = fopen("/proc/self/statm", "r");
+    CHECK(sizes && fscanf(sizes, "%lu", &pages) == 1);
+    rlim_t limit = pages * (rlim_t)getpagesize() + (3 << 20);
+    CHECK(IS_SANITIZED || !setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}));
+    for (size_t i = 0; i < COUNT(running); i++)
+        CHECK(!pthread_create(&running[i], &small, record_on_a_small_stack, &all_started));
+    for (size_t i = 0; i < COUNT(running); i++)
+        pthread_join(running[i], NULL);
+}
+
 static uint64_t wall_ns(void)
 {
     struct timespec time;
@@ -482,6 +552,7 @@ int main(int argc, char **argv)
         SCENE(signals), SCENE(cancelled), SCENE(closed_under_exiting_threads), SCENE(timed),
         SCENE(allocation_hook), SCENE(modules), SCENE(unloading), SCENE(closed_under_recording_threads), SCENE(slow_disk),
         SCENE(nearly_full_disk), SCENE(children_exit), SCENE(children_with_no_files), SCENE(long_texts), SCENE(given_times),
+        SCENE(overlapping_spans), SCENE(forks_in_a_handler), SCENE(no_address_space),
     };
     CHECK(argc >= 3);
     arguments = argv + 3;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn releases() -> Vec<PathBuf> {
-    entries(&repository().join("tests/abi"), 1, |name| name.parse::<u32>().is_ok())
+    entries(&repository().join("tests/abi"), 2, |name| name.parse::<u32>().is_ok())
 }
 
 /// What the headers in `include` and the built library break of a release's interface.

@@ -56,4 +56,6 @@ pub struct Emitter {
     pub id: u64,
     /// The file's second id or, in a ring, the core.
     pub thread: u64,
+    /// Whether the program gave the event's time.
+    pub has_given_time: bool,
 }

@@ -56,6 +56,8 @@ pub struct NamedEvent<'a> {
     pub kind: NamedKind,
     /// Whether it ends a span, a flow or a handler.
     pub is_end: bool,
+    /// Whether the program gave its time. Such spans nest among themselves, apart from the thread's others.
+    pub has_given_time: bool,
     /// In declared order.
     pub fields: heapless::Vec<NamedField<'a>, MAX_FIELDS>,
     /// Numbers the processes from 0.
@@ -187,6 +189,7 @@ impl NamedReader {
             name,
             kind,
             is_end,
+            has_given_time: emitter.has_given_time,
             fields,
             process,
             thread,

@@ -93,8 +93,12 @@ impl Dictionary {
             Some(Some(input)) => input.schemas.is_some(),
             _ => is_hello(&next.event),
         };
-        !matches!(next.event.kind, 0..FIRST_RESERVED | END | INTERRUPT | LOST | RESTART | RETURN | SWITCH)
-            && describes_itself()
+        let is_event = match next.event.kind {
+            // The process's own file is no thread's.
+            END => next.origin.id2 != 0,
+            kind => matches!(kind, 0..FIRST_RESERVED | INTERRUPT | LOST | RESTART | RETURN | SWITCH),
+        };
+        !is_event && describes_itself()
     }
 
     /// Writes the name that a track was given, or else its kind and number.
@@ -217,7 +221,14 @@ impl Dictionary {
         }
         if let Some(input) = self.inputs.get_mut(merged.input) {
             *input = Some(Input {
-                emitter: Emitter { process, ordinal, input: first_input, id: origin.id1, thread: origin.id2 },
+                emitter: Emitter {
+                    process,
+                    ordinal,
+                    input: first_input,
+                    id: origin.id1,
+                    thread: origin.id2,
+                    has_given_time: identity.is_some_and(|identity| identity.role == FileRole::Timed),
+                },
                 schemas: is_hello(&merged.event).then(|| Map::new(heap)),
                 pieces: Pieces::new(heap),
             });

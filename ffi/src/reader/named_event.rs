@@ -38,8 +38,8 @@ pub struct tk_named_event {
     pub thread: u32,
     /// As stored.
     pub r#type: u32,
-    /// Zero.
-    pub reserved: u32,
+    /// 1 if it is from tk_record_at or tk_record_end_at. Such spans nest among themselves, apart from the thread's others.
+    pub has_given_time: u32,
     /// As declared. An end has the name of its beginning.
     pub name: *const c_char,
     /// In declared order. Signed numbers are TK_I64, addresses TK_U64, and long texts whole.

@@ -62,7 +62,7 @@ impl Names {
             thread_name: event.thread_name.as_ptr().cast(),
             input: event.input,
             r#type: event.stored.kind.into(),
-            reserved: 0,
+            has_given_time: event.has_given_time.into(),
         })))
     }
 

@@ -15,7 +15,7 @@ use crate::lock::Lock;
 use crate::memory::Mapping;
 use crate::modules::loaded_modules;
 use crate::side_stack::on_side_stack;
-use crate::system::thread_id;
+use crate::system::{keeping_errno, thread_id};
 use crate::{fork, loader};
 use core::mem::ManuallyDrop;
 use core::ptr::null_mut;
@@ -91,8 +91,11 @@ impl Directory {
         fork::watch_for_forks()?;
         loader::stay_loaded();
         if threads::start()? {
-            // SAFETY: the function may run at any time, and stays loaded.
-            unsafe { libc::atexit(release_all_buffers) };
+            // SAFETY: the functions may run at any time, and stay loaded.
+            unsafe {
+                libc::atexit(release_all_buffers);
+                libc::pthread_atfork(None, None, Some(leave_parents_buffers));
+            }
         }
         let (path, modules) = (Path::new(&[path], heap)?, Boxed::new(loaded_modules(heap)?, heap)?);
         let memory = Mapping::private(size_of::<Recording>())?;
@@ -352,6 +355,10 @@ impl Directory {
             Some(result)
         })
     }
+}
+
+extern "C" fn leave_parents_buffers() {
+    keeping_errno(|| threads::streams().for_each(Stream::leave_parents_buffer));
 }
 
 /// At exit. The recorders stay open, since other threads and later exit handlers may still record.

@@ -37,7 +37,8 @@ struct FileName {
 impl File {
     pub fn create(disk: &Disk, origin: &Origin, buffer_bytes: usize, time_ns: u64) -> Result<Self, Loss> {
         disk.take(buffer_bytes)?;
-        let names = (0..u64::MAX).map(|copy| FileName { ids: (origin.id1, origin.id2), copy });
+        let name = |copy| FileName { ids: (origin.id1, origin.id2), copy };
+        let names = (first_unused(|copy| name(copy).exists(disk))..u64::MAX).map(name);
         let mut tries = names.map(|name| Self::create_as(name, disk, origin, buffer_bytes, time_ns));
         let created = tries.find(|created| !matches!(created, Err(Cause::Write(libc::EEXIST))));
         created.unwrap_or(Err(Cause::Write(0))).map_err(|cause| {
@@ -54,8 +55,7 @@ impl File {
         buffer_bytes: usize,
         time_ns: u64,
     ) -> Result<Self, Cause> {
-        // SAFETY: the path ends in a NUL.
-        if name.with_path(disk, b"", |path| unsafe { libc::access(path, libc::F_OK) }) == 0 {
+        if name.exists(disk) {
             return Err(Cause::Write(libc::EEXIST));
         }
         let is_mapped = !disk.is_low();
@@ -79,6 +79,10 @@ impl File {
             file.write(disk).inspect_err(|_| name.remove(disk, b""))?;
         }
         Ok(file)
+    }
+
+    pub fn buffer_start(&self) -> usize {
+        self.memory.start as usize
     }
 
     pub fn buffer_bytes(&self) -> usize {
@@ -200,6 +204,11 @@ impl FileName {
         work(path.text(".rst").text(extension).text([0]).bytes().as_ptr().cast())
     }
 
+    fn exists(self, disk: &Disk) -> bool {
+        // SAFETY: the path ends in a NUL.
+        self.with_path(disk, b"", |path| unsafe { libc::access(path, libc::F_OK) }) == 0
+    }
+
     fn open(self, disk: &Disk, extension: &[u8], flags: i32) -> Result<Descriptor, Cause> {
         // SAFETY: the path ends in a NUL.
         self.with_path(disk, extension, |path| unsafe { Descriptor::open_raw(path, flags, disk.file_mode) })
@@ -222,6 +231,19 @@ impl FileName {
         }
         .inspect_err(|_| self.remove(disk, TAIL_EXTENSION))
     }
+}
+
+/// Copies are numbered with no gaps, so a galloping search finds the next of thousands in a few looks.
+fn first_unused(is_used: impl Fn(u64) -> bool) -> u64 {
+    let (mut low, mut high) = (0, 0);
+    while high < u64::from(u32::MAX) && is_used(high) {
+        (low, high) = (high + 1, 2 * high + 1);
+    }
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if is_used(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
 }
 
 /// Going past `ulimit -f` would kill the program with SIGXFSZ.

@@ -10,8 +10,9 @@ use super::context::Context;
 use super::writer::{Owner, Writer};
 use crate::fork;
 use crate::lock::Lock;
-use crate::memory::leak;
+use crate::memory::{leak, replace_with_zeros};
 use crate::reentry::ReentryGuard;
+use crate::system::sleep_a_millisecond;
 use core::cell::{Cell, UnsafeCell};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
@@ -39,6 +40,8 @@ pub struct Stream {
     epoch: AtomicU32,
     /// Only its thread uses this.
     pub owner: Cell<Owner>,
+    /// The start and length of the buffer that the fast path stores to. Only its thread uses this.
+    buffer: Cell<(usize, usize)>,
     /// How often the thread's destructor has run.
     pub exit_rounds: AtomicU32,
     /// The thread that is still storing it as its first, or 0.
@@ -86,6 +89,7 @@ impl Stream {
             context,
             epoch,
             owner,
+            buffer: Cell::default(),
             exit_rounds,
             storing_thread,
             older,
@@ -172,9 +176,21 @@ impl Stream {
                 (*writer, *own_context) = (Writer::new(self.owner.get()), context);
             }
             self.permit.store(key, Relaxed);
-            Some(work(writer))
+            self.buffer.take();
+            let result = work(writer);
+            self.buffer.set(writer.buffer());
+            Some(result)
         };
         self.guard.enter(|| self.context.with(locked))?
+    }
+
+    /// For a child that a signal handler has forked in the middle of an event. The rest of that event would be
+    /// stored to the parent's file.
+    pub fn leave_parents_buffer(&self) {
+        if self.is_in_use() && self.permit.load(Relaxed) != 0 {
+            // SAFETY: a stream with a permit still has this mapping, and any bits in it are valid.
+            unsafe { replace_with_zeros(self.buffer.take()) };
+        }
     }
 
     /// Runs `work` on the writer if the stream has a key that `is_wanted`, and with `unassigns` takes that key away.
@@ -227,11 +243,6 @@ impl Stream {
         }
         false
     }
-}
-
-fn sleep_a_millisecond() {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::usleep(1000) };
 }
 
 /// Afterwards every thread's earlier stores are seen here, and its later loads see the stores made here.

@@ -93,6 +93,11 @@ impl Writer {
         self.file.is_some()
     }
 
+    /// The start and length of its buffer, or zeros.
+    pub fn buffer(&self) -> (usize, usize) {
+        self.file.as_ref().map_or((0, 0), |file| (file.buffer_start(), file.buffer_bytes()))
+    }
+
     /// `None` if the clock needs the slow path.
     #[inline(always)]
     pub fn now_ns(&self) -> Option<u64> {

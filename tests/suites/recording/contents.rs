@@ -54,6 +54,22 @@ fn events_with_given_times_take_their_places() {
     assert!(steps.iter().all(|row| row[2..4] == steps[0][2..4]));
 }
 
+#[test]
+fn spans_with_given_times_need_not_nest_in_the_threads_own() {
+    let played = play("overlapping_spans", &[], None);
+    let ran = run(tracekit("convert", played.trace()).args(["-o", "-", "--format", "csv"])).exits(0);
+    let count = |parts: &[&str]| {
+        ran.stdout.lines().filter(|line| parts.iter().all(|part| line.contains(part))).count()
+    };
+    let counts = [
+        &["launch"][..],
+        &["launch", "main (given times)"],
+        &["kernel", "main (given times)", ",100000000000,"],
+    ]
+    .map(count);
+    assert_eq!((counts, ran.stderr.as_str()), ([2, 1, 1], ""), "{}", ran.stdout);
+}
+
 /// What `mark_code` recorded on the program's first thread.
 fn marked_functions(played: &Played) -> Vec<String> {
     let text =

@@ -46,6 +46,19 @@ fn every_loss_of_a_child_with_no_file_is_counted() {
 }
 
 #[test]
+fn a_child_forked_in_the_middle_of_an_event_leaves_its_parents_file_alone() {
+    let played = play("forks_in_a_handler", &[], None);
+    let parents = played.read().0.into_values().max_by_key(Vec::len).unwrap();
+    assert!(parents.into_iter().map(|step| step.1).eq(0..played.tried as u64));
+}
+
+#[test]
+fn threads_with_small_stacks_take_turns_when_the_address_space_is_used_up() {
+    let played = play("no_address_space", &[], None);
+    assert_eq!((played.is_accounted_for(), played.tried, played.dropped), (8, 160_000, 0));
+}
+
+#[test]
 fn a_recording_is_private_unless_it_is_shared() {
     for (variable, directories, files) in [(None, 0o700, 0o600), (Some("SHARED"), 0o755, 0o644)] {
         let played = play("killed", &["1"], variable);

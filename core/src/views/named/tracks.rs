@@ -23,7 +23,14 @@ pub(super) struct Site<'a> {
 }
 
 /// A process, and a track in it.
-type Key = (u32, TrackKind, u64);
+type Key = (u32, Lane, u64);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Lane {
+    Own(TrackKind),
+    /// A thread's spans with given times, which need not nest in its others.
+    GivenTimes,
+}
 
 /// No event ends a task, so one of these stays for each that ever ran.
 #[derive(Clone, Copy)]
@@ -78,7 +85,7 @@ impl Tracks {
     }
 
     pub fn existing(&self, process: u32, kind: TrackKind, id: u64) -> Option<ContainerId> {
-        self.tracks.get((process, kind, id)).map(|track| track.container)
+        self.tracks.get((process, Lane::Own(kind), id)).map(|track| track.container)
     }
 
     pub fn process<T: Timeline>(
@@ -163,16 +170,44 @@ impl Tracks {
     ) -> Result<Track, Cause> {
         let key = key_of(site.emitter.process, site.emitter.thread, subject);
         self.end_track(timeline, site.time, key)?;
-        let (process, mut buffer) = (self.process(timeline, dictionary, site)?, [0; 256]);
+        let mut buffer = [0; 256];
         let mut name = TextBuilder::new(&mut buffer);
         dictionary.write_track_name(site.emitter.process, subject, &mut name);
         if key.2 != subject.1 {
             name.text(" on ").decimal(site.emitter.thread);
         }
-        let container =
-            timeline.create_container(site.time, process, self.track_type, name.bytes(), Extras::NONE)?;
+        self.add_track(timeline, dictionary, site, key, name.bytes())
+    }
+
+    fn add_track<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        dictionary: &Dictionary,
+        site: &Site<'_>,
+        key: Key,
+        name: &[u8],
+    ) -> Result<Track, Cause> {
+        let process = self.process(timeline, dictionary, site)?;
+        let container = timeline.create_container(site.time, process, self.track_type, name, Extras::NONE)?;
         let track = Track { container, input: site.input as u32, stack: NO_STACK };
         self.tracks.set(key, track).map(|()| track)
+    }
+
+    #[cold]
+    fn given_times_track<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        dictionary: &Dictionary,
+        site: &Site<'_>,
+    ) -> Result<(Key, Track), Cause> {
+        let key = given_times_key(site);
+        if let Some(&track) = self.tracks.get(key) {
+            return Ok((key, track));
+        }
+        let mut buffer = [0; 256];
+        let mut name = TextBuilder::new(&mut buffer);
+        dictionary.write_track_name(key.0, (TrackKind::Thread, key.2), &mut name);
+        Ok((key, self.add_track(timeline, dictionary, site, key, name.text(" (given times)").bytes())?))
     }
 
     /// Notes a span on the current track, which it returns for the caller to push the state.
@@ -184,7 +219,10 @@ impl Tracks {
         span: SpanKey,
         name: Name,
     ) -> Result<ContainerId, Cause> {
-        let (key, mut track) = self.current_track(timeline, dictionary, site)?;
+        let (key, mut track) = match site.emitter.has_given_time {
+            true => self.given_times_track(timeline, dictionary, site)?,
+            false => self.current_track(timeline, dictionary, site)?,
+        };
         if track.stack == NO_STACK {
             track.stack = self.spans.acquire(track.container, track.input)?;
             self.tracks.set(key, track)?;
@@ -200,10 +238,22 @@ impl Tracks {
         site: &Site<'_>,
         span: SpanKey,
     ) -> Result<Option<ContainerId>, Cause> {
-        let Track { container, stack, .. } = self.current_track(timeline, dictionary, site)?.1;
-        let above = self.spans.find(stack, span);
-        timeline.warnings_mut().unbalanced += above.unwrap_or(1) as u64;
-        let Some(above) = above else { return Ok(None) };
+        let on_given_times = |tracks: &Self| {
+            let &track = tracks.tracks.get(given_times_key(site))?;
+            Some((track, tracks.spans.find(track.stack, span)?))
+        };
+        // A span may have a given time at one end only.
+        let mut found = site.emitter.has_given_time.then(|| on_given_times(self)).flatten();
+        if found.is_none() {
+            let track = self.current_track(timeline, dictionary, site)?.1;
+            found = self
+                .spans
+                .find(track.stack, span)
+                .map(|above| (track, above))
+                .or_else(|| on_given_times(self));
+        }
+        timeline.warnings_mut().unbalanced += found.map_or(1, |(_, above)| above) as u64;
+        let Some((Track { container, stack, .. }, above)) = found else { return Ok(None) };
         if above > 0 {
             self.spans.abandon(stack, above)?;
             (0..above)
@@ -246,9 +296,11 @@ impl Tracks {
     ) -> Result<(), Cause> {
         match self.cpu(site)?.task.replace(task) {
             Some(old) if old == task => return Ok(()),
-            Some(old) => {
-                self.stop_running(timeline, site.time, (site.emitter.process, TrackKind::Task, old))?
-            }
+            Some(old) => self.stop_running(
+                timeline,
+                site.time,
+                (site.emitter.process, Lane::Own(TrackKind::Task), old),
+            )?,
             None => {}
         }
         self.start_running(timeline, dictionary, site, (TrackKind::Task, task))
@@ -320,7 +372,15 @@ impl Tracks {
         site: &Site<'_>,
     ) -> Result<(), Cause> {
         self.stop_cpus(timeline, site)?;
-        self.end_track(timeline, site.time, (site.emitter.process, TrackKind::Thread, site.emitter.thread))
+        // What a device was given to do may outlast the thread.
+        if self.tracks.get(given_times_key(site)).is_some_and(|track| self.spans.depth(track.stack) == 0) {
+            self.end_track(timeline, site.time, given_times_key(site))?;
+        }
+        self.end_track(
+            timeline,
+            site.time,
+            (site.emitter.process, Lane::Own(TrackKind::Thread), site.emitter.thread),
+        )
     }
 
     fn end_track<T: Timeline>(
@@ -365,5 +425,13 @@ impl Tracks {
 
 /// Tasks move between cores, but each core has its own interrupts, whose numbers have 32 bits.
 fn key_of(process: u32, thread: u64, (kind, id): (TrackKind, u64)) -> Key {
-    (process, kind, if kind == TrackKind::Interrupt { thread << 32 | id & 0xffff_ffff } else { id })
+    (
+        process,
+        Lane::Own(kind),
+        if kind == TrackKind::Interrupt { thread << 32 | id & 0xffff_ffff } else { id },
+    )
+}
+
+fn given_times_key(site: &Site<'_>) -> Key {
+    (site.emitter.process, Lane::GivenTimes, site.emitter.thread)
 }

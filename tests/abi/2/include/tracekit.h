@@ -520,8 +520,8 @@ typedef struct tk_named_event {
   uint32_t thread;
   // As stored.
   uint32_t type;
-  // Zero.
-  uint32_t reserved;
+  // 1 if it is from tk_record_at or tk_record_end_at. Such spans nest among themselves, apart from the thread's others.
+  uint32_t has_given_time;
   // As declared. An end has the name of its beginning.
   const char *name;
   // In declared order. Signed numbers are TK_I64, addresses TK_U64, and long texts whole.
