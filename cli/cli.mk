@@ -1,11 +1,11 @@
-# What comes with the command: completions and man pages, laid out as under /usr/share, and the lock report's page.
+# What comes with the command: completions and man pages, laid out as under /usr/share, and the scripts in its pages.
 
 BASH_COMPLETIONS := build/share/bash-completion/completions/tracekit
 ZSH_COMPLETIONS := build/share/zsh/site-functions/_tracekit
 FISH_COMPLETIONS := build/share/fish/vendor_completions.d/tracekit.fish
 COMPLETIONS := $(BASH_COMPLETIONS) $(ZSH_COMPLETIONS) $(FISH_COMPLETIONS)
 MAN_PAGES := build/share/man/man1
-LOCK_PAGE := analysis/src/locks/outputs/html
+SCRIPTS := $(shell find analysis/src -name '*.js')
 
 all: $(COMPLETIONS) $(MAN_PAGES)/tracekit.1
 
@@ -22,11 +22,9 @@ $(MAN_PAGES)/tracekit.1: build/bin/tracekit
 	ln -s tracekit-locks.1 $(@D)/mutrace.1
 	ln -s tracekit-monogrind.1 $(@D)/monogrind.1
 
-build/bin/tracekit: $(LOCK_PAGE)/page.css $(LOCK_PAGE)/tables.js
-
 .PHONY: lint-scripts
 lint: lint-scripts
 # Only Debian's own Node looks for Debian's modules unasked.
 lint-scripts:
-	tsc --noEmit --allowJs --checkJs --strict --target es2020 $(LOCK_PAGE)/tables.js
-	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config cli/.eslintrc.json --format unix $(LOCK_PAGE)/tables.js
+	tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPTS)
+	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config cli/.eslintrc.json --format unix $(SCRIPTS)

@@ -1,14 +1,19 @@
 //! Functions, variables, source lines and inlined calls for addresses.
 
+mod call_tree;
 mod demangle;
 mod dwarf;
 mod files;
 mod frame;
+mod jit;
 mod module;
 mod sources;
 mod space;
+mod stacks;
 mod trace;
+mod unmapped;
 
+pub use call_tree::{CallTree, Interned, LocationId, NodeId, ROOT, SharedCallTree};
 pub use demangle::demangle;
 pub use frame::{Frame, GUESS_MARK, SourceLocation};
 pub use module::{Module, ModuleId, Symbolizer};

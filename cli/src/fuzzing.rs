@@ -53,7 +53,10 @@ impl PajeRuns {
 fn run(command: &Command) -> Done {
     match command {
         Command::Convert(arguments) => convert::run(arguments).unwrap(),
-        Command::Summary(arguments) => summary::run(arguments).unwrap(),
+        Command::Summary(arguments) => summary::run(arguments).unwrap_or_else(|error| {
+            assert!(error.to_string().starts_with("nothing to draw"), "{error}");
+            Done::DespiteDamage
+        }),
         _ => unreachable!(),
     }
 }

@@ -8,11 +8,13 @@ mod named;
 mod processes;
 mod reader;
 mod schema;
+mod stacks;
 mod strings;
 
 pub use code_names::{CodeNames, NoCodeNames};
-pub use decoded::{Declared, Decoded, Emitter, Name};
+pub use decoded::{Declared, Decoded, Emitter, Name, StackKey};
 pub use modules::Modules;
 pub use named::{NamedEvent, NamedField, NamedKind, NamedReader};
 pub(crate) use processes::Processes;
 pub use reader::{Dictionary, Labels};
+pub use stacks::CallStack;

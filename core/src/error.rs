@@ -85,6 +85,9 @@ pub enum Cause {
     NotAJitdump,
 
     Pending,
+
+    StackTableFull,
+    EmptyProfile,
 }
 
 impl Cause {
@@ -156,6 +159,8 @@ impl Cause {
             Self::WrongType => "type does not belong to that container or call",
             Self::EmptyStack => "pop of an empty state stack",
             Self::DeepStack => "states are nested deeper than the limit of 524,288",
+            Self::StackTableFull => "no room for another stack",
+            Self::EmptyProfile => "nothing to draw: there are no stacks, samples or spans with any weight",
             Self::NotFinite => "a variable's value must be finite",
             Self::BadExtras => "extra fields: 1 to 12 names, and one value for each",
 

@@ -10,7 +10,7 @@
 //! Nothing here panics. The caller provides all memory, and running out of it is an error value.
 //!
 //! What these pages show is kept in every later version. Items hidden from them serve tracekit's own crates, and
-//! may change; recording, lock counters and JIT tables are offered through the C interface.
+//! may change; recording, lock counters, stack tables and JIT tables are offered through the C interface.
 
 #![cfg_attr(not(test), no_std)]
 #![warn(missing_docs)]
@@ -33,6 +33,8 @@ pub mod rastro;
 #[doc(hidden)]
 pub mod recorder;
 mod sort;
+#[doc(hidden)]
+pub mod stacks;
 #[doc(hidden)]
 pub mod text;
 mod ticks;

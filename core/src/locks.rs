@@ -40,8 +40,8 @@ mod queue;
 mod snapshot;
 mod stats;
 mod tag;
-mod word;
 
+pub use crate::stacks::Word;
 pub use aggregates::Aggregate;
 pub use histogram::{Histogram, Measure};
 pub use kind::{Access, Kind, UNTIMED};
@@ -49,4 +49,3 @@ pub use layout::{Limits, LockTable};
 pub use lock::{Lock, Outcome};
 pub use snapshot::{Query, Selection, Stats};
 pub use stats::{CondvarStats, LockStats};
-pub use word::Word;

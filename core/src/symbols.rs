@@ -36,6 +36,7 @@ pub use table::Symbols;
 pub use {
     elf::{BuildId, build_id_in},
     files::{Files, Loader},
+    formats::{JitRecord, for_each_jit_record},
     prepare::{Demangler, Placement},
     symbol::{Completeness, NameIndex},
 };

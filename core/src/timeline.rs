@@ -29,7 +29,7 @@ mod writer;
 
 pub use kinds::ValueKind;
 #[doc(hidden)]
-pub use kinds::{PAJE_KIND_FIELD, size_field};
+pub use kinds::{PAJE_KIND_FIELD, StackField, size_field};
 pub use output::Timeline;
 pub use paje::Paje;
 #[doc(hidden)]

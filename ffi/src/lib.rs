@@ -46,6 +46,14 @@ pub mod convert;
 
 pub mod locks;
 
+pub mod stacks;
+
+#[cfg(feature = "hosted")]
+pub mod unwind;
+
+#[cfg(feature = "hosted")]
+pub mod profile;
+
 #[cfg(target_has_atomic = "64")]
 pub mod jit;
 

@@ -145,7 +145,8 @@ impl From<Cause> for Status {
             | SyncWithoutProgress | SyncOutOfRange | DamagedTail | DamagedPackets | DamagedRing => TK_CORRUPT,
             EmptyStack => TK_EMPTY_STACK,
             InconsistentLock => TK_INCONSISTENT,
-            JitTableFull | CatalogFull | DeepStack => TK_FULL,
+            JitTableFull | CatalogFull | DeepStack | StackTableFull => TK_FULL,
+            EmptyProfile => TK_NOT_FOUND,
             _ => TK_BAD_ARGUMENT,
         })
     }

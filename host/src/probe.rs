@@ -17,7 +17,34 @@ pub fn word_equals(address: usize, expected: u32) -> Option<bool> {
     })
 }
 
+/// Fills `buffer` from `address` in a process, which may be this one. The error is `errno`.
+#[inline(never)]
+pub fn copy_from_process(pid: libc::pid_t, address: usize, buffer: &mut [u8]) -> Result<(), i32> {
+    let [local, remote] = [buffer.as_mut_ptr().cast(), address as *mut _]
+        .map(|iov_base| libc::iovec { iov_base, iov_len: buffer.len() });
+    keeping_errno(|| {
+        // SAFETY: it writes only the buffer, and reports a bad address.
+        let count = unsafe {
+            libc::syscall(
+                libc::SYS_process_vm_readv,
+                pid,
+                &raw const local,
+                1usize,
+                &raw const remote,
+                1usize,
+                0usize,
+            )
+        };
+        match usize::try_from(count) {
+            Ok(count) if count == local.iov_len => Ok(()),
+            Ok(_) => Err(libc::EFAULT),
+            Err(_) => Err(errno()),
+        }
+    })
+}
+
 /// Fills `buffer`, of at most 4096 bytes, from `address`.
+#[inline(never)]
 pub fn copy(address: usize, buffer: &mut [u8]) -> Option<()> {
     let (to, len) = (buffer.as_mut_ptr(), buffer.len());
     // SAFETY: the calls write only the buffer and the two descriptors, and report a bad address.
@@ -26,18 +53,7 @@ pub fn copy(address: usize, buffer: &mut [u8]) -> Option<()> {
         let mut ends = [-1; 2];
         // A pipe comes first, since a sandbox may kill a program for calling `process_vm_readv`.
         if libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC | libc::O_NONBLOCK) != 0 {
-            let [local, remote] =
-                [to.cast(), address as *mut _].map(|iov_base| libc::iovec { iov_base, iov_len: len });
-            let (local, remote) = (&raw const local, &raw const remote);
-            return libc::syscall(
-                libc::SYS_process_vm_readv,
-                libc::getpid(),
-                local,
-                1usize,
-                remote,
-                1usize,
-                0usize,
-            );
+            return copy_from_process(libc::getpid(), address, buffer).map_or(-1, |()| len as _);
         }
         libc::syscall(libc::SYS_write, ends[1], address, len);
         let count = libc::syscall(libc::SYS_read, ends[0], to, len);

@@ -66,6 +66,26 @@ pub fn process_id() -> u64 {
     unsafe { libc::getpid() as u64 }
 }
 
+/// The effective user, and the second since 1970 in or just before which the process started.
+pub fn user_and_start_time() -> Option<(u32, i64)> {
+    const START_FIELD: usize = 19;
+    let mut buffer = [0u8; 1024];
+    // SAFETY: the path ends in a NUL, and the read stays within the buffer.
+    let (user, ticks_per_second) = unsafe {
+        let file = libc::open(c"/proc/self/stat".as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC);
+        libc::read(file, buffer.as_mut_ptr().cast(), buffer.len());
+        libc::close(file);
+        (libc::geteuid(), libc::sysconf(libc::_SC_CLK_TCK) as u64)
+    };
+    // The fields are counted from the end of the program's name, which may hold anything.
+    let field =
+        buffer.rsplit(|&byte| byte == b')').next()?.split(|&byte| byte == b' ').nth(START_FIELD + 1)?;
+    let since_boot_s = str::from_utf8(field).ok()?.parse::<u64>().ok()?.checked_div(ticks_per_second)?;
+    let booted_s =
+        system_ns(libc::CLOCK_REALTIME).saturating_sub(system_ns(libc::CLOCK_BOOTTIME)) / 1_000_000_000;
+    Some((user, (booted_s + since_boot_s) as i64))
+}
+
 pub fn thread_id() -> u64 {
     // SAFETY: it has no preconditions.
     unsafe { libc::syscall(libc::SYS_gettid) as u64 }

@@ -31,7 +31,7 @@ pub struct Report {
 /// | `.svg` | a picture |
 /// | `.csv` | a row for each span, instant, counter's value and flow |
 /// | `.txt`, `.json` | a summary of where the time went |
-/// | `.folded` | stacks for a flame graph |
+/// | `.pprof`, `.folded`, `.html` | a profile: for `go tool pprof`, as folded stacks, or as a flame graph |
 /// | `.paje`, or one that names no format | for ViTE and `pj_dump` |
 ///
 /// ```
@@ -71,7 +71,13 @@ fn convert_paths(trace: &Path, output: &Path) -> Result<Report> {
     }
 
     let mut errors = Vec::from(early_errors);
-    let options = Options { ticks_per_second: NANOSECONDS_PER_SECOND, max_rows: usize::MAX, warn };
+    let options = Options {
+        ticks_per_second: NANOSECONDS_PER_SECOND,
+        max_rows: usize::MAX,
+        selection: Default::default(),
+        call_tree: code.call_tree.clone(),
+        warn,
+    };
     let written = Destination::create(output).and_then(|destination| {
         let mut converter = Converter::open(format, destination, &options, 0, ALL_TIME)?;
         converter

@@ -27,7 +27,6 @@ pub struct Sources {
     files: Vec<(Rc<Module>, Option<u64>)>,
     directories: Vec<PathBuf>,
     choices: HashMap<RecordedModule, Option<Rc<Module>>>,
-    has_warned_of_overlap: bool,
 }
 
 fn has_name_of(file: &ModuleId, module: &ModuleId) -> bool {
@@ -52,7 +51,11 @@ impl Sources {
             let module = symbolizer.module(&ModuleId { path: path.into(), build_id: None });
             files.push((module.map_err(explain).with_context(|| path.display().to_string())?, ring));
         }
-        Ok(Self { symbolizer, files, directories, choices: HashMap::default(), has_warned_of_overlap: false })
+        Ok(Self { symbolizer, files, directories, choices: HashMap::default() })
+    }
+
+    pub fn files(&self) -> &[(Rc<Module>, Option<u64>)] {
+        &self.files
     }
 
     pub fn were_given(&self) -> bool {
@@ -116,22 +119,6 @@ impl Sources {
         let wanted = id.hex_build_id().map(|hex| format!("; the file with build id {hex} has them"));
         let (path, wanted) = (id.path.display(), wanted.unwrap_or_default());
         self.symbolizer.warn()(format_args!("{path}: no symbols, so its addresses stay in hex{wanted}"));
-        None
-    }
-
-    /// The given file that names an address outside all modules, unless two disagree.
-    pub fn covering(&mut self, ring: u64, address: u64) -> Option<Rc<Module>> {
-        let files = self.files.iter().filter(|file| file.1.is_none_or(|own| own == ring));
-        let mut answers = files.filter_map(|(file, _)| Some((file, file.symbols().lookup(address)?.start)));
-        let (file, start) = answers.next()?;
-        let Some((other, _)) = answers.find(|answer| answer.1 != start) else { return Some(file.clone()) };
-        if !std::mem::replace(&mut self.has_warned_of_overlap, true) {
-            self.symbolizer.warn()(format_args!(
-                "{} and {} disagree on some addresses, which stay in hex; give each as ID=SOURCE",
-                file.id().path.display(),
-                other.id().path.display()
-            ));
-        }
         None
     }
 }

@@ -1,15 +1,18 @@
 //! Frames for the addresses of a space.
 
+use super::call_tree::{CallTree, Mapping, NodeId, ROOT};
 use super::demangle::demangle;
 use super::files::path_of;
 use super::frame::Frame;
 use super::module::{Module, ModuleId, Symbolizer};
+use super::stacks::CUT_LABEL;
 use crate::diagnostics::explain;
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::ffi::CString;
 use std::rc::Rc;
 use std::sync::Arc;
+use tracekit_core::stacks::CUT;
 use tracekit_core::symbols::Placement;
 use tracekit_core::{Cause, Error};
 use tracekit_host::modules::{self as host, Ambiguous, Located, Space};
@@ -62,6 +65,42 @@ impl SpaceSymbolizer {
         Self { symbolizer, modules: HashMap::default(), demangled: Demangled::default() }
     }
 
+    fn module_of(&mut self, placed: &host::Module) -> Result<Rc<Module>, Error> {
+        let module = self.modules.entry(placed).or_insert_with(|| {
+            let (path, lasting_path) = placed.files()?;
+            let id = ModuleId { path: path_of(path).into(), build_id: placed.build_id.clone() };
+            self.symbolizer.read(&id, lasting_path.map(path_of))
+        });
+        module.clone()
+    }
+
+    /// Adds a stack of return addresses, the innermost first, to a call tree.
+    pub fn add_stack(&mut self, space: &Space, frames: &[u64], tree: &mut CallTree) -> NodeId {
+        frames.iter().rev().fold(ROOT, |caller, &frame| {
+            let location = match space.recall(frame.wrapping_sub(1)) {
+                _ if frame == CUT => tree.label(CUT_LABEL),
+                Ok(Some(Located { module: placed, address })) => {
+                    let id = ModuleId {
+                        path: path_of(placed.path.bytes()).into(),
+                        build_id: placed.build_id.clone(),
+                    };
+                    let mapping = tree.mappings.intern(Mapping {
+                        id,
+                        addresses: placed.start..=placed.last,
+                        is_program: false,
+                    });
+                    let source = self
+                        .module_of(placed)
+                        .ok()
+                        .map(|module| (module.clone(), address.wrapping_sub(bias_of(placed, &module))));
+                    tree.location_in(Some(mapping), address, source)
+                }
+                _ => tree.location_in(None, frame.wrapping_sub(1), None),
+            };
+            tree.callee(caller, location)
+        })
+    }
+
     /// Gives `each` the frames, innermost first.
     pub fn frames<'a>(
         &mut self,
@@ -77,13 +116,8 @@ impl SpaceSymbolizer {
                 return Err(Shortfall::Unnamed(why.into()));
             }
         };
-        let module = self.modules.entry(placed).or_insert_with(|| {
-            let (path, lasting_path) = placed.files()?;
-            let id = ModuleId { path: path_of(path).into(), build_id: placed.build_id.clone() };
-            self.symbolizer.read(&id, lasting_path.map(path_of))
-        });
-        let module = match module {
-            Ok(module) => module,
+        let module = match &self.module_of(placed) {
+            Ok(module) => module.clone(),
             Err(error) if error.cause == Cause::NoElfSymbols => {
                 let why = self.symbolizer.missing_debug_file(path_of(placed.path.bytes()));
                 return Err(
@@ -91,7 +125,7 @@ impl SpaceSymbolizer {
                 );
             }
             // The space may have read the symbols while the file was still there.
-            &mut Err(error) => {
+            &Err(error) => {
                 let symbol = space.table(placed).as_ref().ok().and_then(|table| table.lookup(address));
                 let name = symbol.ok_or(Shortfall::Unreadable(placed, error))?.name;
                 each(
@@ -104,11 +138,7 @@ impl SpaceSymbolizer {
                 ));
             }
         };
-        let bias = match placed.placement {
-            Placement::Bias(bias) => bias,
-            Placement::LowestAt(lowest) => lowest.wrapping_sub(module.symbols().base()),
-        };
-        let (address, mut frames) = (address.wrapping_sub(bias), Vec::with_capacity(16));
+        let (address, mut frames) = (address.wrapping_sub(bias_of(placed, &module)), Vec::with_capacity(16));
         let outcome = module.add_frames(address, &mut frames).map_err(Shortfall::Incomplete);
         if let [Frame { function: None, location: None }] = frames[..] {
             let why = module.missing_debug_file().map(|why| why.to_string().into());
@@ -125,5 +155,12 @@ impl SpaceSymbolizer {
             );
         }
         outcome
+    }
+}
+
+fn bias_of(placed: &host::Module, module: &Module) -> u64 {
+    match placed.placement {
+        Placement::Bias(bias) => bias,
+        Placement::LowestAt(lowest) => lowest.wrapping_sub(module.symbols().base()),
     }
 }

@@ -15,6 +15,18 @@ pub fn typeset_duration(ns: u64) -> String {
     duration(ns).replace("us", "µs")
 }
 
+/// In decimal units.
+pub fn size(bytes: u64) -> String {
+    let units = ["kB", "MB", "GB", "TB", "PB", "EB"]
+        .into_iter()
+        .zip(1..)
+        .map(|(unit, power)| (unit, 1000u64.pow(power)));
+    match units.take_while(|unit| bytes >= unit.1).last() {
+        Some((unit, scale)) => format!("{:.2} {unit}", bytes as f64 / scale as f64),
+        None => format!("{bytes} B"),
+    }
+}
+
 /// `1 lock`, `2 locks`.
 pub fn counted(count: u64, noun: &str) -> String {
     match noun.strip_suffix('y') {

@@ -2,10 +2,10 @@
 
 use super::converter::Converter;
 use super::destination::Destination;
-use super::format::{Format, Options, open_paje};
+use super::format::{Format, open_paje};
+use super::options::Options;
 use super::window::ALL_TIME;
-use crate::diagnostics::{Warn, explain};
-use crate::text::time::NANOSECONDS_PER_SECOND;
+use crate::diagnostics::explain;
 use anyhow::ensure;
 use std::ops::Range;
 use tracekit_core::Cause;
@@ -21,11 +21,10 @@ pub struct Conversion {
     pub format: Format,
     /// In nanoseconds.
     pub window: Range<u64>,
-    /// In each table of a summary.
-    pub max_rows: usize,
+    /// Its rate is that of nanoseconds.
+    pub options: Options,
     /// What errors call the destination.
     pub output_name: String,
-    pub warn: Warn,
 }
 
 pub struct Outcome {
@@ -48,7 +47,13 @@ impl Conversion {
         // With no window between them, the Paje writer is inlined into the view.
         if self.format == Format::Paje && self.window == ALL_TIME {
             let paje = open_paje(destination, merge.ticks_per_second())?;
-            return self.run_view(merge, view, code, inputs, &mut Converter::new(paje, 0, &self.warn)?);
+            return self.run_view(
+                merge,
+                view,
+                code,
+                inputs,
+                &mut Converter::new(paje, 0, &self.options.warn)?,
+            );
         }
         let mut timeline = self.open(destination)?;
         let outcome = self.run_view(merge, view, code, inputs, &mut timeline)?;
@@ -74,12 +79,7 @@ impl Conversion {
     }
 
     fn open(&self, destination: Destination) -> Result<Converter, Cause> {
-        let options = Options {
-            ticks_per_second: NANOSECONDS_PER_SECOND,
-            max_rows: self.max_rows,
-            warn: self.warn.clone(),
-        };
-        Converter::open(self.format, destination, &options, 0, self.window.clone())
+        Converter::open(self.format, destination, &self.options, 0, self.window.clone())
     }
 
     fn run_view<S: Source, T: Timeline>(

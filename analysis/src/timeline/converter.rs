@@ -1,7 +1,8 @@
 //! An open timeline that takes traces and Paje files, and says what it had to repair.
 
 use super::destination::Destination;
-use super::format::{Format, Options};
+use super::format::Format;
+use super::options::Options;
 use super::paje;
 use super::window::Window;
 use crate::diagnostics::Warn;

@@ -1,8 +1,9 @@
 //! The list of formats: which one a file's name asks for, and how each is opened.
 
 use super::destination::Destination;
-use super::outputs::{Csv, Folded, Perfetto, Style, Summary, Svg};
-use crate::diagnostics::Warn;
+use super::options::Options;
+use super::outputs::{Csv, Perfetto, Profiler, Style, Summary, Svg};
+use crate::profile::ProfileFormat;
 use std::fmt;
 use std::path::Path;
 use tracekit_core::Cause;
@@ -30,16 +31,7 @@ pub enum Format {
     Csv,
     SummaryText,
     SummaryJson,
-    Folded,
-}
-
-#[derive(Clone)]
-pub struct Options {
-    /// The rate of the times that the output will be given.
-    pub ticks_per_second: u64,
-    /// In each table of a summary.
-    pub max_rows: usize,
-    pub warn: Warn,
+    Profile(ProfileFormat),
 }
 
 /// A file's name promises a format that is not among the choices.
@@ -62,18 +54,34 @@ impl Format {
         Self::Csv,
         Self::SummaryText,
         Self::SummaryJson,
-        Self::Folded,
+        Self::FOLDED,
+        Self::PPROF,
+        Self::FLAME_GRAPH_PAGE,
     ];
+    /// Among these, `.svg` is a flame graph.
+    pub const PROFILES: &[Self] = &[Self::PPROF, Self::FOLDED, Self::FLAME_GRAPH, Self::FLAME_GRAPH_PAGE];
+
+    pub const PPROF: Self = Self::Profile(ProfileFormat::Pprof);
+    pub const FOLDED: Self = Self::Profile(ProfileFormat::Folded);
+    pub const FLAME_GRAPH: Self = Self::Profile(ProfileFormat::FlameGraph);
+    pub const FLAME_GRAPH_PAGE: Self = Self::Profile(ProfileFormat::FlameGraphPage);
+
+    /// A page for a name that asks for one, and otherwise a picture.
+    pub fn flame_graph_for(path: &Path) -> Self {
+        Self::for_path(path, &[Self::FLAME_GRAPH, Self::FLAME_GRAPH_PAGE]).unwrap_or(Self::FLAME_GRAPH)
+    }
 
     /// Whether it sums by name, so that all addresses of a function should have one.
     pub fn adds_up(self) -> bool {
-        matches!(self, Self::SummaryText | Self::SummaryJson | Self::Folded)
+        matches!(self, Self::SummaryText | Self::SummaryJson | Self::Profile(_))
     }
 
     /// The one among `choices` that has the path's extension, or the first if that extension promises no format.
     pub fn for_path(path: &Path, choices: &'static [Self]) -> Result<Self, UnsupportedExtension> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let own = choices.iter().find(|format| format.extensions().contains(&&*extension));
+        let name = path.as_os_str().as_encoded_bytes().to_ascii_lowercase();
+        let ends_in = |own: &&str| name.strip_suffix(own.as_bytes()).is_some_and(|stem| stem.ends_with(b"."));
+        let own = choices.iter().find(|format| format.extensions().iter().any(ends_in));
         let default = choices.first().filter(|_| !is_known_extension(&extension));
         own.or(default).copied().ok_or(UnsupportedExtension { extension, choices })
     }
@@ -83,25 +91,27 @@ impl Format {
         match self {
             Self::Paje => &["paje"],
             Self::Perfetto => &["pftrace", "perfetto", "perfetto-trace"],
-            Self::Svg => &["svg"],
+            Self::Svg | Self::Profile(ProfileFormat::FlameGraph) => &["svg"],
             Self::Csv => &["csv"],
             Self::SummaryText => &["txt"],
             Self::SummaryJson => &["json"],
-            Self::Folded => &["folded", "collapsed"],
+            Self::Profile(ProfileFormat::Folded) => &["folded", "collapsed"],
+            Self::Profile(ProfileFormat::Pprof) => &["pprof", "pb.gz"],
+            Self::Profile(ProfileFormat::FlameGraphPage) => &["html", "htm"],
         }
     }
 
     /// The output is complete after `Timeline::finish`, which `TimelineWriter::finish` calls.
     pub fn open(self, destination: Destination, options: &Options) -> Result<Box<dyn Timeline>, Cause> {
-        let &Options { ticks_per_second: rate, max_rows, ref warn } = options;
+        let &Options { ticks_per_second: rate, ref warn, .. } = options;
         Ok(match self {
             Self::Paje => Box::new(open_paje(destination, rate)?),
             Self::Perfetto => Box::new(Perfetto::new(destination, rate, warn)?),
             Self::Svg => Box::new(Svg::new(destination, rate, warn)?),
             Self::Csv => Box::new(Csv::new(destination, rate, warn)?),
-            Self::SummaryText => Box::new(Summary::new(destination, rate, warn, Style::Text, max_rows)?),
-            Self::SummaryJson => Box::new(Summary::new(destination, rate, warn, Style::Json, max_rows)?),
-            Self::Folded => Box::new(Folded::new(destination, rate, warn)?),
+            Self::SummaryText => Box::new(Summary::new(destination, options, Style::Text)?),
+            Self::SummaryJson => Box::new(Summary::new(destination, options, Style::Json)?),
+            Self::Profile(format) => Box::new(Profiler::new(destination, options, format)?),
         })
     }
 }

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use tracekit_core::Cause;
 use tracekit_core::timeline::{
-    At, Color, Extras, FieldsId, LinkHalf, StateChange, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
-    ValueKind, VariableChange, Warnings,
+    At, Color, Extras, FieldsId, LinkHalf, StackField, StateChange, Timeline, TimelineWriter, TypeId,
+    TypeKind, ValueId, ValueKind, VariableChange, Warnings,
 };
 
 pub const ALL_TIME: Range<u64> = 0..u64::MAX;
@@ -178,6 +178,14 @@ impl Timeline for Window {
 
     fn define_size_field(&mut self, list: FieldsId, position: usize) {
         self.output.define_size_field(list, position);
+    }
+
+    fn takes_stacks(&self) -> bool {
+        self.output.takes_stacks()
+    }
+
+    fn define_stack_field(&mut self, list: FieldsId, position: usize, kind: StackField) {
+        self.output.define_stack_field(list, position, kind);
     }
 
     fn create_container(

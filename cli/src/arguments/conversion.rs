@@ -14,9 +14,10 @@ use indicatif::DecimalBytes;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use tracekit_analysis::profile::ProfileFormat;
 use tracekit_analysis::text::time;
 use tracekit_analysis::text::units::counted;
-use tracekit_analysis::timeline::{ALL_TIME, Conversion, Destination, Format};
+use tracekit_analysis::timeline::{ALL_TIME, Conversion, Destination, Format, Options, Selection};
 use tracekit_core::views;
 
 #[derive(Args)]
@@ -37,6 +38,12 @@ pub struct ConversionArguments {
     /// Leave out what begins at this time or later
     #[arg(long, value_name = "TIME", value_parser = time::parse_argument)]
     to: Option<u64>,
+    /// Make a profile, or a summary's functions, of only the events with this name
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
+    /// Weigh them by this field, rather than count them or time them
+    #[arg(long, value_name = "FIELD")]
+    weight: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -88,6 +95,11 @@ impl ConversionArguments {
         if window.is_empty() {
             exit_for_usage("--to must be later than --from");
         }
+        if !format.adds_up() && (self.event.is_some() || self.weight.is_some()) {
+            exit_for_usage(
+                "--event and --weight are for profiles and summaries; end the output's name in .pprof, .folded or .html",
+            );
+        }
         let (mut trace, mut files) = self.traces.open_any(following)?;
         if let Trace::Paje { name, .. } = &trace
             && (self.view.is_some() || self.symbols.paths().next().is_some())
@@ -100,19 +112,28 @@ impl ConversionArguments {
         if format.adds_up() {
             code.leave_out_offsets();
         }
+        if let Format::Profile(_) = format {
+            code.activate();
+        }
         self.symbols.paths().for_each(|source| _ = files.guard.protect(source));
         files.guard.check(path)?;
 
         let output_name = name_of_output(path);
         let output = Output::create(path).with_context(|| output_name.clone())?;
         output.temporary_path().into_iter().for_each(out_of_memory::remove_when_exhausted);
-        ensure!(
-            format != Format::Perfetto || !output.file().is_terminal(),
-            "a Perfetto trace is not text; give a file with -o"
-        );
+        let (what, viewer) = describe(format);
+        let is_text = ![Format::Perfetto, Format::PPROF].contains(&format);
+        ensure!(is_text || !output.file().is_terminal(), "{what} is not text; give a file with -o");
         let destination = destination_of(&output).with_context(|| output_name.clone())?;
 
-        let conversion = Conversion { format, window, max_rows, output_name, warn: warnings() };
+        let options = Options {
+            ticks_per_second: time::NANOSECONDS_PER_SECOND,
+            max_rows,
+            selection: Selection { event: self.event.clone(), weight: self.weight.clone() },
+            call_tree: code.call_tree.clone(),
+            warn: warnings(),
+        };
+        let conversion = Conversion { format, window, options, output_name };
         let progress = Progress::start(files.total_bytes());
         let (outcome, unit) = match &mut trace {
             Trace::Events(merge) => {
@@ -125,7 +146,6 @@ impl ConversionArguments {
 
         let size = DecimalBytes(output.file().metadata().map_or(0, |found| found.len()));
         output.commit().context(conversion.output_name)?;
-        let (what, viewer) = describe(format);
         say_written(format_args!("{what} ({size}, from {})", counted(outcome.records, unit)), path, viewer);
         Ok(if outcome.is_corrupt { Done::DespiteDamage } else { files.done() })
     }
@@ -139,7 +159,9 @@ fn describe(format: Format) -> (&'static str, Viewer) {
         Format::Csv => ("a table", Viewer::Spreadsheet),
         Format::SummaryText => ("a summary", Viewer::Pager),
         Format::SummaryJson => ("a summary", Viewer::Jq),
-        Format::Folded => ("folded stacks", Viewer::FlameGraph),
+        Format::Profile(ProfileFormat::Folded) => ("folded stacks", Viewer::FlameGraph),
+        Format::Profile(ProfileFormat::Pprof) => ("a pprof profile", Viewer::Pprof),
+        Format::Profile(_) => ("a flame graph", Viewer::Browser),
     }
 }
 

@@ -6,10 +6,11 @@ use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 use tracekit_analysis::timeline::Format;
 
-/// Turn a trace into a timeline: Perfetto, a picture, a table or Paje
+/// Turn a trace into a timeline or a profile: Perfetto, a picture, a table, Paje, pprof or a flame graph
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tracekit convert traces/ -o run.pftrace\n  \
     tracekit convert traces/ --from 1.5s --to 1.6s -o detail.svg\n  \
+    tracekit convert traces/ --weight size -o heap.pprof\n  \
     tracekit convert simgrid.trace -o states.csv\n  \
     tracekit convert uart.bin --symbols firmware.elf -o board.pftrace\n  \
     tracekit convert rastro-*.rst --sync sync.txt --view objects -o objects.paje")]
@@ -34,7 +35,23 @@ enum FormatName {
     Csv,
     /// A space-time diagram (.svg)
     Svg,
+    /// A profile, for go tool pprof (.pprof or .pb.gz)
+    Pprof,
+    /// The same as a line for each stack (.folded)
+    Folded,
+    /// The same as a flame graph: a page for .html, and otherwise SVG
+    Flamegraph,
 }
+
+const BY_EXTENSION: &[Format] = &[
+    Format::Paje,
+    Format::Perfetto,
+    Format::Svg,
+    Format::Csv,
+    Format::PPROF,
+    Format::FOLDED,
+    Format::FLAME_GRAPH_PAGE,
+];
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let format = match arguments.format {
@@ -42,7 +59,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         Some(FormatName::Perfetto) => Format::Perfetto,
         Some(FormatName::Csv) => Format::Csv,
         Some(FormatName::Svg) => Format::Svg,
-        None => format_for(&arguments.output, &[Format::Paje, Format::Perfetto, Format::Svg, Format::Csv]),
+        Some(FormatName::Pprof) => Format::PPROF,
+        Some(FormatName::Folded) => Format::FOLDED,
+        Some(FormatName::Flamegraph) => Format::flame_graph_for(&arguments.output),
+        None => format_for(&arguments.output, BY_EXTENSION),
     };
     arguments.conversion.run(format, usize::MAX, &arguments.output, None)
 }

@@ -35,7 +35,7 @@ enum FormatName {
     Text,
     /// The same in nanoseconds, for programs (.json)
     Json,
-    /// Stacks of states with their self time, for flame graphs (.folded)
+    /// A profile of the stacks, samples or spans, a line for each stack (.folded)
     Folded,
 }
 
@@ -43,8 +43,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let format = match arguments.format {
         Some(FormatName::Text) => Format::SummaryText,
         Some(FormatName::Json) => Format::SummaryJson,
-        Some(FormatName::Folded) => Format::Folded,
-        None => format_for(&arguments.output, &[Format::SummaryText, Format::SummaryJson, Format::Folded]),
+        Some(FormatName::Folded) => Format::FOLDED,
+        None => format_for(&arguments.output, &[Format::SummaryText, Format::SummaryJson, Format::FOLDED]),
     };
     let max_rows = match arguments.max {
         None if format == Format::SummaryText => 15,

@@ -14,6 +14,7 @@ pub enum Viewer {
     Browser,
     FlameGraph,
     Perfetto,
+    Pprof,
     Spreadsheet,
     Vite,
     /// Only a program can, in this way.
@@ -29,6 +30,7 @@ impl Viewer {
             Self::Browser => format!("open it in a browser: xdg-open {word}"),
             Self::FlameGraph => format!("draw them with speedscope, or: flamegraph.pl {word} > flames.svg"),
             Self::Perfetto => "open it at https://ui.perfetto.dev".into(),
+            Self::Pprof => format!("read it with: go tool pprof -top {word}"),
             Self::Spreadsheet => "open it with pandas, DuckDB or a spreadsheet".into(),
             Self::Vite => format!("open it with: vite {word}"),
             Self::Program(way) => way.into(),

@@ -1,6 +1,7 @@
 //! How a reader has code addresses named.
 
 use super::decoded::Emitter;
+use super::stacks::CallStack;
 use crate::recorder::vocabulary::Module;
 use crate::text::TextBuilder;
 
@@ -10,8 +11,22 @@ pub trait CodeNames {
     fn begin(&mut self, _kind: &[u8]) {}
     /// The module is loaded from now on, in place of any that it overlaps.
     fn module(&mut self, process: u32, module: &Module<'_>);
+    /// Likewise for a JIT's method. With no name, nothing is there any more.
+    fn jit_code(&mut self, _process: u32, _start: u64, _size: u64, _name: &[u8]) {}
+    /// At the trace's time `time_ns`, this process's `CLOCK_MONOTONIC` read `monotonic_ns`.
+    fn clock(&mut self, _emitter: Emitter, _time_ns: u64, _monotonic_ns: u64) {}
+    /// The time of the event whose addresses come next.
+    fn set_time(&mut self, _time_ns: u64) {}
     /// Writes the name, or returns false.
     fn name(&mut self, emitter: Emitter, address: u64, out: &mut TextBuilder<'_>) -> bool;
+    /// Likewise for all frames of a stack.
+    fn name_stack(&mut self, _emitter: Emitter, _stack: CallStack<'_>, _out: &mut TextBuilder<'_>) -> bool {
+        false
+    }
+    /// A number for the stack with its names, for an output that takes stacks. 0 is the empty one.
+    fn intern_stack(&mut self, _emitter: Emitter, _stack: CallStack<'_>) -> u32 {
+        0
+    }
 }
 
 /// Leaves addresses in hex.

@@ -40,6 +40,17 @@ pub struct Declared<'a> {
     pub id: u64,
     /// In declared order. Signed numbers are `I64`, and addresses are text unless the labels keep them.
     pub fields: heapless::Vec<(Name, FieldKind, Value<'a>), MAX_FIELDS>,
+    /// Its first stack or else its first code address, and that field's position.
+    pub stack: Option<(usize, StackKey)>,
+}
+
+/// Stands for the stack that an event has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StackKey {
+    /// The value of a stack field.
+    Stored(u64),
+    /// A code address, as a stack of one frame.
+    Code(u64),
 }
 
 /// Where an event happened.

@@ -1,6 +1,6 @@
 //! Reads a merge's events with everything that the trace says about them.
 
-use super::decoded::{Decoded, Emitter, Name};
+use super::decoded::{Decoded, Emitter, Name, StackKey};
 use super::modules::{ModuleTables, Modules};
 use super::reader::{Dictionary, Labels};
 use crate::io::Source;
@@ -131,6 +131,11 @@ impl NamedReader {
     /// A process's modules, as of the last event.
     pub fn modules(&self, process: u32) -> Modules<'_> {
         self.modules.of(process)
+    }
+
+    /// The frames of the stack that a field has this value for.
+    pub fn stack(&self, id: u64) -> impl Iterator<Item = u64> {
+        self.dictionary.stack(StackKey::Stored(id)).frames()
     }
 
     fn name<'a>(&'a mut self, merged: &Merged<'a>) -> Result<NamedEvent<'a>, Cause> {

@@ -1,10 +1,11 @@
 //! Keeps what each input has declared, and decodes its events with that.
 
 use super::code_names::CodeNames;
-use super::decoded::{Decoded, Emitter, Name};
+use super::decoded::{Decoded, Emitter, Name, StackKey};
 use super::long_texts::Pieces;
 use super::processes::{Process, Processes};
 use super::schema::{self, Schema};
+use super::stacks::{CallStack, StoredStacks};
 use super::strings::Strings;
 use crate::memory::{Heap, List, Map};
 use crate::merge::is_hello;
@@ -13,10 +14,11 @@ use crate::recorder::layout::CUT_MARK;
 use crate::recorder::vocabulary::{self, Module};
 use crate::recorder::{FieldKind, FileRole, Identity, Loss, MAX_FIELDS, TrackKind};
 use crate::text::{TextBuilder, parse_hex};
+use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use crate::{Cause, Event, Value};
 
-/// A name for an address is cut to this.
-const LABEL_BYTES: usize = 1024;
+/// The names for an address or a stack are cut to this.
+const LABEL_BYTES: usize = 4096;
 
 struct Input {
     emitter: Emitter,
@@ -33,23 +35,30 @@ pub struct Dictionary {
     /// By process and second id: the thread's first input, and whether its main file has begun.
     threads: Map<(u32, u64), (usize, bool)>,
     track_names: Map<(u32, TrackKind, u64), Name>,
+    stacks: StoredStacks,
 }
 
 /// Room for one event's long texts, and for the texts that stand for its addresses.
 pub struct Labels {
     addresses: List<u8>,
     long_texts: List<u8>,
+    /// Whether a stack stays its id.
+    pub keeps_stacks: bool,
 }
 
 impl Labels {
-    /// It takes 12 KB.
+    /// It takes 48 KB.
     pub fn new(heap: Heap) -> Result<Self, Cause> {
-        Ok(Self { addresses: List::filled(heap, MAX_FIELDS * LABEL_BYTES, 0)?, long_texts: List::new(heap) })
+        Ok(Self {
+            addresses: List::filled(heap, MAX_FIELDS * LABEL_BYTES, 0)?,
+            long_texts: List::new(heap),
+            keeps_stacks: false,
+        })
     }
 
     /// With no room for addresses, which stay numbers.
     pub(super) fn keeping_addresses(heap: Heap) -> Self {
-        Self { addresses: List::new(heap), long_texts: List::new(heap) }
+        Self { addresses: List::new(heap), long_texts: List::new(heap), keeps_stacks: true }
     }
 }
 
@@ -62,12 +71,18 @@ impl Dictionary {
             processes: Processes::new(heap),
             threads: Map::new(heap),
             track_names: Map::new(heap),
+            stacks: StoredStacks::new(heap),
         }
     }
 
     /// A name's bytes. A NUL follows them in memory.
     pub fn text(&self, name: Name) -> &[u8] {
         self.names.get(name.0)
+    }
+
+    /// The stack of an event that has been read.
+    pub fn stack(&self, key: StackKey) -> CallStack<'_> {
+        self.stacks.get(key)
     }
 
     pub(crate) fn intern(&mut self, text: &[u8]) -> Result<Name, Cause> {
@@ -125,13 +140,19 @@ impl Dictionary {
         let heap = self.inputs.heap();
         let input = self.inputs.get_mut(merged.input).and_then(Option::as_mut).ok_or(Cause::UnknownHandle)?;
         let (emitter, event) = (input.emitter, &merged.event);
+        let time_ns = || rescale(event.ticks, event.ticks_per_second, NANOSECONDS_PER_SECOND);
         let Some(schemas) = &mut input.schemas else { return Ok((emitter, Decoded::Unknown)) };
         if event.kind < vocabulary::FIRST_RESERVED {
             let mut rooms = labels.addresses.as_chunks_mut::<LABEL_BYTES>().0.iter_mut();
             let label = |kind: FieldKind, address: u64| {
-                let room = rooms.next()?;
+                if kind != FieldKind::Pointer {
+                    code.set_time(time_ns());
+                }
+                let room = rooms.next().filter(|_| kind != FieldKind::Stack || !labels.keeps_stacks)?;
                 let mut text = TextBuilder::new(room);
-                if kind != FieldKind::Code || !code.name(emitter, address, &mut text) {
+                if kind == FieldKind::Stack {
+                    write_stack(self.stacks.get(StackKey::Stored(address)), emitter, code, &mut text);
+                } else if kind != FieldKind::Code || !code.name(emitter, address, &mut text) {
                     text.text("0x").wide_hex(address);
                 }
                 let len = text.bytes().len();
@@ -183,6 +204,16 @@ impl Dictionary {
             }
             vocabulary::MORE_TEXT => {
                 input.pieces.add(first, text)?;
+                Decoded::Description
+            }
+            vocabulary::STACK => self.stacks.add(event).map(|()| Decoded::Description)?,
+            vocabulary::JIT_CODE => {
+                input.pieces.clear();
+                code.jit_code(emitter.process, first, second, text);
+                Decoded::Description
+            }
+            vocabulary::CLOCK => {
+                code.clock(emitter, time_ns(), first);
                 Decoded::Description
             }
             vocabulary::CORE => {
@@ -242,6 +273,14 @@ impl Dictionary {
         let known = self.threads.get(ids).filter(|&&(_, has_main)| !(has_main && is_main));
         let thread = known.map_or((input, is_main), |&(first, has_main)| (first, has_main || is_main));
         self.threads.set(ids, thread).map(|()| thread.0)
+    }
+}
+
+fn write_stack(stack: CallStack<'_>, emitter: Emitter, code: &mut dyn CodeNames, out: &mut TextBuilder<'_>) {
+    if !code.name_stack(emitter, stack, out) {
+        for (position, frame) in stack.frames().enumerate() {
+            out.text(if position == 0 { "0x" } else { " <- 0x" }).wide_hex(frame);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a declaration says of one type, and how that gives stored fields their order and sign back.
 
-use super::decoded::{Declared, Name};
+use super::decoded::{Declared, Name, StackKey};
 use crate::memory::Map;
 use crate::rastro::{Fields, wire};
 use crate::recorder::{EventKind, FieldKind, MAX_FIELDS};
@@ -61,7 +61,7 @@ impl Schema {
         for (position, value) in stored.enumerate() {
             *values.get_mut(position)? = Some(value);
         }
-        let (mut fields, mut id) = (heapless::Vec::new(), None);
+        let (mut fields, mut id, mut stack) = (heapless::Vec::new(), None, None);
         for field in self.fields.get(..usize::try_from(self.count).ok()?)? {
             let (name, kind) = (*field)?;
             let is_next = |value: &&mut Option<Value<'_>>| {
@@ -75,7 +75,16 @@ impl Schema {
                 FieldKind::I16 => Value::I64((number as i16).into()),
                 FieldKind::I32 => Value::I64((number as i32).into()),
                 FieldKind::I64 => Value::I64(number as i64),
-                FieldKind::Pointer | FieldKind::Code => label(kind, number).map_or(value, Value::Text),
+                FieldKind::Pointer | FieldKind::Code | FieldKind::Stack => {
+                    stack = match (kind, stack) {
+                        (FieldKind::Code, None) => Some((fields.len(), StackKey::Code(number))),
+                        (FieldKind::Stack, None | Some((_, StackKey::Code(_)))) => {
+                            Some((fields.len(), StackKey::Stored(number)))
+                        }
+                        _ => stack,
+                    };
+                    label(kind, number).map_or(value, Value::Text)
+                }
                 _ => value,
             };
             fields.push((name, kind, value)).ok()?;
@@ -87,6 +96,7 @@ impl Schema {
             is_end,
             id: id.unwrap_or(0),
             fields,
+            stack,
         })
     }
 }

@@ -9,8 +9,8 @@
 use super::entry::Entry;
 use super::layout::LockTable;
 use super::tag::Tag;
-use super::word::Word;
 use crate::Cause;
+use crate::stacks::Word;
 
 /// An entry's position plus one; 0 ends a chain.
 const LINK: u64 = (1 << 31) - 1;

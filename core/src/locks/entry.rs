@@ -3,8 +3,8 @@
 use super::kind::{Access, Kind, UNTIMED};
 use super::queue::Queue;
 use super::tag::Tag;
-use super::word::Word;
 use crate::Cause;
+use crate::stacks::Word;
 
 /// How often something happened, and for how many ticks.
 #[repr(C)]

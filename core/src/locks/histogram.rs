@@ -3,11 +3,10 @@
 //! Most locks are used a few times, so a duration first goes to a record for just its site and bucket.
 //! A lock that proves busy gets a whole histogram, to which it adds with no search and no atomic instruction.
 
-use super::aggregates::Purpose;
 use super::entry::Entry;
 use super::kind::Access;
 use super::layout::LockTable;
-use super::word::Word;
+use crate::stacks::{Record, Tag, Word};
 
 const STEP_BITS: u32 = 3;
 const STEPS: usize = 1 << STEP_BITS;
@@ -71,6 +70,10 @@ impl Histogram {
     }
 }
 
+/// Records of one lock's whole histogram, and of one site's bucket.
+const HISTOGRAM: Tag = Tag(2);
+const BUCKET: Tag = Tag(3);
+
 /// A lock with no site stands for itself.
 fn subject(entry: &Entry) -> u64 {
     Some(entry.site.get()).filter(|&site| site != 0).unwrap_or(entry.key.get())
@@ -80,14 +83,14 @@ impl LockTable<'_> {
     /// Gives a site (or the address of a lock without one), a measure, a bucket and a count, for all the
     /// durations there are. The same three may come more than once.
     pub fn for_each_bucket(&self, mut visit: impl FnMut(u64, Measure, usize, u64)) {
-        for record in self.all_records() {
+        for record in self.stack_table().records() {
             match record.key {
-                [site, measure, bucket] if record.is_for(Purpose::Bucket) => {
+                [site, measure, bucket] if record.has_tag(BUCKET) => {
                     let measure =
                         if measure.read() == Measure::Wait as u64 { Measure::Wait } else { Measure::Hold };
                     visit(site.read(), measure, bucket.read() as usize, record.count.read());
                 }
-                [site, _] if record.is_for(Purpose::Histogram) => {
+                [site, _] if record.has_tag(HISTOGRAM) => {
                     let counts = record.rest.iter().take(BUCKETS).map(|count| count.read()).enumerate();
                     for (bucket, count) in counts.filter(|&(_, count)| count != 0) {
                         visit(site.read(), Measure::Hold, bucket, count);
@@ -118,15 +121,18 @@ impl LockTable<'_> {
     fn note_early_hold(self, entry: &Entry, ticks: u64) {
         self.note_duration(entry, Measure::Hold, ticks);
         if entry.timed_holds.get().wrapping_add(entry.read_holds.count.get()).is_multiple_of(BUSY)
-            && let Some(own) =
-                self.record(Purpose::Histogram, &[subject(entry), self.lifetime_of(entry)], BUCKETS)
+            && let Some(own) = self.record(HISTOGRAM, &[subject(entry), self.lifetime_of(entry)], BUCKETS)
         {
             entry.histogram.set((self.records.len() - own.rest.len()) as u64);
         }
     }
 
+    fn record(&self, tag: Tag, key: &[u64], extra: usize) -> Option<Record<'_>> {
+        self.stack_table().find_or_insert(tag, key.iter().copied(), extra)
+    }
+
     pub(super) fn note_duration(&self, entry: &Entry, measure: Measure, ticks: u64) {
-        match self.record(Purpose::Bucket, &[subject(entry), measure as u64, bucket_of(ticks) as u64], 0) {
+        match self.record(BUCKET, &[subject(entry), measure as u64, bucket_of(ticks) as u64], 0) {
             Some(bucket) => _ = bucket.count.add(1),
             None if self.records.is_empty() => {}
             None => _ = self.drop_record(),

@@ -4,7 +4,7 @@ use super::kind::{Access, Kind};
 use super::layout::{Limits, LockTable};
 use super::snapshot::Query;
 use super::stats::LockStats;
-use super::word::Word;
+use crate::stacks::Word;
 use std::sync::Arc;
 
 type Work = fn(&LockTable<'_>);

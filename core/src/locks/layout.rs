@@ -4,8 +4,8 @@
 #![allow(unsafe_code)]
 
 use super::entry::Entry;
-use super::word::Word;
 use crate::Cause;
+use crate::stacks::{StackTable, Word};
 use core::slice::from_raw_parts;
 
 /// "tklocks" and the layout's version.
@@ -68,7 +68,7 @@ impl<'a> LockTable<'a> {
         let table = Self::within(memory, limits)?;
         let header_and_spare =
             memory.iter().take((size_of::<Header>() + size_of::<Entry>()) / size_of::<Word>());
-        header_and_spare.chain(table.heads).chain(table.record_heads()).for_each(|word| word.set(0));
+        header_and_spare.chain(table.heads).chain(table.stack_table().heads()).for_each(|word| word.set(0));
         Self::init_zeroed(memory, limits, ticks_per_second)
     }
 
@@ -82,7 +82,7 @@ impl<'a> LockTable<'a> {
         table.header.touched.set(1);
         table.header.capacity.set(limits.capacity as u64);
         table.header.record_words.set(table.records.len() as u64);
-        table.header.record_words_used.set(table.record_heads().len() as u64);
+        table.header.record_words_used.set(table.stack_table().heads().len() as u64);
         table.header.ticks_per_second.set(ticks_per_second);
         table.header.magic.set(MAGIC);
         Ok(table)
@@ -118,6 +118,10 @@ impl<'a> LockTable<'a> {
                 header.record_words.read_constant() as usize,
             )
         })
+    }
+
+    pub(super) fn stack_table(&self) -> StackTable<'a> {
+        StackTable { words: self.records, used: &self.header.record_words_used }
     }
 
     fn within(memory: &'a [Word], limits: Limits) -> Result<Self, Cause> {

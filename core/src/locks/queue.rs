@@ -4,7 +4,7 @@
 //! at which they began, modulo 2^48. So the waiting up to `now` is that sum plus `waiters * now`, each
 //! change is one addition, and the word is 0 when there is nothing to account for.
 
-use super::word::Word;
+use crate::stacks::Word;
 
 const WAITER_BITS: u32 = 16;
 

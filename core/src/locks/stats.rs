@@ -3,7 +3,7 @@
 use super::entry::Entry;
 use super::kind::Kind;
 use super::snapshot::{Key, Stats, sealed};
-use super::word::Word;
+use crate::stacks::Word;
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 
 /// One lock's counters, or the sums for the ended lifetimes of one site.

@@ -15,19 +15,21 @@ pub struct Declared {
     pub number: u16,
     /// A bit for each field that is a code address.
     pub code_fields: u16,
+    /// Likewise for call stacks.
+    pub stack_fields: u16,
     /// In the catalog's words.
     pub range: core::ops::Range<u32>,
 }
 
 impl Declared {
     /// For the reserved types. No declaration has this number.
-    pub const NOWHERE: Self = Self { number: 0, code_fields: 0, range: 0..0 };
+    pub const NOWHERE: Self = Self { number: 0, code_fields: 0, stack_fields: 0, range: 0..0 };
 
     /// The same declaration, for its start or its end: whichever has these fields.
     #[inline]
     pub fn with_fields(&self, fields: &[Field<'_>]) -> Self {
-        let bits = fields.iter().rev().map(|field| u16::from(field.kind == FieldKind::Code));
-        Self { code_fields: bits.fold(0, |all, bit| all << 1 | bit), ..self.clone() }
+        let bits = |kind| fields.iter().rev().fold(0, |all, field| all << 1 | u16::from(field.kind == kind));
+        Self { code_fields: bits(FieldKind::Code), stack_fields: bits(FieldKind::Stack), ..self.clone() }
     }
 }
 

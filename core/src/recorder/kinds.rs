@@ -45,6 +45,8 @@ numbered! {
         Pointer = 23,
         /// An address that symbols can name.
         Code = 24,
+        /// The id of a call stack that the trace has stored.
+        Stack = 25,
     }
 }
 
@@ -55,7 +57,7 @@ impl FieldKind {
             Self::U8 | Self::I8 => wire::U8,
             Self::U16 | Self::I16 => wire::U16,
             Self::U32 | Self::I32 => wire::U32,
-            Self::U64 | Self::I64 | Self::Pointer | Self::Code => wire::U64,
+            Self::U64 | Self::I64 | Self::Pointer | Self::Code | Self::Stack => wire::U64,
             Self::F32 => wire::F32,
             Self::F64 => wire::F64,
             Self::Text => wire::TEXT,

@@ -25,11 +25,14 @@ pub(crate) const SWITCH: u16 = 16371;
 pub(crate) const INTERRUPT: u16 = 16370;
 pub(crate) const RETURN: u16 = 16369;
 pub(crate) const MORE_TEXT: u16 = 16368;
+pub(crate) const STACK: u16 = 16367;
+pub(crate) const JIT_CODE: u16 = 16366;
+pub(crate) const CLOCK: u16 = 16365;
 
 /// Whether events of this type describe the trace, rather than tell what happened.
 #[cfg(feature = "alloc")]
 pub(crate) fn is_description(number: u16) -> bool {
-    number >= MODULE
+    number >= MODULE || matches!(number, CLOCK..=STACK)
 }
 
 #[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
@@ -54,6 +57,10 @@ pub const SWITCH_LAYOUT: Layout = reserved(SWITCH, [U64]);
 pub const INTERRUPT_LAYOUT: Layout = reserved(INTERRUPT, [U32]);
 /// The newest handler ends.
 pub const RETURN_LAYOUT: Layout = reserved(RETURN, []);
+/// The start, size and name of a JIT's method.
+pub const JIT_CODE_LAYOUT: Layout = reserved(JIT_CODE, [U64, U64, Text]);
+/// What `CLOCK_MONOTONIC` read at the event's time.
+pub const CLOCK_LAYOUT: Layout = reserved(CLOCK, [U64]);
 
 /// Calls `then` with a trace's first event.
 #[inline(always)]

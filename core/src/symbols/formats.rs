@@ -11,4 +11,6 @@ mod nm;
 mod recognise;
 pub(super) mod sections;
 
+pub use jitdump::JitRecord;
+pub use recognise::for_each_jit_record;
 pub(super) use recognise::read;

@@ -52,6 +52,16 @@ impl ValueKind {
     }
 }
 
+/// What a field held before it became the number of a named stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub enum StackField {
+    Stack,
+    Code,
+    /// A code address that also names its event.
+    NamingCode,
+}
+
 /// Recorded flows and Paje links declare a message's size by naming a field `size` or `bytes`. This finds it.
 pub fn size_field(names: &[&[u8]]) -> Option<usize> {
     let find = |wanted: &[u8]| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));

@@ -1,6 +1,6 @@
 //! The interface of every output format.
 
-use super::kinds::ValueKind;
+use super::kinds::{StackField, ValueKind};
 use super::types::{
     At, Color, Extras, FieldsId, LinkHalf, StateChange, TypeId, TypeKind, ValueId, VariableChange,
 };
@@ -43,6 +43,14 @@ pub trait Timeline {
     }
     /// On a link, the field at `position` of this list is the size of a message in bytes.
     fn define_size_field(&mut self, _list: FieldsId, _position: usize) {}
+    /// Whether it wants an event's stack as a number from `CodeNames::intern_stack`, rather than as text.
+    #[doc(hidden)]
+    fn takes_stacks(&self) -> bool {
+        false
+    }
+    /// The field at `position` of this list is such a number.
+    #[doc(hidden)]
+    fn define_stack_field(&mut self, _list: FieldsId, _position: usize, _kind: StackField) {}
     /// A container inside the one numbered `parent`.
     fn create_container(&mut self, at: At, parent: u32, name: &[u8], extras: Extras<'_>)
     -> Result<(), Cause>;

@@ -5,16 +5,16 @@ mod tracks;
 
 use super::interpreter::Interpreter;
 use super::plain;
-use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name};
+use crate::dictionary::{CodeNames, Declared, Decoded, Dictionary, Emitter, Labels, Name, StackKey};
 use crate::memory::Map;
 use crate::merge::is_hello;
 use crate::rastro::Merged;
 use crate::recorder::vocabulary::{LOST, TIME, is_description};
-use crate::recorder::{EventKind, Loss, MAX_FIELDS};
+use crate::recorder::{EventKind, FieldKind, Loss, MAX_FIELDS};
 use crate::text::TextBuilder;
 use crate::timeline::{
-    ContainerId, Extras, FieldsId, LinkId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
-    VariableChange, size_field,
+    ContainerId, Extras, FieldsId, LinkId, StackField, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
+    ValueKind, VariableChange, size_field,
 };
 use crate::{Cause, Event, Value};
 use tracks::{Site, Tracks};
@@ -39,7 +39,8 @@ struct Converter {
     lock_inputs: Map<usize, ()>,
     lock_wait: Name,
     values: Map<(TypeId, Name, ValueKind), ValueId>,
-    field_lists: Map<[Option<Name>; MAX_FIELDS], FieldsId>,
+    field_lists: Map<([Option<Name>; MAX_FIELDS], StackAt), FieldsId>,
+    takes_stacks: bool,
     /// By the counter's name, and the field's if it has several.
     variables: Map<(Name, Option<Name>), TypeId>,
     flows: Map<FlowKey, LinkId>,
@@ -52,6 +53,11 @@ type FlowKey = (u32, Name, u64);
 
 type Named<'a> = (Name, Value<'a>);
 
+/// The position of the field that is the number of a stack.
+type StackAt = Option<(u8, StackField)>;
+
+type Fields<'a> = (&'a [Named<'a>], StackAt);
+
 impl<'a> NamedView<'a> {
     pub fn new<T: Timeline>(
         timeline: &mut TimelineWriter<T>,
@@ -60,7 +66,8 @@ impl<'a> NamedView<'a> {
     ) -> Result<Self, Cause> {
         let (heap, tracks) = (timeline.heap(), Tracks::new(timeline)?);
         let arrows = TypeKind::Link { from: tracks.track_type, to: tracks.track_type };
-        let mut dictionary = Dictionary::new(heap);
+        let (mut dictionary, mut labels) = (Dictionary::new(heap), Labels::new(heap)?);
+        labels.keeps_stacks = timeline.output_mut().takes_stacks();
         let converter = Converter {
             lock_inputs: Map::new(heap),
             lock_wait: dictionary.intern(LOCK_WAIT)?,
@@ -70,11 +77,12 @@ impl<'a> NamedView<'a> {
             tracks,
             values: Map::new(heap),
             field_lists: Map::new(heap),
+            takes_stacks: labels.keeps_stacks,
             variables: Map::new(heap),
             flows: Map::new(heap),
             early_end: None,
         };
-        Ok(Self { on_unended, code, labels: Labels::new(heap)?, converter })
+        Ok(Self { on_unended, code, labels, converter })
     }
 }
 
@@ -99,7 +107,9 @@ impl Interpreter for NamedView<'_> {
             }
             Decoded::Description => Ok(()),
             Decoded::Unknown => converter.unknown(timeline, &site, &merged),
-            Decoded::Declared(declared) => converter.declared(timeline, &site, merged.event.kind, &declared),
+            Decoded::Declared(declared) => {
+                converter.declared(timeline, &site, merged.event.kind, &declared, self.code)
+            }
             Decoded::Named(kind, id, name) => match tracks.existing(emitter.process, kind, id) {
                 // A track's name is fixed once it has a container.
                 Some(container) => {
@@ -159,7 +169,7 @@ impl Converter {
     fn with_extras<T: Timeline, R>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
-        fields: &[Named<'_>],
+        (fields, stack): Fields<'_>,
         write: impl FnOnce(&mut TimelineWriter<T>, Extras<'_>) -> Result<R, Cause>,
     ) -> Result<R, Cause> {
         if fields.is_empty() {
@@ -169,10 +179,13 @@ impl Converter {
         for ((name, value), field) in names.iter_mut().zip(&mut values).zip(fields) {
             (*name, *value) = (Some(field.0), field.1);
         }
-        let list = self.field_lists.get_or_try(names, || {
+        let list = self.field_lists.get_or_try((names, stack), || {
             let texts = names.map(|name| name.map_or(&[][..], |name| self.dictionary.text(name)));
             let list = timeline.define_fields(texts.get(..fields.len()).unwrap_or_default())?;
             size_field(&texts).map_or(Ok(()), |position| timeline.define_size_field(list, position))?;
+            if let Some((position, kind)) = stack {
+                timeline.output_mut().define_stack_field(list, position.into(), kind);
+            }
             Ok(list)
         })?;
         write(timeline, Extras { fields: list, values: values.get(..fields.len()).unwrap_or_default() })
@@ -183,7 +196,7 @@ impl Converter {
         timeline: &mut TimelineWriter<T>,
         site: &Site<'_>,
         value: (Name, ValueKind),
-        fields: &[Named<'_>],
+        fields: Fields<'_>,
     ) -> Result<(), Cause> {
         let track = self.tracks.current(timeline, &self.dictionary, site)?;
         let value = self.value(timeline, self.event_type, value)?;
@@ -198,7 +211,7 @@ impl Converter {
         fields: &[Named<'_>],
     ) -> Result<(), Cause> {
         let name = self.dictionary.intern(name)?;
-        self.instant(timeline, site, (name, kind), fields)
+        self.instant(timeline, site, (name, kind), (fields, None))
     }
 
     fn unknown<T: Timeline>(
@@ -224,11 +237,15 @@ impl Converter {
         site: &Site<'_>,
         number: u16,
         event: &Declared<'_>,
+        code: &mut dyn CodeNames,
     ) -> Result<(), Cause> {
         let mut fields = heapless::Vec::<_, MAX_FIELDS>::new();
         event.fields.iter().for_each(|field| _ = fields.push((field.0, field.2)));
         let is_nameless = self.dictionary.text(event.name).is_empty();
         let name = match fields.first() {
+            Some(&(field, _)) if is_nameless && matches!(event.stack, Some((0, StackKey::Stored(_)))) => {
+                field
+            }
             Some(&(_, Value::Text(label))) if !event.is_end && is_nameless => {
                 self.dictionary.intern(label)?
             }
@@ -238,15 +255,30 @@ impl Converter {
             _ => event.name,
         };
         let span = (event.name, if is_nameless { number.wrapping_sub(event.is_end.into()) } else { 0 });
+        let stack = event.stack.filter(|_| self.takes_stacks && !event.is_end).and_then(|(position, key)| {
+            let kind = match (event.kind, key) {
+                (EventKind::Instant | EventKind::Span, StackKey::Stored(_)) => StackField::Stack,
+                (EventKind::Instant, _) if is_nameless && position == 0 => StackField::NamingCode,
+                (EventKind::Instant, _) => StackField::Code,
+                _ => return None,
+            };
+            fields.get_mut(position)?.1 =
+                Value::U32(code.intern_stack(site.emitter, self.dictionary.stack(key)));
+            Some((position as u8, kind))
+        });
         match event.kind {
-            EventKind::Instant => self.instant(timeline, site, (name, ValueKind::Plain), &fields),
-            EventKind::Counter => self.counter(timeline, site, name, &fields),
+            EventKind::Instant => self.instant(timeline, site, (name, ValueKind::Plain), (&fields, stack)),
+            EventKind::Counter => {
+                let mut kinds = event.fields.iter().map(|field| field.1);
+                fields.retain(|_| kinds.next() != Some(FieldKind::Stack));
+                self.counter(timeline, site, name, &fields)
+            }
             EventKind::Flow => self.flow(timeline, site, event, &fields),
             EventKind::Span if event.is_end => {
                 match self.tracks.end_span(timeline, &self.dictionary, site, span)? {
                     Some(track) => {
                         let of = self.tracks.span_type;
-                        self.with_extras(timeline, &fields, |timeline, extras| {
+                        self.with_extras(timeline, (&fields, None), |timeline, extras| {
                             timeline.pop_state(site.time, track, of, extras)
                         })
                     }
@@ -258,7 +290,7 @@ impl Converter {
                 let is_lock_wait = name == self.lock_wait && self.lock_inputs.get(site.input).is_some();
                 let kind = if is_lock_wait { ValueKind::LockWait } else { ValueKind::Plain };
                 let value = self.value(timeline, self.tracks.span_type, (name, kind))?;
-                self.with_extras(timeline, &fields, |timeline, extras| {
+                self.with_extras(timeline, (&fields, stack), |timeline, extras| {
                     timeline.push_state(site.time, track, value, extras)
                 })
             }
@@ -309,7 +341,7 @@ impl Converter {
                 self.tracks.process(timeline, &self.dictionary, site)?,
                 self.value(timeline, of, (event.name, ValueKind::Plain))?,
             );
-            let link = self.with_extras(timeline, fields, |timeline, extras| {
+            let link = self.with_extras(timeline, (fields, None), |timeline, extras| {
                 timeline.start_link(time, (within, track), value, extras)
             })?;
             // Two threads may read the clock in either order within a microsecond.
@@ -329,7 +361,9 @@ impl Converter {
         };
         // The start has shown the id.
         let rest = fields.get(1..).unwrap_or_default();
-        self.with_extras(timeline, rest, |timeline, extras| timeline.end_link(time, link, track, extras))
+        self.with_extras(timeline, (rest, None), |timeline, extras| {
+            timeline.end_link(time, link, track, extras)
+        })
     }
 }
 

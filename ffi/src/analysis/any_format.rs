@@ -16,7 +16,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::vec::Vec;
 use tracekit_analysis::diagnostics::Warn;
-use tracekit_analysis::symbolizer::{GivenSource, Symbolizer, TraceSymbolizer};
+use tracekit_analysis::symbolizer::{GivenSource, SharedCallTree, Symbolizer, TraceSymbolizer};
 use tracekit_analysis::timeline::{Converter, Format, paje};
 use tracekit_core::rastro::{Damage, Merge};
 use tracekit_core::timeline::{Extras, Warnings};
@@ -29,6 +29,8 @@ pub struct Naming {
     pub sources: Vec<(PathBuf, Option<u64>)>,
     pub reads_recorded_modules: bool,
     pub format: Format,
+    /// The output reads it.
+    pub call_tree: SharedCallTree,
     pub warn: Warn,
 }
 
@@ -41,6 +43,7 @@ impl Naming {
                     why.downcast_ref::<Error>().map_or(TK_CORRUPT, |error| Status::from(error.cause).0);
                 Problem(status, format!("{why:#}"))
             })?;
+        code.call_tree = self.call_tree.clone();
         if self.reads_recorded_modules {
             code.activate();
         }
@@ -78,9 +81,9 @@ impl Guarded {
             Some(breakdown) => breakdown,
             none => {
                 none.insert(match caught(|| Ok(headroom::check().and_then(|()| work(&mut self.converter)))) {
-                    Ok(Err(cause @ (Cause::Write(_) | Cause::NoMemory | Cause::DeepStack))) => {
-                        Breakdown::Output(cause)
-                    }
+                    Ok(Err(
+                        cause @ (Cause::Write(_) | Cause::NoMemory | Cause::DeepStack | Cause::EmptyProfile),
+                    )) => Breakdown::Output(cause),
                     Ok(outcome) => return Ok(outcome?),
                     Err(problem) => Breakdown::Panic(problem),
                 })

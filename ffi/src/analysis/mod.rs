@@ -1,7 +1,9 @@
 //! What `libtracekit-analysis` adds, declared in `tracekit/analysis.h`. Unlike the rest, it has `std` inside.
 
 pub mod names;
+pub mod output_options;
 pub mod outputs;
+pub mod profiles;
 
 /// cbindgen:ignore
 mod any_format;

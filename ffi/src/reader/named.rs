@@ -2,7 +2,7 @@
 
 use super::handle::tk_reader;
 use super::named_event::tk_named_event;
-use crate::arguments::{self, exclusive, output, shared, slice};
+use crate::arguments::{self, exclusive, output, shared, slice, slice_mut};
 use crate::event::tk_field;
 use crate::module_options::tk_module_options;
 use crate::status::{Status, TK_NOT_FOUND, reported, status_of, tk_error, tk_status};
@@ -62,4 +62,27 @@ pub unsafe extern "C" fn tk_reader_module(
         place.write(reader.named.module(index).ok_or(Status(TK_NOT_FOUND))?);
         Ok(())
     })
+}
+
+/// Writes the frames that the value of a TK_STACK field stands for, as tk_unwind would, and returns the depth.
+/// tk_reader_module has their modules. A bad argument gives 0. This call leaves the event as it is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_reader_stack(
+    reader: *const tk_reader,
+    value: u64,
+    frames: *mut u64,
+    capacity: usize,
+) -> usize {
+    // SAFETY: the header's contract.
+    let (Ok(reader), Ok(frames)) = (unsafe { (shared(reader), slice_mut(frames, capacity)) }) else {
+        return 0;
+    };
+    let Some((_, room)) = frames.split_last_mut() else { return 0 };
+    let mut stack = reader.named.stack(value);
+    let depth = room.iter_mut().zip(&mut stack).map(|(place, frame)| *place = frame).count();
+    if let (Some(last), Some(_)) = (room.last_mut(), stack.next()) {
+        *last = tracekit_core::stacks::CUT;
+    }
+    frames.get_mut(depth).into_iter().for_each(|end| *end = 0);
+    depth
 }

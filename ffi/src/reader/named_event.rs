@@ -42,7 +42,7 @@ pub struct tk_named_event {
     pub has_given_time: u32,
     /// As declared. An end has the name of its beginning.
     pub name: *const c_char,
-    /// In declared order. Signed numbers are TK_I64, addresses TK_U64, and long texts whole.
+    /// In declared order. Signed numbers are TK_I64, addresses and stacks TK_U64, and long texts whole.
     pub fields: *const tk_field,
     /// The name and declared kind of each.
     pub declared: *const tk_declared_field,

@@ -66,6 +66,10 @@ impl Names {
         })))
     }
 
+    pub fn stack(&self, id: u64) -> impl Iterator<Item = u64> {
+        self.reader.stack(id)
+    }
+
     pub fn module(&mut self, position: usize) -> Option<&tk_module_options> {
         let module = self.reader.modules(self.event.as_ref()?.process).get(position)?;
         Some(self.module.insert(tk_module_options {

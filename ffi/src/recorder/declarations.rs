@@ -19,6 +19,9 @@ pub const TK_I32: u32 = 22;
 pub const TK_POINTER: u32 = 23;
 /// An address that `--symbols` turns into a name.
 pub const TK_CODE: u32 = 24;
+/// A call stack, given as the address of uint64_t entries that end in a zero, as tk_unwind writes them. Each file stores
+/// a stack only once. An event may have up to four, and only in a directory.
+pub const TK_STACK: u32 = 25;
 
 /// A moment.
 pub const TK_EVENT_INSTANT: u32 = 1;
@@ -32,7 +35,7 @@ pub const TK_EVENT_FLOW: u32 = 4;
 
 #[repr(C)]
 pub struct tk_declared_field {
-    /// TK_U8 to TK_CODE.
+    /// TK_U8 to TK_STACK.
     pub kind: usize,
     pub name: *const c_char,
 }
@@ -81,6 +84,13 @@ pub unsafe extern "C" fn tk_recorder_declare(
             _ => &end_fields,
         };
         let declaration = Declaration { kind, name, number, fields: [&fields, end_fields] };
+        #[cfg(feature = "hosted")]
+        for fields in declaration.fields {
+            let limit = if let Target::Directory(_) = recorder.0 { super::paths::MAX_STACKS } else { 0 };
+            if fields.iter().filter(|field| field.kind == FieldKind::Stack).count() > limit {
+                return Err(BAD_ARGUMENT);
+            }
+        }
         handle.write(match &recorder.0 {
             Target::Ring(ring) => ring.edit(
                 #[inline(always)]
@@ -106,7 +116,8 @@ type Fields<'a> = heapless::Vec<Field<'a>, MAX_FIELDS>;
 unsafe fn read_fields(given: *const tk_declared_field, count: usize, fields: &mut Fields<'_>) -> Option<()> {
     // SAFETY: the header's contract.
     for given in unsafe { slice(given, count) }.ok().filter(|_| count <= MAX_FIELDS)? {
-        let kind = FieldKind::from_number(given.kind.try_into().ok()?)?;
+        let kind = FieldKind::from_number(given.kind.try_into().ok()?)
+            .filter(|&kind| cfg!(feature = "hosted") || kind != FieldKind::Stack)?;
         // SAFETY: the header's contract.
         fields.push(Field { kind, name: unsafe { arguments::text(given.name) }.ok()? }).ok()?;
     }

@@ -1,7 +1,7 @@
 //! A recorder that writes a file for each thread.
 
 use super::handle::{Target, tk_event_type, tk_recorder};
-use super::paths::any_at;
+use super::paths::{any_at, new_type};
 use crate::arguments::{self, BAD_ARGUMENT, output, shared, slice};
 use crate::memory::{heap_from, tk_allocator};
 use crate::status::{
@@ -9,6 +9,8 @@ use crate::status::{
     tk_status,
 };
 use core::ffi::c_char;
+use tracekit_core::recorder::Declared;
+use tracekit_core::recorder::vocabulary::JIT_CODE_LAYOUT;
 use tracekit_host::memory::permanent;
 use tracekit_host::recorder::{Directory, DirectoryOptions};
 
@@ -158,6 +160,28 @@ pub unsafe extern "C" fn tk_record_end_at(
 ) -> tk_status {
     // SAFETY: the header's contract.
     unsafe { shared(r#type).map_or(TK_BAD_ARGUMENT, |known| tk_record_at(known.end, values, count, time_ns)) }
+}
+
+/// Records that a JIT's method is at these addresses, in place of any that it overlaps. With a NULL `name`, the code
+/// there is freed. Readers name TK_CODE values and stacks as things were at each event. `time_ns` is as for tk_record_at,
+/// or 0 for now. A name keeps about 950 bytes. Threads and signals: as for recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_record_jit_code(
+    recorder: *mut tk_recorder,
+    start: u64,
+    size: u64,
+    name: *const c_char,
+    time_ns: u64,
+) -> tk_status {
+    let values = [start, size, (if name.is_null() { c"".as_ptr() } else { name }).expose_provenance() as u64];
+    // SAFETY: the header's contract, and that layout has these three fields.
+    unsafe {
+        let (Ok(recorder), Ok(_)) = (shared(recorder), directory_of(recorder)) else {
+            return TK_BAD_ARGUMENT;
+        };
+        let known = new_type(recorder, &JIT_CODE_LAYOUT, Declared::NOWHERE);
+        any_at(&known, values.as_ptr(), Some(time_ns).filter(|&time_ns| time_ns != 0))
+    }
 }
 
 /// Ends a directory's files and frees its buffers, also on failure; NULL, a ring and a closed recorder are ignored.

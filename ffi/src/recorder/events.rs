@@ -21,7 +21,7 @@ pub const TK_ROW_TASK: u32 = 3;
 pub const TK_ROW_INTERRUPT: u32 = 4;
 
 /// Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
-/// in declared order: an integer or address as it is, a float as its bits, a text as its address. A directory
+/// in declared order: an integer or address as it is, a float as its bits, a text or a stack as its address. A directory
 /// keeps 4096 bytes of each text. A ring keeps 99, or of an event's last text what is left of 984. A text that is
 /// cut ends in `...`.
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! From C's values to a ring or a directory, by the quickest way that the layout allows.
 //!
 //! For all of these, `values` is aligned and not null, it has one for each of the type's fields,
-//! and a text's is a C string or null.
+//! and that of a text or a stack is null, or ends in a zero.
 
 use super::handle::{Path, Target, tk_event_type, tk_recorder};
 use super::shape::Shape;
@@ -10,8 +10,17 @@ use crate::status::{TK_DROPPED, TK_OK, tk_status};
 use core::ffi::c_char;
 use tracekit_core::recorder::{Declared, Layout, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 
+#[cfg(feature = "hosted")]
+use tracekit_host::recorder::Stack;
+
+#[cfg(not(feature = "hosted"))]
+type Stack<'a> = &'a ();
+
 /// In place of a constant number of words: as many as the layout says.
 const ANY: usize = usize::MAX;
+/// In one event.
+#[cfg(feature = "hosted")]
+pub(super) const MAX_STACKS: usize = 4;
 
 /// A type with no end, which the macros do not take.
 #[inline(always)]
@@ -49,6 +58,8 @@ fn choose(recorder: &tk_recorder, layout: &Layout, declared: &Declared) -> Path 
         };
     }
     match &recorder.0 {
+        #[cfg(feature = "hosted")]
+        _ if declared.stack_fields != 0 => with_stacks,
         _ if !layout.is_plain() => any,
         #[cfg(feature = "hosted")]
         Target::Ring(ring) if ring.is_bare() => by_size!(plain_to_bare_ring),
@@ -116,13 +127,48 @@ unsafe extern "C" fn plain_to_directory<const WORDS: usize, const HAS_CODE: bool
 #[inline(never)]
 unsafe extern "C" fn any(known: &tk_event_type, values: *const u64) -> tk_status {
     // SAFETY: the caller's promises.
+    unsafe { put(known, values, None, &[]) }
+}
+
+#[cfg(feature = "hosted")]
+unsafe extern "C" fn with_stacks(known: &tk_event_type, values: *const u64) -> tk_status {
+    // SAFETY: the caller's promises.
     unsafe { any_at(known, values, None) }
+}
+
+/// Puts the id of each stack in the place of its address.
+#[cfg(feature = "hosted")]
+#[inline(never)]
+pub(super) unsafe fn any_at(known: &tk_event_type, values: *const u64, time_ns: Option<u64>) -> tk_status {
+    use tracekit_core::stacks::MAX_DEPTH;
+    let (mut copy, mut stacks) =
+        ([0; tracekit_core::recorder::MAX_FIELDS], heapless::Vec::<_, MAX_STACKS>::new());
+    // SAFETY: the caller's promises.
+    unsafe {
+        for (position, value) in copy.iter_mut().enumerate().take(known.layout.field_count()) {
+            *value = values.add(position).read();
+            if known.declared.stack_fields >> position & 1 != 0 {
+                let first = *value as usize as *const u64;
+                let limit = if arguments::shared(first).is_ok() { MAX_DEPTH + 1 } else { 0 };
+                let depth = (0..limit).take_while(|&at| first.add(at).read() != 0).count();
+                let stack = Stack::new(arguments::slice(first, depth).unwrap_or_default());
+                *value = stack.id;
+                _ = stacks.push(stack);
+            }
+        }
+        put(known, copy.as_ptr(), time_ns, &stacks)
+    }
 }
 
 /// A ring takes no time but its clock's.
 #[inline(always)]
 #[cfg_attr(not(feature = "hosted"), allow(unused_variables))]
-pub(super) unsafe fn any_at(known: &tk_event_type, values: *const u64, time_ns: Option<u64>) -> tk_status {
+unsafe fn put(
+    known: &tk_event_type,
+    values: *const u64,
+    time_ns: Option<u64>,
+    stacks: &[Stack<'_>],
+) -> tk_status {
     let layout = known.layout;
     // SAFETY: the caller's promise.
     let values = unsafe { core::slice::from_raw_parts(values, layout.field_count()) };
@@ -149,6 +195,7 @@ pub(super) unsafe fn any_at(known: &tk_event_type, values: *const u64, time_ns: 
                 declared: &known.declared,
                 values,
                 whole_text,
+                stacks,
                 time_ns,
             })
         }

@@ -25,6 +25,7 @@ impl Shape {
         for field in fields.iter().rev() {
             let (matters, class) = match field.kind {
                 FieldKind::Text => (3, POINTER),
+                FieldKind::Stack if cfg!(feature = "hosted") => (3, POINTER),
                 FieldKind::F32 => (3, FLOAT),
                 FieldKind::F64 => (3, DOUBLE),
                 // Integers and addresses may stand for each other.

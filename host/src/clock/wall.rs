@@ -48,6 +48,7 @@ pub struct Clock {
     /// Added to the time since boot. A later step of the wall clock is thus ignored.
     booted_ns: u64,
     opened_ns: u64,
+    opened_monotonic_ns: u64,
     chain: Lock<Chain>,
 }
 
@@ -61,18 +62,25 @@ struct Chain {
 impl Clock {
     pub fn new(uses_system_clock: bool) -> Self {
         let wall = closest(boot_ns, &|| system_ns(libc::CLOCK_REALTIME));
+        let monotonic = closest(boot_ns, &|| system_ns(libc::CLOCK_MONOTONIC));
         let calibration = if uses_system_clock { None } else { calibrate(&boot_ns) };
         let (sample, rate) = calibration.unwrap_or((Sample::default(), 1 << FRACTION_BITS));
         Self {
             has_counter: calibration.is_some(),
             booted_ns: wall.ns.wrapping_sub(wall.ticks),
             opened_ns: wall.ns,
+            opened_monotonic_ns: monotonic.ns.wrapping_add(wall.ticks).wrapping_sub(monotonic.ticks),
             chain: Lock::new(Chain { segment: Segment::default(), sample, rate }),
         }
     }
 
     pub fn opened_ns(&self) -> u64 {
         self.opened_ns
+    }
+
+    /// The same moment by the clock that runtimes date their code with.
+    pub fn opened_monotonic_ns(&self) -> u64 {
+        self.opened_monotonic_ns
     }
 
     fn sample(&self) -> Sample {

@@ -6,6 +6,7 @@ use crate::files::{InputFile, Path};
 use tracekit_core::Cause;
 use tracekit_core::io::for_each_line;
 use tracekit_core::memory::{Heap, List};
+use tracekit_core::recorder::vocabulary::Module;
 use tracekit_core::symbols::BuildId;
 use tracekit_core::text::parse_hex;
 
@@ -20,6 +21,14 @@ pub struct Loaded {
     pub fingerprint: Option<Fingerprint>,
     /// For a library with no build id, what tells its file from a later one at the same path.
     pub file_stamp: Option<FileStamp>,
+}
+
+impl Loaded {
+    pub fn module(&self, is_program: bool) -> Module<'_> {
+        let (&Self { start, last, bias, .. }, build_id) =
+            (self, self.build_id.as_deref().unwrap_or_default());
+        Module { start, last, bias, is_program, build_id, path: self.path.bytes() }
+    }
 }
 
 /// Where a module's symbols are read from.

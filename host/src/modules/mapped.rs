@@ -18,7 +18,7 @@ pub struct Mapped<'a> {
     pub bias: usize,
     /// As it was given to the loader, and followed by a NUL. It is empty for the program.
     pub name: &'a [u8],
-    segments: &'a [Segment],
+    pub(crate) segments: &'a [Segment],
 }
 
 /// The public part of glibc's `struct link_map`.
@@ -164,6 +164,26 @@ pub fn for_each_mapped(mut each: impl FnMut(Mapped<'_>)) {
             }
         }
         false
+    });
+}
+
+/// The modules that are known never to be unloaded: the program, and all up to the loader in its order.
+pub fn for_each_permanent(mut each: impl FnMut(Mapped<'_>)) {
+    let (mut count, mut seen) = (0, 0);
+    for_each_in_own_namespace(|info| {
+        // SAFETY: it is loaded during this call.
+        let module = unsafe { Mapped::described_by(info) };
+        seen += 1;
+        if module.is_some_and(|module| if seen == 1 { module.name.is_empty() } else { module.is_loader() }) {
+            count = seen;
+        }
+        count > 0
+    });
+    for_each_in_own_namespace(|info| {
+        // SAFETY: likewise.
+        unsafe { Mapped::described_by(info) }.filter(|_| count > 0).into_iter().for_each(&mut each);
+        count -= 1;
+        count > 0
     });
 }
 

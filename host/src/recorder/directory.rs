@@ -155,7 +155,7 @@ impl Directory {
         self.with_recording(|Recording { context, declaring, .. }| {
             declaring.with(|()| {
                 let (start, number) = (context.catalog.end() as u32, context.catalog.declare(declaration)?);
-                Ok(Declared { number, code_fields: 0, range: start..context.catalog.end() as u32 })
+                Ok(Declared { number, range: start..context.catalog.end() as u32, ..Declared::NOWHERE })
             })
         })
     }
@@ -188,7 +188,9 @@ impl Directory {
     /// Records any event. False if it was dropped.
     #[inline(never)]
     pub fn record(&self, event: &Event<'_>) -> bool {
-        let is_usual = event.time_ns.is_none() && !event.draft.has_cuts() && event.declared.code_fields == 0;
+        let is_usual = event.time_ns.is_none()
+            && !event.draft.has_cuts()
+            && event.declared.code_fields | event.declared.stack_fields == 0;
         (is_usual && self.try_record(event.draft, event.declared, None)) || self.record_at_idle_level(event)
     }
 

@@ -1,9 +1,28 @@
 //! An event on its way to a file.
 
-use tracekit_core::recorder::{Declared, Draft, Tail, Writable, for_each_text_piece};
+use tracekit_core::recorder::{Declared, Draft, Tail, Writable, for_each_text_piece, stack_pieces};
+use tracekit_core::stacks::CUT;
 
 /// Gives a text by its position among the event's texts, or `None` if it is to stay cut.
 pub type WholeText<'a> = &'a dyn Fn(usize) -> Option<&'a [u8]>;
+
+/// The value of a stack field.
+pub struct Stack<'a> {
+    /// What the event stores. 0 for an empty one.
+    pub id: u64,
+    pub(super) frames: &'a [u64],
+}
+
+impl<'a> Stack<'a> {
+    pub fn new(frames: &'a [u64]) -> Self {
+        Self { id: stack_pieces(frames).last().map_or(0, |piece| piece.id), frames }
+    }
+}
+
+/// The addresses that name these frames.
+pub fn addresses_of(frames: &[u64]) -> impl Iterator<Item = u64> {
+    frames.iter().filter(|&&frame| frame != CUT).map(|frame| frame.wrapping_sub(1))
+}
 
 pub struct Event<'a> {
     pub draft: &'a Draft<'a>,
@@ -11,6 +30,7 @@ pub struct Event<'a> {
     /// One for each field, if any is a code address.
     pub values: &'a [u64],
     pub whole_text: WholeText<'a>,
+    pub stacks: &'a [Stack<'a>],
     /// `None` for now.
     pub time_ns: Option<u64>,
 }
@@ -30,7 +50,7 @@ impl<'a> Event<'a> {
     /// One for now, with no code address, whose texts stay as the draft has them.
     #[inline(always)]
     pub fn new(draft: &'a Draft<'a>, declared: &'a Declared) -> Self {
-        Self { draft, declared, values: &[], whole_text: &|_| None, time_ns: None }
+        Self { draft, declared, values: &[], whole_text: &|_| None, stacks: &[], time_ns: None }
     }
 
     /// In a buffer of this size, with the pieces of its long texts.

@@ -2,6 +2,7 @@
 
 use crate::clock::system_ns;
 use crate::fork;
+use crate::hash::hash;
 use crate::lock::Lock;
 use crate::system::{process_id, variable};
 use tracekit_core::recorder::{FileRole, Identity};
@@ -54,9 +55,4 @@ pub fn job() -> Option<u64> {
         Some(hash(hash(0, variable(c"SLURM_JOB_ID")?), variable(c"SLURM_STEP_ID")?))
     };
     names.into_iter().find_map(variable).map(|name| hash(0, name)).or_else(slurm_step)
-}
-
-/// FNV-1a's steps, from `start` on. It gives the same on every host, and wherever a text is split.
-pub fn hash(start: u64, bytes: &[u8]) -> u64 {
-    bytes.iter().fold(start, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -4,10 +4,9 @@
 //! such a library itself, ahead of its first event there, so no thread waits for another's file. When any
 //! library is found gone, the table's version goes up, and every file starts over.
 
-use super::identity::hash;
-use super::library::Check;
+use crate::hash::hash;
 use crate::lock::Lock;
-use crate::modules::{Loaded, is_in_a_module, lookups_are_lock_free};
+use crate::modules::{Check, Loaded, is_in_a_module, lookups_are_lock_free};
 use core::ops::RangeInclusive;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -88,20 +87,38 @@ impl ModuleTable {
     #[inline(always)]
     pub fn is_known(&self, address: u64, announced: &Announced) -> bool {
         address.wrapping_sub(self.program.0) < self.program.1
-            || self.is_known_outside_program(address, announced)
+            || self.known_around(address, announced).is_some()
     }
 
+    /// Likewise for several, with one check for each run of them in a library.
+    pub fn are_known(&self, mut addresses: impl Iterator<Item = u64>, announced: &Announced) -> bool {
+        let mut latest = 0..=0;
+        addresses.all(|address| {
+            usize::try_from(address).is_ok_and(|address| latest.contains(&address))
+                || self.known_around(address, announced).map(|known| latest = known).is_some()
+        })
+    }
+
+    pub fn is_permanent(&self, address: u64) -> bool {
+        let is_in_library =
+            |address: usize| self.permanent.iter().any(|&(start, len)| address.wrapping_sub(start) < len);
+        address.wrapping_sub(self.program.0) < self.program.1
+            || usize::try_from(address).map_or(true, is_in_library)
+    }
+
+    /// If it is known, some addresses around it that are too.
     #[inline(never)]
-    fn is_known_outside_program(&self, address: u64, announced: &Announced) -> bool {
-        let Ok(address) = usize::try_from(address) else { return true };
-        if self.permanent.iter().any(|&(start, len)| address.wrapping_sub(start) < len) {
-            return true;
+    fn known_around(&self, address: u64, announced: &Announced) -> Option<Addresses> {
+        let (is_permanent, address) = (self.is_permanent(address), address as usize);
+        if is_permanent {
+            return Some(address..=address);
         }
         let mut libraries =
             announced.libraries.iter().filter(|_| announced.version == self.version.load(Acquire));
         match libraries.rfind(|(addresses, _)| addresses.contains(&address)) {
-            Some((addresses, check)) => check.holds(*addresses.start()),
-            None => !(lookups_are_lock_free() && is_in_a_module(address)) && self.find(address).is_none(),
+            Some((addresses, check)) => check.holds(*addresses.start()).then(|| addresses.clone()),
+            None if lookups_are_lock_free() && is_in_a_module(address) => None,
+            None => self.find(address).is_none().then_some(address..=address),
         }
     }
 

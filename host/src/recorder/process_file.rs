@@ -5,17 +5,16 @@
 
 use super::context::Context;
 use super::disk::LOSSES;
-use super::library::Check;
 use super::names::TrackNames;
 use super::writer::{Owner, Writer};
 use crate::fork;
 use crate::lock::Lock;
-use crate::modules::{Loaded, lookups_are_lock_free};
+use crate::modules::{Check, Loaded, lookups_are_lock_free};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicIsize, AtomicU32};
 use tracekit_core::Cause;
 use tracekit_core::memory::{Boxed, List};
-use tracekit_core::recorder::vocabulary::{self, Module};
+use tracekit_core::recorder::vocabulary::{self, CLOCK_LAYOUT};
 use tracekit_core::recorder::{Loss, TrackKind};
 
 pub type Modules = Boxed<List<Loaded>>;
@@ -91,9 +90,14 @@ impl ProcessFile {
         };
         put_name(TrackKind::Process, 0, path.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
         self.names.iter().for_each(|(kind, id, name)| put_name(kind, id, name.bytes()));
+        _ = writer.put(
+            context,
+            &CLOCK_LAYOUT.draft(&[context.clock.opened_monotonic_ns()], &mut []),
+            time_ns,
+        );
         context.modules.clear();
         for (position, loaded) in modules.iter().enumerate() {
-            let module = module_of(loaded, position == 0);
+            let module = loaded.module(position == 0);
             loaded.fingerprint.map(|fingerprint| context.modules.add(&module, Check::Listed(fingerprint)));
             _ = module.draft(|draft| writer.put(context, draft, time_ns));
         }
@@ -129,7 +133,7 @@ impl ProcessFile {
             }
             let previous_ns = core::mem::replace(&mut state.listed_ns, listed_ns);
             for loaded in modules.iter().filter(|_| self.exists()) {
-                let (Some(fingerprint), module) = (loaded.fingerprint, module_of(loaded, false)) else {
+                let (Some(fingerprint), module) = (loaded.fingerprint, loaded.module(false)) else {
                     continue;
                 };
                 let added = context.modules.add(&module, Check::Listed(fingerprint));
@@ -161,17 +165,5 @@ impl ProcessFile {
             state.writer.finish(context);
             state.modules.take()
         })
-    }
-}
-
-fn module_of(loaded: &Loaded, is_program: bool) -> Module<'_> {
-    let &Loaded { start, last, bias, .. } = loaded;
-    Module {
-        start,
-        last,
-        bias,
-        is_program,
-        build_id: loaded.build_id.as_deref().unwrap_or_default(),
-        path: loaded.path.bytes(),
     }
 }

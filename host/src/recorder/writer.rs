@@ -2,17 +2,17 @@
 
 use super::context::Context;
 use super::disk::{PerLoss, SMALLEST_BUFFER_BYTES};
-use super::event::{Event, code_addresses};
+use super::event::{Event, Stack, addresses_of, code_addresses};
 use super::file::File;
-use super::library::Library;
 use super::module_table::Announced;
 use super::names::Name;
+use super::stored_stacks::StoredStacks;
 use crate::clock::Segment;
 use crate::fork;
-use crate::modules::lookups_are_lock_free;
+use crate::modules::{Library, lookups_are_lock_free};
 use core::cell::Cell;
 use tracekit_core::recorder::vocabulary::{self, END_LAYOUT, FIRST_RESERVED, LOST_LAYOUT, Module};
-use tracekit_core::recorder::{Declared, Draft, FileRole, Loss, TrackKind, Writable};
+use tracekit_core::recorder::{Declared, Draft, FileRole, Loss, TrackKind, Writable, stack_pieces};
 
 /// Kept free for the counts of what is lost, and for the end of the file.
 const RESERVED_WORDS: usize = 112;
@@ -64,12 +64,13 @@ pub struct Writer {
     gaps: PerLoss<Cell<Option<usize>>>,
     owner: Owner,
     announced: Announced,
+    stacks: StoredStacks,
 }
 
 impl Writer {
     /// The file is made at the first event.
     pub fn new(owner: Owner) -> Self {
-        let (segment, gaps, announced) = Default::default();
+        let (segment, gaps, announced, stacks) = Default::default();
         Self {
             epoch: fork::epoch(),
             segment,
@@ -80,6 +81,7 @@ impl Writer {
             gaps,
             owner,
             announced,
+            stacks,
         }
     }
 
@@ -115,6 +117,15 @@ impl Writer {
         code_addresses(declared, values).all(|address| context.modules.is_known(address, &self.announced))
     }
 
+    /// Whether the file has these stacks, and the right modules for their frames.
+    #[inline(never)]
+    fn knows_stacks(&self, context: &Context, stacks: &[Stack<'_>]) -> bool {
+        stacks.iter().filter(|stack| stack.id != 0).all(|stack| {
+            let are_known = || context.modules.are_known(addresses_of(stack.frames), &self.announced);
+            self.stacks.get(stack.id).is_some_and(|is_permanent| is_permanent || are_known())
+        })
+    }
+
     /// False, with nothing done, if it takes more than a few stores.
     #[inline(always)]
     pub fn try_put(&self, event: &impl Writable, number: u16) -> bool {
@@ -132,9 +143,11 @@ impl Writer {
     /// `None`, with nothing done, if it takes the slow path.
     #[inline(always)]
     pub fn try_record(&mut self, context: &Context, event: &Event<'_>) -> Option<Outcome> {
-        if !self.is_of_this_process()
-            || (self.stall.is_none() && !self.knows_code(context, event.declared, event.values))
-        {
+        let is_known = || {
+            self.knows_code(context, event.declared, event.values)
+                && (event.stacks.is_empty() || self.knows_stacks(context, event.stacks))
+        };
+        if !self.is_of_this_process() || (self.stall.is_none() && !is_known()) {
             return None;
         }
         // The segment matters for a given time too: its end is when the disk is looked at again.
@@ -224,14 +237,16 @@ impl Writer {
     }
 
     fn put_event(&mut self, context: &Context, event: &Event<'_>, mut time_ns: u64) -> Result<(), Loss> {
-        let mut ambiguous = heapless::Vec::<_, { tracekit_core::recorder::MAX_FIELDS }>::new();
-        for address in code_addresses(event.declared, event.values) {
+        let mut ambiguous = heapless::Vec::<_, { tracekit_core::stacks::MAX_DEPTH }>::new();
+        let frames = event.stacks.iter().flat_map(|stack| addresses_of(stack.frames));
+        for address in code_addresses(event.declared, event.values).chain(frames) {
             if !context.modules.is_known(address, &self.announced)
                 && !self.announce(context, address as usize, &mut time_ns)?
             {
                 _ = ambiguous.push(address as usize);
             }
         }
+        event.stacks.iter().try_for_each(|stack| self.put_stack(context, stack.frames, time_ns))?;
         let (Declared { number, range, .. }, buffer_bytes) =
             (event.declared, self.file.as_ref().map_or(0, File::buffer_bytes));
         self.make_room(context, range.len() + event.words(buffer_bytes), time_ns)?;
@@ -247,6 +262,18 @@ impl Writer {
         self.write_through(context)
             .inspect_err(|_| self.file.iter().for_each(|file| file.tail.truncate(len)))?;
         ambiguous.into_iter().for_each(|address| _ = self.withdraw(context, address, &mut time_ns));
+        Ok(())
+    }
+
+    fn put_stack(&mut self, context: &Context, frames: &[u64], time_ns: u64) -> Result<(), Loss> {
+        let mut is_permanent = true;
+        for piece in stack_pieces(frames) {
+            is_permanent &= addresses_of(piece.frames).all(|address| context.modules.is_permanent(address));
+            if self.stacks.get(piece.id).is_none() {
+                piece.draft(|draft| self.put(context, draft, time_ns))?;
+                self.stacks.insert(piece.id, is_permanent);
+            }
+        }
         Ok(())
     }
 
@@ -344,6 +371,7 @@ impl Writer {
 
     /// Ends the file.
     pub fn finish(&mut self, context: &Context) {
+        self.stacks = StoredStacks::default();
         self.check_disk(context);
         let Some(mut file) = self.file.take().filter(|_| self.is_of_this_process()) else { return };
         // Only a thread's main file says when it ended.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tracekit_core::Cause;
-use tracekit_core::dictionary::{Declared, Decoded, Dictionary, Labels, Name, NoCodeNames};
+use tracekit_core::dictionary::{Declared, Decoded, Dictionary, Labels, Name, NoCodeNames, StackKey};
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Merged;
 use tracekit_core::recorder::{self, FieldKind, TrackKind};
@@ -22,7 +22,8 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new() -> Result<Self, Cause> {
-        let (dictionary, labels) = (Dictionary::new(Heap::GLOBAL), Labels::new(Heap::GLOBAL)?);
+        let (dictionary, mut labels) = (Dictionary::new(Heap::GLOBAL), Labels::new(Heap::GLOBAL)?);
+        labels.keeps_stacks = true;
         Ok(Self { dictionary, labels, names: HashMap::new(), thread_names: HashMap::new() })
     }
 
@@ -41,8 +42,10 @@ impl Decoder {
         };
         let (kind, name, fields) = match decoded {
             Decoded::Declared(event) => {
-                let fields =
-                    event.fields.iter().map(|&(name, kind, value)| (spell(name), declared(kind, value)));
+                let fields = event
+                    .fields
+                    .iter()
+                    .map(|&(name, kind, value)| (spell(name), declared(dictionary, kind, value)));
                 let fields = fields.collect();
                 (kind_of(&event), spell(event.name), fields)
             }
@@ -92,7 +95,10 @@ fn kind_of(event: &Declared<'_>) -> EventKind {
 }
 
 /// The dictionary spells an address in hex.
-fn declared(kind: FieldKind, value: tracekit_core::Value<'_>) -> Value {
+fn declared(dictionary: &Dictionary, kind: FieldKind, value: tracekit_core::Value<'_>) -> Value {
+    if let (FieldKind::Stack, tracekit_core::Value::U64(id)) = (kind, value) {
+        return Value::Stack(dictionary.stack(StackKey::Stored(id)).frames().collect());
+    }
     let value = owned(value);
     let digits = value.as_str().filter(|_| kind != FieldKind::Text).and_then(|text| text.strip_prefix("0x"));
     digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()).map_or(value, Value::Address)

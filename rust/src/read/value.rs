@@ -14,6 +14,8 @@ pub enum Value {
     Float(f64),
     /// A pointer or a code address.
     Address(u64),
+    /// A call stack: return addresses, the innermost first. The last is `u64::MAX` if the stack is cut.
+    Stack(Vec<u64>),
     /// A text. One that was cut when it was recorded ends in `...`.
     Text(String),
     /// A text that is not UTF-8, as a C program may record.
@@ -62,6 +64,7 @@ impl fmt::Display for Value {
             Self::Signed(number) => number.fmt(f),
             Self::Float(number) => number.fmt(f),
             Self::Address(address) => write!(f, "{address:#x}"),
+            Self::Stack(frames) => write!(f, "{frames:x?}"),
             Self::Text(text) => text.fmt(f),
             Self::Bytes(bytes) => bytes.escape_ascii().fmt(f),
         }

@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 use tracekit_core::Value;
-use tracekit_core::timeline::{Extras, FieldsId};
+use tracekit_core::timeline::{Extras, FieldsId, StackField};
 
 pub struct FieldList {
     pub id: FieldsId,
@@ -17,6 +17,8 @@ pub struct FieldList {
     pub names: Vec<String>,
     /// The position of the one that holds a message's size.
     pub size_field: Cell<Option<usize>>,
+    /// Likewise for a node of the call tree.
+    pub stack_field: Cell<Option<(usize, StackField)>>,
 }
 
 /// The extra fields of one record.

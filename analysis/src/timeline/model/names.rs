@@ -4,7 +4,7 @@ use super::fields::{FieldList, Fields, distinct_names};
 use crate::text::escape::Printable;
 use foldhash::HashMap;
 use std::rc::Rc;
-use tracekit_core::timeline::{Color, Extras, FieldsId, TypeId, TypeKind, ValueId, ValueKind};
+use tracekit_core::timeline::{Color, Extras, FieldsId, StackField, TypeId, TypeKind, ValueId, ValueKind};
 
 /// What a state, event, link or variable is called. Those of one name, type name and kind share one.
 pub struct Label {
@@ -39,11 +39,20 @@ impl Names {
 
     pub fn define_fields(&mut self, id: FieldsId, names: &[&[u8]]) {
         let names = distinct_names(names.iter().map(|name| readable(name)).collect(), &[], str::to_owned);
-        self.field_lists.push(Rc::new(FieldList { id, names, size_field: None.into() }));
+        self.field_lists.push(Rc::new(FieldList {
+            id,
+            names,
+            size_field: None.into(),
+            stack_field: None.into(),
+        }));
     }
 
     pub fn define_size_field(&mut self, list: FieldsId, position: usize) {
         self.field_lists[list.0 as usize].size_field.set(Some(position));
+    }
+
+    pub fn define_stack_field(&mut self, list: FieldsId, position: usize, kind: StackField) {
+        self.field_lists[list.0 as usize].stack_field.set(Some((position, kind)));
     }
 
     pub fn define_type(&mut self, kind: TypeKind, name: &[u8]) {

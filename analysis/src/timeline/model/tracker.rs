@@ -54,6 +54,15 @@ macro_rules! forward_definitions {
             self.model.names.define_size_field(list, position);
         }
 
+        fn define_stack_field(
+            &mut self,
+            list: FieldsId,
+            position: usize,
+            kind: tracekit_core::timeline::StackField,
+        ) {
+            self.model.names.define_stack_field(list, position, kind);
+        }
+
         fn define_type(&mut self, _: TypeId, _: TypeId, kind: TypeKind, name: &[u8]) -> Result<(), Cause> {
             self.model.names.define_type(kind, name);
             Ok(())

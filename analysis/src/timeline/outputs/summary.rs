@@ -6,9 +6,12 @@ mod locations;
 mod report;
 mod text;
 
-use crate::diagnostics::{Warn, write_failure};
+use super::samples::{Samples, stack_in};
+use crate::diagnostics::write_failure;
+use crate::profile::Profile;
 use crate::timeline::destination::{Buffered, Destination};
 use crate::timeline::model::{Model, OwnedFields, forward_definitions};
+use crate::timeline::options::Options;
 use aggregates::Aggregates;
 use std::io::Write;
 use tracekit_core::Cause;
@@ -24,29 +27,36 @@ pub enum Style {
 }
 
 pub struct Summary {
-    /// A wait or a collection keeps the fields of its beginning.
+    /// A wait, a collection or a span with a stack keeps the fields of its beginning.
     model: Model<Option<Box<OwnedFields>>>,
     aggregates: Aggregates,
+    samples: Samples,
     style: Style,
-    max_rows: usize,
+    options: Options,
     out: Buffered,
 }
 
 impl Summary {
-    pub fn new(
-        destination: Destination,
-        ticks_per_second: u64,
-        warn: &Warn,
-        style: Style,
-        max_rows: usize,
-    ) -> Result<Self, Cause> {
-        let model = Model::new(ticks_per_second, warn)?;
-        Ok(Self { model, aggregates: Aggregates::default(), style, max_rows, out: destination.buffered() })
+    pub fn new(destination: Destination, options: &Options, style: Style) -> Result<Self, Cause> {
+        let (model, samples) =
+            (Model::new(options.ticks_per_second, &options.warn)?, Samples::new(options.selection.clone()));
+        Ok(Self {
+            model,
+            aggregates: Aggregates::default(),
+            samples,
+            style,
+            options: options.clone(),
+            out: destination.buffered(),
+        })
     }
 }
 
 impl Timeline for Summary {
     forward_definitions!();
+
+    fn takes_stacks(&self) -> bool {
+        true
+    }
 
     fn create_container(
         &mut self,
@@ -67,14 +77,22 @@ impl Timeline for Summary {
         let Some(state) = self.model.state(at, change, extras)? else { return Ok(()) };
         if state.is_end {
             self.aggregates.add_state(state.container, state.own, state.time);
-        } else if state.own.label.kind != ValueKind::Plain {
+            if let Some(beginning) = &state.own.data {
+                let duration = state.time - state.own.start;
+                beginning.with(|beginning| {
+                    self.samples.add_span(&state.own.label, [beginning, state.fields], duration)
+                });
+            }
+        } else if state.own.label.kind != ValueKind::Plain || stack_in(state.fields).is_some() {
             state.own.data = Some(Box::new(OwnedFields::new(state.fields)));
         }
         Ok(())
     }
 
     fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
-        self.aggregates.add_event(&self.model.event(at, value, extras)?);
+        let event = self.model.event(at, value, extras)?;
+        self.aggregates.add_event(&event);
+        self.samples.add_event(&event);
         Ok(())
     }
 
@@ -101,10 +119,13 @@ impl Timeline for Summary {
     }
 
     fn finish(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {
-        let report = std::mem::take(&mut self.aggregates).into_report(&self.model.totals);
+        let mut tree = self.options.call_tree.take();
+        let (weight, samples) = self.samples.finish(&mut tree, &self.options.warn);
+        let report = std::mem::take(&mut self.aggregates)
+            .into_report(&self.model.totals, &Profile { tree: &tree, weight, samples });
         let written = match self.style {
-            Style::Text => text::write(&mut self.out, report, self.max_rows),
-            Style::Json => report::write_json(&mut self.out, report, self.max_rows),
+            Style::Text => text::write(&mut self.out, report, self.options.max_rows),
+            Style::Json => report::write_json(&mut self.out, report, self.options.max_rows),
         };
         written.map_err(write_failure)?;
         self.flush(warnings)

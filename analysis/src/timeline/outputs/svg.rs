@@ -5,7 +5,6 @@ mod axis;
 mod contents;
 mod layout;
 mod legend;
-mod markup;
 mod page;
 mod plot;
 mod strip;

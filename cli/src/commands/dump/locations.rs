@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::rc::Rc;
 use tracekit_analysis::symbolizer::{Module, SourceLocation, TraceSymbolizer, demangle};
 use tracekit_analysis::text::escape::Printable;
-use tracekit_core::dictionary::{CodeNames, Emitter};
+use tracekit_core::dictionary::{CallStack, CodeNames, Emitter};
 use tracekit_core::recorder::vocabulary;
 use tracekit_core::text::TextBuilder;
 
@@ -21,6 +21,22 @@ impl CodeNames for Locations {
 
     fn module(&mut self, process: u32, module: &vocabulary::Module<'_>) {
         self.symbolizer.module(process, module);
+    }
+
+    fn jit_code(&mut self, process: u32, start: u64, size: u64, name: &[u8]) {
+        self.symbolizer.jit_code(process, start, size, name);
+    }
+
+    fn clock(&mut self, emitter: Emitter, time_ns: u64, monotonic_ns: u64) {
+        self.symbolizer.clock(emitter, time_ns, monotonic_ns);
+    }
+
+    fn set_time(&mut self, time_ns: u64) {
+        self.symbolizer.set_time(time_ns);
+    }
+
+    fn name_stack(&mut self, emitter: Emitter, stack: CallStack<'_>, out: &mut TextBuilder<'_>) -> bool {
+        self.symbolizer.name_stack(emitter, stack, out)
     }
 
     fn name(&mut self, emitter: Emitter, address: u64, out: &mut TextBuilder<'_>) -> bool {

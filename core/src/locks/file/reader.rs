@@ -6,7 +6,7 @@
 use super::layout::{Header, LOCK_FILE_MAGIC, LockFile, MAX_WAITERS, Use, Waiter};
 use crate::Cause;
 use crate::locks::layout::LockTable;
-use crate::locks::word::Word;
+use crate::stacks::Word;
 use bytemuck::{Pod, Zeroable};
 use core::mem::offset_of;
 

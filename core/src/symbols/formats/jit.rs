@@ -118,6 +118,11 @@ impl Format for MonoLog {
     }
 }
 
+/// The start, size and name in a line of either kind.
+pub(super) fn method_in(line: &[u8]) -> Option<(u64, u64, &[u8])> {
+    perf_line(line).or_else(|| mono_line(line)).map(|method| (method.start, method.size, method.name))
+}
+
 fn perf_line(line: &[u8]) -> Option<Method<'_>> {
     let (start, rest) = split_word(skip_blanks(line));
     let (size, name) = split_word(rest);

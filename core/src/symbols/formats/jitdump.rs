@@ -11,7 +11,7 @@
 //! it lasts until other code overlaps it.
 
 use crate::io::{Source, Window};
-use crate::memory::{HashIndex, Heap, hash_of};
+use crate::memory::{Heap, Map};
 use crate::symbols::builder::{Builder, Extent};
 use crate::symbols::symbol::{Completeness, Kind};
 use crate::{Cause, Error, Place};
@@ -57,39 +57,76 @@ impl ByteOrder {
     }
 }
 
+/// Code comes to an address. Its time is on the file's own clock.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct JitRecord<'a> {
+    pub time: u64,
+    pub id: u64,
+    pub start: u64,
+    pub size: u64,
+    /// Empty for a move, and where it is not known.
+    pub name: &'a [u8],
+    pub moved_from: Option<u64>,
+}
+
+type Each<'a> = &'a mut dyn FnMut(JitRecord<'_>) -> Result<(), Cause>;
+
+pub(super) fn for_each_record(
+    mut window: Window,
+    source: &mut dyn Source,
+    order: ByteOrder,
+    each: Each<'_>,
+) -> Result<Completeness, Error> {
+    window.reserve(BUFFER_BYTES)?;
+    let mut reader = Reader { window, source, order, offset: 0 };
+    reader.read_all(each).map_err(|cause| cause.at(Place::Byte(reader.offset)))
+}
+
 /// With a time, the table is what was in memory then. Without, it also keeps code at an address that it has left.
 pub(super) fn read(
-    mut window: Window,
+    window: Window,
     source: &mut dyn Source,
     order: ByteOrder,
     time: Option<u64>,
     builder: &mut Builder,
     heap: Heap,
 ) -> Result<Completeness, Error> {
-    window.reserve(BUFFER_BYTES)?;
-    let mut reader = Reader { window, source, order, time, offset: 0, placed: HashIndex::new(heap) };
-    let completeness = reader.read_all(builder).map_err(|cause| cause.at(Place::Byte(reader.offset)))?;
+    // The builder's index for each method until it moves, by its id and address, which a move must both match.
+    let mut placed = Map::<[u64; 2], usize>::new(heap);
+    let completeness = for_each_record(window, source, order, &mut |record| {
+        let (JitRecord { id, start, size, name, .. }, index) = (record, builder.len());
+        if size == 0 || time.is_some_and(|limit| record.time > limit) {
+            return Ok(());
+        }
+        if let Some(old) = record.moved_from.and_then(|old| placed.remove([id, old])) {
+            builder.add_moved(old, start, size)?;
+            time.inspect(|_| builder.discard(old));
+        } else {
+            builder.add(name, start, Extent::Exactly(size), Kind::Code)?;
+            // Code without a name still replaces what was there.
+            if name.is_empty() {
+                builder.discard(index);
+                return Ok(());
+            }
+        }
+        placed.set([id, start], index)
+    })?;
     builder.drop_replaced()?;
     builder.drop_discarded();
     Ok(completeness)
 }
 
-/// A method's id and address, which a move must both match.
-type Key = [u64; 2];
-
 struct Reader<'a> {
     window: Window,
     source: &'a mut dyn Source,
     order: ByteOrder,
-    time: Option<u64>,
     /// Of the current record.
     offset: u64,
-    /// The builder's index for each method, until it moves.
-    placed: HashIndex<(Key, Option<usize>)>,
 }
 
 impl Reader<'_> {
-    fn read_all(&mut self, builder: &mut Builder) -> Result<Completeness, Cause> {
+    fn read_all(&mut self, each: Each<'_>) -> Result<Completeness, Cause> {
         if !self.fill(HEADER_BYTES)? {
             return Err(Cause::CorruptJitdump);
         }
@@ -113,10 +150,13 @@ impl Reader<'_> {
             if size < least {
                 return Err(Cause::CorruptJitdump);
             }
-            if self.time.is_none_or(|limit| time <= limit) && self.fill(least)? {
+            if self.fill(least)? {
                 match kind {
-                    LOAD => self.load(size, builder)?,
-                    MOVE => self.relocate(builder)?,
+                    LOAD => self.load(size, each)?,
+                    MOVE => {
+                        let [old, start, size, id] = [32, 40, 48, 56].map(|at| self.u64(at));
+                        each(JitRecord { time, id, start, size, name: b"", moved_from: Some(old) })?
+                    }
                     _ => {}
                 }
             }
@@ -138,8 +178,8 @@ impl Reader<'_> {
     }
 
     /// A record that is cut after its name still counts.
-    fn load(&mut self, record_size: usize, builder: &mut Builder) -> Result<(), Cause> {
-        let (address, size, id) = (self.u64(32), self.u64(40), self.u64(48));
+    fn load(&mut self, record_size: usize, each: Each<'_>) -> Result<(), Cause> {
+        let [time, start, size, id] = [8, 32, 40, 48].map(|at| self.u64(at));
         let (end, mut searched) = (record_size.min(LOAD_BYTES + NAME_LIMIT), LOAD_BYTES);
         let name_end = loop {
             let available = self.window.bytes().len().min(end);
@@ -152,39 +192,12 @@ impl Reader<'_> {
                 return Err(if end == record_size { Cause::CorruptJitdump } else { Cause::NameTooLong });
             }
             if !self.fill(available + 1)? {
-                return add_unknown(address, size, builder);
+                break LOAD_BYTES;
             }
             searched = available;
         };
-        match self.window.bytes().get(LOAD_BYTES..name_end) {
-            Some(name @ [_, ..]) if size > 0 => {
-                builder.add(name, address, Extent::Exactly(size), Kind::Code)?
-            }
-            _ => return add_unknown(address, size, builder),
-        }
-        self.remember_last([id, address], builder)
-    }
-
-    fn relocate(&mut self, builder: &mut Builder) -> Result<(), Cause> {
-        let (old, new, size, id) = (self.u64(32), self.u64(40), self.u64(48), self.u64(56));
-        let entry = self.placed.find_mut(hash([id, old]), |entry| entry.0 == [id, old]);
-        let Some(index) = entry.filter(|_| size > 0).and_then(|entry| entry.1.take()) else {
-            return add_unknown(new, size, builder);
-        };
-        builder.add_moved(index, new, size)?;
-        if self.time.is_some() {
-            builder.discard(index);
-        }
-        self.remember_last([id, new], builder)
-    }
-
-    fn remember_last(&mut self, key: Key, builder: &Builder) -> Result<(), Cause> {
-        let index = builder.len().checked_sub(1);
-        match self.placed.find_mut(hash(key), |entry| entry.0 == key) {
-            Some(entry) => entry.1 = index,
-            None => self.placed.insert(hash(key), (key, index), |entry| hash(entry.0))?,
-        }
-        Ok(())
+        let name = self.window.bytes().get(LOAD_BYTES..name_end).unwrap_or_default();
+        each(JitRecord { time, id, start, size, name, moved_from: None })
     }
 
     fn u32(&self, at: usize) -> u32 {
@@ -211,18 +224,4 @@ impl Reader<'_> {
         self.offset += count as u64;
         Ok(true)
     }
-}
-
-fn hash(key: Key) -> u64 {
-    hash_of(key.map(u64::to_ne_bytes).as_flattened())
-}
-
-/// Code without a name still replaces what was there.
-fn add_unknown(address: u64, size: u64, builder: &mut Builder) -> Result<(), Cause> {
-    if size > 0 {
-        let index = builder.len();
-        builder.add(b"", address, Extent::Exactly(size), Kind::Code)?;
-        builder.discard(index);
-    }
-    Ok(())
 }

@@ -31,6 +31,25 @@ pub fn read(
     read_text(window, source, follows_hole, builder, heap)
 }
 
+/// Gives all that a jitdump file, a perf map or Mono's log has, also what was replaced. True if it has times.
+pub fn for_each_jit_record(
+    source: &mut dyn Source,
+    heap: Heap,
+    each: &mut dyn FnMut(jitdump::JitRecord<'_>) -> Result<(), Cause>,
+) -> Result<bool, Error> {
+    let mut window = Window::new(heap, BUFFER_BYTES)?;
+    window.fill(source, jitdump::MAGIC_BYTES)?;
+    if let Some(order) = jitdump::ByteOrder::of(window.bytes()) {
+        return jitdump::for_each_record(window, source, order, each).map(|_| true);
+    }
+    skip_hole(&mut window, source)?;
+    let read = for_each_line_from(window, source, heap, |line, _| {
+        let Some((start, size, name)) = jit::method_in(line) else { return Ok(()) };
+        each(jitdump::JitRecord { time: 0, id: 0, start, size, name, moved_from: None })
+    });
+    read.map(|()| false)
+}
+
 /// A log that is emptied while its writer keeps its offset starts with that many NULs. Returns whether it did.
 fn skip_hole(window: &mut Window, source: &mut dyn Source) -> Result<bool, Cause> {
     let has_hole = window.bytes().first() == Some(&0);

@@ -4,6 +4,7 @@
 use super::durations::Durations;
 use super::locations::{Locations, json_of};
 use super::report::{EventRow, MessageRow, Report, StateRow, Title, VariableRow};
+use crate::profile::Profile;
 use crate::timeline::model::{Container, Event, Interval, Label, OpenState, OwnedFields, Totals, entry_for};
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -117,7 +118,7 @@ impl Aggregates {
         }
     }
 
-    pub fn into_report(self, totals: &Totals) -> Report {
+    pub fn into_report(self, totals: &Totals, profile: &Profile<'_>) -> Report {
         let span = totals.span.clone().unwrap_or_default();
         Report {
             version: 1,
@@ -134,6 +135,9 @@ impl Aggregates {
                 },
                 |row| row.self_ns,
             ),
+            function_weight: profile.weight.clone(),
+            function_total: profile.total(),
+            functions: profile.functions(),
             blocked: self.blocked.into_rows(),
             collections: self.collections.into_rows(),
             messages: rows_of(

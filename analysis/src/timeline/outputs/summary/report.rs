@@ -1,6 +1,7 @@
 //! What a summary says. This is also its JSON.
 
 use super::durations::Spread;
+use crate::profile::{FunctionRow, Weight};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -12,6 +13,9 @@ pub struct Report {
     pub container_count: u64,
     pub lost_event_count: u64,
     pub states: Vec<StateRow>,
+    pub function_weight: Weight,
+    pub function_total: u128,
+    pub functions: Vec<FunctionRow>,
     pub blocked: Vec<LocationRow>,
     pub collections: Vec<LocationRow>,
     pub messages: Vec<MessageRow>,
@@ -76,6 +80,7 @@ pub struct VariableRow {
 
 pub fn write_json(out: &mut dyn Write, mut report: Report, rows: usize) -> io::Result<()> {
     report.states.truncate(rows);
+    report.functions.truncate(rows);
     report.blocked.truncate(rows);
     report.collections.truncate(rows);
     report.messages.truncate(rows);

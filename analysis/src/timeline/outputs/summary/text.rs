@@ -3,7 +3,7 @@
 use super::durations::Spread;
 use super::report::{LocationRow, Report, StateRow, Title};
 use crate::text::table::write_table;
-use crate::text::units::{counted, duration};
+use crate::text::units::{counted, duration, size};
 use crate::timeline::outputs::number::short_number;
 use foldhash::HashMap;
 use std::io::{self, Write};
@@ -61,18 +61,6 @@ impl Tables<'_> {
     }
 }
 
-/// In decimal units.
-fn size(bytes: u64) -> String {
-    let units = ["kB", "MB", "GB", "TB", "PB", "EB"]
-        .into_iter()
-        .zip(1..)
-        .map(|(unit, power)| (unit, 1000u64.pow(power)));
-    match units.take_while(|unit| bytes >= unit.1).last() {
-        Some((unit, scale)) => format!("{:.2} {unit}", bytes as f64 / scale as f64),
-        None => format!("{bytes} B"),
-    }
-}
-
 /// Keeps the order of the rows, and that of each type's first.
 fn by_type(states: &[StateRow]) -> Vec<Vec<&StateRow>> {
     let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::<&str, usize>::default());
@@ -111,6 +99,12 @@ pub fn write(out: &mut dyn Write, report: Report, limit: usize) -> io::Result<()
             (row.title.name.clone(), duration(row.self_ns), &row.spread)
         })?;
     }
+    let (weight, heading) =
+        (&report.function_weight, format!("Functions, by {}", report.function_weight.name));
+    let share = |part: u128| format!("{:.1}%", 100.0 * part as f64 / report.function_total.max(1) as f64);
+    tables.write([&heading, "Self", "Share", "Total", "Share"], &report.functions, |row| {
+        [row.name.clone(), weight.show(row.own), share(row.own), weight.show(row.total), share(row.total)]
+    })?;
     tables.write_locations("Blocked on", &report.blocked)?;
     tables.write_locations("Collections in", &report.collections)?;
     tables.write_timed(["Messages", "Bytes"], &report.messages, |row| {

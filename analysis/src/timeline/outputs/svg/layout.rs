@@ -1,7 +1,7 @@
 //! Puts the tracks one below the other, in the order of their tree, under headings for the containers around them.
 
 use super::contents::Track;
-use super::markup::width_of;
+use crate::text::svg::width_of;
 use std::cmp::Reverse;
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Colours for the states that take most room, and the key below the picture.
 
 use super::contents::Track;
-use super::markup::{Escaped, Hex, brightness, fitted, width_of};
+use crate::text::svg::{Escaped, Hex, brightness, fitted, width_of};
 use crate::timeline::model::Label;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

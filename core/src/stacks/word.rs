@@ -1,4 +1,4 @@
-//! The 64-bit cell that the table is made of. Unit tests put loom's in its place.
+//! The 64-bit cell that stack and lock tables are made of. Unit tests put loom's in its place.
 //!
 //! Code that counts loads with `get`. Code that reports loads with `read`, because its memory may be mapped
 //! read-only, and there Rust allows only relaxed loads no wider than a pointer.
@@ -15,7 +15,7 @@ use core::sync::atomic::fence;
 #[cfg(test)]
 use loom::sync::atomic::{AtomicU64, fence};
 
-/// Eight bytes of a lock table's memory.
+/// Eight bytes of a table's memory.
 #[repr(C, align(8))]
 pub struct Word(
     #[cfg(target_has_atomic = "64")] AtomicU64,
@@ -30,13 +30,14 @@ impl Word {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self) -> u64 {
+    pub(crate) fn get(&self) -> u64 {
         self.0.load(Acquire)
     }
 
+    /// Its value.
     #[cfg(any(target_pointer_width = "64", test))]
     #[inline(always)]
-    pub(super) fn read(&self) -> u64 {
+    pub fn read(&self) -> u64 {
         let value = self.0.load(Relaxed);
         fence(Acquire);
         value
@@ -45,13 +46,13 @@ impl Word {
     /// For a word that was set before the table was shared, and so needs no ordering.
     #[cfg(any(target_pointer_width = "64", test))]
     #[inline(always)]
-    pub(super) fn read_constant(&self) -> u64 {
+    pub(crate) fn read_constant(&self) -> u64 {
         self.0.load(Relaxed)
     }
 
     /// Writers store whole words, so the halves belong together if the high one is the same before and after.
     #[cfg(not(any(target_pointer_width = "64", test)))]
-    pub(super) fn read(&self) -> u64 {
+    pub fn read(&self) -> u64 {
         let (low, high) = low_and_high(self.halves());
         loop {
             let (before, low, after) = (read_half(high), read_half(low), read_half(high));
@@ -70,18 +71,18 @@ impl Word {
     }
 
     #[inline(always)]
-    pub(super) fn set(&self, value: u64) {
+    pub(crate) fn set(&self, value: u64) {
         self.0.store(value, Release);
     }
 
     /// Returns the old value.
     #[inline(always)]
-    pub(super) fn add(&self, amount: u64) -> u64 {
+    pub(crate) fn add(&self, amount: u64) -> u64 {
         self.0.fetch_add(amount, AcqRel)
     }
 
     #[inline(always)]
-    pub(super) fn replace_if(&self, expected: u64, value: u64) -> bool {
+    pub(crate) fn replace_if(&self, expected: u64, value: u64) -> bool {
         self.0.compare_exchange(expected, value, AcqRel, Acquire).is_ok()
     }
 }
@@ -99,28 +100,29 @@ impl Word {
         &self.0
     }
 
-    pub(super) fn get(&self) -> u64 {
+    pub(crate) fn get(&self) -> u64 {
         let (low, high) = low_and_high(self.halves());
         read_half(high) << 32 | read_half(low)
     }
 
-    pub(super) fn read(&self) -> u64 {
+    /// Its value.
+    pub fn read(&self) -> u64 {
         self.get()
     }
 
-    pub(super) fn set(&self, value: u64) {
+    pub(crate) fn set(&self, value: u64) {
         let (low, high) = low_and_high(self.halves());
         low.store(value as u32, Release);
         high.store((value >> 32) as u32, Release);
     }
 
-    pub(super) fn add(&self, amount: u64) -> u64 {
+    pub(crate) fn add(&self, amount: u64) -> u64 {
         let old = self.get();
         self.set(old.wrapping_add(amount));
         old
     }
 
-    pub(super) fn replace_if(&self, expected: u64, value: u64) -> bool {
+    pub(crate) fn replace_if(&self, expected: u64, value: u64) -> bool {
         let matches = self.get() == expected;
         if matches {
             self.set(value);
@@ -145,20 +147,20 @@ impl Word {
     /// For a word that was set before the table was shared, and so needs no ordering.
     #[cfg(not(any(target_pointer_width = "64", test)))]
     #[inline(always)]
-    pub(super) fn read_constant(&self) -> u64 {
+    pub(crate) fn read_constant(&self) -> u64 {
         let (low, high) = low_and_high(self.halves());
         u64::from(high.load(Relaxed)) << 32 | u64::from(low.load(Relaxed))
     }
 
     /// Adds without an atomic instruction, for a word that the counted lock protects.
     #[inline(always)]
-    pub(super) fn add_under_lock(&self, amount: u64) {
+    pub(crate) fn add_under_lock(&self, amount: u64) {
         self.set(self.get().wrapping_add(amount));
     }
 
     /// Stores what `change` makes of the value, unless that is `None`. Returns the old value.
     #[inline]
-    pub(super) fn update(&self, mut change: impl FnMut(u64) -> Option<u64>) -> u64 {
+    pub(crate) fn update(&self, mut change: impl FnMut(u64) -> Option<u64>) -> u64 {
         loop {
             let old = self.get();
             if change(old).is_none_or(|new| self.replace_if(old, new)) {
@@ -167,11 +169,11 @@ impl Word {
         }
     }
 
-    pub(super) fn set_bits(&self, bits: u64) {
+    pub(crate) fn set_bits(&self, bits: u64) {
         self.update(|old| (old | bits != old).then_some(old | bits));
     }
 
-    pub(super) fn raise_to(&self, value: u64) {
+    pub(crate) fn raise_to(&self, value: u64) {
         self.update(|old| (value > old).then_some(value));
     }
 }

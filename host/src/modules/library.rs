@@ -1,8 +1,9 @@
 //! Describes the library at an address, in a signal handler too, and while other threads may unload it.
 //! The loader's lock cannot be taken there, so every read of the library or of the loader's records is the kernel's.
 
-use super::identity::hash;
-use crate::modules::{Fingerprint, find_object};
+use super::fingerprint::Fingerprint;
+use super::mapped::find_object;
+use crate::hash::hash;
 use crate::probe;
 use crate::system::up_to_nul;
 #[cfg(target_pointer_width = "32")]
@@ -28,6 +29,19 @@ pub enum Check {
 }
 
 impl Check {
+    /// `None` for one from a listing.
+    pub fn words(self) -> Option<[u64; 2]> {
+        match self {
+            Self::BuildId(address, word) => Some([address as u64, word.into()]),
+            Self::Name(hash) => Some([0, hash]),
+            Self::Listed(_) => None,
+        }
+    }
+
+    pub fn from_words([address, value]: [u64; 2]) -> Self {
+        if address == 0 { Self::Name(value) } else { Self::BuildId(address as usize, value as u32) }
+    }
+
     /// For the library that began at `start`.
     pub fn holds(&self, start: usize) -> bool {
         match *self {

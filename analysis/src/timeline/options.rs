@@ -1,0 +1,25 @@
+//! What an output is opened with.
+
+use crate::diagnostics::Warn;
+use crate::symbolizer::SharedCallTree;
+
+#[derive(Clone)]
+pub struct Options {
+    /// The rate of the times that the output will be given.
+    pub ticks_per_second: u64,
+    /// In each table of a summary.
+    pub max_rows: usize,
+    pub selection: Selection,
+    /// That of the symbolizer that names the trace's stacks.
+    pub call_tree: SharedCallTree,
+    pub warn: Warn,
+}
+
+/// What a profile, or a summary's table of functions, is made of.
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// Only the events of this name.
+    pub event: Option<String>,
+    /// Only those with this field, whose value is their weight.
+    pub weight: Option<String>,
+}

@@ -1,0 +1,108 @@
+//! For each return address met so far, where its caller's frame is. Any thread or handler reads and writes it.
+//!
+//! An entry's key is mixed with its other words, so one that is half written matches no address.
+
+use super::image::Check;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// Only the 64-bit processors have rules.
+const CAPACITY: usize = if usize::BITS == 64 { 1 << 14 } else { 2 };
+
+/// From the lowest: 32 bits for the place of the return address, 2 for the base register, 14 for the frame's end in
+/// words, and 16 for the place of the frame pointer. The last two count from the return address.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Rule(u64);
+
+const FROM_SP: u64 = 1 << 32;
+const FROM_FP: u64 = 2 << 32;
+
+#[cfg_attr(target_pointer_width = "32", expect(dead_code))]
+impl Rule {
+    pub const OUTERMOST: Self = Self(FROM_SP | FROM_FP);
+
+    /// `cfa` is an offset from the base register, and the others are offsets from that. `None` if one is out of range.
+    pub fn new(is_from_fp: bool, cfa: i32, return_address: i32, fp: Option<i32>) -> Option<Self> {
+        let place = u32::try_from(cfa.checked_add(return_address)?).ok()?;
+        let end = u16::try_from(return_address.checked_neg()?).ok().filter(|end| end.is_multiple_of(8))?;
+        let fp = match fp {
+            Some(fp) => i16::try_from(fp.checked_sub(return_address)?).ok().filter(|&offset| offset != 0)?,
+            None => 0,
+        };
+        let base = if is_from_fp { FROM_FP } else { FROM_SP };
+        Some(Self(u64::from(place) | base | u64::from(end / 8) << 34 | (fp as u64) << 48))
+    }
+}
+
+impl Rule {
+    #[inline(always)]
+    pub fn return_address_place(self, sp: usize, fp: usize) -> usize {
+        (if self.0 & FROM_FP != 0 { fp } else { sp }).wrapping_add(self.0 as u32 as usize)
+    }
+
+    #[inline(always)]
+    pub fn callers_sp(self, place: usize) -> usize {
+        place.wrapping_add((self.0 >> 34 & 0x3fff) as usize * 8)
+    }
+
+    /// `None` if the frame leaves the register as it is.
+    #[inline(always)]
+    pub fn fp_place(self, place: usize) -> Option<usize> {
+        let offset = (self.0 as i64 >> 48) as isize;
+        (offset != 0).then_some(place.wrapping_add_signed(offset))
+    }
+}
+
+#[repr(align(32))]
+struct Entry([AtomicUsize; 4]);
+
+/// Zeros are an empty one. An address may be in either entry of a pair.
+#[repr(align(64))]
+pub struct Cache([Entry; CAPACITY]);
+
+#[inline(always)]
+fn key_of(pc: usize, [rule, address, value]: [usize; 3]) -> usize {
+    !pc ^ (rule ^ address.rotate_left(17) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15_u64 as usize)
+}
+
+impl Entry {
+    #[inline(always)]
+    fn words(&self) -> [usize; 4] {
+        let [key, rule, address, value] = &self.0;
+        [key.load(Relaxed), rule.load(Relaxed), address.load(Relaxed), value.load(Relaxed)]
+    }
+
+    #[inline(always)]
+    fn get(&self, pc: usize) -> Option<(Rule, Check)> {
+        let [key, rule, address, value] = self.words();
+        (key == key_of(pc, [rule, address, value]) && rule != 0)
+            .then_some((Rule(rule as u64), Check { address, value }))
+    }
+
+    fn set(&self, words: [usize; 4]) {
+        self.0.iter().zip(words).for_each(|(place, word)| place.store(word, Relaxed));
+    }
+}
+
+impl Cache {
+    #[inline(always)]
+    fn pair(&self, pc: usize) -> Option<(&Entry, &Entry)> {
+        let index = (pc ^ pc >> 12) % CAPACITY;
+        self.0.get(index).zip(self.0.get(index ^ 1))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, pc: usize) -> Option<(Rule, Check)> {
+        let (first, second) = self.pair(pc)?;
+        first.get(pc).or_else(|| second.get(pc))
+    }
+
+    pub fn insert(&self, pc: usize, rule: Rule, Check { address, value }: Check) {
+        let Some((first, second)) = self.pair(pc) else { return };
+        let (old @ [_, old_rule, ..], rule) = (first.words(), rule.0 as usize);
+        if old_rule != 0 && first.get(pc).is_none() {
+            second.set(old);
+        }
+        first.set([key_of(pc, [rule, address, value]), rule, address, value]);
+    }
+}

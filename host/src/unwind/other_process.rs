@@ -1,0 +1,71 @@
+//! Where another process's modules begin, from the kernel's list of its mappings.
+
+use crate::files::{Descriptor, Path};
+use crate::memory::MALLOC;
+use crate::sync::Mutex;
+use crate::system::system_ns;
+use core::ops::Range;
+use tracekit_core::Cause;
+use tracekit_core::io::for_each_line;
+use tracekit_core::memory::List;
+use tracekit_core::text::{TextBuilder, parse_hex};
+
+/// The list is read again only for an address with no cached rule, and at most this often.
+const LIFETIME_NS: u64 = 10_000_000;
+
+pub struct Mappings {
+    path: Path,
+    listing: Mutex<Listing>,
+}
+
+struct Listing {
+    /// Each executable mapping, and where the first mapping of its file starts.
+    code: List<(Range<usize>, usize)>,
+    read_ns: u64,
+}
+
+impl Mappings {
+    pub fn open(pid: libc::pid_t) -> Result<Self, Cause> {
+        let path = Path::new(
+            &[TextBuilder::new(&mut [0; 32]).text("/proc/").decimal(pid as u64).text("/maps").bytes()],
+            MALLOC,
+        )?;
+        Ok(Self { listing: Mutex::new(read(&path)?), path })
+    }
+
+    /// Any address of the process's.
+    pub fn any_address(&self) -> Option<usize> {
+        self.listing.with(|listing| listing.code.first().map(|(_, base)| *base))
+    }
+
+    pub fn base_of(&self, address: usize) -> Option<usize> {
+        self.listing.with(|listing| {
+            if system_ns(libc::CLOCK_MONOTONIC) - listing.read_ns > LIFETIME_NS
+                && let Ok(fresh) = read(&self.path)
+            {
+                *listing = fresh;
+            }
+            listing.code.iter().find(|(extent, _)| extent.contains(&address)).map(|(_, base)| *base)
+        })
+    }
+}
+
+/// A line is `START-END PERMISSIONS OFFSET DEVICE INODE PATH`.
+fn read(path: &Path) -> Result<Listing, Cause> {
+    let (mut code, mut file) = (List::new(MALLOC), (0, 0));
+    let mut maps = Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read)?;
+    let listed = for_each_line(&mut maps, MALLOC, |line, _| {
+        let mut words = line.split(|&byte| byte == b' ');
+        let mut bounds = words.next().unwrap_or_default().split(|&byte| byte == b'-').map(parse_hex);
+        let [start, end] = [(); 2].map(|()| bounds.next().flatten().unwrap_or(0) as usize);
+        let is_code = words.next().is_some_and(|permissions| permissions.contains(&b'x'));
+        let inode = words.nth(2).and_then(parse_hex).unwrap_or(0);
+        if inode != 0 && inode != file.0 {
+            file = (inode, start);
+        }
+        // The vDSO has no file.
+        if is_code { code.push((start..end, if inode == 0 { start } else { file.1 })) } else { Ok(()) }
+    });
+    listed.map_err(|error| error.cause)?;
+    Ok(Listing { code, read_ns: system_ns(libc::CLOCK_MONOTONIC) })
+}
