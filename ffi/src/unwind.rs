@@ -69,14 +69,17 @@ pub unsafe extern "C" fn tk_unwinder_open(
 /// at the ucontext_t that a signal handler was given. A zero follows the last entry, as TK_STACK wants, so the depth is
 /// below `capacity`. A bad argument gives 0.
 #[unsafe(no_mangle)]
-#[unsafe(naked)]
+#[cfg_attr(
+    any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm", target_arch = "powerpc"),
+    unsafe(naked)
+)]
 pub unsafe extern "C" fn tk_unwind(
     unwinder: *mut tk_unwinder,
     context: *const c_void,
     frames: *mut u64,
     capacity: usize,
 ) -> usize {
-    call_with_caller_registers!(unwind)
+    call_with_caller_registers!(unwind, unwinder, context, frames, capacity)
 }
 
 unsafe extern "C" fn unwind(

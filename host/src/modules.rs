@@ -14,6 +14,7 @@ pub use listing::{Ambiguous, Located};
 pub use loaded::{Loaded, loaded_modules};
 pub use mapped::{
     Mapped, find_object, for_each_permanent, is_in_a_module, lookups_are_lock_free, mapped_at, own_vdso,
+    start_of_module,
 };
 pub use module::Module;
 pub use space::Space;

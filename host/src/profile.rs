@@ -5,7 +5,7 @@
 
 use crate::isolation::isolated;
 use crate::memory::{MALLOC, Mapping};
-use crate::modules::{Check, Library, Loaded, find_object, loaded_modules};
+use crate::modules::{Check, Library, Loaded, loaded_modules, start_of_module};
 use core::ops::RangeInclusive;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Release};
@@ -104,7 +104,7 @@ impl Profile {
 
     #[inline(never)]
     fn library_at(&self, address: usize) -> Option<u32> {
-        let start = find_object(address)?.start;
+        let start = start_of_module(address)?;
         let recent = self.recent.get((start >> 12 ^ start >> 20) % self.recent.len())?;
         let is_still_there = |&id: &u32| {
             self.numbers_of(id).is_some_and(|[own_start, _, _, check @ .., _, _]| {

@@ -72,6 +72,12 @@ pub fn find_object(address: usize) -> Option<FoundObject> {
     unsafe { (find_object_function()?(address, found.as_mut_ptr()) == 0).then(|| found.assume_init()) }
 }
 
+/// Likewise. It is a call of its own, so that the large answer leaves the stack at once.
+#[inline(never)]
+pub fn start_of_module(address: usize) -> Option<usize> {
+    find_object(address).map(|found| found.start)
+}
+
 fn auxiliary(key: libc::c_ulong) -> usize {
     // SAFETY: it has no preconditions.
     unsafe { libc::getauxval(key) as usize }

@@ -17,7 +17,7 @@ pub struct Rule(u64);
 const FROM_SP: u64 = 1 << 32;
 const FROM_FP: u64 = 2 << 32;
 
-#[cfg_attr(target_pointer_width = "32", expect(dead_code))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(dead_code))]
 impl Rule {
     pub const OUTERMOST: Self = Self(FROM_SP | FROM_FP);
 

@@ -11,7 +11,7 @@ pub enum Position {
     /// The program counter is a return address.
     AfterCall,
     /// Likewise, but the stack pointer is only a lower bound, as after a frame record on AArch64.
-    #[cfg_attr(target_pointer_width = "32", expect(dead_code))]
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(dead_code))]
     AfterFrameRecord,
     /// It is the address of the next instruction.
     Interrupted,

@@ -39,7 +39,7 @@ impl Check {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Image {
     pub extent: Range<usize>,
     pub code: Range<usize>,
@@ -64,27 +64,28 @@ impl Image {
         Self { direct: unsafe { Direct::mapped(home.unwrap_or_default()) }, ..image }
     }
 
-    /// The module whose ELF header is at `base`.
+    /// Turns a default one into the module whose ELF header is at `base`.
     #[inline(never)]
-    pub fn read(memory: &mut Memory<'_>, base: usize) -> Option<Self> {
+    pub fn read(&mut self, memory: &mut Memory<'_>, base: usize) -> Option<()> {
         memory.read(base).filter(|magic| magic == b"\x7fELF")?;
         let first = memory.read(base + offset_of!(FileHeader, e_phoff)).map(usize::from_ne_bytes)?;
         let count = memory.read(base + offset_of!(FileHeader, e_phnum)).map(u16::from_ne_bytes)?;
-        let (mut image, mut bias) = (Self::default(), None);
-        for index in 0..usize::from(count) {
-            let bytes = memory.read(base.wrapping_add(first).wrapping_add(index * size_of::<Segment>()))?;
-            // SAFETY: any bits make a segment.
-            let segment = unsafe { core::mem::transmute::<[u8; size_of::<Segment>()], Segment>(bytes) };
-            if segment.p_type == libc::PT_LOAD {
-                bias.get_or_insert(base.wrapping_sub(segment.p_vaddr as usize & !(PAGE - 1)));
-            }
-            let Some(bias) = bias else { continue };
-            image.add(bias, &segment);
-            if segment.p_type == libc::PT_NOTE && image.check.is_none() {
-                image.check = check_of_build_id(memory, extent_of(bias, &segment), segment.p_align == 8);
+        let places = (0..usize::from(count))
+            .map(|index| base.wrapping_add(first).wrapping_add(index * size_of::<Segment>()));
+        // 32-bit ARM lists its table before the first segment that is loaded.
+        let lowest = places
+            .clone()
+            .map_while(|place| segment_at(memory, place))
+            .find(|it| it.p_type == libc::PT_LOAD)?;
+        let bias = base.wrapping_sub(lowest.p_vaddr as usize & !(PAGE - 1));
+        for place in places {
+            let segment = segment_at(memory, place)?;
+            self.add(bias, &segment);
+            if segment.p_type == libc::PT_NOTE && self.check.is_none() {
+                self.check = check_of_build_id(memory, extent_of(bias, &segment), segment.p_align == 8);
             }
         }
-        Some(image)
+        Some(())
     }
 
     fn add(&mut self, bias: usize, segment: &Segment) {
@@ -105,6 +106,14 @@ impl Image {
             _ => {}
         }
     }
+}
+
+#[inline(always)]
+fn segment_at(memory: &mut Memory<'_>, place: usize) -> Option<Segment> {
+    // SAFETY: any bits make a segment.
+    memory
+        .read(place)
+        .map(|bytes| unsafe { core::mem::transmute::<[u8; size_of::<Segment>()], Segment>(bytes) })
 }
 
 fn extent_of(bias: usize, segment: &Segment) -> Range<usize> {

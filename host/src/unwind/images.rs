@@ -3,7 +3,8 @@
 use super::image::Image;
 use super::memory::Memory;
 use super::other_process::Mappings;
-use crate::modules::{find_object, for_each_permanent};
+use crate::modules::{for_each_permanent, start_of_module};
+use core::mem::MaybeUninit;
 
 /// Any beyond these are treated like libraries that can be unloaded.
 const PERMANENT_LIMIT: usize = 64;
@@ -29,21 +30,23 @@ impl Images {
         }
     }
 
-    /// `None` for a JIT's code, too.
+    /// `None` for a JIT's code, too. A library that can be unloaded is described in `room`.
     #[inline(never)]
-    pub fn at(&self, address: usize, memory: &mut Memory<'_>) -> Option<Image> {
+    pub fn at<'a>(
+        &'a self,
+        address: usize,
+        memory: &mut Memory<'_>,
+        room: &'a mut MaybeUninit<Image>,
+    ) -> Option<&'a Image> {
         let base = match self {
             Self::Own { permanent } => match permanent.iter().find(|image| image.extent.contains(&address)) {
-                Some(image) => return Some(image.clone()),
-                None => base_of_library(address),
+                Some(image) => return Some(image),
+                None => start_of_module(address),
             },
             Self::Other(mappings) => mappings.base_of(address),
         };
-        Image::read(memory, base?).filter(|image| image.extent.contains(&address))
+        let image = room.write(Image::default());
+        image.read(memory, base?)?;
+        image.extent.contains(&address).then_some(image)
     }
-}
-
-#[inline(never)]
-fn base_of_library(address: usize) -> Option<usize> {
-    find_object(address).map(|found| found.start)
 }

@@ -10,7 +10,7 @@ use tracekit_core::io::for_each_line;
 use tracekit_core::memory::List;
 use tracekit_core::text::{TextBuilder, parse_hex};
 
-/// The list is read again only for an address with no cached rule, and at most this often.
+/// For an address with no cached rule, the list is read again if it lacks the address or is older than this.
 const LIFETIME_NS: u64 = 10_000_000;
 
 pub struct Mappings {
@@ -40,13 +40,20 @@ impl Mappings {
 
     pub fn base_of(&self, address: usize) -> Option<usize> {
         self.listing.with(|listing| {
-            if system_ns(libc::CLOCK_MONOTONIC) - listing.read_ns > LIFETIME_NS
+            let is_old = system_ns(libc::CLOCK_MONOTONIC) - listing.read_ns > LIFETIME_NS;
+            if (is_old || listing.base_of(address).is_none())
                 && let Ok(fresh) = read(&self.path)
             {
                 *listing = fresh;
             }
-            listing.code.iter().find(|(extent, _)| extent.contains(&address)).map(|(_, base)| *base)
+            listing.base_of(address)
         })
+    }
+}
+
+impl Listing {
+    fn base_of(&self, address: usize) -> Option<usize> {
+        self.code.iter().find(|(extent, _)| extent.contains(&address)).map(|(_, base)| *base)
     }
 }
 

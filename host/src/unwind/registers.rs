@@ -55,11 +55,21 @@ pub struct CallerRegisters {
     saved: [usize; SAVED.len()],
 }
 
-/// The body of a naked function with four arguments. It calls `$function` with them and its `CallerRegisters`.
+impl CallerRegisters {
+    /// For a processor that is not supported.
+    pub const UNKNOWN: Self = Self { pc: 0, saved: [0; SAVED.len()] };
+}
+
+/// On any other processor, every stack is cut at once.
+pub const IS_SUPPORTED: bool =
+    cfg!(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm", target_arch = "powerpc"));
+
+/// The body of a function with four arguments, which is naked on the supported processors. It calls `$function` with
+/// them and its `CallerRegisters`.
 #[macro_export]
 #[cfg(target_arch = "x86_64")]
 macro_rules! call_with_caller_registers {
-    ($function:path) => {
+    ($function:path $(, $argument:ident)*) => {
         core::arch::naked_asm!(
             ".cfi_startproc",
             "mov rax, [rsp]; lea r8, [rsp + 8]",
@@ -78,7 +88,7 @@ macro_rules! call_with_caller_registers {
 #[macro_export]
 #[cfg(target_arch = "aarch64")]
 macro_rules! call_with_caller_registers {
-    ($function:path) => {
+    ($function:path $(, $argument:ident)*) => {
         core::arch::naked_asm!(
             ".cfi_startproc",
             "mov x4, sp",
@@ -97,7 +107,7 @@ macro_rules! call_with_caller_registers {
 #[macro_export]
 #[cfg(target_arch = "arm")]
 macro_rules! call_with_caller_registers {
-    ($function:path) => {
+    ($function:path $(, $argument:ident)*) => {
         core::arch::naked_asm!(
             "mov r12, sp",
             "push {{r4-r10}}; push {{r11}}; push {{r12}}; push {{lr}}",
@@ -111,7 +121,7 @@ macro_rules! call_with_caller_registers {
 #[macro_export]
 #[cfg(target_arch = "powerpc")]
 macro_rules! call_with_caller_registers {
-    ($function:path) => {
+    ($function:path $(, $argument:ident)*) => {
         core::arch::naked_asm!(
             "mflr 0; stw 0, 4(1); mr 7, 1; stwu 1, -32(1)",
             "stw 0, 8(1); stw 7, 12(1); stw 7, 16(1)",
@@ -119,6 +129,20 @@ macro_rules! call_with_caller_registers {
             "lwz 0, 36(1); addi 1, 1, 32; mtlr 0; blr",
             sym $function,
         )
+    };
+}
+
+#[macro_export]
+#[cfg(not(any(
+    target_arch = "x86_64",
+    target_arch = "aarch64",
+    target_arch = "arm",
+    target_arch = "powerpc"
+)))]
+macro_rules! call_with_caller_registers {
+    ($function:path $(, $argument:ident)*) => {
+        // SAFETY: the function has the caller's contract.
+        unsafe { $function($($argument,)* &$crate::unwind::CallerRegisters::UNKNOWN) }
     };
 }
 
@@ -163,20 +187,31 @@ impl Start<'_> {
 
 /// `COUNT` stands for the program counter.
 fn in_context(context: &c_void, number: usize) -> usize {
-    let context = core::ptr::from_ref(context).cast::<libc::ucontext_t>();
+    let context = core::ptr::from_ref(context);
     // SAFETY: it is a context, in which these registers are words in a row.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         let (first, index) = {
             const PLACES: [u8; COUNT] = [13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16];
-            (&raw const (*context).uc_mcontext.gregs, PLACES.get(number).map_or(16, |&place| place.into()))
+            let first = &raw const (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
+            (first, PLACES.get(number).map_or(16, |&place| place.into()))
         };
         #[cfg(target_arch = "aarch64")]
-        let (first, index) = (&raw const (*context).uc_mcontext.regs, number);
+        let (first, index) = (&raw const (*context.cast::<libc::ucontext_t>()).uc_mcontext.regs, number);
         #[cfg(target_arch = "arm")]
-        let (first, index) = (&raw const (*context).uc_mcontext.arm_r0, number.min(15));
+        let (first, index) =
+            (&raw const (*context.cast::<libc::ucontext_t>()).uc_mcontext.arm_r0, number.min(15));
+        // The libc crate lacks PowerPC's context, whose thirteenth word points to the registers.
         #[cfg(target_arch = "powerpc")]
-        let (first, index) = ((*context).uc_regs, if number == COUNT { 32 } else { number });
+        let (first, index) =
+            (context.cast::<*const usize>().add(12).read(), if number == COUNT { 32 } else { number });
+        #[cfg(not(any(
+            target_arch = "x86_64",
+            target_arch = "aarch64",
+            target_arch = "arm",
+            target_arch = "powerpc"
+        )))]
+        let (first, index) = (context, number);
         first.cast::<usize>().add(index).read()
     }
 }

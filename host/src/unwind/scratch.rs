@@ -6,9 +6,11 @@ pub(super) use super::back_chain::{Workspace, step};
 pub(super) use super::dwarf::{Workspace, step};
 #[cfg(target_arch = "arm")]
 pub(super) use super::exidx::{Workspace, step};
+use super::image::Image;
 use super::memory::Window;
 use super::registers::Registers;
 use core::cell::UnsafeCell;
+use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -20,6 +22,7 @@ pub struct Scratch {
     pub registers: Registers,
     pub stack_window: Window,
     pub code_window: Window,
+    pub image: MaybeUninit<Image>,
     pub workspace: Workspace,
 }
 

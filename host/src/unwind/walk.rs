@@ -5,7 +5,7 @@ use super::frame::{Frame, Position, Stop};
 use super::image::Check;
 use super::images::Images;
 use super::memory::{Direct, Memory};
-use super::registers::{FP, Start};
+use super::registers::{FP, IS_SUPPORTED, Start};
 use super::scratch::{Borrowed, Pool, Scratch, step};
 use super::stack::Stack;
 use tracekit_core::stacks::CUT;
@@ -54,7 +54,7 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     pub fn run(&mut self, out: &mut [u64]) -> usize {
         let Some((_, room)) = out.split_last_mut() else { return 0 };
-        let mut stop = self.walk(room, true);
+        let mut stop = if IS_SUPPORTED { self.walk(room, true) } else { Stop::Cut };
         if stop == Stop::UnknownRegister {
             stop = self.walk(room, false);
         }
@@ -153,7 +153,7 @@ impl<'a> Walk<'a> {
 
     #[inline(never)]
     fn full_step(&mut self, out: &mut [u64]) -> Result<(), Stop> {
-        let Scratch { registers, stack_window, code_window, workspace } =
+        let Scratch { registers, stack_window, code_window, image, workspace } =
             scratch_of(&mut self.borrowed, self.shared).ok_or(Stop::Cut)?;
         let ([pc, sp, fp], position, process) = (self.frame, self.position, self.stack.process);
         match core::mem::replace(&mut self.others, Others::InScratch) {
@@ -165,15 +165,15 @@ impl<'a> Walk<'a> {
             (pc & ADDRESS_MASK, Memory { process, direct: Direct::default(), window: code_window });
         let (stack, (is_trampoline, rule)) = (&mut self.stack, Default::default());
         let mut frame = Frame { pc, position, registers, stack, stack_window, code, is_trampoline, rule };
-        let image = self.images.at(frame.instruction(), &mut frame.code);
-        let outcome = match &image {
+        let image = self.images.at(frame.instruction(), &mut frame.code, image);
+        let outcome = match image {
             Some(image) if !image.code.contains(&frame.instruction()) => Err(Stop::NotCode),
             _ => {
-                frame.code.direct = image.as_ref().map(|image| image.direct).unwrap_or_default();
-                step(&mut frame, image.as_ref().map_or(0..0, |image| image.table.clone()), workspace)
+                frame.code.direct = image.map(|image| image.direct).unwrap_or_default();
+                step(&mut frame, image.map_or(0..0, |image| image.table.clone()), workspace)
             }
         };
-        if let (Some(image), Some((rule, entry)), Position::AfterCall) = (&image, frame.rule.take(), position)
+        if let (Some(image), Some((rule, entry)), Position::AfterCall) = (image, frame.rule.take(), position)
         {
             // The library may have been replaced while its table was being read.
             let is_unchanged = |check: &Check| check.address == 0 || check.holds(process) == Some(true);
