@@ -53,6 +53,7 @@ __attribute__((constructor)) static void start(void) {
 }
 __attribute__((destructor)) static void finish(void) {
     tk_error error;
+    signal(SIGURG, SIG_IGN);
     if (getpid() == pid && tk_profile_write(profile, path, NULL, &error) != TK_OK)
         fprintf(stderr, "sampler: %s\n", error.message);
 }

@@ -16,7 +16,9 @@ pub fn name_samples(collected: &Collected, space: Option<&Space>, code: &mut Tra
     // Each set of libraries is a process of its own to the symbolizer.
     let mut processes = HashMap::<Vec<u64>, Emitter>::default();
     let mut samples = Vec::new();
-    for sample in collected.samples() {
+    // The sums are read first, since a sampler that is still running would add the work of naming them.
+    let (sums, dropped) = (Vec::from_iter(collected.samples()), collected.dropped());
+    for sample in sums {
         let [frames, mut libraries] =
             [sample.frames, sample.libraries].map(|words| Vec::from_iter(words.iter().map(Word::read)));
         libraries.sort_unstable();
@@ -41,7 +43,7 @@ pub fn name_samples(collected: &Collected, space: Option<&Space>, code: &mut Tra
             &mut code.call_tree.borrow_mut(),
         ));
     }
-    if let [count @ (1..), weight] = collected.dropped() {
+    if let [count @ (1..), weight] = dropped {
         let root = Some(code.call_tree.borrow_mut().label("(no room)"));
         samples.push(Sample { stack: ROOT, root, sums: Sums { count, weight: weight.into() } });
     }

@@ -29,7 +29,9 @@ pub struct Sample {
     pub sums: Sums,
 }
 
+/// Packed, since a trace may have several for each task.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(4))]
 pub struct Sums {
     pub count: u64,
     pub weight: u128,

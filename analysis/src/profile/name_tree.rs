@@ -1,7 +1,7 @@
 //! A profile's stacks merged by their functions' names, for the formats that know no addresses.
 
 use super::model::Profile;
-use foldhash::HashMap;
+use crate::symbolizer::Interned;
 
 pub struct Node<'a> {
     pub name: &'a str,
@@ -11,34 +11,40 @@ pub struct Node<'a> {
     pub total: u128,
 }
 
+/// The caller of the outermost functions.
+const NOBODY: u32 = u32::MAX;
+
 /// Each node comes before its callees, which are in the order of their names. None has a total of 0.
-pub fn merged_by_name<'a>(profile: &Profile<'a>) -> Vec<Node<'a>> {
-    let (mut nodes, mut callees) = (Vec::new(), HashMap::<(Option<usize>, &str), usize>::default());
-    for sample in profile.samples.iter().filter(|sample| sample.sums.weight > 0) {
-        let names: Vec<_> =
-            profile.tree.lines(profile.path(sample)).map(|(function, _)| &*function.name).collect();
-        let mut caller = None;
-        for (depth, &name) in names.iter().rev().enumerate() {
-            let index = *callees.entry((caller, name)).or_insert_with(|| {
-                nodes.push(Node { name, depth, own: 0, total: 0 });
-                nodes.len() - 1
-            });
-            nodes[index].total += sample.sums.weight;
-            caller = Some(index);
+pub fn merged_by_name<'a>(profile: &Profile<'a>) -> impl Iterator<Item = Node<'a>> {
+    // A node is its caller and its name.
+    let (mut names, mut nodes) = (Interned::default(), Interned::default());
+    let samples = profile.samples.iter().filter(|sample| sample.sums.weight > 0);
+    let innermost = Vec::from_iter(samples.clone().map(|sample| {
+        let path: Vec<_> = profile.tree.lines(profile.path(sample)).map(|line| &*line.0.name).collect();
+        path.into_iter().rev().fold(NOBODY, |caller, name| nodes.intern((caller, names.intern(name))))
+    }));
+    names.shrink();
+    nodes.shrink();
+    let mut totals = vec![0; nodes.items().len()];
+    for (sample, mut node) in samples.zip(innermost) {
+        while node != NOBODY {
+            totals[node as usize] += sample.sums.weight;
+            node = nodes[node].0;
         }
-        caller.inspect(|&innermost| nodes[innermost].own += sample.sums.weight);
     }
-    let mut edges: Vec<_> = callees.into_iter().collect();
-    edges.sort_unstable();
-    let callees_of = |caller| {
-        let range =
-            edges.partition_point(|edge| edge.0.0 < caller)..edges.partition_point(|edge| edge.0.0 <= caller);
-        edges[range].iter().rev().map(|edge| edge.1)
-    };
-    let (mut ordered, mut unvisited) = (Vec::with_capacity(nodes.len()), Vec::from_iter(callees_of(None)));
-    while let Some(index) = unvisited.pop() {
-        ordered.push(Node { ..nodes[index] });
-        unvisited.extend(callees_of(Some(index)));
-    }
-    ordered
+    let mut sorted = Vec::from_iter(0..totals.len() as u32);
+    sorted.sort_unstable_by_key(|&node| (nodes[node].0, names[nodes[node].1]));
+    let outermost = sorted.partition_point(|&node| nodes[node].0 < NOBODY)..sorted.len();
+    // For each depth, the positions in `sorted` that are still to come.
+    let mut unvisited = vec![outermost];
+    std::iter::from_fn(move || {
+        while unvisited.pop_if(|positions| positions.start == positions.end).is_some() {}
+        let (node, depth) = (sorted[unvisited.last_mut()?.next()?], unvisited.len() - 1);
+        let [first, end] =
+            [node, node + 1].map(|caller| sorted.partition_point(|&own| nodes[own].0 < caller));
+        unvisited.push(first..end);
+        let total = totals[node as usize];
+        let own = total - sorted[first..end].iter().map(|&callee| totals[callee as usize]).sum::<u128>();
+        Some(Node { name: names[nodes[node].1], depth, own, total })
+    })
 }

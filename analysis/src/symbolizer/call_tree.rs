@@ -1,9 +1,10 @@
 //! Named stacks, as a tree of locations. Each name, location and stack is kept once, and travels as a number.
 
 use super::module::ModuleId;
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use std::cell::RefCell;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::ops::{Index, RangeInclusive};
 use std::rc::Rc;
 
@@ -27,9 +28,9 @@ pub struct Mapping {
 /// Its texts are printable, and empty where they are not known.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Function {
-    pub name: Rc<str>,
-    pub mangled_name: Rc<str>,
-    pub file: Rc<str>,
+    pub name: Box<str>,
+    pub mangled_name: Box<str>,
+    pub file: Box<str>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -38,27 +39,37 @@ pub struct Location {
     /// 0 for one that is only a name, such as a span's.
     pub address: u64,
     /// Each function with its line or 0, the innermost inlined call first. Never empty.
-    pub lines: Rc<[(u32, u32)]>,
+    pub lines: Box<[(u32, u32)]>,
 }
 
 /// Numbers its items from 0.
 pub struct Interned<T> {
     items: Vec<T>,
-    numbers: HashMap<T, u32>,
+    numbers: HashTable<u32>,
+    hasher: RandomState,
 }
 
 impl<T> Default for Interned<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), numbers: HashMap::default() }
+        Self { items: Vec::new(), numbers: HashTable::new(), hasher: RandomState::default() }
     }
 }
 
-impl<T: Clone + Eq + Hash> Interned<T> {
+impl<T: Eq + Hash> Interned<T> {
     pub fn intern(&mut self, item: T) -> u32 {
-        *self.numbers.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            self.items.len() as u32 - 1
-        })
+        let Self { items, numbers, hasher } = self;
+        let hash_of = |&number: &u32| hasher.hash_one(&items[number as usize]);
+        let entry = numbers.entry(hasher.hash_one(&item), |&number| items[number as usize] == item, hash_of);
+        let add = || {
+            items.push(item);
+            items.len() as u32 - 1
+        };
+        *entry.or_insert_with(add).get()
+    }
+
+    /// Frees what finds them. An item that comes again then gets a second number.
+    pub fn shrink(&mut self) {
+        self.numbers = HashTable::new();
     }
 
     pub fn items(&self) -> &[T] {
@@ -93,6 +104,13 @@ impl CallTree {
 
     pub fn callee(&mut self, caller: NodeId, location: LocationId) -> NodeId {
         self.nodes.intern((caller, location)) + 1
+    }
+
+    /// Makes room for writing, once no more stacks will come.
+    pub fn shrink(&mut self) {
+        self.functions.shrink();
+        self.locations.shrink();
+        self.nodes.shrink();
     }
 
     /// A stack's locations, the innermost first.

@@ -79,7 +79,7 @@ impl Format {
     /// The one among `choices` that has the path's extension, or the first if that extension promises no format.
     pub fn for_path(path: &Path, choices: &'static [Self]) -> Result<Self, UnsupportedExtension> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let name = path.as_os_str().as_encoded_bytes().to_ascii_lowercase();
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes().to_ascii_lowercase();
         let ends_in = |own: &&str| name.strip_suffix(own.as_bytes()).is_some_and(|stem| stem.ends_with(b"."));
         let own = choices.iter().find(|format| format.extensions().iter().any(ends_in));
         let default = choices.first().filter(|_| !is_known_extension(&extension));

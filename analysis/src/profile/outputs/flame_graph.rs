@@ -24,9 +24,10 @@ pub fn write_page(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()>
 }
 
 pub fn write(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()> {
-    let (total, mut nodes) = (profile.total(), merged_by_name(profile));
+    let total = profile.total();
     let percent = |weight: u128| 100.0 * weight as f64 / total as f64;
-    nodes.retain(|node| percent(node.total) >= 100.0 * NARROWEST_SHARE);
+    let nodes: Vec<_> =
+        merged_by_name(profile).filter(|node| percent(node.total) >= 100.0 * NARROWEST_SHARE).collect();
     let height =
         HEADING_HEIGHT + ROW_HEIGHT * (nodes.iter().map(|node| node.depth).max().unwrap_or(0) + 2) + 4;
     let heading = format!("{}: {}", profile.weight.name, profile.weight.show(total));

@@ -154,6 +154,8 @@ impl Timeline for Profiler {
     fn finish(&mut self, _: &mut Warnings) -> Result<(), Cause> {
         let mut tree = self.nesting.tree.borrow_mut();
         let (weight, samples) = self.samples.finish(&mut tree, &self.warn);
+        tree.shrink();
+        self.nesting.containers.shrink_to_fit();
         self.format.write(&Profile { tree: &tree, weight, samples }, &mut self.out)
     }
 }

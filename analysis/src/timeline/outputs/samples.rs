@@ -6,11 +6,14 @@ use crate::symbolizer::{CallTree, NodeId};
 use crate::text::units::counted;
 use crate::timeline::model::{Event, Fields, Label};
 use crate::timeline::options::Selection;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use std::hash::BuildHasher;
 use tracekit_core::timeline::{StackField, size_field};
 
 /// What can make a profile. They count different things, so only the first that a trace has is used.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     InstantsWithStacks,
     SpansWithStacks,
@@ -20,9 +23,14 @@ pub enum Source {
 
 pub struct Samples {
     selection: Selection,
-    /// By the label's id, unless that tells nothing more than the stack does.
-    sums: HashMap<(Source, Option<usize>, NodeId), Sums>,
-    names: HashMap<usize, String>,
+    /// The first that has been met. Only its samples are kept.
+    source: Option<Source>,
+    /// Until the end, a root is the id of the event's label, unless that tells nothing more than the stack does.
+    samples: Vec<Sample>,
+    /// In `samples`, by root and stack.
+    positions: HashTable<u32>,
+    hasher: RandomState,
+    names: HashMap<u32, String>,
     /// The events whose weight was no number from 0 up.
     unweighed: u64,
 }
@@ -35,8 +43,8 @@ pub fn stack_in(fields: Fields<'_>) -> Option<(NodeId, StackField)> {
 
 impl Samples {
     pub fn new(selection: Selection) -> Self {
-        let (sums, names, unweighed) = Default::default();
-        Self { selection, sums, names, unweighed }
+        let (source, samples, positions, hasher, names, unweighed) = Default::default();
+        Self { selection, source, samples, positions, hasher, names, unweighed }
     }
 
     pub fn is_weighted(&self) -> bool {
@@ -70,11 +78,32 @@ impl Samples {
             return;
         }
         let Some(weight) = self.weight_in(fields, usual_weight) else { return };
-        if is_named {
-            self.names.entry(label.id).or_insert_with(|| label.name.to_string());
+        match self.source {
+            Some(kept) if kept < source => return,
+            Some(kept) if kept == source => {}
+            _ => (self.source, self.samples, self.positions) = (Some(source), Vec::new(), HashTable::new()),
         }
-        let sums = self.sums.entry((source, is_named.then_some(label.id), stack)).or_default();
+        if is_named {
+            self.names.entry(label.id as u32).or_insert_with(|| label.name.to_string());
+        }
+        let sums = self.sums_of(is_named.then_some(label.id as u32), stack);
         (sums.count, sums.weight) = (sums.count + 1, sums.weight + u128::from(weight));
+    }
+
+    fn sums_of(&mut self, root: Option<u32>, stack: NodeId) -> &mut Sums {
+        let Self { samples, positions, hasher, .. } = self;
+        let key_at = |&position: &u32| (samples[position as usize].root, samples[position as usize].stack);
+        let entry = positions.entry(
+            hasher.hash_one((root, stack)),
+            |at| key_at(at) == (root, stack),
+            |at| hasher.hash_one(key_at(at)),
+        );
+        let add = || {
+            samples.push(Sample { stack, root, sums: Sums::default() });
+            samples.len() as u32 - 1
+        };
+        let position = *entry.or_insert_with(add).get();
+        &mut samples[position as usize].sums
     }
 
     fn weight_in(&mut self, fields: &[Fields<'_>], usual: u64) -> Option<u64> {
@@ -90,15 +119,13 @@ impl Samples {
 
     /// Events of several names each get theirs as the outermost frame.
     pub fn finish(&mut self, tree: &mut CallTree, warn: &Warn) -> (Weight, Vec<Sample>) {
-        let source = self.sums.keys().map(|key| key.0).min();
-        let mut sums: Vec<_> = self.sums.drain().filter(|(key, _)| Some(key.0) == source).collect();
-        sums.sort_unstable_by_key(|(key, _)| *key);
-        let has_roots = sums.iter().map(|(key, _)| key.1).collect::<HashSet<_>>().len() > 1;
-        let samples = sums.into_iter().map(|((_, label, stack), sums)| Sample {
-            root: label.filter(|_| has_roots).map(|label| tree.label(&self.names[&label])),
-            ..Sample::new(stack, sums, tree)
-        });
-        let samples = samples.collect();
+        let (source, mut samples) = (self.source.take(), std::mem::take(&mut self.samples));
+        self.positions = HashTable::new();
+        let has_roots = samples.iter().any(|sample| sample.root != samples[0].root);
+        for sample in &mut samples {
+            let root = sample.root.filter(|_| has_roots).map(|label| tree.label(&self.names[&label]));
+            *sample = Sample { root, ..Sample::new(sample.stack, sample.sums, tree) };
+        }
         self.warn_of_selection(source.is_none(), warn);
         let weight = match (self.selection.weight.as_deref(), source) {
             (Some(name), _) if size_field(&[name.as_bytes()]).is_some() => Weight::new(name, "bytes"),
