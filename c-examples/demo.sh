@@ -12,7 +12,11 @@ run() {
 
 run "Name addresses from a firmware's linker map (c-examples/lookup.c)" \
     build/examples/lookup tests/data/maps/gnu-2.40-cortex-m.map 80013e8 8001210 80013a0
-run "Sample its own stacks (c-examples/sampler.c)" build/examples/sampler
+run "Sample the CPU time of an unmodified program (c-examples/preload/sampler.c)" \
+    env PROFILE=build/demo/cpu.svg LD_PRELOAD=build/examples/libsampler.so build/examples/indexer
+run "Count the bytes that it allocates (c-examples/preload/heap.c)" \
+    env PROFILE=build/demo/heap.folded LD_PRELOAD=build/examples/libheap.so build/examples/indexer
+run "Show who allocated them" cat build/demo/heap.folded
 run "Decode a rastro trace (c-examples/decode.c)" build/examples/decode tests/data/rastro/g2-tiny
 rm -rf build/demo/trace
 run "Record three threads (c-examples/record.c)" build/examples/record build/demo/trace
@@ -27,4 +31,4 @@ run "Convert a Java trace (c-examples/convert.c)" \
     build/examples/convert build/demo/bakery.paje tests/data/rastro/jrastro-bakery
 run "Draw that Paje file" build/bin/tracekit convert build/demo/bakery.paje -o build/demo/bakery.svg
 
-printf '\nIn build/demo, open record.pftrace at https://ui.perfetto.dev, bakery.svg in a browser, and the .paje files with vite.\n'
+printf '\nIn build/demo, open record.pftrace at https://ui.perfetto.dev, cpu.svg and bakery.svg in a browser, and the .paje files with vite.\n'

@@ -33,6 +33,11 @@ for version in 17 25; do
     micromamba create -y -q -p "$jdks/$version" -c conda-forge "openjdk=$version" ||
         echo "Install JDK $version under /usr/lib/jvm, or its tests are skipped." >&2
 done
+
+# This release of Go comes with pprof built. The newest spend a minute on that at its first use.
+go=${XDG_CACHE_HOME:-$HOME/.cache}/tracekit/go
+[ -x "$go/bin/go" ] || micromamba create -y -q -p "$go" -c conda-forge go-nocgo=1.23 || command -v go >/dev/null ||
+    echo "Install Go, or the tests of pprof files are skipped." >&2
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

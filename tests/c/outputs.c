@@ -126,7 +126,7 @@ static void write_every_format(void)
     every_call(t);
     OK(tk_timeline_open(discard, NULL, &options, &t, NULL));
     EXPECT(TK_BAD_ARGUMENT, tk_convert_paje_file("all.paje", t, NULL));
-    OK(tk_timeline_close(t, NULL, NULL));
+    EXPECT(TK_NOT_FOUND, tk_timeline_close(t, NULL, NULL)); /* a profile with nothing to draw */
 }
 
 static void refusals(void)

@@ -1,4 +1,5 @@
 /* Prints the bytes of its caller's stack that each kind of recording takes:  stack_use DIRECTORY
+ * With a plugin after the directory, it prints those of taking, counting and recording a stack that goes through that.
  * Link it with -z now, since the loader's lazy binding takes kilobytes of its own. */
 #define _GNU_SOURCE
 #include "check.h"
@@ -52,9 +53,40 @@ static const struct scene { const char *name; void (*play)(void); } scenes[] = {
     {"numbers", numbers}, {"texts", texts}, {"code", code_addresses}, {"given time", given_time}, {"name", name}, {"calls", calls},
 };
 
+static tk_unwinder *unwinder;
+static tk_profile *profile;
+static const tk_event_type *taken;
+static uint64_t frames[32];
+static void (*call_back)(void (*)(void));
+static const unsigned char *top;
+
+static void unwind_here(void)
+{
+    top = __builtin_frame_address(0);
+    CHECK(frames[tk_unwind(unwinder, NULL, frames, COUNT(frames)) - 1] != TK_STACK_CUT);
+}
+
+static void unwind(void) { call_back(unwind_here); }
+static void add(void) { tk_profile_add(profile, frames, 4, 1); }
+static void record(void) { TK_RECORD(taken, frames); }
+
+static const struct scene stack_scenes[] = {
+    {"unwind", unwind}, {"again", unwind}, {"add", add}, {"again", add}, {"record", record}, {"again", record},
+};
+_Static_assert(sizeof scenes == sizeof stack_scenes, "one loop plays either");
+
+static void prepare_stacks(const char *plugin)
+{
+    OK(tk_unwinder_open(NULL, &unwinder, NULL));
+    OK(tk_profile_open(NULL, &profile));
+    TK_DECLARE(recorder, taken, TK_EVENT_INSTANT, "taken", {TK_STACK, "stack"});
+    CHECK(*(void **)&call_back = dlsym(dlopen(plugin, RTLD_NOW), "call_back"));
+}
+
 static void *measure(void *scene)
 {
-    const unsigned char *top = __builtin_frame_address(0), *lowest = stack;
+    const unsigned char *lowest = stack;
+    top = __builtin_frame_address(0);
     ((const struct scene *)scene)->play();
     while (*lowest == 0xa5)
         lowest++;
@@ -63,21 +95,24 @@ static void *measure(void *scene)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 2);
+    CHECK(argc == 2 || argc == 3);
     OK(tk_recorder_open_folder(argv[1], NULL, &recorder, NULL));
     TK_DECLARE(recorder, number, TK_EVENT_INSTANT, "number", {TK_I32, "value"});
     TK_DECLARE(recorder, text, TK_EVENT_INSTANT, "text", {TK_TEXT, "value"});
     TK_DECLARE(recorder, code, TK_EVENT_INSTANT, "code", {TK_CODE, "value"});
     memset(long_text, 'x', sizeof long_text - 1);
     CHECK(library_function = dlsym(dlopen("libm.so.6", RTLD_NOW), "cos"));
+    if (argc == 3)
+        prepare_stacks(argv[2]);
     for (size_t i = 0; i < COUNT(scenes); i++) {
+        const struct scene *scene = argc == 3 ? &stack_scenes[i] : &scenes[i];
         pthread_attr_t attributes;
         pthread_t thread;
         void *bytes;
         memset(stack, 0xa5, sizeof stack);
         CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstack(&attributes, stack, sizeof stack));
-        CHECK(!pthread_create(&thread, &attributes, measure, (void *)(uintptr_t)&scenes[i]) && !pthread_join(thread, &bytes));
-        printf("%s\t%zu\n", scenes[i].name, (size_t)bytes);
+        CHECK(!pthread_create(&thread, &attributes, measure, (void *)(uintptr_t)scene) && !pthread_join(thread, &bytes));
+        printf("%s\t%zu\n", scene->name, (size_t)bytes);
     }
     return 0;
 }

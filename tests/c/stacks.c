@@ -3,6 +3,11 @@
 #include <pthread.h>
 
 enum { THREADS = 4, ROUNDS = 2000, DISTINCT = 50 };
+#ifdef TK_HAS_JIT
+enum { AT_ONCE = THREADS };
+#else
+enum { AT_ONCE = 1 }; /* without 64-bit atomics, calls must not overlap */
+#endif
 
 static uint64_t memory[4096];
 static tk_stacks *stacks;
@@ -31,18 +36,13 @@ int main(void)
     EXPECT(TK_BAD_ARGUMENT, tk_stacks_add((tk_stacks *)memory, memory, 1, 0, NULL));
     EXPECT(TK_TOO_SMALL, tk_stacks_init(memory, 255, &stacks));
     OK(tk_stacks_init(memory, sizeof memory, &stacks));
-    pthread_t threads[THREADS];
-    for (size_t i = 0; i < THREADS; i++) {
-        CHECK(!pthread_create(&threads[i], NULL, add_all, NULL));
-#ifndef TK_HAS_JIT
-        /* Without 64-bit atomics, calls must not overlap. */
-        pthread_join(threads[i], NULL);
+    for (size_t done = 0; done < THREADS; done += AT_ONCE) {
+        pthread_t threads[AT_ONCE];
+        for (size_t i = 0; i < AT_ONCE; i++)
+            CHECK(!pthread_create(&threads[i], NULL, add_all, NULL));
+        for (size_t i = 0; i < AT_ONCE; i++)
+            CHECK(!pthread_join(threads[i], NULL));
     }
-#else
-    }
-    for (size_t i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
-#endif
     OK(tk_stacks_each(stacks, sum, &seen));
     CHECK(seen.stacks == DISTINCT && seen.count == THREADS * ROUNDS && seen.dropped == 0);
 

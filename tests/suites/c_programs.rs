@@ -4,8 +4,8 @@ use crate::support::*;
 use crate::viewers::*;
 use std::process::Command;
 
-pub const SELF_CHECKING: [&str; 8] =
-    ["arguments", "exhaustion", "jit", "locks", "options", "rastro", "recorder", "symbols"];
+pub const SELF_CHECKING: [&str; 9] =
+    ["arguments", "exhaustion", "jit", "locks", "options", "rastro", "recorder", "stacks", "symbols"];
 
 #[test]
 fn c_tests_pass_with_the_static_library() {
@@ -54,15 +54,11 @@ fn the_demo_runs_every_example() {
         "queue       acquired 200",
         "shelf_add = SHELF_FULL;",
         "x  audit (shop.c:",
-        "%  checksum",
-        "100%  main",
+        ";main;make_word 48000000\n",
     ] {
         assert!(output.contains(expected), "{expected}\n{output}");
     }
-    assert!(
-        output.split_once("total  function\n").unwrap().1.lines().next().unwrap().ends_with("%  compress"),
-        "{output}"
-    );
+    assert!(read(directory.path().join("build/demo/cpu.svg")).contains(">count_word</text>"));
     assert!(read(directory.path().join("build/demo/record.pftrace")).contains("checksum"));
     if has_viewers() {
         let drawn = viewed(&directory.path().join("build/demo/timeline.paje"));

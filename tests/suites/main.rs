@@ -30,6 +30,7 @@ mod perfetto;
 mod recording;
 mod sanitizers;
 mod source_lines;
+mod stacks;
 mod stored;
 mod support;
 mod targets;

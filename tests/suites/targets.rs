@@ -3,6 +3,7 @@
 use crate::c_programs::SELF_CHECKING;
 use crate::instrument::calls_of;
 use crate::library::{declared_functions, has_no_panic};
+use crate::stacks::tools::{build, plugins};
 use crate::support::*;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -56,6 +57,10 @@ impl Linux {
     fn program(&self, source: &str, directory: &Path) -> Command {
         let program = directory.join("emulated");
         run(self.compiler(source, &program).arg(&self.archive)).ok();
+        self.emulated(&program)
+    }
+
+    fn emulated(&self, program: &Path) -> Command {
         let mut command = Command::new(self.emulator);
         command.args(["-L", &format!("/usr/{}", self.prefix)]).arg(program).current_dir(data(""));
         command
@@ -69,6 +74,19 @@ impl Linux {
             run(self.compiler("tests/data/programs/shapes.c", library).args(options)).ok();
         }
         run(self.program("tests/c/space.c", directories[0].path()).args(libraries)).ok();
+    }
+
+    fn takes_stacks(&self) {
+        let (directory, compiler) = (scratch(), format!("{}-gcc", self.prefix));
+        let plugins = plugins(&compiler, directory.path(), &["-funwind-tables"]);
+        for level in ["-O0", "-O2"] {
+            let options = [level, "-funwind-tables", self.archive.to_str().unwrap()];
+            let chains = build(&compiler, "chains.c", directory.path().join("chains"), &options);
+            run(self.emulated(&chains).args(&plugins)).ok();
+        }
+        if self.prefix.starts_with("aarch64") {
+            run(self.program("tests/c/wild_stacks.c", directory.path()).arg(&plugins[0])).ok();
+        }
     }
 
     fn records_what_the_host_reads(&self) {
@@ -131,6 +149,7 @@ fn c_tests_pass_on(triple: &str, prefix: &'static str, emulator: &'static str) {
         run(&mut linux.program(&format!("tests/c/{name}.c"), directory.path())).ok();
     }
     linux.names_its_own_addresses();
+    linux.takes_stacks();
     linux.writes_the_same_timelines_as_the_host();
     linux.records_what_the_host_reads();
     linux.prints_the_same_calls_as_the_host();

@@ -52,8 +52,46 @@ static void by_name(void)
     tk_reader_close(reader);
 }
 
+static void add_weight(void *sum, const tk_stack *stack) { *(uint64_t *)sum += stack->weight * stack->depth; }
+
+static void stacks(void)
+{
+    tk_unwinder *unwinder;
+    uint64_t taken[32], found[32], memory[256], sum = 0;
+    CHECK(tk_unwinder_open(&(tk_unwinder_options){.size = sizeof(tk_unwinder_options)}, &unwinder, NULL) == TK_OK);
+    size_t depth = tk_unwind(unwinder, NULL, taken, 32);
+    CHECK(depth > 2 && taken[depth] == 0);
+    tk_saved_stack saved = {.size = sizeof saved, .bytes = memory, .pc = taken[0] - 1};
+    CHECK(tk_unwind_saved(unwinder, &saved, found, 32) == 2 && found[0] == taken[0] && found[1] == TK_STACK_CUT);
+    tk_unwinder_close(unwinder);
+
+    tk_stacks *table;
+    CHECK(tk_stacks_init(memory, sizeof memory, &table) == TK_OK && tk_stacks_add(table, taken, 2, 5, NULL) == TK_OK);
+    CHECK(tk_stacks_each(table, add_weight, &sum) == TK_OK && sum == 10);
+
+    tk_profile *profile;
+    tk_profile_options options = {.size = sizeof options, .weight_name = "cpu", .weight_unit = "nanoseconds"};
+    CHECK(tk_profile_open(&options, &profile) == TK_OK && tk_profile_add(profile, taken, depth, 5) == TK_OK);
+    CHECK(tk_profile_write(profile, "cpu.pprof", NULL, NULL) == TK_OK);
+    tk_profile_close(profile);
+
+    tk_recorder *recorder;
+    const tk_event_type *sample = NULL;
+    CHECK(tk_recorder_open_folder("stacks", NULL, &recorder, NULL) == TK_OK);
+    TK_DECLARE(recorder, sample, TK_EVENT_INSTANT, "sample", {TK_STACK, "stack"});
+    TK_RECORD(sample, taken);
+    CHECK(tk_record_jit_code(recorder, 0x1000, 16, "method", 0) == TK_OK && tk_recorder_close(recorder, NULL) == TK_OK);
+
+    tk_reader *reader;
+    const tk_named_event *event;
+    CHECK(tk_reader_open(NULL, &reader) == TK_OK && tk_reader_add_path(reader, "stacks", NULL) == TK_OK);
+    CHECK(tk_reader_next_named(reader, &event, NULL) == TK_OK && event->declared[0].kind == TK_STACK);
+    CHECK(tk_reader_stack(reader, event->fields[0].value.u64, found, 32) == depth && found[1] == taken[1]);
+    tk_reader_close(reader);
+}
+
 int main(void)
 {
-    frames(), by_name();
+    frames(), by_name(), stacks();
     return client_of_release_1();
 }

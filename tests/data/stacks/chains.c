@@ -236,8 +236,8 @@ static void from_a_copy(void)
     CHECK(!is_cut());
     saved.len = 4096;
     depth = tk_unwind_saved(unwinder, &saved, frames, 128);
-    /* Up to the large frame. */
-    CHECK(is_cut() && depth == 7 && frames[5] == planted[planted_count - 5]);
+    /* Up to the large frame, whose return address AArch64 keeps at its near end. */
+    CHECK(is_cut() && (depth == 7 || depth == 8) && frames[5] == planted[planted_count - 5]);
 }
 
 LINK void take_too_few(void)

@@ -22,9 +22,11 @@ fn the_extension_picks_the_format_and_a_closing_line_says_how_to_open_it() {
         ran.says(name).says("3 events").says(advice);
         assert!(read(directory.path().join(name)).starts_with(start), "{name}");
     }
-    run(tracekit("summary", &trace).args(["--format=folded", "-o", "a"]).current_dir(&directory))
-        .says("speedscope")
-        .ok();
+    run(tracekit("summary", data("rastro/mpi-sized"))
+        .args(["--format=folded", "-o", "a"])
+        .current_dir(&directory))
+    .says("speedscope")
+    .ok();
 }
 
 #[test]
@@ -39,7 +41,7 @@ fn no_file_gets_another_format_than_its_extension_promises() {
         ("convert", "b.JSON"),
         ("convert", "b.csv.gz"),
         ("summary", "b.csv"),
-        ("convert", "b.pprof"),
+        ("convert", "b.speedscope"),
         ("convert", "b.otf2"),
         ("convert", "b.jsonl"),
         ("summary", "c.pprof"),

@@ -172,6 +172,10 @@
 // An address that `--symbols` turns into a name.
 #define TK_CODE 24
 
+// A call stack, given as the address of uint64_t entries that end in a zero, as tk_unwind writes them. Each file stores
+// a stack only once. An event may have up to four, and only in a directory.
+#define TK_STACK 25
+
 // A moment.
 #define TK_EVENT_INSTANT 1
 
@@ -254,6 +258,12 @@
 // Timed exclusive holds, and stretches with at least one reader.
 #define TK_LOCKS_HOLDS 1
 
+// The last entry of a stack whose outer frames are not known.
+#define TK_STACK_CUT 18446744073709551615ull
+
+// The most entries that a stack table, a profile or a trace keeps of a stack.
+#define TK_MAX_DEPTH 1024
+
 // Decodes one rastro file, given whole or in chunks of any size.
 // Threads: one at a time. Signals: safe if the allocator is.
 typedef struct tk_decoder tk_decoder;
@@ -285,6 +295,12 @@ typedef struct tk_lock_row tk_lock_row;
 // such as Cortex-M, calls must not overlap: make them in a critical section.
 typedef struct tk_locks tk_locks;
 
+#if defined(TK_HOSTED)
+// A stack table that also notes which libraries each stack's frames are in, so that they keep their names after a
+// dlclose. tk_profile_write, in tracekit/analysis.h, names the frames and writes the file.
+typedef struct tk_profile tk_profile;
+#endif
+
 // Merges any number of files in order of corrected time; among equal times, in the order they were added.
 // Each is rastro, or a ring's packets, or a dump of memory that has a ring; those two are read as rastro.
 // Threads: one at a time. Signals: safe if its allocator and sources are, and no path is used.
@@ -304,6 +320,11 @@ typedef struct tk_recorder tk_recorder;
 typedef struct tk_space tk_space;
 #endif
 
+// Distinct stacks with their counts and weights, in caller-provided memory. A stack may be any words.
+// Threads: any; no call waits or uses an allocator. Signals: safe. On a target without 64-bit atomics, such as
+// Cortex-M, calls must not overlap: make them in a critical section.
+typedef struct tk_stacks tk_stacks;
+
 // An immutable table of address ranges. It keeps nothing of what it was built from.
 typedef struct tk_symbols tk_symbols;
 
@@ -313,6 +334,16 @@ typedef struct tk_symbols tk_symbols;
 // Threads: one at a time. Signals: safe if its allocator and sink are.
 // tracekit/analysis.h opens timelines of other formats than Paje, and says how they differ.
 typedef struct tk_timeline tk_timeline;
+
+#if defined(TK_HOSTED)
+// Takes call stacks by the modules' unwind tables, and by frame pointers where there are none. It follows dlopen and
+// dlclose by itself. Unwinding keeps `errno`, takes about 1 KB of the stack, and never faults.
+// Threads: any. Signals: safe, and it takes no lock and allocates nothing, unless it is for another process.
+//
+// A stack is return addresses, the innermost first, each to be named by the byte before it. An interrupted instruction
+// is therefore given as its address plus one. The last entry is TK_STACK_CUT unless the outermost frame was reached.
+typedef struct tk_unwinder tk_unwinder;
+#endif
 
 // What a call came to. Later versions may add codes.
 typedef int32_t tk_status;
@@ -496,7 +527,7 @@ typedef struct tk_event {
 typedef ptrdiff_t (*tk_source_fn)(void *user, uint8_t *buffer, size_t capacity);
 
 typedef struct tk_declared_field {
-  // TK_U8 to TK_CODE.
+  // TK_U8 to TK_STACK.
   size_t kind;
   const char *name;
 } tk_declared_field;
@@ -524,7 +555,7 @@ typedef struct tk_named_event {
   uint32_t has_given_time;
   // As declared. An end has the name of its beginning.
   const char *name;
-  // In declared order. Signed numbers are TK_I64, addresses TK_U64, and long texts whole.
+  // In declared order. Signed numbers are TK_I64, addresses and stacks TK_U64, and long texts whole.
   const struct tk_field *fields;
   // The name and declared kind of each.
   const struct tk_declared_field *declared;
@@ -861,6 +892,59 @@ typedef struct tk_tally {
 
 typedef void (*tk_tally_fn)(void *user, const struct tk_tally *tally);
 
+// The sums for one stack. Later versions may add members at the end.
+typedef struct tk_stack {
+  // As tk_stacks_add gave it. It is 0, with no frames, for all the additions that found no room.
+  uint64_t id;
+  uint64_t count;
+  uint64_t weight;
+  // They are in the table, and never change.
+  const uint64_t *frames;
+  size_t depth;
+} tk_stack;
+
+typedef void (*tk_stack_fn)(void *user, const struct tk_stack *stack);
+
+#if defined(TK_HOSTED)
+typedef struct tk_unwinder_options {
+  size_t size;
+  // Another process of this word size, for tk_unwind_saved. That takes the right to trace it.
+  size_t pid;
+} tk_unwinder_options;
+#endif
+
+#if defined(TK_HOSTED)
+// A thread at one moment.
+typedef struct tk_saved_stack {
+  size_t size;
+  // A copy of the bytes from the stack pointer on. With NULL, the stack is read where it is.
+  const void *bytes;
+  size_t len;
+  // A ucontext_t with all the registers, in place of the next four; or NULL.
+  const void *context;
+  // An address in the instruction that the thread was at. For a call, give the byte before its return address.
+  uint64_t pc;
+  uint64_t sp;
+  // The frame pointer, and ARM's link register. 0 if not known.
+  uint64_t fp;
+  uint64_t lr;
+} tk_saved_stack;
+#endif
+
+#if defined(TK_HOSTED)
+typedef struct tk_profile_options {
+  size_t size;
+  // What the weights measure, such as "cpu". By default "weight".
+  const char *weight_name;
+  // Such as "nanoseconds" or "bytes", which viewers scale. By default "count".
+  const char *weight_unit;
+  // For the table, which comes from mmap and is touched only as it fills. By default 64 MB, or about 200,000 stacks.
+  size_t table_bytes;
+  // For stacks of another process or a device: the space that names them. It must stay open while the profile is.
+  const struct tk_space *space;
+} tk_profile_options;
+#endif
+
 #if defined(TK_HAS_JIT)
 typedef struct tk_jit_options {
   size_t size;
@@ -1181,6 +1265,10 @@ tk_status tk_reader_module(struct tk_reader *reader,
                            size_t index,
                            const struct tk_module_options **module);
 
+// Writes the frames that the value of a TK_STACK field stands for, as tk_unwind would, and returns the depth.
+// tk_reader_module has their modules. A bad argument gives 0. This call leaves the event as it is.
+size_t tk_reader_stack(const struct tk_reader *reader, uint64_t value, uint64_t *frames, size_t capacity);
+
 // One of the runs in the reader's inputs, oldest first. `index` counts from 0 until TK_NOT_FOUND. Rings and other
 // tools' files are in no run. It gives up no event, but reads through the files of a recorder that was not closed.
 tk_status tk_reader_run(struct tk_reader *reader,
@@ -1314,6 +1402,17 @@ tk_status tk_record_end_at(const struct tk_event_type *type,
 #endif
 
 #if defined(TK_HOSTED)
+// Records that a JIT's method is at these addresses, in place of any that it overlaps. With a NULL `name`, the code
+// there is freed. Readers name TK_CODE values and stacks as things were at each event. `time_ns` is as for tk_record_at,
+// or 0 for now. A name keeps about 950 bytes. Threads and signals: as for recording.
+tk_status tk_record_jit_code(struct tk_recorder *recorder,
+                             uint64_t start,
+                             uint64_t size,
+                             const char *name,
+                             uint64_t time_ns);
+#endif
+
+#if defined(TK_HOSTED)
 // Ends a directory's files and frees its buffers, also on failure; NULL, a ring and a closed recorder are ignored.
 // TK_IO reports the first write that failed. The recorder and its types stay valid, and from now on recording
 // gives TK_DROPPED. Threads: any, and others may be recording. Signals: no.
@@ -1328,7 +1427,7 @@ tk_status tk_recorder_declare(struct tk_recorder *recorder,
                               const struct tk_event_type **type);
 
 // Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
-// in declared order: an integer or address as it is, a float as its bits, a text as its address. A directory
+// in declared order: an integer or address as it is, a float as its bits, a text or a stack as its address. A directory
 // keeps 4096 bytes of each text. A ring keeps 99, or of an event's last text what is left of 984. A text that is
 // cut ends in `...`.
 tk_status tk_record(const struct tk_event_type *type,
@@ -1670,6 +1769,74 @@ tk_status tk_locks_percentile(const struct tk_locks *locks,
                               uint32_t measure,
                               uint32_t percent,
                               uint64_t *duration_ns);
+
+// Makes an empty table in `memory`, of at least 256 bytes; there is nothing to free. A stack takes 40 bytes, and 8
+// for each entry. The table's own part is a 64th. Threads: sole user of `memory`.
+tk_status tk_stacks_init(void *memory,
+                         size_t size,
+                         struct tk_stacks **stacks);
+
+// Counts one more of this stack, of up to TK_MAX_DEPTH entries, and `weight` with it. `id` may be NULL; otherwise it
+// gets a number for the stack, which is never 0. TK_FULL if a new stack has no room, which is counted.
+tk_status tk_stacks_add(struct tk_stacks *stacks,
+                        const uint64_t *frames,
+                        size_t depth,
+                        uint64_t weight,
+                        uint64_t *id);
+
+// Calls `visit` for each stack, in no particular order. Others may be adding meanwhile.
+tk_status tk_stacks_each(const struct tk_stacks *stacks, tk_stack_fn visit, void *user);
+
+#if defined(TK_HOSTED)
+// Makes an unwinder, in about 1 MB from mmap, so a hook on malloc may call it. Threads: any. Signals: no.
+tk_status tk_unwinder_open(const struct tk_unwinder_options *options,
+                           struct tk_unwinder **unwinder,
+                           struct tk_error *error);
+#endif
+
+#if defined(TK_HOSTED)
+// Writes the calling thread's stack, and returns its depth. With a NULL `context` it starts at this call, and otherwise
+// at the ucontext_t that a signal handler was given. A zero follows the last entry, as TK_STACK wants, so the depth is
+// below `capacity`. A bad argument gives 0.
+size_t tk_unwind(struct tk_unwinder *unwinder,
+                 const void *context,
+                 uint64_t *frames,
+                 size_t capacity);
+#endif
+
+#if defined(TK_HOSTED)
+// Like tk_unwind, for any thread of the unwinder's process. The stack is cut where a copy ends. Its libraries must
+// still be loaded. A stack that is read in place should stand still meanwhile.
+size_t tk_unwind_saved(struct tk_unwinder *unwinder,
+                       const struct tk_saved_stack *saved,
+                       uint64_t *frames,
+                       size_t capacity);
+#endif
+
+#if defined(TK_HOSTED)
+// Frees an unwinder; NULL is ignored. Threads: sole user of the unwinder.
+void tk_unwinder_close(struct tk_unwinder *unwinder);
+#endif
+
+#if defined(TK_HOSTED)
+// Makes an empty profile, by default of the running process. Threads: any. Signals: no.
+tk_status tk_profile_open(const struct tk_profile_options *options, struct tk_profile **profile);
+#endif
+
+#if defined(TK_HOSTED)
+// Counts one more of this stack, and `weight` with it. The frames are return addresses, the innermost first, as
+// tk_unwind gives them. TK_FULL if a new stack has no room; the profile then shows its weight under "(no room)".
+// It keeps `errno`, and neither waits nor calls malloc. Threads: any. Signals: safe.
+tk_status tk_profile_add(struct tk_profile *profile,
+                         const uint64_t *frames,
+                         size_t depth,
+                         uint64_t weight);
+#endif
+
+#if defined(TK_HOSTED)
+// Frees a profile; NULL is ignored. Threads: sole user of the profile.
+void tk_profile_close(struct tk_profile *profile);
+#endif
 
 #if defined(TK_HAS_JIT)
 // The bytes that tk_jit_init needs, or 0 for invalid options. Threads: any. Signals: safe.

@@ -43,8 +43,14 @@
 // The same for programs: .json.
 #define TK_OUTPUT_SUMMARY_JSON 6
 
-// Stacks of states with their self time, for flame graphs: .folded or .collapsed.
+// A profile of the stacks, samples or spans, as a line for each stack: .folded or .collapsed.
 #define TK_OUTPUT_FOLDED 7
+
+// The same for `go tool pprof`: .pprof or .pb.gz.
+#define TK_OUTPUT_PPROF 8
+
+// The same as a flame graph: a page for .html, and otherwise SVG.
+#define TK_OUTPUT_FLAME_GRAPH 9
 
 // In `tk_output_options.flags`: with no `symbols`, tk_convert leaves code addresses in hex, as the command does.
 #define TK_OUTPUT_HEX_ADDRESSES 1
@@ -83,6 +89,10 @@ typedef struct tk_output_options {
   // For tk_convert. A recorded module that none of them matches is read from where it was loaded.
   const struct tk_symbol_source *symbols;
   size_t symbol_count;
+  // For a profile or a summary's functions: only the events of this name, and the field that is their weight.
+  // Either may be NULL.
+  const char *event;
+  const char *weight;
   // In each table of a summary. By default there is no limit.
   size_t max_rows;
   // A TK_OUTPUT_ format.
@@ -138,7 +148,7 @@ size_t tk_demangle(void *user,
 // (.rst, .tail or .locks) is always TK_BAD_ARGUMENT.
 //
 // Every tk_timeline_ function and tk_convert take the timeline, and tk_convert names the trace's code addresses.
-// The file is complete after tk_timeline_close; a picture or a summary is written only then. After TK_IO,
+// The file is complete after tk_timeline_close; a picture, a summary or a profile is written only then. After TK_IO,
 // TK_NO_MEMORY, TK_CORRUPT or too deep a stack of states, every call fails likewise, and tk_timeline_close says why.
 //
 // Any call on it may use malloc. Under a limit on memory, TK_NO_MEMORY comes while there is still room, since a
@@ -161,6 +171,16 @@ tk_status tk_timeline_open(tk_sink_fn sink,
 tk_status tk_convert_paje_file(const char *path,
                                tk_timeline *timeline,
                                tk_error *error);
+
+// Names a profile's frames, with source lines and inlined calls, and creates or replaces a file in the format of its
+// extension: .pprof or .pb.gz, .folded, or a flame graph as .svg or .html. One that names no format gives pprof.
+// Of the options, `format`, `symbols` and `on_warning` count. If the process has written /tmp/perf-PID.map, that
+// names its JIT's code. With no weight in the profile it is TK_NOT_FOUND, and no file is made.
+// Threads: any, and others may be adding. Signals: no.
+tk_status tk_profile_write(const tk_profile *profile,
+                           const char *path,
+                           const struct tk_output_options *options,
+                           tk_error *error);
 
 #ifdef __cplusplus
 }  // extern "C"
