@@ -131,7 +131,7 @@ lint:
 	RUSTFLAGS='--cfg fuzzing' $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c c-examples/analysis/*.c tests/c/*.c bench/c/*.c $(shell find cli -name '*.c') tests/abi/*/*.c
 
-bench: all
+bench: all examples
 	$(CARGO) run --locked --release --manifest-path bench/Cargo.toml -- $(ONLY)
 
 deps:

@@ -13,11 +13,14 @@ mod paje_input;
 mod peers;
 mod record;
 mod scale;
+mod stacks;
 
 const GROUPS: &[(&str, fn())] = &[
     ("lookup", lookup::run),
     ("lines", lines::run),
     ("maps", maps::run),
+    ("unwind", stacks::run_unwinding),
+    ("heap", stacks::run_heap),
     ("record", record::run),
     ("decode", decode::run),
     ("convert", decode::run_conversion),
