@@ -52,8 +52,14 @@ numbered! {
 
 impl FieldKind {
     /// The rastro kind that carries it.
+    #[inline(always)]
     pub(crate) const fn stored(self) -> u32 {
-        match self {
+        self.stored_byte() as u32
+    }
+
+    /// The match becomes a table in flash, and bytes keep that small.
+    const fn stored_byte(self) -> u8 {
+        let kind = match self {
             Self::U8 | Self::I8 => wire::U8,
             Self::U16 | Self::I16 => wire::U16,
             Self::U32 | Self::I32 => wire::U32,
@@ -61,7 +67,8 @@ impl FieldKind {
             Self::F32 => wire::F32,
             Self::F64 => wire::F64,
             Self::Text => wire::TEXT,
-        }
+        };
+        kind as u8
     }
 }
 
