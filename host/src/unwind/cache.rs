@@ -19,12 +19,15 @@ const FROM_FP: u64 = 2 << 32;
 
 #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(dead_code))]
 impl Rule {
-    pub const OUTERMOST: Self = Self(FROM_SP | FROM_FP);
+    /// It leaves the stack pointer where it is, which no other does.
+    pub const OUTERMOST: Self = Self(FROM_SP);
 
     /// `cfa` is an offset from the base register, and the others are offsets from that. `None` if one is out of range.
     pub fn new(is_from_fp: bool, cfa: i32, return_address: i32, fp: Option<i32>) -> Option<Self> {
         let place = u32::try_from(cfa.checked_add(return_address)?).ok()?;
-        let end = u16::try_from(return_address.checked_neg()?).ok().filter(|end| end.is_multiple_of(8))?;
+        let end = u16::try_from(return_address.checked_neg()?)
+            .ok()
+            .filter(|&end| end > 0 && end.is_multiple_of(8))?;
         let fp = match fp {
             Some(fp) => i16::try_from(fp.checked_sub(return_address)?).ok().filter(|&offset| offset != 0)?,
             None => 0,
@@ -60,9 +63,20 @@ struct Entry([AtomicUsize; 4]);
 #[repr(align(64))]
 pub struct Cache([Entry; CAPACITY]);
 
+/// A check's share of a key. It is 0 for a module that is never unloaded.
+#[derive(Clone, Copy)]
+pub struct CheckHash(usize);
+
+impl CheckHash {
+    #[inline(always)]
+    pub fn of(Check { address, value }: Check) -> Self {
+        Self((address.rotate_left(17) ^ value).wrapping_mul(0xbf58_476d_1ce4_e5b9_u64 as usize))
+    }
+}
+
 #[inline(always)]
-fn key_of(pc: usize, [rule, address, value]: [usize; 3]) -> usize {
-    !pc ^ (rule ^ address.rotate_left(17) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15_u64 as usize)
+fn key_of(pc: usize, rule: usize, check: CheckHash) -> usize {
+    !pc ^ rule.wrapping_mul(0x9e37_79b9_7f4a_7c15_u64 as usize) ^ check.0
 }
 
 impl Entry {
@@ -75,8 +89,15 @@ impl Entry {
     #[inline(always)]
     fn get(&self, pc: usize) -> Option<(Rule, Check)> {
         let [key, rule, address, value] = self.words();
-        (key == key_of(pc, [rule, address, value]) && rule != 0)
-            .then_some((Rule(rule as u64), Check { address, value }))
+        let check = Check { address, value };
+        (key == key_of(pc, rule, CheckHash::of(check)) && rule != 0).then_some((Rule(rule as u64), check))
+    }
+
+    #[inline(always)]
+    fn get_trusted(&self, pc: usize, passed: CheckHash) -> Option<Rule> {
+        let (key, rule) = (self.0[0].load(Relaxed), self.0[1].load(Relaxed));
+        let check = key ^ key_of(pc, rule, CheckHash(0));
+        (check == 0 || check == passed.0).then_some(Rule(rule as u64))
     }
 
     fn set(&self, words: [usize; 4]) {
@@ -97,12 +118,19 @@ impl Cache {
         first.get(pc).or_else(|| second.get(pc))
     }
 
-    pub fn insert(&self, pc: usize, rule: Rule, Check { address, value }: Check) {
+    /// Only if it needs no check, or the one that has passed. An empty entry may give a rule like `OUTERMOST`.
+    #[inline(always)]
+    pub fn get_trusted(&self, pc: usize, passed: CheckHash) -> Option<Rule> {
+        let (first, second) = self.pair(pc)?;
+        first.get_trusted(pc, passed).or_else(|| second.get_trusted(pc, passed))
+    }
+
+    pub fn insert(&self, pc: usize, rule: Rule, check: Check) {
         let Some((first, second)) = self.pair(pc) else { return };
         let (old @ [_, old_rule, ..], rule) = (first.words(), rule.0 as usize);
         if old_rule != 0 && first.get(pc).is_none() {
             second.set(old);
         }
-        first.set([key_of(pc, [rule, address, value]), rule, address, value]);
+        first.set([key_of(pc, rule, CheckHash::of(check)), rule, check.address, check.value]);
     }
 }

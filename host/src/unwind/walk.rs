@@ -1,6 +1,6 @@
 //! One walk up a stack.
 
-use super::cache::{Cache, Rule};
+use super::cache::{Cache, CheckHash, Rule};
 use super::frame::{Frame, Position, Stop};
 use super::image::Check;
 use super::images::Images;
@@ -87,44 +87,56 @@ impl<'a> Walk<'a> {
     /// Goes on until a frame has no rule.
     #[inline(never)]
     fn cached_steps(&mut self, out: &mut [u64]) -> Result<(), Stop> {
-        let ([mut pc, mut sp, mut fp], mut depth, cache) = (self.frame, self.depth, &self.shared.cache);
-        let mut direct = self.stack.direct;
-        let outcome = loop {
-            pc &= ADDRESS_MASK;
-            let Some((rule, check)) = cache.get(pc) else { break Ok(()) };
+        loop {
+            self.usual_steps(out);
+            let [pc, sp, mut fp] = self.frame;
+            let pc = pc & ADDRESS_MASK;
+            let Some((rule, check)) = self.shared.cache.get(pc) else { return Ok(()) };
             if check.address != 0 && check != self.checked[0] && !self.is_still_loaded(check) {
-                break Ok(());
+                return Ok(());
             }
-            let Some(entry) = out.get_mut(depth) else { break Err(Stop::Cut) };
-            (*entry, depth) = (pc as u64, depth + 1);
+            *out.get_mut(self.depth).ok_or(Stop::Cut)? = pc as u64;
+            self.depth += 1;
             if rule == Rule::OUTERMOST {
-                break Err(Stop::Outermost);
+                return Err(Stop::Outermost);
             }
             let place = rule.return_address_place(sp, fp);
             let callers_sp = rule.callers_sp(place);
-            if callers_sp <= sp && !self.stack.may_follow(sp, callers_sp) {
-                break Err(Stop::Cut);
+            if !self.stack.may_follow(sp, callers_sp) {
+                return Err(Stop::Cut);
             }
-            let Some(return_address) = self.word(&mut direct, place) else { break Err(Stop::Cut) };
+            let return_address = self.word(place).ok_or(Stop::Cut)?;
             if let Some(place) = rule.fp_place(place) {
-                fp = self.word(&mut direct, place).unwrap_or(0);
+                fp = self.word(place).unwrap_or(0);
             }
-            (pc, sp) = (return_address, callers_sp);
-        };
+            (self.frame, self.others) = ([return_address, callers_sp, fp], Others::Unknown);
+        }
+    }
+
+    /// The same for as long as nothing has to be checked or copied. It calls nothing, so all stays in registers.
+    #[inline(never)]
+    fn usual_steps(&mut self, out: &mut [u64]) {
+        let ([mut pc, mut sp, mut fp], mut depth) = (self.frame, self.depth);
+        let (cache, direct, passed) = (&self.shared.cache, self.stack.direct, CheckHash::of(self.checked[0]));
+        let word = |address| direct.read(address).map(usize::from_ne_bytes);
+        while let Some(entry) = out.get_mut(depth)
+            && let Some(rule) = cache.get_trusted(pc & ADDRESS_MASK, passed)
+            && let place = rule.return_address_place(sp, fp)
+            && rule.callers_sp(place) > sp
+            && let Some(return_address) = word(place)
+            && let Some(callers_fp) = rule.fp_place(place).map_or(Some(fp), word)
+        {
+            (*entry, depth) = ((pc & ADDRESS_MASK) as u64, depth + 1);
+            (pc, sp, fp) = (return_address, rule.callers_sp(place), callers_fp);
+        }
         if depth != self.depth {
             (self.frame, self.depth, self.others) = ([pc, sp, fp], depth, Others::Unknown);
         }
-        outcome
     }
 
-    /// `direct` is a copy of the stack's, which can stay in registers.
     #[inline(always)]
-    fn word(&mut self, direct: &mut Direct, address: usize) -> Option<usize> {
-        direct.read(address).map(usize::from_ne_bytes).or_else(|| {
-            let word = self.word_elsewhere(address);
-            *direct = self.stack.direct;
-            word
-        })
+    fn word(&mut self, address: usize) -> Option<usize> {
+        self.stack.direct.read(address).map(usize::from_ne_bytes).or_else(|| self.word_elsewhere(address))
     }
 
     #[cold]
