@@ -23,8 +23,8 @@ static pid_t pid;
         bool was_busy = is_busy; \
         is_busy = true; \
         type result = real arguments; \
-        uint64_t frames[128], size = bytes; \
-        size_t depth = was_busy || !size ? 0 : tk_unwind(unwinder, NULL, frames, 128); \
+        uint64_t frames[256], size = bytes; \
+        size_t depth = was_busy || !size ? 0 : tk_unwind(unwinder, NULL, frames, 256); \
         if (depth > 0) { \
             tk_profile_add(profile, frames + 1, depth - 1, size); \
             TK_RECORD(allocating, size, frames + 1); \

@@ -12,11 +12,12 @@ static tk_profile *profile;
 static struct timespec tick; /* the kernel fires a CPU timer at most once in each */
 static char path[8192];      /* whole, since the program may change its directory */
 static pid_t pid;
-
+/* A sample weighs its thread's CPU time since the last. The first weighs a tick, to make up for shorter threads that get none. */
 static void take_sample(int signal, siginfo_t *info, void *context) {
-    uint64_t frames[256];
+    static _Thread_local uint64_t taken;
+    uint64_t frames[256], ns = taken ? (1 + (uint64_t)info->si_overrun) * 1000000 : (uint64_t)tick.tv_nsec;
     if (signal == SIGURG && info->si_code == SI_TIMER)
-        tk_profile_add(profile, frames, tk_unwind(unwinder, context, frames, 256), (uint64_t)tick.tv_nsec);
+        taken++, tk_profile_add(profile, frames, tk_unwind(unwinder, context, frames, 256), ns);
 }
 /* Each thread asks for a signal after every millisecond of its CPU time. Unlike SIGPROF, SIGURG can kill nobody. */
 static bool start_timer(timer_t *timer) {
@@ -40,7 +41,6 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     int failure = create(thread, attributes, run_job, job);
     return failure ? free(job), failure : 0;
 }
-
 __attribute__((constructor)) static void start(void) {
     const char *name = getenv("PROFILE") ? getenv("PROFILE") : "cpu.pprof";
     snprintf(path, sizeof path, "%s/%s", *name == '/' ? "" : getcwd((char[4096]){0}, 4096), name + (*name == '/'));
