@@ -57,7 +57,8 @@ unsafe fn table<'a>(stacks: *const tk_stacks) -> Result<Stacks<'a>, Status> {
 }
 
 /// Counts one more of this stack, of up to TK_MAX_DEPTH entries, and `weight` with it. `id` may be NULL; otherwise it
-/// gets a number for the stack, which is never 0. TK_FULL if a new stack has no room, which is counted.
+/// gets a number for the stack, which is never 0 and is below an eighth of the memory's size.
+/// TK_FULL if a new stack has no room, which is counted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_stacks_add(
     stacks: *mut tk_stacks,

@@ -101,6 +101,40 @@ unsafe extern "C" fn unwind(
     }
 }
 
+/// Like tk_unwind from this call, for a caller that remembers stacks. `places` has the same capacity, and gets where
+/// each entry lies on the stack. A later call at the same stack pointer, from the same address, has the same stack if
+/// the places hold the same words as now. Compare them in order, and stop at the first difference.
+/// The first place is NULL. So is any from the first on that might then be unreadable, and every one on 32-bit systems.
+#[unsafe(no_mangle)]
+#[cfg_attr(
+    any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm", target_arch = "powerpc"),
+    unsafe(naked)
+)]
+pub unsafe extern "C" fn tk_unwind_with_places(
+    unwinder: *mut tk_unwinder,
+    places: *mut *const c_void,
+    frames: *mut u64,
+    capacity: usize,
+) -> usize {
+    call_with_caller_registers!(unwind_with_places, unwinder, places, frames, capacity)
+}
+
+unsafe extern "C" fn unwind_with_places(
+    unwinder: *mut tk_unwinder,
+    places: *mut *const c_void,
+    frames: *mut u64,
+    capacity: usize,
+    caller: &CallerRegisters,
+) -> usize {
+    // SAFETY: the header's contract, and the call has not returned.
+    let unwind = || unsafe {
+        let depth = unwind(unwinder, core::ptr::null(), frames, capacity, caller);
+        shared(unwinder)?.0.find_places(caller, slice(frames, depth)?, slice_mut(places.cast(), capacity)?);
+        Ok::<_, Status>(depth)
+    };
+    unwind().unwrap_or(0)
+}
+
 /// Like tk_unwind, for any thread of the unwinder's process. The stack is cut where a copy ends. Its libraries must
 /// still be loaded. A stack that is read in place should stand still meanwhile.
 #[unsafe(no_mangle)]

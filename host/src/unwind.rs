@@ -5,6 +5,7 @@
 //! | `unwinder` | the handle, and what all its walks share |
 //! | `walk` | one walk: by cached rules where there are some, and otherwise by a full step |
 //! | `cache`, `scratch` | the rules by return address, and the room that a full step works in |
+//! | `places` | where a stack's return addresses lie |
 //! | `dwarf`, `exidx`, `back_chain` | a full step: on x86-64 and AArch64, on 32-bit ARM, and on PowerPC |
 //! | `images`, `image`, `other_process` | the module at an address, and where its tables are |
 //! | `registers`, `frame` | where a walk starts, and where it is |
@@ -26,6 +27,7 @@ mod images;
 mod memory;
 mod other_process;
 mod own_stack;
+mod places;
 mod registers;
 mod scratch;
 mod stack;

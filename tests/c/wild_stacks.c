@@ -103,6 +103,17 @@ __attribute__((noinline)) static void through_jit_code(void)
     CHECK(frames[jit_depth - 1] != TK_STACK_CUT);
 }
 
+/* The places hold the return addresses for as long as the callers last. */
+__attribute__((noinline)) static void with_places(void)
+{
+    const void *places[COUNT(frames)];
+    /* The first call finds the rules that the second needs. */
+    for (int turn = 0; turn < 2; turn++)
+        CHECK(tk_unwind_with_places(unwinder, places, frames, COUNT(frames)) > 2);
+    CHECK(places[0] == NULL && frames[1] == (uintptr_t)__builtin_return_address(0));
+    CHECK(*(const uintptr_t *)places[1] == frames[1] && *(const uintptr_t *)places[2] == frames[2]);
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -110,6 +121,7 @@ int main(int argc, char **argv)
     char *guarded = (char *)mmap(NULL, STACK_BYTES + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + PAGE;
     CHECK(!mprotect(guarded, STACK_BYTES, PROT_READ | PROT_WRITE));
     through_jit_code();
+    with_places();
 
     const uintptr_t wild[] = {0, 1, 0x41414141, UINTPTR_MAX / 3, UINTPTR_MAX - 1, (uintptr_t)guarded - 8, (uintptr_t)&seed, (uintptr_t)&argc};
     for (size_t i = 0; i < COUNT(wild); i++) {

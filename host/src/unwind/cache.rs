@@ -6,6 +6,9 @@ use super::image::Check;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
+/// AArch64 may sign a return address in its high bits.
+pub const ADDRESS_MASK: usize = if cfg!(target_arch = "aarch64") { usize::MAX >> 16 } else { usize::MAX };
+
 /// Only the 64-bit processors have rules.
 const CAPACITY: usize = if usize::BITS == 64 { 1 << 14 } else { 2 };
 
@@ -39,8 +42,13 @@ impl Rule {
 
 impl Rule {
     #[inline(always)]
+    pub fn is_from_fp(self) -> bool {
+        self.0 & FROM_FP != 0
+    }
+
+    #[inline(always)]
     pub fn return_address_place(self, sp: usize, fp: usize) -> usize {
-        (if self.0 & FROM_FP != 0 { fp } else { sp }).wrapping_add(self.0 as u32 as usize)
+        (if self.is_from_fp() { fp } else { sp }).wrapping_add(self.0 as u32 as usize)
     }
 
     #[inline(always)]

@@ -4,7 +4,8 @@ use super::images::Images;
 use super::memory::Process;
 use super::other_process::Mappings;
 use super::own_stack::OwnStacks;
-use super::registers::Start;
+use super::places;
+use super::registers::{CallerRegisters, Start};
 use super::stack::Stack;
 use super::walk::{Shared, Walk};
 use crate::memory::Mapping;
@@ -67,6 +68,18 @@ impl Unwinder {
             Stack::of_thread(self.process, &self.own_stacks, matches!(start, Start::Call(_)).then_some(sp))
         };
         Walk::new(&self.shared, &self.images, start, stack).run(out)
+    }
+
+    /// For the frames that `unwind` has just given for this call: where each return address lies, or 0.
+    ///
+    /// # Safety
+    /// The call has not returned.
+    pub unsafe fn find_places(&self, call: &CallerRegisters, frames: &[u64], out: &mut [usize]) {
+        let [_, sp, fp] = Start::Call(call).frame();
+        out.iter_mut().take(frames.len()).for_each(|place| *place = 0);
+        // SAFETY: the caller's promise.
+        let stack = unsafe { Stack::of_thread(self.process, &self.own_stacks, Some(sp)) };
+        places::find(&self.shared.cache, &stack, [sp, fp], frames, out);
     }
 
     /// Any stack of the process: from a copy of the bytes at its stack pointer, or else where it is.

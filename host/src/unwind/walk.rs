@@ -1,6 +1,6 @@
 //! One walk up a stack.
 
-use super::cache::{Cache, CheckHash, Rule};
+use super::cache::{ADDRESS_MASK, Cache, CheckHash, Rule};
 use super::frame::{Frame, Position, Stop};
 use super::image::Check;
 use super::images::Images;
@@ -10,12 +10,9 @@ use super::scratch::{Borrowed, Pool, Scratch, step};
 use super::stack::Stack;
 use tracekit_core::stacks::CUT;
 
-/// AArch64 may sign a return address in its high bits.
-const ADDRESS_MASK: usize = if cfg!(target_arch = "aarch64") { usize::MAX >> 16 } else { usize::MAX };
-
 /// Zeros are a valid one.
 pub struct Shared {
-    cache: Cache,
+    pub cache: Cache,
     pool: Pool,
 }
 

@@ -1777,7 +1777,8 @@ tk_status tk_stacks_init(void *memory,
                          struct tk_stacks **stacks);
 
 // Counts one more of this stack, of up to TK_MAX_DEPTH entries, and `weight` with it. `id` may be NULL; otherwise it
-// gets a number for the stack, which is never 0. TK_FULL if a new stack has no room, which is counted.
+// gets a number for the stack, which is never 0 and is below an eighth of the memory's size.
+// TK_FULL if a new stack has no room, which is counted.
 tk_status tk_stacks_add(struct tk_stacks *stacks,
                         const uint64_t *frames,
                         size_t depth,
@@ -1802,6 +1803,17 @@ size_t tk_unwind(struct tk_unwinder *unwinder,
                  const void *context,
                  uint64_t *frames,
                  size_t capacity);
+#endif
+
+#if defined(TK_HOSTED)
+// Like tk_unwind from this call, for a caller that remembers stacks. `places` has the same capacity, and gets where
+// each entry lies on the stack. A later call at the same stack pointer, from the same address, has the same stack if
+// the places hold the same words as now. Compare them in order, and stop at the first difference.
+// The first place is NULL. So is any from the first on that might then be unreadable, and every one on 32-bit systems.
+size_t tk_unwind_with_places(struct tk_unwinder *unwinder,
+                             const void **places,
+                             uint64_t *frames,
+                             size_t capacity);
 #endif
 
 #if defined(TK_HOSTED)
