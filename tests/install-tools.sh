@@ -11,7 +11,7 @@ for pair in cc:gcc c++:g++ objcopy:binutils ld.gold:binutils ld.lld:lld ld.mold:
     redis-server:redis-server redis-benchmark:redis-tools memcached:memcached xz:xz-utils python3:python3 \
     node:nodejs pip3:python3-pip \
     chromium:chromium tsc:node-typescript eslint:eslint zsh:zsh fish:fish mandoc:mandoc script:bsdutils \
-    dwz:dwz llvm-symbolizer:llvm patch:patch abidiff:abigail-tools uftrace:uftrace cmake:cmake pkg-config:pkgconf javac:default-jdk-headless; do
+    musl-gcc:musl-tools dwz:dwz llvm-symbolizer:llvm patch:patch abidiff:abigail-tools uftrace:uftrace cmake:cmake pkg-config:pkgconf javac:default-jdk-headless; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 

@@ -1,15 +1,15 @@
-/* The time stamp counter where the kernel trusts it, at half the cost of CLOCK_MONOTONIC; otherwise that. */
-#include "hooks.h"
+#include "clock.h"
+#include "reals.h"
 
-bool has_counter;
+struct clock rate;
 
 /* Past any library that was preloaded to fake the time, since that may take a lock to do so. */
 REAL(clock_gettime);
 
-uint64_t monotonic_ns(void)
+uint64_t system_ns(clockid_t clock)
 {
     struct native_time time;
-    ((int (*)(clockid_t, struct native_time *))real_clock_gettime.function)(CLOCK_MONOTONIC, &time);
+    ((int (*)(clockid_t, struct native_time *))real_clock_gettime.function)(clock, &time);
     return (uint64_t)time.seconds * 1000000000u + (uint64_t)time.nanoseconds;
 }
 
@@ -17,23 +17,18 @@ uint64_t monotonic_ns(void)
 static uint64_t reference_ns(void *unused)
 {
     (void)unused;
-    return monotonic_ns();
+    return system_ns(CLOCK_MONOTONIC);
 }
 
-static uint64_t choose_clock(void)
-{
-    uint64_t rate = tk_cycle_counter_rate(reference_ns, NULL);
-    has_counter = rate != 0;
-    return has_counter ? rate : 1000000000;
-}
+static uint64_t counter_rate(void) { return tk_cycle_counter_rate(reference_ns, NULL); }
 #else
-static uint64_t choose_clock(void) { return 1000000000; }
+static uint64_t counter_rate(void) { return 0; }
 #endif
 
-uint64_t ticks_per_second(void)
+void choose_clock(void)
 {
-    static uint64_t rate;
-    if (rate == 0)
-        rate = choose_clock();
-    return rate;
+    if (rate.ticks_per_second != 0)
+        return;
+    uint64_t measured = counter_rate(), per_second = measured != 0 ? measured : 1000000000;
+    rate = (struct clock){measured != 0, per_second, per_second / 1000000};
 }

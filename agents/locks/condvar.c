@@ -1,54 +1,116 @@
 /* Hooks for condition variables. A wait unlocks and relocks its mutex inside glibc, unseen by other hooks. */
 #include "c11.h"
-#include "count.h"
-#include <pthread.h>
+#include "clock.h"
+#include "holds.h"
+#include "retake.h"
+#include "settings.h"
+#include "stacks.h"
+#include "waits.h"
 
-struct wait {
-    void *condvar;
+enum { ALL, BESIDE_ANOTHER };
+
+struct condition_wait {
+    struct thread *thread;
     struct attempt retaking;
+    /* Either lacks its counters if there was no room. */
+    struct lock condvar, mutex;
+    const void *condvar_address;
+    uint32_t stack, file_count;
     uint64_t began;
-    struct waiter *waiter;
-    bool is_counted;
+    bool is_shown;
     int result;
 };
 
-static tk_lock_row *condvar_row(void *condvar, const void *caller)
+static bool find_condvar(struct thread *thread, void *address, struct call call, struct lock *condvar)
 {
-    tk_lock_row *row = row_of(condvar, TK_LOCK_CONDVAR, caller);
-    note_real_time(row);
-    return row;
+    if (!thread || !find_lock(thread, &(struct attempt){address, TK_LOCK_CONDVAR, false, call}, condvar))
+        return condvar->counters = NULL, false;
+    note_real_time(condvar->counters);
+    return true;
 }
 
-static void begin_wait(struct wait *wait)
+static uint64_t deadline_in_ticks(const void *condvar, const struct deadline *deadline, uint64_t now)
 {
-    void *mutex = wait->retaking.address;
-    const void *caller = wait->retaking.caller;
-    tk_lock_row *row = condvar_row(wait->condvar, caller);
-    /* There is no moment between the unlock and the sleep, so here a stack is taken under the mutex. */
-    struct debt debt = begin_release(mutex, TK_LOCK_MUTEX, caller);
-    charge(&debt, caller);
-    /* With other locks held, it can be part of a deadlock. */
-    if (self.hold_count > 0 && !is_holding(mutex))
-        wait->waiter = announce(&wait->retaking, row_of(mutex, TK_LOCK_MUTEX, caller), stack_from(caller, 1), TIMEOUT_IN_CONDVAR);
-    begin_span(CONDITION_WAIT, wait->condvar, caller);
-    wait->began = ticks();
-    wait->is_counted = row != NULL;
-    uint64_t condvar = (uintptr_t)wait->condvar;
-    if (row && tk_locks_wait_began(process.locks, condvar, (uintptr_t)mutex, wait->began) == TK_INCONSISTENT)
-        note_misuse(row, caller);
+    if (deadline->form == NEVER)
+        return UINT64_MAX;
+    uint64_t now_ns = system_ns(deadline->form == ON_GIVEN_CLOCK ? deadline->clock : clock_of(condvar));
+    double left = (double)deadline->seconds - (double)(now_ns / 1000000000) + ((double)deadline->nanoseconds - (double)(now_ns % 1000000000)) / 1e9;
+    return left <= 0 ? now : left > 1e6 ? UINT64_MAX : now + (uint64_t)(left * (double)rate.ticks_per_second);
+}
+
+static void join_sleepers(struct condition_wait *wait, const struct deadline *deadline)
+{
+    struct thread *thread = wait->thread;
+    struct side *side = wait->condvar.side;
+    uint32_t others = ADD(side->sleepers, 1);
+    wait->condvar.counters->acquired[ALL]++;
+    wait->condvar.counters->acquired[BESIDE_ANOTHER] += others > 0;
+    if (others == 0)
+        STORE(side->mutex, wait->retaking.address);
+    if (others == 1)
+        STORE(side->crowded_at, wait->began);
+    /* POSIX allows another mutex only once all waits have ended. */
+    if (LOAD(side->mutex) != wait->retaking.address)
+        note_misuse(thread, wait->condvar.counters, wait->retaking.call);
+    /* With inner levels left, it goes on holding the mutex. */
+    if (wait->mutex.counters && thread->shown.wait.address == 0 && !own_hold(thread, wait->retaking.address)) {
+        thread->sleep = (struct sleep){side, deadline_in_ticks(wait->condvar_address, deadline, wait->began), 0, 0};
+        struct holder sleeper = {wait->mutex.counters->key.site, wait->stack};
+        wait->is_shown = show_wait(thread, wait->retaking.address, sleeper, FLAG_IN_CONDVAR, wait->began);
+    }
+}
+
+/* There is no moment between the unlock and the sleep, so this is all done under the mutex. */
+static void begin_wait(struct condition_wait *wait, void *condvar, const struct deadline *deadline)
+{
+    struct thread *thread = wait->thread;
+    struct ending ending;
+    if (!find_lock(thread, &wait->retaking, &wait->mutex))
+        wait->mutex.counters = NULL;
+    wait->stack = stack_of(thread, wait->retaking.call, settings.frames);
+    find_condvar(thread, condvar, wait->retaking.call, &wait->condvar);
+    end_hold(thread, &wait->retaking, &ending);
+    account_for(thread, &ending);
+    begin_span(CONDITION_WAIT, (uintptr_t)condvar, (uintptr_t)wait->retaking.call.caller);
+    wait->began = ending.now != 0 ? ending.now : ticks();
+    if (wait->condvar.counters)
+        join_sleepers(wait, deadline);
+}
+
+static void leave_sleepers(const struct condition_wait *wait, uint64_t now)
+{
+    struct counters *counters = wait->condvar.counters;
+    struct side *side = wait->condvar.side;
+    uint64_t waited = elapsed(wait->began, now);
+    counters->waited[ALL] += waited, counters->longest_wait[ALL] = MAX(counters->longest_wait[ALL], waited);
+    counters->timeouts += wait->result == ETIMEDOUT;
+    uint32_t left = ADD(side->sleepers, -1u) - 1, woken;
+    do
+        woken = LOAD(side->woken);
+    while (woken > 0 && !REPLACE_IF(side->woken, woken, MIN(woken - (wait->result != ETIMEDOUT), left)));
 }
 
 /* Also runs when the thread is cancelled, and then too it has the mutex again. */
 static void end_wait(void *state)
 {
-    const struct wait *wait = state;
-    uint64_t now = ticks(), waited = now > wait->began ? now - wait->began : 0;
-    withdraw(wait->waiter);
-    end_span(CONDITION_WAIT, wait->condvar);
-    if (wait->is_counted)
-        tk_locks_wait_ended(process.locks, (uintptr_t)wait->condvar, waited, wait->result == ETIMEDOUT);
-    tk_lock_row *row = row_of(wait->retaking.address, TK_LOCK_MUTEX, wait->retaking.caller);
-    settled(wait->result == ETIMEDOUT ? 0 : wait->result, &wait->retaking, row);
+    const struct condition_wait *wait = state;
+    struct thread *thread = wait->thread;
+    /* A signal handler may have forked meanwhile. */
+    if (!process.state->has_file || wait->file_count != process.file_count)
+        return;
+    uint64_t now = ticks(), kept_out = wait->is_shown ? time_kept_out(thread, now) : 0;
+    if (wait->is_shown)
+        STORE(thread->shown.wait.address, 0);
+    end_span(CONDITION_WAIT, (uintptr_t)wait->condvar_address);
+    if (wait->condvar.counters)
+        leave_sleepers(wait, now);
+    if (!wait->mutex.counters || (wait->result != 0 && wait->result != ETIMEDOUT && wait->result != EOWNERDEAD))
+        return;
+    if (kept_out != 0)
+        count_wait(thread, wait->mutex.counters, wait->stack, false, kept_out);
+    if (wait->result == EOWNERDEAD)
+        end_dead_hold(thread, wait->retaking.address);
+    begin_hold(thread, &wait->retaking, &wait->mutex, wait->stack, now);
 }
 
 static int call_wait(const struct real *real, void *condvar, void *mutex, const struct deadline *deadline)
@@ -61,51 +123,61 @@ static int call_wait(const struct real *real, void *condvar, void *mutex, const 
     return ((clocked_fn *)real->function)(condvar, mutex, deadline->clock, deadline->time);
 }
 
-static int wait_on(const struct real *real, void *condvar, void *mutex, const struct deadline *deadline,
-                   const void *caller)
+static int wait_on(const struct real *real, void *condvar, void *mutex, const struct deadline *deadline, struct call call)
 {
+    struct thread *thread = counting_thread();
     /* These fail before the mutex is unlocked. */
-    if (!is_counting() || !deadline->is_valid || is_anothers(mutex))
+    if (!thread || !deadline->is_valid || is_anothers(mutex, thread->shown.id))
         return call_wait(real, condvar, mutex, deadline);
-    struct wait wait = {.condvar = condvar, .retaking = {mutex, caller, TK_LOCK_MUTEX, mutex_access(mutex)}};
-    begin_wait(&wait);
-    pthread_cleanup_push(end_wait, &wait);
+    struct condition_wait wait = {thread, {mutex, TK_LOCK_MUTEX, false, call}, .condvar_address = condvar, .file_count = process.file_count};
+    struct _pthread_cleanup_buffer cleanup;
+    begin_wait(&wait, condvar, deadline);
+    _pthread_cleanup_push(&cleanup, end_wait, &wait);
     wait.result = call_wait(real, condvar, mutex, deadline);
-    pthread_cleanup_pop(true);
+    _pthread_cleanup_pop(&cleanup, true);
     return wait.result;
 }
 
-static int init(const struct real *real, void *condvar, const void *attributes, const void *caller)
+static int init(const struct real *real, void *condvar, const void *attributes, struct call call)
 {
-    bool counts = is_counting();
-    int result = CALL_WITH(*real, condvar, attributes);
-    return counts ? created(result, condvar, TK_LOCK_CONDVAR, caller) : result;
+    counting_thread();
+    return created(CALL_WITH(*real, condvar, attributes), &(struct attempt){condvar, TK_LOCK_CONDVAR, false, call});
 }
 
-static int wake_one(const struct real *real, void *condvar, const void *caller)
+static void note_waking(struct side *side, struct counters *counters, bool wakes_all)
 {
-    if (is_counting() && condvar_row(condvar, caller))
-        tk_locks_signal(process.locks, (uintptr_t)condvar, ticks());
-    return CALL(*real, condvar);
+    uint32_t sleepers = LOAD(side->sleepers), woken = LOAD(side->woken);
+    ++*(wakes_all ? &counters->broadcasts : &counters->signals);
+    counters->unheard_signals += sleepers == 0;
+    if (sleepers == 2 && !wakes_all) {
+        uint64_t crowded = elapsed(LOAD(side->crowded_at), ticks());
+        counters->waited[BESIDE_ANOTHER] += crowded;
+        counters->longest_wait[BESIDE_ANOTHER] = MAX(counters->longest_wait[BESIDE_ANOTHER], crowded);
+    }
+    if (woken == 0 && sleepers > 0)
+        STORE(side->woken_at, ticks());
+    while (woken < sleepers && !REPLACE_IF(side->woken, woken, wakes_all ? sleepers : woken + 1))
+        woken = LOAD(side->woken);
 }
 
-static int wake_all(const struct real *real, void *condvar, const void *caller)
+static int wake(const struct real *real, void *address, bool wakes_all, struct call call)
 {
-    if (is_counting() && condvar_row(condvar, caller))
-        tk_locks_broadcast(process.locks, (uintptr_t)condvar);
-    return CALL(*real, condvar);
+    struct lock condvar;
+    if (find_condvar(counting_thread(), address, call, &condvar))
+        note_waking(condvar.side, condvar.counters, wakes_all);
+    return CALL(*real, address);
 }
 
 /* `hook` declares pthread_cond_NAME as one version of glibc has it, and its real function as `abi##NAME`. */
 #define HOOKS(hook, abi)                                                                                         \
-    hook(init, void *condvar, const void *attributes) { return init(&abi##init, condvar, attributes, CALLER); }  \
-    hook(destroy, void *condvar) { return destroy(&abi##destroy, condvar); }                                     \
-    hook(signal, void *condvar) { return wake_one(&abi##signal, condvar, CALLER); }                              \
-    hook(broadcast, void *condvar) { return wake_all(&abi##broadcast, condvar, CALLER); }                        \
-    hook(wait, void *condvar, void *mutex) { return wait_on(&abi##wait, condvar, mutex, &NO_DEADLINE, CALLER); } \
+    hook(init, void *condvar, const void *attributes) { return init(&abi##init, condvar, attributes, THIS_CALL); }  \
+    hook(destroy, void *condvar) { return destroy(&abi##destroy, condvar, TK_LOCK_CONDVAR); }                                     \
+    hook(signal, void *condvar) { return wake(&abi##signal, condvar, false, THIS_CALL); }                              \
+    hook(broadcast, void *condvar) { return wake(&abi##broadcast, condvar, true, THIS_CALL); }                        \
+    hook(wait, void *condvar, void *mutex) { return wait_on(&abi##wait, condvar, mutex, &NO_DEADLINE, THIS_CALL); } \
     hook(timedwait, void *condvar, void *mutex, const struct native_time *time)                                  \
     {                                                                                                            \
-        return wait_on(&abi##timedwait, condvar, mutex, &BY(time), CALLER);                                      \
+        return wait_on(&abi##timedwait, condvar, mutex, &BY(time), THIS_CALL);                                      \
     }
 
 #if defined(__x86_64__)
@@ -125,28 +197,28 @@ HOOKS(CURRENT, real_pthread_cond_)
 #if __TIMESIZE == 32
 HOOK(__pthread_cond_timedwait64, void *condvar, void *mutex, const struct wide_time *time)
 {
-    return wait_on(&real___pthread_cond_timedwait64, condvar, mutex, &BY(time), CALLER);
+    return wait_on(&real___pthread_cond_timedwait64, condvar, mutex, &BY(time), THIS_CALL);
 }
 #endif
 
 #define TIMED_HOOKS(before, after, time_type)                                                                          \
     HOOK(before##pthread_cond_clockwait##after, void *condvar, void *mutex, clockid_t clock, const time_type *time)    \
     {                                                                                                                  \
-        return wait_on(&real_##before##pthread_cond_clockwait##after, condvar, mutex, &BY_CLOCK(clock, time), CALLER); \
+        return wait_on(&real_##before##pthread_cond_clockwait##after, condvar, mutex, &BY_CLOCK(clock, time), THIS_CALL); \
     }                                                                                                                  \
     EXPORT(before##cnd_timedwait##after, void *condvar, void *mutex, const time_type *time)                            \
     {                                                                                                                  \
-        return as_c11(wait_on(&real_##before##pthread_cond_timedwait##after, condvar, mutex, &BY(time), CALLER));      \
+        return as_c11(wait_on(&real_##before##pthread_cond_timedwait##after, condvar, mutex, &BY(time), THIS_CALL));      \
     }
 
 FOR_EACH_TIME(TIMED_HOOKS)
 
-EXPORT(cnd_init, void *condvar) { return as_c11(init(&real_pthread_cond_init, condvar, NULL, CALLER)); }
-EXPORT(cnd_destroy, void *condvar) { return destroy(&real_pthread_cond_destroy, condvar); }
-EXPORT(cnd_signal, void *condvar) { return as_c11(wake_one(&real_pthread_cond_signal, condvar, CALLER)); }
-EXPORT(cnd_broadcast, void *condvar) { return as_c11(wake_all(&real_pthread_cond_broadcast, condvar, CALLER)); }
+EXPORT(cnd_init, void *condvar) { return as_c11(init(&real_pthread_cond_init, condvar, NULL, THIS_CALL)); }
+EXPORT(cnd_destroy, void *condvar) { return destroy(&real_pthread_cond_destroy, condvar, TK_LOCK_CONDVAR); }
+EXPORT(cnd_signal, void *condvar) { return as_c11(wake(&real_pthread_cond_signal, condvar, false, THIS_CALL)); }
+EXPORT(cnd_broadcast, void *condvar) { return as_c11(wake(&real_pthread_cond_broadcast, condvar, true, THIS_CALL)); }
 
 EXPORT(cnd_wait, void *condvar, void *mutex)
 {
-    return as_c11(wait_on(&real_pthread_cond_wait, condvar, mutex, &NO_DEADLINE, CALLER));
+    return as_c11(wait_on(&real_pthread_cond_wait, condvar, mutex, &NO_DEADLINE, THIS_CALL));
 }

@@ -1,70 +1,96 @@
-// The lock file, which the agent keeps for each program that a process runs. All of it is 64-bit words in the
-// machine's byte order. Generated from core/src/locks/file/layout.rs by `make header`.
+// The lock file, which the agent keeps for each program that a process runs. Numbers are in the machine's
+// byte order, and times are in ticks unless a name says ns.
+// Generated from core/src/locks/file/layout.rs by `make header`.
 
 #ifndef FORMAT_H
 #define FORMAT_H
 
-#include <stdatomic.h>
 #include <stdint.h>
 
 // "tkimage" and the version, which is the lowest byte.
-#define LOCK_FILE_MAGIC 8388914649414198529ull
+#define LOCK_FILE_MAGIC 8388914649414198530ull
 
-#define MAX_HOLDS 32
-
-#define MAX_WAITERS 1024
+#define MAX_HOLDS 64
 
 #define MAX_FRAMES 64
+
+// Unless the user gives a number, a thread that takes a site's locks very often times one hold in so many.
+#define BUSY_SAMPLE 64
 
 // Bits of the header's `features`.
 #define TRACKS_REAL_TIME 1
 
 #define TRACKS_ORDER 2
 
-// The first word of an aggregate's key says what the rest is. A module, stack or site is the id of another
-// aggregate. This one has the lengths of a build id and a path, then the bytes of both.
+// Bits of the header's `notices`. A trace was asked for, and could not be started.
+#define LACKS_TRACE 1
+
+// The program has installed a seccomp filter, so stacks have one frame from then on.
+#define IS_SANDBOXED 2
+
+// Its C library is not glibc, so nothing is counted.
+#define HAS_OTHER_LIBC 4
+
+#define DROPPED_ORDERS 8
+
+// Records start at multiples of this. A reader passes over that many bytes where none has been written yet.
+#define RECORD_ALIGN 64
+
+// Only the agent reads it.
+#define RECORD_PRIVATE 1
+
+// A stack table of keys, from the next multiple on. A key's id is its id there plus the table's place in words.
+#define RECORD_KEYS 2
+
+#define RECORD_THREAD 3
+
+// These three are sums, which one thread at a time adds to. Many may have one `sum_key`.
+#define RECORD_COUNTERS 4
+
+#define RECORD_CHARGE 5
+
+#define RECORD_OCTAVE 6
+
+// The first word of a key says what the rest is. A module, stack or site is the id of another key.
+// This one has the lengths of a build id and a path, then the bytes of both.
 #define KEY_MODULE 1
 
-// Addresses, innermost first.
+// Two places for each frame, innermost first: its return address, and what the call before that calls, or 0.
 #define KEY_STACK 2
 
-// A site: the address of a lock in a module's data.
+// A site: a TK_LOCK_ kind, and the place of a lock in a module's data.
 #define KEY_VARIABLE 3
 
-// A site: a short stack that created locks, or first used them.
+// A site: a kind, and a short stack that created locks or first used them.
 #define KEY_CREATOR 4
 
-// A site, and the whole stack of its first lock.
-#define KEY_ORIGIN 5
+// Each a `use`: a lock that was held, one that was asked for meanwhile, and the others that were held.
+#define KEY_ORDER 5
 
-// A site and a stack. Its times are waits.
-#define KEY_WAITER 6
-
-// A site, a stack of just the lock call, and the unlock's; or the lock call's whole stack twice.
-// Its times are the waiting that was caused.
-#define KEY_HOLDER 7
-
-// A site and a stack.
-#define KEY_MISUSE 8
-
-// The `lifetime` and `is_shared` of a lock held, and of one asked for meanwhile.
-#define KEY_PAIR 9
-
-// The first case of such a pair: both as a `use`.
-#define KEY_ORDER 10
-
-// A module, and a start, end and bias that it had in memory.
-#define KEY_LOADED 11
-
-// An address in a key is one in no module, or this bit, a module, and an address as the module's file has it.
+// A place is an address in no module, or this bit, a module, and an address as the module's file has it.
 #define PLACE_IN_MODULE (1ull << 63)
 
-#define PLACE_MODULE_SHIFT 40
+#define PLACE_MODULE_SHIFT 38
 
-// The site of all locks that came when there was no room for aggregates.
-#define SITE_UNKNOWN UINT64_MAX
+// The site of all locks that came when there was no room for keys.
+#define SITE_UNKNOWN 1
 
-// Bits of an entry's marks.
+// Bits of a hold's or a wait's `flags`.
+#define FLAG_SHARED 1
+
+// A wait has a deadline.
+#define FLAG_TIMED_WAIT 2
+
+// The thread is in a condition wait, and cannot go on without its mutex once it is woken.
+#define FLAG_IN_CONDVAR 4
+
+// A writer that waits keeps new readers out.
+#define FLAG_KEEPS_READERS_OUT 8
+
+// The bits from this one up are the agent's own.
+#define FLAG_FIRST_PRIVATE 256
+
+// Bits of the counters' `marks`.
 #define MARK_REAL_TIME 1
 
 #define MARK_RECURSIVE 2
@@ -81,40 +107,67 @@
 
 #define MARK_PREFER_WRITER_NONRECURSIVE 128
 
-enum timeout {
-    TIMEOUT_NEVER,
-    TIMEOUT_AT_DEADLINE,
-    // The thread is in a condition wait, and cannot go on without its mutex once it is woken.
-    TIMEOUT_IN_CONDVAR,
-};
+// Not every hold was timed.
+#define MARK_SAMPLED 256
 
+// Another process may hold it, or some holds found no room.
+#define MARK_UNSEEN_HOLDS 512
+
+// Its times are waits.
+#define ROLE_WAITER 1
+
+// The stack is an acquisition's, and its times are the waiting that the hold caused.
+#define ROLE_HOLDER 2
+
+// Likewise for holds that caused a millisecond or more.
+#define ROLE_STALLER 3
+
+// Likewise where only the stack of the release is known.
+#define ROLE_RELEASER 4
+
+// A hold during which tries failed. Its count is of those, and may be an estimate.
+#define ROLE_REFUSER 5
+
+#define ROLE_MISUSE 6
+
+#define MEASURE_WAIT 0
+
+#define MEASURE_HOLD 1
+
+// The start of the file. Records follow, up to `used`.
 struct header {
     uint64_t magic;
     uint64_t pid;
     uint64_t features;
-    // One exclusive hold in so many is timed.
+    // One hold in so many is timed; 0 for all but those of busy locks.
     uint64_t sample;
     // On CLOCK_MONOTONIC.
     uint64_t started_ns;
     // 0 unless destructors ran.
     uint64_t exited_ns;
-    // Why there is no table, as an errno.
+    // Why nothing is counted, as an errno.
     uint64_t failure;
-    // There is none until a lock is used.
-    _Atomic uint64_t has_table;
-    _Atomic uint64_t waiters_used;
-    _Atomic uint64_t dropped_waiters;
-    _Atomic uint64_t dropped_orders;
-    // A trace was asked for, and could not be started.
-    uint64_t lacks_trace;
-    // Forks that could make no file of their own.
-    _Atomic uint64_t unseen_forks;
-    uint64_t unused[11];
+    // In bytes, with the header.
+    uint64_t used;
+    uint64_t size;
+    // 0 until a lock is used.
+    uint64_t ticks_per_second;
+    uint64_t notices;
+    uint64_t dropped_calls;
+    uint64_t dropped_lifetimes;
+    // Stacks, charges and durations.
+    uint64_t dropped_details;
+    uint64_t forks;
+    // Those that could make no file of their own.
+    uint64_t unseen_forks;
     char program[64];
+    // The end of the name of the first library that was opened so that it calls the C library past the agent.
+    char unseen_library[64];
 };
 
 // A lock, and where and how a thread took it or asked for it.
 struct use {
+    // Tells the lock from earlier ones at its address.
     uint64_t lifetime;
     uint64_t site;
     uint64_t address;
@@ -122,31 +175,120 @@ struct use {
     uint64_t stack;
 };
 
-// A thread that is blocked on a lock. Only such threads can be part of a deadlock.
-struct waiter {
-    // 0 if this slot is free.
-    _Atomic uint64_t thread;
-    // Odd while the rest is valid.
-    _Atomic uint64_t serial;
-    uint64_t since_ns;
-    // An `enum timeout`.
-    uint64_t timeout;
-    uint64_t hold_count;
-    // The thread that had the lock when this one blocked, or UINT64_MAX for readers.
-    uint64_t holder;
-    // The holder's bare return address. Another thread's address cannot safely be looked up, as its library
-    // may be unloaded at any moment.
-    uint64_t holder_address;
-    char name[16];
-    struct use wanted;
-    struct use holds[MAX_HOLDS];
+// How every record starts. Its `kind` is written last.
+struct record {
+    uint32_t kind;
+    uint32_t bytes;
 };
 
-// The start of the file. A lock table follows it.
-struct lock_file {
-    struct header header;
-    struct waiter waiters[MAX_WAITERS];
-    uint64_t table[];
+struct wait {
+    // 0 if the thread is not blocked. It is written last.
+    uint64_t address;
+    uint32_t site;
+    uint32_t stack;
+    uint64_t began;
+    uint64_t flags;
+};
+
+// A wait that the counters have, but no charge or octave yet. Finding those would lengthen the hold.
+struct ended_wait {
+    // 0 if there is none.
+    uint32_t site;
+    uint32_t stack;
+    uint64_t duration;
+};
+
+struct hold {
+    // 0 if this is no hold.
+    uint64_t address;
+    uint32_t site;
+    uint32_t stack;
+    // It is 0 only if no thread was waiting then.
+    uint64_t began;
+    uint32_t flags;
+    // The agent's own, from here on.
+    uint32_t inner_levels;
+    uint64_t waiting_before;
+    uint64_t prepaid;
+    uint64_t queue;
+    uint64_t caller;
+};
+
+// What a thread holds and wants. A later thread takes it over once this one has ended and holds nothing.
+struct thread_state {
+    struct record record;
+    // 0 if it is free.
+    uint32_t id;
+    // No later hold is in use.
+    uint32_t hold_count;
+    char name[16];
+    struct wait wait;
+    // One moment by both clocks, from shortly before its latest wait.
+    uint64_t clocked_at;
+    uint64_t clocked_ns;
+    struct ended_wait uncharged;
+    uint64_t unused[4];
+    struct hold holds[MAX_HOLDS];
+};
+
+// How every sum starts.
+struct sum_key {
+    struct record record;
+    // The agent's own.
+    uint32_t next;
+    uint32_t site;
+    // For a charge, a ROLE_; for an octave, a MEASURE_.
+    uint32_t role;
+    // For an octave, its number.
+    uint32_t stack;
+    // For a holder that was itself waiting: the lock at the end of that chain, and its holder's stack or 0.
+    uint32_t root_site;
+    uint32_t root_stack;
+};
+
+// Of one site. Pairs are of exclusive and of shared use. For a condition variable, `acquired`, `waited` and
+// `longest_wait` are of all its waits, and then of those that began beside another.
+struct counters {
+    struct sum_key key;
+    uint64_t acquired[2];
+    uint64_t owner_changes;
+    // The agent's own, as is `timing_budget`. A hold is timed if it draws no more than this.
+    uint64_t timed_up_to;
+    uint64_t contended[2];
+    uint64_t waited[2];
+    uint64_t longest_wait[2];
+    uint64_t held[2];
+    uint64_t longest_hold[2];
+    uint64_t failed_tries;
+    uint64_t timeouts;
+    uint64_t timeout_ticks;
+    uint64_t inconsistent;
+    uint64_t signals;
+    uint64_t broadcasts;
+    uint64_t unheard_signals;
+    uint64_t marks;
+    uint64_t lifetimes;
+    // Of the first of those lifetimes, with its whole stack.
+    uint64_t address;
+    uint64_t origin;
+    uint64_t timing_budget;
+    uint64_t destroyed;
+    uint64_t unused;
+};
+
+struct charge {
+    struct sum_key key;
+    uint64_t count;
+    uint64_t total;
+    uint64_t longest;
+    uint64_t is_estimate;
+};
+
+// Counts of durations. Octave 0 has those of 0 to 7 ticks, and octave n those from 2^(n+2), in eight equal steps.
+struct octave {
+    struct sum_key key;
+    uint64_t counts[8];
+    uint64_t unused[4];
 };
 
 #endif  /* FORMAT_H */

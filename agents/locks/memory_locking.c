@@ -1,23 +1,34 @@
-/* Real-time programs lock all their memory. The table is large and mostly unused, so it is left out: it would
- * count against their limit, and be made resident. */
-#include "hooks.h"
+#include "memory_locking.h"
+#include "file.h"
+#include "process.h"
+#include "reals.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-/* As mlockall does, it fails for the limit, and not for pages that cannot be brought in. */
+enum { RACE_TRIES = 100 };
+
+/* As mlockall does, it fails for the limit, and not for pages that cannot be brought in. The kernel gives the same
+ * error for a range that another thread is unmapping, so that is tried until the answer is clear. */
 static int lock_range(uintptr_t start, uintptr_t end, int flags)
 {
-    uintptr_t image;
-    size_t image_size = image_extent(&image);
     bool is_the_kernels = sizeof start == 8 && (intptr_t)start < 0;
-    if (start - image < image_size || is_the_kernels)
+    if (start - (uintptr_t)file.header < file.size || is_the_kernels)
         return 0;
-    if (mlock2((void *)start, end - start, MLOCK_ONFAULT) != 0)
-        return -1;
+    for (int tries = 0; system_call(SYS_mlock2, (long)start, (long)(end - start), MLOCK_ONFAULT, 0, 0, 0) != 0; tries++) {
+        if (msync((void *)start, end - start, MS_ASYNC) != 0) {
+            /* What is left of it is locked in halves. */
+            uintptr_t page = (uintptr_t)getpagesize(), middle = start + (end - start) / page / 2 * page;
+            bool is_worth_halving = middle > start && end - start <= 4096 * page;
+            return is_worth_halving && (lock_range(start, middle, flags) != 0 || lock_range(middle, end, flags) != 0) ? -1 : 0;
+        }
+        if (tries == RACE_TRIES)
+            return mlock2((void *)start, end - start, MLOCK_ONFAULT);
+    }
     if (!(flags & MCL_ONFAULT))
-        mlock((void *)start, end - start);
+        system_call(SYS_mlock, (long)start, (long)(end - start), 0, 0, 0, 0);
     return 0;
 }
 
@@ -43,17 +54,30 @@ static int lock_each_range(int maps, int flags)
     return 0;
 }
 
-HOOK(mlockall, int flags)
+static int lock_all(int flags)
 {
-    find_reals();
-    int (*real)(int) = (int (*)(int))real_mlockall.function;
+    long result = system_call(SYS_mlockall, flags, 0, 0, 0, 0, 0);
+    return result == 0 ? 0 : (errno = (int)-result, -1);
+}
+
+int lock_all_but_the_file(int flags)
+{
     int saved_errno = errno, known = MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT;
-    bool would_take_table = flags & MCL_CURRENT && !(flags & ~known) && image_extent(&(uintptr_t){0}) > 0;
-    int maps = would_take_table ? open("/proc/self/maps", O_RDONLY | O_CLOEXEC) : -1;
-    if (maps < 0)
-        return errno = saved_errno, real(flags);
+    /* Memory that is mapped later would count against the limit in full. */
+    if (flags & MCL_FUTURE)
+        start_counting();
+    if (!(flags & MCL_CURRENT) || flags & ~known || !file.header || process.is_sandboxed)
+        return lock_all(flags);
+    int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC), result;
+    if (maps < 0) {
+        /* Without the list, pages are locked as they are first used. */
+        errno = saved_errno;
+        result = lock_all(flags | MCL_ONFAULT);
+        system_call(SYS_munlock, (long)file.header, (long)file.size, 0, 0, 0, 0);
+        return result;
+    }
     /* Without MCL_FUTURE, the call ends an earlier one's hold on new memory. */
-    int result = flags & MCL_FUTURE ? real(flags & ~MCL_CURRENT) : munlockall();
+    result = flags & MCL_FUTURE ? lock_all(flags & ~MCL_CURRENT) : munlockall();
     if (result == 0 && (result = lock_each_range(maps, flags)) != 0) {
         saved_errno = errno;
         munlockall();
@@ -63,4 +87,10 @@ HOOK(mlockall, int flags)
     close(maps);
     errno = saved_errno;
     return result;
+}
+
+EXPORT(mlockall, int flags)
+{
+    find_reals();
+    return lock_all_but_the_file(flags);
 }

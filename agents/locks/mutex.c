@@ -1,156 +1,120 @@
 /* Hooks for mutexes. A mutex's type is read from the object, since C++ never calls pthread_mutex_init. */
 #include "c11.h"
-#include "count.h"
-#include <linux/futex.h>
-#include <pthread.h>
-
-/* The bits of glibc's __kind. Static initialisers compile them into programs, so they cannot change. */
-enum { TYPE = 3, ROBUST = 16, INHERIT = 32, PROTECT = 64 };
+#include "holds.h"
+#include "settings.h"
+#include "stacks.h"
+#include "waits.h"
 
 REAL(pthread_mutex_lock);
 REAL(pthread_mutex_trylock);
 REAL(pthread_mutex_unlock);
 REAL(pthread_mutex_destroy);
 
-INLINE int kind_bits(const pthread_mutex_t *mutex) { return __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED); }
-
-uint32_t mutex_access(const void *mutex)
-{
-    return (kind_bits(mutex) & TYPE) == PTHREAD_MUTEX_RECURSIVE ? TK_ACCESS_RECURSIVE : TK_ACCESS_EXCLUSIVE;
-}
-
-uint64_t mutex_marks(const void *mutex)
-{
-    static const uint64_t of_type[] = {0, MARK_RECURSIVE, MARK_ERROR_CHECKING, MARK_ADAPTIVE};
-    int bits = kind_bits(mutex);
-    return of_type[bits & TYPE] | (bits & INHERIT ? MARK_INHERIT : 0) | (bits & PROTECT ? MARK_PROTECT : 0);
-}
-
-bool is_anothers(const void *mutex)
-{
-    int bits = kind_bits(mutex), type = bits & TYPE;
-    bool is_checked = bits & (ROBUST | INHERIT) || type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
-    /* A destroyed mutex has all the bits, and is refused too. */
-    if (!is_checked)
-        return false;
-    const pthread_mutex_t *object = mutex;
-    const int *owner = bits & (ROBUST | INHERIT) ? &object->__data.__lock : &object->__data.__owner;
-    return (uint32_t)(__atomic_load_n(owner, __ATOMIC_RELAXED) & FUTEX_TID_MASK) != self.id;
-}
+#define ON(mutex, call) (&(struct attempt){mutex, TK_LOCK_MUTEX, false, call})
 
 /* A try would leave an unrecoverable mutex locked, so this only looks. */
-static int look_at_robust(pthread_mutex_t *mutex)
+static int look_at_robust(void *mutex)
 {
-    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK ? EBUSY : NOT_TRIED;
+    uint32_t owner = owner_of(mutex);
+    return owner != 0 && !(owner == self.thread->shown.id && is_recursive(mutex)) ? EBUSY : NOT_TRIED;
 }
 
-static int lock_with(const struct real *block, void *mutex, const struct deadline *deadline, const void *caller)
+static int lock_with(const struct real *block, void *mutex, const struct deadline *deadline, struct call call)
 {
     static const struct real look = {(void (*)(void))look_at_robust, NULL, NULL};
-    const struct real *try = kind_bits(mutex) & ROBUST ? &look : &real_pthread_mutex_trylock;
-    return take(try, block, &(struct attempt){mutex, caller, TK_LOCK_MUTEX, mutex_access(mutex)}, deadline);
+    return take(mutex_bits(mutex) & MUTEX_ROBUST ? &look : &real_pthread_mutex_trylock, block, ON(mutex, call), deadline);
 }
 
-static NOINLINE int lock(void *mutex, const void *caller)
+static NOINLINE int lock(void *mutex, struct call call) { return lock_with(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, call); }
+
+static NOINLINE int finish_locking(uint64_t *mutex, int tried, struct holder taker, struct call call)
 {
-    return lock_with(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, caller);
+    struct lock words = {mutex + MUTEX_TAG_WORD, mutex + MUTEX_QUEUE_WORD, NULL, counters_of(self.thread, taker.site), NULL};
+    if (!words.counters)
+        return tried == 0 ? 0 : CALL(real_pthread_mutex_lock, mutex);
+    return finish_taking(tried, &real_pthread_mutex_lock, ON(mutex, call), &words, taker.stack, &NO_DEADLINE);
 }
 
-static int try_lock(void *mutex, const void *caller)
+INLINE bool is_quick(void) { return HAS_SPARE_WORDS && self.quick_epoch == LOAD(process.state->epoch); }
+
+/* Nearly all calls are these two, so they have a short way for a plain mutex that the thread has used before. */
+
+EXPORT(pthread_mutex_lock, uint64_t *mutex)
 {
-    return try_to_take(&real_pthread_mutex_trylock, &(struct attempt){mutex, caller, TK_LOCK_MUTEX, mutex_access(mutex)});
-}
-
-static NOINLINE int finish_locking(void *mutex, int tried, const void *caller)
-{
-    struct attempt attempt = {mutex, caller, TK_LOCK_MUTEX, TK_ACCESS_EXCLUSIVE};
-    return finish_taking(tried, &real_pthread_mutex_lock, &attempt, row_of(mutex, TK_LOCK_MUTEX, caller), &NO_DEADLINE);
-}
-
-INLINE bool is_quick(void) { return self.quick_epoch == atomic_load_explicit(process.epoch, memory_order_relaxed); }
-
-/* Nearly all calls are these two, so they have a short way for a plain mutex that the thread has used lately.
- * Its first hold has a copy of that way in which every address is a constant, so that no load waits for another. */
-
-INLINE int lock_quickly(size_t position, void *mutex, const void *caller)
-{
-    const struct recent_row *recent = recent_row(mutex);
-    if (UNLIKELY(!is_quick() || recent->address != mutex || position == MAX_HOLDS ||
-                 kind_bits(mutex) & (ROBUST | PTHREAD_MUTEX_RECURSIVE)))
-        return lock(mutex, caller);
-    tk_lock_row *row = recent->row;
+    struct call call = THIS_CALL;
+    if (UNLIKELY(!is_quick()))
+        return lock(mutex, call);
+    struct thread *thread = self.thread;
+    uint32_t stack = stack_of(thread, call, settings.frames);
+    prepare_to_write(mutex);
+    uint32_t site = site_in(LOAD(mutex[MUTEX_TAG_WORD]), mutex);
+    if (UNLIKELY(site == 0 || mutex_bits(mutex) & (MUTEX_ROBUST | MUTEX_SHARED | PTHREAD_MUTEX_RECURSIVE)))
+        return lock(mutex, call);
     int tried = CALL(real_pthread_mutex_trylock, mutex);
-    if (UNLIKELY(tried != 0))
-        return finish_locking(mutex, tried, caller);
-    tk_status news = begin_hold(position, mutex, TK_ACCESS_EXCLUSIVE, row, caller);
-    return LIKELY(news == TK_OK) ? 0 : note_acquisition(news, TK_LOCK_MUTEX, TK_ACCESS_EXCLUSIVE);
+    struct counters *counters = recent_counters(thread, site);
+    uint32_t position = thread->shown.hold_count;
+    if (UNLIKELY(tried != 0 || !counters || position == MAX_HOLDS))
+        return finish_locking(mutex, tried, (struct holder){site, stack}, THIS_CALL);
+    struct hold *hold = &thread->shown.holds[position];
+    STORE(thread->shown.hold_count, position + 1);
+    counters->acquired[0]++;
+    note_owner(thread, mutex + MUTEX_TAG_WORD, counters, false);
+    fill_hold(hold, mutex, site, stack, mutex + MUTEX_QUEUE_WORD);
+    bool is_drawn = draw(thread) <= counters->timed_up_to;
+    if (UNLIKELY(is_drawn || has_condition_waiters(mutex) || waiters_in(hold->waiting_before) != 0))
+        clock_hold(hold, counters, is_drawn, has_condition_waiters(mutex), 0);
+    return 0;
 }
 
-INLINE int unlock_quickly(size_t position, void *mutex, const void *caller)
+EXPORT(pthread_mutex_unlock, uint64_t *mutex)
 {
-    if (UNLIKELY(!is_quick() || position >= MAX_HOLDS || self.holds[position].address != mutex))
-        return release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, caller);
-    tk_status news = end_hold(&self.holds[position]);
-    if (UNLIKELY(news != TK_OK))
-        return finish_release(&real_pthread_mutex_unlock, news, caller);
-    self.hold_count = position;
+    struct thread *thread = self.thread;
+    uint32_t position = is_quick() ? thread->shown.hold_count - 1 : MAX_HOLDS;
+    if (UNLIKELY(position >= MAX_HOLDS))
+        return release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, THIS_CALL);
+    struct hold *hold = &thread->shown.holds[position];
+    if (UNLIKELY(hold->address != (uintptr_t)mutex || hold->inner_levels != 0))
+        return release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, THIS_CALL);
+    if (UNLIKELY(hold->flags != 0 || queue_of(hold) != hold->waiting_before))
+        return release_newest(&real_pthread_mutex_unlock, mutex, thread, hold, THIS_CALL);
+    hold->prepaid = 0;
+    STORE(hold->address, 0);
+    STORE(thread->shown.hold_count, position);
     return CALL(real_pthread_mutex_unlock, mutex);
-}
-
-static NOINLINE int lock_nested(void *mutex, const void *caller)
-{
-    return lock_quickly(self.hold_count, mutex, caller);
-}
-
-static NOINLINE int unlock_nested(void *mutex, const void *caller)
-{
-    return unlock_quickly(self.hold_count - 1, mutex, caller);
-}
-
-EXPORT(pthread_mutex_lock, void *mutex)
-{
-    return LIKELY(self.hold_count == 0) ? lock_quickly(0, mutex, CALLER) : lock_nested(mutex, CALLER);
-}
-
-EXPORT(pthread_mutex_unlock, void *mutex)
-{
-    return LIKELY(self.hold_count == 1) ? unlock_quickly(0, mutex, CALLER) : unlock_nested(mutex, CALLER);
 }
 
 HOOK(pthread_mutex_init, void *mutex, const void *attributes)
 {
-    bool counts = is_counting();
-    int result = CALL_WITH(real_pthread_mutex_init, mutex, attributes);
-    return counts ? created(result, mutex, TK_LOCK_MUTEX, CALLER) : result;
+    counting_thread();
+    return created(CALL_WITH(real_pthread_mutex_init, mutex, attributes), ON(mutex, THIS_CALL));
 }
 
 HOOK(mtx_init, void *mutex, int type)
 {
-    bool counts = is_counting();
-    int result = ((int (*)(void *, int))real_mtx_init.function)(mutex, type);
-    return counts ? created(result, mutex, TK_LOCK_MUTEX, CALLER) : result;
+    counting_thread();
+    return created(((int (*)(void *, int))real_mtx_init.function)(mutex, type), ON(mutex, THIS_CALL));
 }
 
-EXPORT(pthread_mutex_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
-EXPORT(pthread_mutex_trylock, void *mutex) { return try_lock(mutex, CALLER); }
+EXPORT(pthread_mutex_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex, TK_LOCK_MUTEX); }
+EXPORT(pthread_mutex_trylock, void *mutex) { return try_to_take(&real_pthread_mutex_trylock, ON(mutex, THIS_CALL)); }
 
-EXPORT(mtx_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex); }
-EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, CALLER)); }
-EXPORT(mtx_trylock, void *mutex) { return as_c11(try_lock(mutex, CALLER)); }
-EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, CALLER)); }
+EXPORT(mtx_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex, TK_LOCK_MUTEX); }
+EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, THIS_CALL)); }
+EXPORT(mtx_trylock, void *mutex) { return as_c11(try_to_take(&real_pthread_mutex_trylock, ON(mutex, THIS_CALL))); }
+EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, THIS_CALL)); }
 
-#define TIMED_HOOKS(before, after, time_type)                                                                    \
-    HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                             \
-    {                                                                                                            \
-        return lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER);              \
-    }                                                                                                            \
-    HOOK(before##pthread_mutex_clocklock##after, void *mutex, clockid_t clock, const time_type *time)            \
-    {                                                                                                            \
-        return lock_with(&real_##before##pthread_mutex_clocklock##after, mutex, &BY_CLOCK(clock, time), CALLER); \
-    }                                                                                                            \
-    EXPORT(before##mtx_timedlock##after, void *mutex, const time_type *time)                                     \
-    {                                                                                                            \
-        return as_c11(lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), CALLER));      \
+#define TIMED_HOOKS(before, after, time_type)                                                                       \
+    HOOK(before##pthread_mutex_timedlock##after, void *mutex, const time_type *time)                                \
+    {                                                                                                               \
+        return lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), THIS_CALL);              \
+    }                                                                                                               \
+    HOOK(before##pthread_mutex_clocklock##after, void *mutex, clockid_t clock, const time_type *time)               \
+    {                                                                                                               \
+        return lock_with(&real_##before##pthread_mutex_clocklock##after, mutex, &BY_CLOCK(clock, time), THIS_CALL); \
+    }                                                                                                               \
+    EXPORT(before##mtx_timedlock##after, void *mutex, const time_type *time)                                        \
+    {                                                                                                               \
+        return as_c11(lock_with(&real_##before##pthread_mutex_timedlock##after, mutex, &BY(time), THIS_CALL));      \
     }
 
 FOR_EACH_TIME(TIMED_HOOKS)

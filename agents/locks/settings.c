@@ -1,5 +1,4 @@
-/* The environment, read once. A value that makes no sense keeps its default; the command warns of those. */
-#include "agent.h"
+#include "settings.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,7 +22,7 @@ static bool copy(const char *variable, char *to, size_t size)
     return true;
 }
 
-/* The program may change its folder before it forks. */
+/* The program may change its directory before it forks. */
 static bool copy_path(const char *variable, char *to, size_t size)
 {
     const char *path = secure_getenv(variable);
@@ -39,13 +38,12 @@ static bool copy_path(const char *variable, char *to, size_t size)
 bool read_settings(void)
 {
     bool has_command = copy("TRACEKIT_LOCKS_COMMAND", settings.command, sizeof settings.command);
-    if (!has_command && !copy_path("TRACEKIT_LOCKS_DIR", settings.folder, sizeof settings.folder))
+    if (!has_command && !copy_path("TRACEKIT_LOCKS_DIR", settings.directory, sizeof settings.directory))
         return false;
-    /* Room in a folder has to be reserved, while memory costs only as it is used. */
     uint64_t usual = has_command ? 1 << 18 : 1 << 16, buckets = number("MUTRACE_HASH_SIZE", 0, 1 << 24);
     settings.capacity = number("TRACEKIT_LOCKS_CAPACITY", buckets > usual ? buckets : usual, 1 << 30);
-    settings.sample = number("TRACEKIT_LOCKS_SAMPLE", 1, UINT32_MAX);
-    settings.frames = (size_t)number("MUTRACE_FRAMES", 16, MAX_FRAMES);
+    settings.sample = number("TRACEKIT_LOCKS_SAMPLE", 0, UINT32_MAX);
+    settings.frames = (uint32_t)number("MUTRACE_FRAMES", 16, MAX_FRAMES);
     copy_path("TRACEKIT_LOCKS_TRACE", settings.trace, sizeof settings.trace);
     settings.traps = secure_getenv("MUTRACE_TRAP") != NULL;
     settings.features |= secure_getenv("MUTRACE_TRACK_RT") ? TRACKS_REAL_TIME : 0;

@@ -1,144 +1,108 @@
-/* Call stacks, from the unwind tables, so that frame pointers are not needed.
- *
- * The unwinder is a private copy of libgcc's. No JIT can register frames with it, so it never locks or
- * allocates. It takes microseconds, so each stack is remembered with where its return addresses lay: if the
- * same thread is at the same depth and finds them all there again, it is the same stack. */
-#include "agent.h"
-#include <unwind.h>
+#include "stacks.h"
+#include "clock.h"
+#include "keys.h"
+#include "settings.h"
 
-/* Creators are told apart by this many frames: enough to get past wrappers, too few for recursion to multiply. */
-enum { SITE_FRAMES = 7 };
-enum { SETS = 128, WAYS = 4, MAX_OWN_FRAMES = 12 };
-
-struct question {
-    const void *thread, *caller;
-    const char *base; /* of the frame that asks */
-    size_t depth;
-    uint32_t generation;
-};
-
-struct walk {
-    struct question question;
-    uint64_t id;
-    size_t count, skipped;
-    bool can_be_checked;
-    struct {
-        uintptr_t address;
-        const uintptr_t *slot;
-    } frames[MAX_FRAMES];
-};
-
-static struct set {
-    atomic_flag is_taken; /* whoever finds it set does without */
-    unsigned next;
-    struct walk walks[WAYS];
-} sets[SETS];
-
-static _Atomic uint32_t generation;
-
-void forget_stacks(void) { generation++; }
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *state)
+/* What the instruction before a return address calls, if it names that; else 0. A function that has ended in a jump is
+ * on no stack, and can be known only so. */
+static uintptr_t callee_at(uintptr_t address)
 {
-    struct walk *walk = state;
-    uintptr_t address = (uintptr_t)_Unwind_GetIP(context);
-    if (walk->count == 0 && (address | 1) != ((uintptr_t)walk->question.caller | 1))
-        return ++walk->skipped < MAX_OWN_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
-    if (address == 0)
-        return _URC_END_OF_STACK;
-    /* On x86 a call leaves its return address just below the caller's frame. */
-    const uintptr_t *slot = (const uintptr_t *)_Unwind_GetCFA(context) - 1;
-#if defined(__x86_64__) || defined(__i386__)
-    walk->can_be_checked = walk->can_be_checked && (uintptr_t)slot > (uintptr_t)walk->question.base && *slot == address;
+#if defined(__x86_64__)
+    const struct __attribute__((packed, may_alias)) { uint8_t code; int32_t distance; } *call = (const void *)(address - 5);
+    return call->code == 0xe8 ? address + (uintptr_t)(intptr_t)call->distance : 0;
+#elif defined(__aarch64__)
+    uint32_t call = *(const uint32_t *)((address - 4) & ~(uintptr_t)3);
+    return call >> 26 == 0x25 ? address - 4 + (uintptr_t)((intptr_t)(int32_t)(call << 6) >> 4) : 0;
 #else
-    walk->can_be_checked = false;
+    return address & 0;
 #endif
-    walk->frames[walk->count].address = address;
-    walk->frames[walk->count].slot = slot;
-    return ++walk->count < walk->question.depth ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static NOINLINE uint64_t id_of(const struct walk *walk)
+/* `checked` of the frames are known to be real return addresses, so that their code stays mapped. */
+static NOINLINE uint32_t id_of(struct thread *thread, const uint64_t *frames, size_t count, size_t checked)
 {
-    uint64_t key[1 + MAX_FRAMES] = {KEY_STACK};
+    uint64_t hash = mix(mix(0, KEY_STACK), self.epoch), *key = thread->room.key;
+    for (size_t i = 0; i < count; i++)
+        hash = mix(hash, frames[i]);
+    uint32_t id = cached_id(hash);
+    if (id != 0)
+        return id;
     struct module recent = {0};
-    key[1] = place_of((uintptr_t)walk->question.caller, &recent);
-    for (size_t i = 1; i < walk->count; i++)
-        key[1 + i] = place_of(walk->frames[i].address, &recent);
-    return tally(key, walk->count > 0 ? 1 + walk->count : 2, 0, NULL);
-}
-
-static uint64_t answer(struct walk *walk, const struct question *question)
-{
-    walk->question = *question;
-    walk->count = walk->skipped = 0;
-    walk->can_be_checked = true;
-    if (question->depth > 1)
-        _Unwind_Backtrace(add_frame, walk);
-    return walk->id = id_of(walk);
-}
-
-static NOINLINE uint64_t answer_alone(const struct question *question)
-{
-    struct walk walk;
-    return answer(&walk, question);
-}
-
-/* It goes outwards and stops at the first difference, so it reads only frames that are there. */
-static bool still_answers(const struct walk *walk, const struct question *question)
-{
-    const struct question *old = &walk->question;
-    if (old->caller != question->caller || old->base != question->base || old->thread != question->thread ||
-        old->depth != question->depth || old->generation != question->generation || !walk->can_be_checked)
-        return false;
-    for (size_t i = 0; i < walk->count; i++)
-        if (*walk->frames[i].slot != walk->frames[i].address)
-            return false;
-    return true;
-}
-
-static uint64_t answer_from(struct set *set, const struct question *question)
-{
-    for (struct walk *walk = set->walks; walk < set->walks + WAYS; walk++)
-        if (still_answers(walk, question))
-            return walk->id;
-    return answer(&set->walks[set->next++ % WAYS], question);
-}
-
-NOINLINE uint64_t stack_from(const void *caller, size_t depth)
-{
-    if (self.is_busy)
-        return 0;
-    self.is_busy = true;
-    struct question question = {&self, caller, __builtin_frame_address(0), depth, generation};
-    uint64_t id, hash = ((uintptr_t)caller * 31 + (uintptr_t)question.base) * UINT64_C(0x9e3779b97f4a7c15);
-    struct set *set = &sets[(hash >> 40) % SETS];
-    if (atomic_flag_test_and_set_explicit(&set->is_taken, memory_order_acquire)) {
-        id = answer_alone(&question);
-    } else {
-        id = answer_from(set, &question);
-        atomic_flag_clear_explicit(&set->is_taken, memory_order_release);
+    key[0] = KEY_STACK;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t address = (uintptr_t)frames[i];
+        key[1 + 2 * i] = place_of(address, &recent, &thread->room.module);
+        uintptr_t callee = i < checked && key[1 + 2 * i] & PLACE_IN_MODULE && address - recent.start > 8 ? callee_at(address) : 0;
+        key[2 + 2 * i] = callee >= recent.start && callee < recent.end ? key[1 + 2 * i] + (callee - address) : 0;
     }
-    self.is_busy = false;
+    return cache_id(hash, intern(key, 1 + 2 * count));
+}
+
+static void move_to_front(uint32_t *memos, size_t way)
+{
+    uint32_t found = memos[way];
+    for (; way > 0; way--)
+        STORE(memos[way], memos[way - 1]);
+    STORE(memos[0], found);
+}
+
+/* In place of the one that has gone unused for longest. */
+static void remember(struct thread *thread, struct call call, uint32_t depth, const void **places, size_t count, uint32_t id)
+{
+    uint32_t *memos = memos_for(thread, call), *oldest = &memos[MEMO_WAYS - 1];
+    struct memo *memo = *oldest ? at_offset(*oldest) : allocate_private(sizeof *memo + settings.frames * sizeof *memo->checks);
+    if (!memo)
+        return;
+    STORE(memo->call.frame, NULL);
+    memo->call.caller = call.caller, memo->stamp = thread->stamp, memo->id = id;
+    memo->depth = (uint16_t)depth, memo->count = (uint16_t)(count - 1);
+    for (size_t i = 1; i < count; i++)
+        memo->checks[i - 1] = (struct check){places[i], *(const uintptr_t *)places[i]};
+    STORE(memo->call.frame, call.frame);
+    *oldest = offset_of(memo);
+    move_to_front(memos, MEMO_WAYS - 1);
+}
+
+static uint32_t unwind(struct thread *thread, struct call call, uint32_t depth)
+{
+    uint64_t *frames = thread->room.frames, caller = (uintptr_t)call.caller;
+    const void **places = thread->room.places;
+    size_t count = depth > 1 && !process.is_sandboxed ? tk_unwind_with_places(process.unwinder, places, frames, MAX_OWN_FRAMES + depth + 2) : 0;
+    /* On Thumb, a return address is odd. */
+    size_t own = 0, checkable = 1;
+    while (own < MIN(count, MAX_OWN_FRAMES) && (frames[own] | 1) != (caller | 1))
+        own++;
+    if (own == MIN(count, MAX_OWN_FRAMES))
+        frames[own = 0] = caller, count = 1;
+    frames += own, places += own, count -= own;
+    count = MIN(count - (frames[count - 1] == TK_STACK_CUT), depth);
+    while (checkable < count && places[checkable])
+        checkable++;
+    /* On a coroutine's stack, or on 32-bit ARM, the outer frames may have to be unwound each time.
+     * A busy thread does without them. */
+    if (checkable < count && spend(&thread->unwinding_budget, ticks(), 4096, 20))
+        return id_of(thread, frames, count, checkable);
+    thread->has_partial_stacks |= checkable < count;
+    uint32_t id = id_of(thread, frames, checkable, checkable);
+    if (id != 0)
+        remember(thread, call, depth, places, checkable, id);
     return id;
 }
 
-uint64_t site_of(const void *address, const void *caller)
+uint32_t take_stack(struct thread *thread, struct call call, uint32_t depth)
 {
-    if (self.is_busy)
-        return SITE_UNKNOWN;
-    self.is_busy = true;
-    uint64_t key[] = {KEY_VARIABLE, place_of((uintptr_t)address, &(struct module){0})};
-    self.is_busy = false;
-    if (!(key[1] & PLACE_IN_MODULE)) {
-        key[0] = KEY_CREATOR;
-        key[1] = stack_from(caller, settings.frames < SITE_FRAMES ? settings.frames : SITE_FRAMES);
-    }
-    bool is_first;
-    uint64_t site = tally(key, COUNT_OF(key), 0, &is_first);
-    if (is_first) {
-        uint64_t stack = stack_from(caller, settings.frames);
-        tally(WORDS(KEY_ORIGIN, site, stack), 0, NULL);
-    }
-    return site != 0 ? site : SITE_UNKNOWN;
+    /* A signal handler has interrupted this very code. */
+    if (thread->is_busy)
+        return 0;
+    STORE(thread->is_busy, true);
+    uint32_t *memos = memos_for(thread, call), id = 0;
+    size_t way = 0;
+    while (id == 0 && ++way < MEMO_WAYS)
+        id = recall(thread, memos[way], call, depth);
+    if (id != 0)
+        move_to_front(memos, way);
+    else
+        id = unwind(thread, call, depth);
+    STORE(thread->is_busy, false);
+    return id;
 }

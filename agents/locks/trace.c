@@ -1,8 +1,9 @@
-/* The timeline: waits and holds as spans, and each hand-off as an arrow from the unlock to the waiter.
- *
- * A span has to begin before anyone knows whether its hold will be contended. So each call site's holds are
+/* A span has to begin before anyone knows whether its hold will be contended. So each call site's holds are
  * drawn until several in a row have cost nothing, and again once one has. */
-#include "agent.h"
+#include "trace.h"
+#include "clock.h"
+#include "settings.h"
+#include <stdatomic.h>
 
 enum { QUIET_HOLDS = 8, SLOT_BITS = 12 };
 
@@ -15,11 +16,11 @@ static const struct types *_Atomic types;
 /* By call site. */
 static _Atomic uint8_t quiet_holds[1 << SLOT_BITS];
 /* By lock: those with an arrow that has yet to land. */
-static const void *_Atomic handed_off[1 << SLOT_BITS];
+static _Atomic uintptr_t handed_off[1 << SLOT_BITS];
 
-static size_t slot_of(const void *address)
+static size_t slot_of(uint64_t address)
 {
-    return (size_t)((uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS));
+    return (size_t)(address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS));
 }
 
 static const tk_event_type *declare(const char *name, uint32_t meaning, size_t field_count, size_t end_field_count)
@@ -61,54 +62,56 @@ void trace_modules(void)
         tk_recorder_refresh_modules(types->recorder);
 }
 
-void begin_span(enum span span, const void *address, const void *caller)
+void begin_span(enum span span, uint64_t address, uint64_t caller)
 {
     if (types)
-        tk_record(types->spans[span], WORDS((uintptr_t)address, (uintptr_t)caller - 1));
+        tk_record(types->spans[span], WORDS(address, caller - 1));
 }
 
-void end_span(enum span span, const void *address)
+void end_span(enum span span, uint64_t address)
 {
     if (!types)
         return;
-    const void *expected = address;
-    if (span == LOCK_WAIT && atomic_compare_exchange_strong(&handed_off[slot_of(address)], &expected, NULL))
-        tk_record_end(types->hand_off, WORDS((uintptr_t)address));
+    if (span == LOCK_WAIT && atomic_compare_exchange_strong(&handed_off[slot_of(address)], &(uintptr_t){(uintptr_t)address}, 0))
+        tk_record_end(types->hand_off, WORDS(address));
     tk_record_end(types->spans[span], NULL, 0);
 }
 
 void trace_hold(struct hold *hold)
 {
-    hold->is_drawn = types && quiet_holds[slot_of(hold->caller)] < QUIET_HOLDS;
-    if (hold->is_drawn)
+    if (types && quiet_holds[slot_of(hold->caller)] < QUIET_HOLDS) {
+        hold->flags |= FLAG_DRAWN;
         begin_span(HOLD, hold->address, hold->caller);
+    }
 }
+
+static bool is_drawn(const struct hold *hold) { return hold->address != 0 && hold->flags & FLAG_DRAWN; }
 
 /* Spans nest, and holds need not. So those that began later are broken off, and go on afterwards. */
-static void end_drawn_hold(size_t position, uint64_t caused_ns)
+static void end_drawn_hold(struct thread *thread, const struct hold *hold, uint64_t caused_ns)
 {
-    for (size_t later = position; later < self.hold_count; later++)
-        if (self.holds[later].is_drawn)
+    const struct hold *end = thread->shown.holds + thread->shown.hold_count;
+    for (const struct hold *later = hold + 1; later < end; later++)
+        if (is_drawn(later))
             tk_record_end(types->spans[HOLD], WORDS(0));
     tk_record_end(types->spans[HOLD], WORDS(caused_ns));
-    for (size_t later = position; later < self.hold_count; later++)
-        if (self.holds[later].is_drawn)
-            begin_span(HOLD, self.holds[later].address, self.holds[later].caller);
+    for (const struct hold *later = hold + 1; later < end; later++)
+        if (is_drawn(later))
+            begin_span(HOLD, later->address, later->caller);
 }
 
-void trace_release(const struct hold *hold, size_t position, uint64_t waiting)
+void trace_release(struct thread *thread, const struct hold *hold, uint64_t waiting)
 {
-    if (!types || (waiting == 0 && !hold->is_drawn))
+    if (!types || (waiting == 0 && !is_drawn(hold)))
         return;
     _Atomic uint8_t *quiet = &quiet_holds[slot_of(hold->caller)];
     uint8_t run = *quiet;
     atomic_store_explicit(quiet, waiting != 0 ? 0 : (uint8_t)(run + (run < QUIET_HOLDS)), memory_order_relaxed);
-    const void *none = NULL;
-    if (waiting != 0 && atomic_compare_exchange_strong(&handed_off[slot_of(hold->address)], &none, hold->address))
-        tk_record(types->hand_off, WORDS((uintptr_t)hold->address));
-    uint64_t caused_ns = (uint64_t)((double)waiting * 1e9 / (double)ticks_per_second());
-    if (hold->is_drawn)
-        end_drawn_hold(position, caused_ns);
+    if (waiting != 0 && atomic_compare_exchange_strong(&handed_off[slot_of(hold->address)], &(uintptr_t){0}, (uintptr_t)hold->address))
+        tk_record(types->hand_off, WORDS(hold->address));
+    uint64_t caused_ns = (uint64_t)((double)waiting * 1e9 / (double)rate.ticks_per_second);
+    if (is_drawn(hold))
+        end_drawn_hold(thread, hold, caused_ns);
     else
-        tk_record(types->undrawn_hold, WORDS((uintptr_t)hold->address, (uintptr_t)hold->caller - 1, caused_ns));
+        tk_record(types->undrawn_hold, WORDS(hold->address, hold->caller - 1, caused_ns));
 }

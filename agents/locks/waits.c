@@ -1,12 +1,45 @@
-/* Calls that have to wait, and the order in which locks are asked for. */
-#include "count.h"
+#include "waits.h"
+#include "blame.h"
+#include "clock.h"
+#include "holds.h"
+#include "order.h"
+#include "settings.h"
+#include "stacks.h"
 #include <errno.h>
-#include <pthread.h>
-#include <string.h>
-#include <sys/prctl.h>
+#include <sched.h>
+#include <sys/syscall.h>
 
-/* Short-lived locks make new pairs without end, which must not crowd out the stacks. */
-enum { MAX_PAIRS = 50000 };
+int created(int result, const struct attempt *attempt)
+{
+    struct thread *thread = result == 0 ? counting_thread() : NULL;
+    if (thread) {
+        forget_holds(thread, attempt->address);
+        start_lifetime(thread, attempt);
+    }
+    return result;
+}
+
+int destroy(const struct real *real, void *address, uint32_t kind)
+{
+    struct thread *thread = counting_thread();
+    /* Afterwards a mutex no longer says where its words are. */
+    uint64_t *tag = thread ? existing_tag(address, kind) : NULL;
+    int result = CALL(*real, address);
+    if (thread && result == 0) {
+        forget_holds(thread, address);
+        end_lifetime(thread, address, tag);
+    }
+    return result;
+}
+
+void note_real_time(struct counters *counters)
+{
+    if (!(settings.features & TRACKS_REAL_TIME) || counters->marks & MARK_REAL_TIME || process.is_sandboxed)
+        return;
+    long policy = system_call(SYS_sched_getscheduler, 0, 0, 0, 0, 0, 0) & ~SCHED_RESET_ON_FORK;
+    if (policy == SCHED_FIFO || policy == SCHED_RR)
+        counters->marks |= MARK_REAL_TIME;
+}
 
 static int call_blocking(const struct real *block, void *address, const struct deadline *deadline)
 {
@@ -15,190 +48,160 @@ static int call_blocking(const struct real *block, void *address, const struct d
     return deadline->form == NEVER ? CALL(*block, address) : CALL_WITH(*block, address, deadline->time);
 }
 
-static struct use use_of(const struct attempt *attempt, const tk_lock_row *row)
+bool show_wait(struct thread *thread, const void *address, struct holder waiter, uint64_t flags, uint64_t now)
 {
-    tk_lock_row_state state = state_of(row);
-    return (struct use){state.lifetime, state.site, (uintptr_t)attempt->address, attempt->access == TK_ACCESS_SHARED, 0};
+    struct wait *wait = &thread->shown.wait;
+    if (wait->address != 0)
+        return false;
+    name_thread(thread, now);
+    *wait = (struct wait){0, waiter.site, waiter.stack, now, flags};
+    STORE(wait->address, (uintptr_t)address);
+    return true;
 }
 
-/* False if it was not counted, or if another thread has since unlocked it. */
-static bool describe(const struct hold *hold, struct use *use)
+static void charge_last_wait(struct thread *thread)
 {
-    tk_lock_row_state state = state_of(hold->row);
-    *use = (struct use){state.lifetime, state.site, (uintptr_t)hold->address, hold->is_shared, 0};
-    return hold->row && (hold->is_shared || state.holder == self.id);
-}
-
-static struct waiter *claim_place(void)
-{
-    struct header *header = &process.image->header;
-    for (uint32_t i = 0; i < MAX_WAITERS; i++) {
-        uint32_t place = (self.waiter_place + i) % MAX_WAITERS;
-        struct waiter *waiter = &process.image->waiters[place];
-        if (waiter->thread != 0 || !atomic_compare_exchange_strong(&waiter->thread, &(uint64_t){0}, self.id))
-            continue;
-        for (uint64_t used = header->waiters_used; used <= place;)
-            atomic_compare_exchange_strong(&header->waiters_used, &used, place + 1);
-        self.waiter_place = place;
-        return waiter;
-    }
-    header->dropped_waiters++;
-    return NULL;
-}
-
-static void step_serial(struct waiter *waiter)
-{
-    atomic_store_explicit(&waiter->serial, waiter->serial + 1, memory_order_release);
-}
-
-struct waiter *announce(const struct attempt *attempt, const tk_lock_row *row, uint64_t stack, enum timeout timeout)
-{
-    enum { NAME_LASTS_NS = 10000000 };
-    struct waiter *waiter = claim_place();
-    if (!waiter)
-        return NULL;
-    waiter->since_ns = monotonic_ns();
-    if (waiter->since_ns - self.named_ns >= NAME_LASTS_NS) {
-        int saved_errno = errno;
-        prctl(PR_GET_NAME, self.name);
-        errno = saved_errno;
-        self.named_ns = waiter->since_ns;
-    }
-    memcpy(waiter->name, self.name, sizeof waiter->name);
-    waiter->wanted = use_of(attempt, row);
-    waiter->wanted.stack = stack, waiter->timeout = timeout;
-    tk_lock_row_state state = state_of(row);
-    waiter->holder = state.holder, waiter->holder_address = state.taken_at;
-    struct use *use = waiter->holds;
-    for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
-        if (describe(hold, use))
-            use++->stack = stack_from(hold->caller, 1);
-    waiter->hold_count = (uint64_t)(use - waiter->holds);
-    step_serial(waiter);
-    return waiter;
-}
-
-void withdraw(struct waiter *waiter)
-{
-    if (!waiter)
+    struct ended_wait last = thread->shown.uncharged;
+    if (last.site == 0)
         return;
-    step_serial(waiter);
-    atomic_store_explicit(&waiter->thread, 0, memory_order_release);
+    STORE(thread->shown.uncharged.site, 0);
+    charge(thread, ROLE_WAITER, (struct holder){last.site, last.stack}, NO_ROOT, true, last.duration);
+    note_duration(thread, last.site, MEASURE_WAIT, last.duration, 1);
+}
+
+static void charge_waiter(struct thread *thread, uint32_t site, uint32_t stack, uint64_t waited)
+{
+    charge_last_wait(thread);
+    thread->shown.uncharged.stack = stack, thread->shown.uncharged.duration = waited;
+    STORE(thread->shown.uncharged.site, site);
+}
+
+void count_wait(struct thread *thread, struct counters *counters, uint32_t stack, bool is_shared, uint64_t waited)
+{
+    counters->contended[is_shared]++;
+    counters->waited[is_shared] += waited;
+    counters->longest_wait[is_shared] = MAX(counters->longest_wait[is_shared], waited);
+    charge_waiter(thread, counters->key.site, stack, waited);
 }
 
 struct blocking {
-    struct waiter *waiter;
-    tk_lock_row *row;
-    const void *address;
-    uint64_t ended;
+    struct thread *thread;
+    const struct attempt *attempt;
+    const struct lock *lock;
+    uint32_t stack, file_count;
+    bool is_shown;
+    uint64_t began, ended;
+    /* It stays a timeout if the thread is cancelled, or leaves by longjmp. */
+    int result;
 };
 
-/* Also runs when the thread is cancelled asynchronously. */
 static void stop_blocking(void *state)
 {
     struct blocking *blocking = state;
-    blocking->ended = ticks();
-    withdraw(blocking->waiter);
-    end_span(LOCK_WAIT, blocking->address);
-    tk_lock_row_set_waiting(blocking->row, false, blocking->ended);
+    struct thread *thread = blocking->thread;
+    struct counters *counters = blocking->lock->counters;
+    const void *address = blocking->attempt->address;
+    /* A signal handler may have forked meanwhile. */
+    if (!process.state->has_file || blocking->file_count != process.file_count) {
+        blocking->thread = NULL;
+        return;
+    }
+    uint64_t now = blocking->ended = MAX(ticks(), blocking->began), waited = now - blocking->began;
+    leave_queue(blocking->lock->queue, now);
+    if (blocking->is_shown)
+        STORE(thread->shown.wait.address, 0);
+    end_span(LOCK_WAIT, (uintptr_t)address);
+    if (is_long(waited))
+        forget_partial_stacks(thread);
+    if (is_long(waited) && thread->shown.hold_count > 0)
+        pass_blame_on(thread, address, counters->key.site, blocking->began, now);
+    if (blocking->result == 0 || blocking->result == EOWNERDEAD) {
+        count_wait(thread, counters, blocking->stack, blocking->attempt->is_shared, waited);
+    } else if (blocking->result == ETIMEDOUT) {
+        counters->timeouts++, counters->timeout_ticks += waited;
+        charge_waiter(thread, counters->key.site, blocking->stack, waited);
+        blame_for_timeout(thread, address, blocking->began, now);
+    }
 }
 
-static int wait_for(const struct real *block, const struct attempt *attempt, tk_lock_row *row,
-                    const struct deadline *deadline)
+static void wait_for(const struct real *block, struct blocking *blocking, const struct deadline *deadline)
 {
-    uint64_t began = ticks(), address = (uintptr_t)attempt->address, site = state_of(row).site;
-    tk_lock_row_set_waiting(row, true, began);
-    uint64_t stack = self.asking_stack ? self.asking_stack : stack_from(attempt->caller, settings.frames);
-    struct waiter *waiter = announce(attempt, row, stack, deadline->form == NEVER ? TIMEOUT_NEVER : TIMEOUT_AT_DEADLINE);
-    struct blocking blocking = {waiter, row, attempt->address, 0};
-    begin_span(LOCK_WAIT, attempt->address, attempt->caller);
+    const struct attempt *attempt = blocking->attempt;
+    struct counters *counters = blocking->lock->counters;
+    bool keeps_readers_out = !attempt->is_shared && marks_of(attempt->address, attempt->kind) & MARK_PREFER_WRITER_NONRECURSIVE;
+    uint64_t flags = (attempt->is_shared ? FLAG_SHARED : 0) | (deadline->form != NEVER ? FLAG_TIMED_WAIT : 0) |
+                     (keeps_readers_out ? FLAG_KEEPS_READERS_OUT : 0);
+    /* All this comes before the holder can see the wait, so that a brief hold ends as if there had been none. */
+    charge_last_wait(blocking->thread);
+    blocking->is_shown = show_wait(blocking->thread, attempt->address, (struct holder){counters->key.site, blocking->stack}, flags, ticks());
+    begin_span(LOCK_WAIT, (uintptr_t)attempt->address, (uintptr_t)attempt->call.caller);
+    blocking->began = ticks();
+    join_queue(blocking->lock->queue, blocking->began);
 
-    int result;
-    self.asking_stack = 0;
-    pthread_cleanup_push(stop_blocking, &blocking);
-    result = call_blocking(block, attempt->address, deadline);
-    pthread_cleanup_pop(true);
-    self.asking_stack = (uint32_t)stack;
+    struct _pthread_cleanup_buffer cleanup;
+    _pthread_cleanup_push(&cleanup, stop_blocking, blocking);
+    blocking->result = call_blocking(block, attempt->address, deadline);
+    _pthread_cleanup_pop(&cleanup, true);
+}
 
-    uint64_t waited = blocking.ended > began ? blocking.ended - began : 0;
-    if (result == ETIMEDOUT)
-        tk_locks_timed_out(process.locks, address, waited);
-    else if (result == 0 || result == EOWNERDEAD)
-        tk_locks_contended(process.locks, address, attempt->access, waited);
-    else
-        return result;
-    tally(WORDS(KEY_WAITER, site, stack), waited, NULL);
+/* Counts what an attempt came to. */
+static int settled(int result, struct thread *thread, const struct attempt *attempt, const struct lock *lock, uint32_t stack, uint64_t now)
+{
+    if (result == EBUSY) {
+        lock->counters->failed_tries++;
+        blame_for_failed_try(thread, attempt->address);
+    }
+    if (result == EOWNERDEAD)
+        end_dead_hold(thread, attempt->address);
+    if (result == 0 || result == EOWNERDEAD)
+        begin_hold(thread, attempt, lock, stack, now);
     return result;
 }
 
-int finish_taking(int tried, const struct real *block, const struct attempt *attempt, tk_lock_row *row,
+int finish_taking(int tried, const struct real *block, const struct attempt *attempt, const struct lock *lock, uint32_t stack,
                   const struct deadline *deadline)
 {
-    if (tried == 0 || tried == EOWNERDEAD)
-        return settled(tried, attempt, row);
-    if (tried == EBUSY && row)
-        return settled(wait_for(block, attempt, row, deadline), attempt, row);
-    return settled(call_blocking(block, attempt->address, deadline), attempt, row);
-}
-
-static void note_pair(const struct hold *hold, struct use held, struct use wanted, const void *caller)
-{
-    static _Atomic uint32_t pairs;
-    if (pairs >= MAX_PAIRS) {
-        process.image->header.dropped_orders = 1;
-        return;
+    if (tried != EBUSY) {
+        int result = tried == 0 || tried == EOWNERDEAD ? tried : call_blocking(block, attempt->address, deadline);
+        return settled(result, self.thread, attempt, lock, stack, 0);
     }
-    bool is_first;
-    tally(WORDS(KEY_PAIR, held.lifetime, held.is_shared, wanted.lifetime, wanted.is_shared), 0, &is_first);
-    if (!is_first)
-        return;
-    pairs++;
-    held.stack = stack_from(hold->caller, 1), wanted.stack = stack_from(caller, settings.frames);
-    uint64_t key[1 + 2 * sizeof(struct use) / sizeof(uint64_t)] = {KEY_ORDER};
-    memcpy(key + 1, (struct use[]){held, wanted}, sizeof key - sizeof *key);
-    tally(key, COUNT_OF(key), 0, NULL);
+    struct blocking blocking = {self.thread, attempt, lock, stack, process.file_count, .result = ETIMEDOUT};
+    wait_for(block, &blocking, deadline);
+    return blocking.thread ? settled(blocking.result, blocking.thread, attempt, lock, stack, blocking.ended) : blocking.result;
 }
 
-static void note_order(const struct attempt *attempt, tk_lock_row *row)
+/* What comes before any try. NULL if the call is not counted. */
+INLINE struct thread *prepare(const struct attempt *attempt, struct lock *lock, uint32_t *stack)
 {
-    /* Taking a lock again waits for nobody else. */
-    struct use held, wanted = use_of(attempt, row);
-    for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
-        if (hold->row == row && describe(hold, &held))
-            return;
-    for (const struct hold *hold = self.holds; hold < self.holds + self.hold_count; hold++)
-        if (describe(hold, &held))
-            note_pair(hold, held, wanted, attempt->caller);
+    struct thread *thread = counting_thread();
+    if (!thread)
+        return NULL;
+    *stack = stack_of(thread, attempt->call, settings.frames);
+    prepare_to_write(attempt->address);
+    if (!find_lock(thread, attempt, lock))
+        return NULL;
+    note_real_time(lock->counters);
+    return thread;
 }
 
-/* What comes before any try. */
-static tk_lock_row *prepare(const struct attempt *attempt)
+int take(const struct real *try, const struct real *block, const struct attempt *attempt, const struct deadline *deadline)
 {
-    tk_lock_row *row = row_of(attempt->address, attempt->kind, attempt->caller);
-    note_real_time(row);
-    if (attempt->address == self.suspect) {
-        self.asking_stack = (uint32_t)stack_from(attempt->caller, settings.frames);
-        self.suspect = --self.suspect_turns > 0 ? self.suspect : NULL;
-    }
-    return row;
-}
-
-int take(const struct real *try, const struct real *block, const struct attempt *attempt,
-         const struct deadline *deadline)
-{
-    if (!is_counting())
+    struct lock lock;
+    uint32_t stack;
+    struct thread *thread = prepare(attempt, &lock, &stack);
+    if (!thread)
         return call_blocking(block, attempt->address, deadline);
-    tk_lock_row *row = prepare(attempt);
-    if (settings.features & TRACKS_ORDER && deadline->form == NEVER && row)
-        note_order(attempt, row);
+    if (settings.features & TRACKS_ORDER && deadline->form == NEVER)
+        note_order(thread, attempt, (struct holder){lock.counters->key.site, stack});
     /* A bad deadline can be an error even if the lock is free. */
-    return finish_taking(deadline->is_valid ? CALL(*try, attempt->address) : NOT_TRIED, block, attempt, row, deadline);
+    return finish_taking(deadline->is_valid ? CALL(*try, attempt->address) : NOT_TRIED, block, attempt, &lock, stack, deadline);
 }
 
 int try_to_take(const struct real *try, const struct attempt *attempt)
 {
-    if (!is_counting())
-        return CALL(*try, attempt->address);
-    tk_lock_row *row = prepare(attempt);
-    return settled(CALL(*try, attempt->address), attempt, row);
+    struct lock lock;
+    uint32_t stack;
+    struct thread *thread = prepare(attempt, &lock, &stack);
+    int result = CALL(*try, attempt->address);
+    return thread ? settled(result, thread, attempt, &lock, stack, 0) : result;
 }

@@ -37,7 +37,8 @@ mod sort;
 pub mod stacks;
 #[doc(hidden)]
 pub mod text;
-mod ticks;
+#[doc(hidden)]
+pub mod ticks;
 mod value;
 
 #[cfg(feature = "alloc")]

@@ -1,10 +1,11 @@
 //! Conversion between clock rates, in integers.
 
-pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
+/// The rate of nanoseconds as ticks.
+pub const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
 /// `ticks` of a clock at rate `from`, as ticks at rate `to`: rounded down, and saturating.
 #[inline]
-pub(crate) fn rescale(ticks: u64, from: u64, to: u64) -> u64 {
+pub fn rescale(ticks: u64, from: u64, to: u64) -> u64 {
     if from == to { ticks } else { rescale_unequal(ticks, from, to) }
 }
 

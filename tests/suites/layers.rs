@@ -93,16 +93,16 @@ fn a_circle_would_be_noticed_even_through_a_reexport() {
 
 /// A module is a C file with its header.
 #[test]
-fn no_modules_of_the_jvm_agent_include_each_other_in_a_circle() {
-    let (directory, mut graph) = (repository().join("agents/jvm"), Graph::new());
-    for file in files_under(&directory)
-        .iter()
-        .filter(|file| file.extension().is_some_and(|it| it == "c" || it == "h"))
-    {
-        let (source, module) = (read(file), file.with_extension(""));
-        let included = source.lines().filter_map(|line| line.strip_prefix("#include \"")?.split_once(".h\""));
-        let others = included.map(|(name, _)| directory.join(name)).filter(|other| *other != module);
-        graph.entry(module.clone()).or_default().extend(others);
+fn no_modules_of_an_agent_include_each_other_in_a_circle() {
+    for directory in ["agents/jvm", "agents/locks"].map(|agent| repository().join(agent)) {
+        let (files, mut graph) = (files_under(&directory), Graph::new());
+        for file in files.iter().filter(|file| file.extension().is_some_and(|it| it == "c" || it == "h")) {
+            let (source, module) = (read(file), file.with_extension(""));
+            let included =
+                source.lines().filter_map(|line| line.strip_prefix("#include \"")?.split_once(".h\""));
+            let others = included.map(|(name, _)| directory.join(name)).filter(|other| *other != module);
+            graph.entry(module.clone()).or_default().extend(others);
+        }
+        assert!(graph.len() > 10 && circles(&graph).is_empty(), "{:#?}", circles(&graph));
     }
-    assert!(graph.len() > 10 && circles(&graph).is_empty(), "{:#?}", circles(&graph));
 }

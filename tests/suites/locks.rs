@@ -3,6 +3,8 @@
 
 mod blame;
 mod calls;
+mod fragile;
+mod holders;
 mod layout;
 mod lives;
 mod manners;

@@ -22,14 +22,18 @@ fn a_stored_name_table_gives_its_names() {
     assert_eq!((found.name, found.offset), (&b"main"[..], 8));
 }
 
+fn report_of_stored(version: u32, name: &str) -> serde_json::Value {
+    let (directory, name) = (scratch(), format!("{name}.gz"));
+    std::fs::copy(data(&format!("stored/{version}/{name}")), directory.path().join(&name)).unwrap();
+    run(Command::new("gzip").args(["-d", &name]).current_dir(&directory)).ok();
+    let report = run(tracekit("locks", "--report").arg(directory.path()).args(["--format=json", "-o-"])).ok();
+    serde_json::from_str(&report).unwrap()
+}
+
 #[test]
 #[cfg(all(target_endian = "little", target_pointer_width = "64"))]
 fn a_stored_lock_file_gives_its_counts() {
-    let directory = scratch();
-    std::fs::copy(data("stored/1/shop.locks.gz"), directory.path().join("shop.locks.gz")).unwrap();
-    run(Command::new("gzip").args(["-d", "shop.locks.gz"]).current_dir(&directory)).ok();
-    let report = run(tracekit("locks", "--report").arg(directory.path()).args(["--format=json", "-o-"])).ok();
-    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let report = report_of_stored(1, "shop.locks");
     let lock = &report["processes"][0]["locks"][0];
     let counts = ["acquired", "contended", "wait_ns", "hold_ns"].map(|member| lock[member].as_u64().unwrap());
     assert_eq!(counts, [1234, 56, 605_829_919, 207_328_830]);
@@ -37,6 +41,22 @@ fn a_stored_lock_file_gives_its_counts() {
         (&lock["holders"][0]["count"], &lock["holders"][0]["stack"][0]["address"]),
         (&10.into(), &"0x1113".into())
     );
+}
+
+#[test]
+#[cfg(all(target_endian = "little", target_pointer_width = "64"))]
+fn a_stored_lock_file_of_version_2_gives_its_blame() {
+    let report = report_of_stored(2, "chain.locks");
+    let locks = report["processes"][0]["locks"].as_array().unwrap();
+    let outer = locks.iter().find(|lock| lock["holders"][0]["behind"].is_array()).unwrap();
+    let counts = [
+        &outer["acquired"],
+        &outer["contended"],
+        &outer["wait_ns"],
+        &outer["holders"][0]["behind"][0]["wait_ns"],
+    ];
+    assert_eq!(counts.map(|count| count.as_u64().unwrap()), [2, 1, 51_244_531, 51_212_216]);
+    assert_eq!(outer["waiters"][0]["wait_ns"], outer["wait_ns"]);
 }
 
 #[test]

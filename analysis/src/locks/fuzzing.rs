@@ -7,7 +7,6 @@ use super::sources::lock_file::{LockFile, Sighting};
 use crate::symbolizer::Symbolizer;
 use memmap2::{Mmap, MmapMut};
 use std::sync::Arc;
-use tracekit_core::locks::file::Key;
 
 const FILE_WORDS: usize = 1 << 19;
 
@@ -25,16 +24,14 @@ fn mapping_of(bytes: &[u8]) -> Option<Mmap> {
 
 /// With a slash, a module could name any file of this machine.
 fn names_a_path(file: &LockFile) -> bool {
-    let Ok((_, Some(table))) = file.view() else { return false };
-    let mut keys = table.aggregates().map(|aggregate| aggregate.key().collect::<Vec<_>>());
-    keys.any(|key| matches!(Key::parse(&key), Some(Key::Module { path, .. }) if path.contains(&b'/')))
+    file.module_paths().any(|path| path.as_os_str().as_encoded_bytes().contains(&b'/'))
 }
 
 /// Whatever can be read gives a report in every format.
 pub fn lock_file(bytes: &[u8]) {
     let file = mapping_of(bytes).and_then(|mapping| LockFile::of(mapping).ok());
     let Some(file) = file.filter(|file| !names_a_path(file)) else { return };
-    let mut names = NativeNames::new(Symbolizer::new(None, Arc::new(|_| {})));
+    let mut names = NativeNames::new(Symbolizer::new(None, Arc::new(|_| {})), Default::default());
     let Ok(process) = file.read(&mut names, Sighting::default()) else { return };
     // With two, their sums are reached too.
     let profile = LockProfile::new(vec![process; 2]);

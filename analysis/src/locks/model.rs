@@ -1,16 +1,20 @@
 //! What programs did with their locks, as plain data. Nothing here knows how it was measured, and all its
 //! texts are printable.
 
+mod charge;
 mod group;
 mod kind;
 mod name;
 mod problems;
 mod process;
 mod stack;
+mod wrappers;
 
-pub use group::{Charge, Distribution, Group};
+pub use charge::{Behind, Charge};
+pub use group::{Distribution, Group};
 pub use kind::{Kind, MutexProtocol, MutexType, RwLockPreference};
 pub use name::LockName;
 pub use problems::{Blocked, Step, Use};
-pub use process::{Dropped, LockProfile, Process};
-pub use stack::{Frame, SourceLocation, Stack, file_name, through_wrappers};
+pub use process::{Dropped, LockProfile, Process, Sampling};
+pub use stack::{Frame, SourceLocation, Stack, file_name, past_wrappers, through_wrappers};
+pub use wrappers::Wrappers;

@@ -4,6 +4,7 @@
 //! running programs, and `directory` from a directory. The analysis crate reads them and makes the reports.
 
 mod directory;
+mod mappers;
 mod options;
 mod receiver;
 mod reporter;
@@ -25,6 +26,7 @@ use reporter::Reporter;
 use std::ffi::OsString;
 use std::io;
 use std::process::{self, Command, ExitStatus};
+use tracekit_analysis::locks::model::Wrappers;
 use tracekit_analysis::locks::sources::NativeNames;
 use tracekit_analysis::symbolizer::Symbolizer;
 
@@ -45,7 +47,7 @@ pub fn run_as_mutrace(words: Vec<OsString>) -> anyhow::Result<Done> {
 /// Given a program, it returns only on failure; otherwise this process ends as the program did.
 pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut reporter = Reporter::new(arguments)?;
-    let mut names = NativeNames::new(Symbolizer::new(None, warnings()));
+    let mut names = NativeNames::new(Symbolizer::new(None, warnings()), Wrappers(arguments.wrappers.clone()));
     if let Some(path) = &arguments.report {
         let (profile, done) = directory::read(path, &mut names).with_context(|| name_of(path))?;
         return reporter.write(&profile).map(|()| done);
@@ -62,7 +64,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut running = Running::start_or_exit(&mut command);
 
     let status = watch(&mut running, &mut receiver, &mut reporter).context("cannot wait for the program")?;
-    let profile = receiver.profile();
+    let profile = receiver.final_profile();
     if !profile.processes.iter().any(|process| process.pid == running.child.id()) {
         warn(format_args!("{} was not profiled: {}", program.display(), unprofiled::reason(program)));
     }

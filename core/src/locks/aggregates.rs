@@ -62,7 +62,12 @@ impl<'a> LockTable<'a> {
         Cause::LockTableFull
     }
 
-    pub(super) fn nanoseconds(&self, ticks: u64) -> u64 {
-        rescale(ticks, self.header.ticks_per_second.read(), NANOSECONDS_PER_SECOND)
+    /// As the table was made with.
+    pub fn ticks_per_second(&self) -> u64 {
+        self.header.ticks_per_second.read()
+    }
+
+    fn nanoseconds(&self, ticks: u64) -> u64 {
+        rescale(ticks, self.ticks_per_second(), NANOSECONDS_PER_SECOND)
     }
 }

@@ -7,6 +7,7 @@ use super::entry::Entry;
 use super::kind::Access;
 use super::layout::LockTable;
 use crate::stacks::{Record, Tag, Word};
+use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 
 const STEP_BITS: u32 = 3;
 const STEPS: usize = 1 << STEP_BITS;
@@ -53,20 +54,25 @@ impl Histogram {
         }
     }
 
+    /// The bucket of a duration.
+    pub fn bucket_of(ticks: u64) -> usize {
+        bucket_of(ticks)
+    }
+
     /// The duration that stands for all those in a bucket. `None` if there is no such bucket.
-    pub fn bucket_ns(bucket: usize, table: &LockTable<'_>) -> Option<u64> {
-        (bucket < BUCKETS).then(|| table.nanoseconds(middle_of(bucket)))
+    pub fn bucket_ns(bucket: usize, ticks_per_second: u64) -> Option<u64> {
+        (bucket < BUCKETS).then(|| rescale(middle_of(bucket), ticks_per_second, NANOSECONDS_PER_SECOND))
     }
 
     /// The duration that `percent` of all do not exceed, accurate to about 6%. `None` if there are none.
-    pub fn percentile_ns(&self, percent: u32, table: &LockTable<'_>) -> Option<u64> {
+    pub fn percentile_ns(&self, percent: u32, ticks_per_second: u64) -> Option<u64> {
         let all = self.0.iter().fold(0u64, |all, &count| all.saturating_add(count));
         let mut to_pass = all.saturating_mul(percent.min(100).into()).div_ceil(100).max(1);
         let bucket = self.0.iter().position(|&count| {
             to_pass = to_pass.saturating_sub(count);
             to_pass == 0
         });
-        Self::bucket_ns(bucket?, table)
+        Self::bucket_ns(bucket?, ticks_per_second)
     }
 }
 

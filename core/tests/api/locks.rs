@@ -131,7 +131,7 @@ proptest::proptest! {
         });
         durations.sort_unstable();
         let exact = durations[(durations.len() * percent as usize).div_ceil(100).max(1) - 1];
-        assert!(histogram.percentile_ns(percent, &locks).unwrap().abs_diff(exact) <= exact / 16);
+        assert!(histogram.percentile_ns(percent, locks.ticks_per_second()).unwrap().abs_diff(exact) <= exact / 16);
     }
 }
 

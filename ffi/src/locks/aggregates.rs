@@ -95,7 +95,8 @@ pub unsafe extern "C" fn tk_locks_percentile(
                 histogram.add(bucket, count);
             }
         });
-        duration_ns.write(histogram.percentile_ns(percent, &table).ok_or(Status(TK_NOT_FOUND))?);
+        duration_ns
+            .write(histogram.percentile_ns(percent, table.ticks_per_second()).ok_or(Status(TK_NOT_FOUND))?);
         Ok(())
     })
 }

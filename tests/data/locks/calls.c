@@ -212,6 +212,15 @@ static void heap(void)
     }
 }
 
+/* They have no room in them for the agent's words. The argument is how many. */
+static void spinlocks(void)
+{
+    long count = atol(arguments[2]);
+    pthread_spinlock_t *all = calloc((size_t)count, sizeof *all);
+    for (pthread_spinlock_t *one = all; one < all + count; one++)
+        OK(pthread_spin_init(one, 0) || pthread_spin_lock(one) || pthread_spin_unlock(one));
+}
+
 /* Two variables made by one call, and one of them made again by a thread that then hands it back. */
 static void *remake(void *mutex)
 {
@@ -257,4 +266,4 @@ static void old_condvars(void) {}
 
 MAIN(SCENARIO(failures), SCENARIO(successes), SCENARIO(types), SCENARIO(recursion), SCENARIO(owner_death),
      SCENARIO(cancellation), SCENARIO(misuse), SCENARIO(real_time), SCENARIO(heap), SCENARIO(reuse), SCENARIO(spread),
-     SCENARIO(old_condvars))
+     SCENARIO(spinlocks), SCENARIO(old_condvars))

@@ -64,7 +64,7 @@ fn a_holder_is_named_though_another_function_unlocks() {
     let holders = list(&report["first"]["holders"]).iter();
     let named =
         holders.filter(|holder| functions(&holder["stack"]) == "enter begin_slowly hidden_holder main");
-    assert_eq!(named.map(|holder| number(&holder["count"])).sum::<u64>(), 4, "{}", report.0);
+    assert_eq!(named.map(|holder| number(&holder["count"])).sum::<u64>(), 5, "{}", report.0);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::mem::offset_of;
 use std::process::Command;
-use tracekit_core::locks::file::layout::{Header, LockFile, Waiter};
+use tracekit_core::locks::file::layout::{Charge, Counters, Header, Hold, Octave, ThreadState};
 use tracekit_tests::{generate_lock_file_header, lock_file_header_path};
 
 #[test]
@@ -14,15 +14,15 @@ fn the_agents_header_has_not_drifted() {
 #[test]
 fn c_and_rust_keep_the_offsets_of_stored_files() {
     let offsets = [
-        ("header, has_table", offset_of!(Header, has_table), 56),
-        ("header, unseen_forks", offset_of!(Header, unseen_forks), 96),
-        ("header, program", offset_of!(Header, program), 192),
-        ("waiter, timeout", offset_of!(Waiter, timeout), 24),
-        ("waiter, name", offset_of!(Waiter, name), 56),
-        ("waiter, wanted", offset_of!(Waiter, wanted), 72),
-        ("waiter, holds", offset_of!(Waiter, holds), 112),
-        ("lock_file, waiters", offset_of!(LockFile, waiters), 256),
-        ("lock_file, table", size_of::<LockFile>(), 1_425_664),
+        ("header, used", offset_of!(Header, used), 56),
+        ("header, program", offset_of!(Header, program), 128),
+        ("hold, prepaid", offset_of!(Hold, prepaid), 40),
+        ("thread_state, wait", offset_of!(ThreadState, wait), 32),
+        ("thread_state, holds", offset_of!(ThreadState, holds), 128),
+        ("counters, acquired", offset_of!(Counters, acquired), 32),
+        ("counters, destroyed", offset_of!(Counters, destroyed), 240),
+        ("charge, is_estimate", offset_of!(Charge, is_estimate), 56),
+        ("octave, counts", offset_of!(Octave, counts), 32),
     ];
     let mut source = String::from("#include <stddef.h>\n");
     for (member, in_rust, stored) in offsets {

@@ -41,7 +41,7 @@ fn it_prints_mutraces_columns() {
 #[test]
 fn flags_tell_type_protocol_and_state() {
     let flags = column(&mut mutrace("-a --mutex-order id", "calls types"), 7);
-    assert_eq!(flags, "Mx.--. W-...W W-...r M-.--. M-.a-. M-.e-. M-.r-. S-.... M-.-i.");
+    assert_eq!(flags, "W-...W W-...r M-.--. M-.a-. M-.e-. M-.r-. Mx.--. S-.... M-.-i.");
     run(&mut mutrace("-a", "calls misuse")).says("M!.--.").says("WARNING: 3 inconsistent mutex uses");
 }
 

@@ -138,7 +138,7 @@ fn names_stay_text_and_nothing_is_requested() {
     assert!(browser.each("tbody [title]", "element.title")[0].ends_with("<char> >, 16>::is_ready"));
     assert_eq!(browser.texts(".ring code"), [odd, other, odd]);
     assert!(browser.texts(".problem h3")[0].contains(r#" ("'><svg>\x1b), for "#));
-    assert_eq!(browser.texts(".holds .brief > :first-child"), ["_Z</style><iframe src=y>"]);
+    assert_eq!(browser.texts(".holds .brief > :first-child"), ["_Z</style><iframe src=y>", "names"]);
     assert!(browser.texts(".holds .brief small")[0].starts_with("<link rel=stylesheet href=z>.c:"));
     browser.click("th button", "lock");
     browser.click("th button", "acquired");
@@ -285,7 +285,7 @@ fn what_is_lacking_is_said_on_the_page() {
         run(&mut locks(&format!("--format html -o - {options}"), command)).ok()
     };
     assert!(page("", &Command::new("true")).contains(") used no locks.</p>"));
-    let cramped = page("--capacity 16 --sample 4", &scenario("page thousands"));
+    let cramped = page("--capacity 16 --sample 4", &scenario("calls spinlocks 20"));
     assert!(
         cramped.contains("went uncounted; raise --capacity</p>") && cramped.contains("1 hold in 4 was timed")
     );

@@ -1,4 +1,4 @@
-//! Preloading by hand, and programs, directorys and limits that get in the way.
+//! Preloading by hand, and programs, directories and limits that get in the way.
 
 use super::*;
 use std::fs;

@@ -81,9 +81,10 @@ fn ten_million_lifetimes_fit_a_small_table() {
 
 #[test]
 fn the_default_capacity_is_generous_and_overflow_is_reported() {
-    profile("", "calls heap 250000 250000").has("make_lock", "lifetimes=250000");
-    let (ran, report) = profile_command("--capacity 100", &scenario("calls heap 150 150"));
-    ran.exits(0).says("the table was full, so 100 calls went uncounted; raise --capacity");
-    report.has("make_lock", "lifetimes=100 acquired=100 inconsistent=0");
+    profile("", "calls spinlocks 250000").has("spinlocks", "lifetimes=250000");
+    profile("--capacity 4", "calls heap 250000 250000").has("make_lock", "lifetimes=250000");
+    let (ran, report) = profile_command("--capacity 100", &scenario("calls spinlocks 150"));
+    ran.exits(0).says("the table was full, so 150 calls went uncounted; raise --capacity");
+    report.has("spinlocks", "lifetimes=100 acquired=100 inconsistent=0");
     assert_eq!(report.processes()[0]["dropped"]["lifetimes"], 50);
 }

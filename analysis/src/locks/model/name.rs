@@ -4,12 +4,12 @@ use super::stack::Frame;
 use std::fmt;
 use std::rc::Rc;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum LockName {
     /// A name of its own, such as its variable's: `cache` or `cache+0x40`.
     Own(String),
-    /// The call that created or first used it, which many locks may share. Where that would not tell two groups
-    /// apart, it also has a caller, and then an address.
+    /// The call that created or first used it, which many locks may share. If that is in a wrapper it may
+    /// have a caller, and where those would not tell two groups apart, an address.
     Creator { call: Option<Rc<Frame>>, caller: Option<Rc<Frame>>, address: Option<u64> },
 }
 

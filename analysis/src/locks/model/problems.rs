@@ -31,7 +31,7 @@ pub struct Blocked {
     /// In a deadlock, what the thread before it waits for. A writer can be in the way just by waiting.
     pub holds: Option<Use>,
     pub wants: Use,
-    /// Who had that lock when this thread blocked, unless readers did, and where they took it.
+    /// Who has that lock, unless readers do or that is not known, and where it was taken.
     pub holder: Option<u64>,
     pub holder_stack: Stack,
 }

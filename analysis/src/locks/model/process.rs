@@ -23,12 +23,11 @@ pub struct Process {
     pub elapsed_ns: Option<u64>,
     pub is_running: bool,
 
-    /// One hold in so many was timed. Below 2, all were.
-    pub sample: u64,
+    pub sampling: Sampling,
     pub tracks_real_time: bool,
     pub tracks_order: bool,
-    /// It could not be measured, so it may have used locks though it lists none.
-    pub has_failed: bool,
+    /// It may have used locks that it does not list, as a warning says.
+    pub is_partly_unseen: bool,
     /// Its waits were to be recorded as a trace too, and that failed.
     pub lacks_trace: bool,
     pub dropped: Dropped,
@@ -42,6 +41,15 @@ pub struct Process {
     /// The threads that are in no deadlock's cycle, longest wait first.
     pub blocked: Vec<Blocked>,
     pub inversions: Vec<Vec<Step>>,
+}
+
+/// Of which locks only one hold in so many was timed.
+#[derive(Clone, Copy, Default)]
+pub enum Sampling {
+    #[default]
+    None,
+    OfBusyLocks(u64),
+    OfAllLocks(u64),
 }
 
 /// What there was no room for.

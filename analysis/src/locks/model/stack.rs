@@ -17,6 +17,8 @@ pub struct Frame {
     pub address: Option<u64>,
     /// Part of a standard library's way to a lock function, which says nothing about the program.
     pub is_standard_library: bool,
+    /// Of a function that takes or makes a lock for its caller.
+    pub is_wrapper: bool,
     /// For a frame with no name in a stripped module, a sentence that says what would name it.
     pub missing_debug_file: Option<Rc<str>>,
 }
@@ -31,13 +33,18 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// The innermost frames, up to the first that is not named like a wrapper of locks.
+fn leading_wrappers(stack: &[Rc<Frame>]) -> usize {
+    stack.iter().take_while(|frame| frame.is_wrapper).count()
+}
+
+/// The innermost frames, up to the first that is no wrapper.
 pub fn through_wrappers(stack: &[Rc<Frame>]) -> &[Rc<Frame>] {
-    let is_wrapper = |frame: &&Rc<Frame>| {
-        let title = frame.title().to_lowercase();
-        ["lock", "mutex", "mtx", "monitor"].iter().any(|word| title.contains(word))
-    };
-    &stack[..stack.len().min(stack.iter().take_while(is_wrapper).count() + 1)]
+    &stack[..stack.len().min(leading_wrappers(stack) + 1)]
+}
+
+/// From the first frame that is no wrapper, if there is one.
+pub fn past_wrappers(stack: &[Rc<Frame>]) -> &[Rc<Frame>] {
+    Some(&stack[leading_wrappers(stack)..]).filter(|rest| !rest.is_empty()).unwrap_or(stack)
 }
 
 impl Frame {

@@ -44,7 +44,8 @@ fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) ->
         "program": &*process.program,
         "running": process.is_running,
         "elapsed_ns": process.elapsed_ns,
-        "sample": process.sample,
+        "sample": process.sample().map_or(1, |(sample, _)| sample),
+        "warnings": process.warnings.clone(),
         "dropped": object! {
             "calls": calls,
             "lifetimes": lifetimes,
@@ -90,7 +91,9 @@ fn lock(group: &Group<LockStats>) -> Value {
         "read_hold_ns": stats.read_hold_ns,
         "waits": group.waits.as_ref().map(distribution),
         "holds": group.holds.as_ref().map(distribution),
+        "holds_estimated": group.has_sampled_holds,
         "holders": list(&group.holders, charge),
+        "failed_try_holders": list(&group.refusers, charge),
         "waiters": list(&group.waiters, charge),
         "inconsistencies": list(&group.misuses, charge),
         "origin": stack(&group.origin),
@@ -123,12 +126,26 @@ fn distribution(durations: &Distribution) -> Value {
 }
 
 fn charge(charge: &Charge) -> Value {
-    object! {
+    let mut members = object! {
         "count": charge.count,
         "wait_ns": charge.wait_ns,
         "wait_max_ns": charge.wait_max_ns,
         "stack": stack(&charge.stack),
+    };
+    if let Some(released_in) = &charge.released_in {
+        members["released_in"] = stack(released_in);
     }
+    if !charge.behind.is_empty() {
+        members["behind"] = list(&charge.behind, |root| {
+            object! { "name": root.lock.to_string(), "wait_ns": root.wait_ns, "stack": stack(&root.stack) }
+        });
+    }
+    for (name, _) in
+        [("stall", charge.is_stall), ("estimated", charge.is_estimate)].iter().filter(|flag| flag.1)
+    {
+        members[name] = true.into();
+    }
+    members
 }
 
 fn blocked(thread: &Blocked) -> Value {

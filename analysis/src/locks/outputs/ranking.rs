@@ -1,9 +1,10 @@
 //! What the reports for people pick out: the worst processes, what is wrong, and who is to blame.
 
-use crate::locks::model::{Blocked, Charge, Group, LockName, Process, Stack, through_wrappers};
+use crate::locks::model::{Blocked, Charge, Frame, Group, Kind, LockName, Process, Sampling, past_wrappers};
 use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use tracekit_core::locks::LockStats;
 
 /// A thread that is caught in a shorter wait is just busy.
@@ -26,13 +27,25 @@ pub fn worst_processes(processes: &[Process]) -> Vec<&Process> {
 pub fn lack_of_locks(processes: &[Process]) -> Option<String> {
     match processes {
         [] => None,
-        _ if processes.iter().any(|process| process.has_locks() || process.has_failed) => None,
+        _ if processes.iter().any(|process| process.has_locks() || process.is_partly_unseen) => None,
+        _ if processes.iter().any(|process| process.is_running) => {
+            Some("No lock has been used so far.".into())
+        }
         [only] => Some(format!("{} used no locks.", only.title())),
         _ => Some(format!("None of the {} programs run used a lock.", processes.len())),
     }
 }
 
 impl Process {
+    /// One hold in so many was timed, and the words that say where.
+    pub(super) fn sample(&self) -> Option<(u64, &'static str)> {
+        match self.sampling {
+            Sampling::None => None,
+            Sampling::OfBusyLocks(sample) => Some((sample, " on busy locks")),
+            Sampling::OfAllLocks(sample) => Some((sample, "")),
+        }
+    }
+
     pub(super) fn lock_count(&self) -> u64 {
         sum(self.locks.iter().map(|lock| lock.stats.lifetimes))
     }
@@ -69,22 +82,40 @@ impl Process {
 pub struct Waiting {
     pub all_ns: u64,
     /// What no hold was charged with.
-    pub between_holds_ns: u64,
+    pub unheld_ns: u64,
+    /// What the reports call that.
+    pub unheld_label: &'static str,
 }
 
 impl Waiting {
     pub fn of(lock: &Group<LockStats>) -> Self {
-        // Holders are also charged for waits that have not ended.
-        let caused_ns = sum(lock.holders.iter().map(|charge| charge.wait_ns));
-        let all_ns = lock.stats.blocked_ns().max(caused_ns);
-        Self { all_ns, between_holds_ns: all_ns - caused_ns }
+        let caused = || lock.holders.iter().map(|charge| charge.wait_ns);
+        let (waited_ns, caused_ns) = (sum([lock.stats.blocked_ns(), lock.unfinished_wait_ns]), sum(caused()));
+        // Each of several readers is charged in full.
+        let least_ns =
+            if matches!(lock.kind, Kind::RwLock(_)) { caused().max().unwrap_or(0) } else { caused_ns };
+        let unheld_label = if lock.has_unseen_holds { "with no known holder" } else { "between holds" };
+        Self { all_ns: waited_ns.max(least_ns), unheld_ns: waited_ns.saturating_sub(caused_ns), unheld_label }
+    }
+}
+
+impl Charge {
+    /// The frames that its line shows, and whether they are those of the release.
+    pub(super) fn lead(&self) -> (&[Rc<Frame>], bool) {
+        let is_telling = self.stack.iter().any(|frame| !frame.is_wrapper && !frame.is_standard_library);
+        match &self.released_in {
+            Some(released_in) if !is_telling => (past_wrappers(released_in), true),
+            _ => (past_wrappers(&self.stack), false),
+        }
     }
 }
 
 /// Stacks that begin alike.
 pub struct Call<'a> {
-    /// With the frames that they share.
     pub sum: Charge,
+    /// Those of their leading frames that they share.
+    pub frames: &'a [Rc<Frame>],
+    pub is_release: bool,
     parts: Vec<&'a Charge>,
 }
 
@@ -97,33 +128,36 @@ impl Borrow<Charge> for Call<'_> {
 impl Call<'_> {
     /// Its stacks, of which those that differ only in addresses are one.
     pub fn ways(&self) -> Vec<Charge> {
-        by_first_frames(self.parts.iter().copied(), Vec::len).into_iter().map(|way| way.sum).collect()
+        let whole = |charge: &Charge| texts(charge.stack.iter().chain(charge.released_in.iter().flatten()));
+        grouped(self.parts.iter().copied(), whole).into_iter().map(|way| way.sum).collect()
     }
 }
 
-/// Sums the stacks that differ only beyond the call and its caller, or any wrappers.
-pub fn by_innermost_calls(charges: &[Charge]) -> Vec<Call<'_>> {
-    by_first_frames(charges.iter(), |stack| through_wrappers(stack).len().max(2))
+fn texts<'a>(frames: impl Iterator<Item = &'a Rc<Frame>>) -> Vec<String> {
+    frames.map(ToString::to_string).collect()
 }
 
-fn by_first_frames<'a>(
+/// Sums the stacks that differ only in their wrappers, or beyond the call and its caller.
+pub fn by_innermost_calls(charges: &[Charge]) -> Vec<Call<'_>> {
+    grouped(charges.iter(), |charge| texts(charge.lead().0.iter().take(2)))
+}
+
+fn grouped<'a>(
     charges: impl Iterator<Item = &'a Charge>,
-    depth: fn(&Stack) -> usize,
+    key: impl Fn(&Charge) -> Vec<String>,
 ) -> Vec<Call<'a>> {
     let (mut calls, mut positions) = (Vec::<Call>::new(), BTreeMap::new());
     for charge in charges {
-        let frames = charge.stack.iter().take(depth(&charge.stack));
-        let position =
-            *positions.entry(frames.map(ToString::to_string).collect::<Vec<_>>()).or_insert(calls.len());
+        let (own, is_release) = charge.lead();
+        let position = *positions.entry((key(charge), is_release, charge.is_stall)).or_insert(calls.len());
         match calls.get_mut(position) {
-            Some(Call { sum, parts }) => {
+            Some(Call { sum, frames, parts, .. }) => {
                 sum.add(charge);
                 parts.push(charge);
-                let pairs = sum.stack.iter().zip(&charge.stack);
-                sum.stack
-                    .truncate(pairs.take_while(|(own, other)| own.to_string() == other.to_string()).count());
+                *frames = &frames
+                    [..frames.iter().zip(own).take_while(|(a, b)| a.to_string() == b.to_string()).count()];
             }
-            None => calls.push(Call { sum: charge.clone(), parts: vec![charge] }),
+            None => calls.push(Call { sum: charge.clone(), frames: own, is_release, parts: vec![charge] }),
         }
     }
     Charge::worst_first(calls)

@@ -17,8 +17,13 @@ fn lock(call: Rc<Frame>) -> Group<LockStats> {
     let mut stats = LockStats::default();
     (stats.lifetimes, stats.acquired, stats.owner_changes) = (1, 3, 2);
     (stats.contended, stats.wait_ns) = (1, 1_000_000);
-    let charges =
-        vec![Charge { count: 1, wait_ns: 1_000_000, wait_max_ns: 1_000_000, stack: vec![call.clone()] }];
+    let charges = vec![Charge {
+        count: 1,
+        wait_ns: 1_000_000,
+        wait_max_ns: 1_000_000,
+        stack: vec![call.clone()],
+        ..Charge::default()
+    }];
     Group {
         name: LockName::Creator { call: Some(call), caller: None, address: None },
         kind: Kind::SpinLock,
@@ -29,7 +34,11 @@ fn lock(call: Rc<Frame>) -> Group<LockStats> {
         holds: None,
         holders: charges.clone(),
         waiters: charges,
+        refusers: Vec::new(),
         misuses: Vec::new(),
+        has_sampled_holds: false,
+        has_unseen_holds: false,
+        unfinished_wait_ns: 0,
     }
 }
 

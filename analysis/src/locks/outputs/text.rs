@@ -1,14 +1,15 @@
 //! The report for people. Unless more is asked for it fits one screen, and what cost most comes first.
 
+mod blame;
 pub mod problems;
 mod stacks;
 mod table;
 
 use super::options::Options;
-use super::ranking::{Waiting, by_innermost_calls, lack_of_locks, missing_debug_files, worst_processes};
+use super::ranking::{lack_of_locks, missing_debug_files, worst_processes};
 use crate::locks::model::{Group, LockProfile, Process};
 use crate::text::units::{counted, duration};
-use stacks::write_stack;
+use blame::write_blame;
 use std::io::{self, Write};
 use table::write_groups;
 use tracekit_core::locks::LockStats;
@@ -90,8 +91,9 @@ fn write_process(
     write_groups(out, &locks)?;
     let least_ns =
         if budget.is_full { 0 } else { locks.first().map_or(0, |lock| lock.stats.blocked_ns() / 100) };
-    let is_worth_stacks =
-        |lock: &&&Group<LockStats>| !lock.waiters.is_empty() && lock.stats.blocked_ns() >= least_ns;
+    let is_worth_stacks = |lock: &&&Group<LockStats>| {
+        !lock.refusers.is_empty() || (!lock.waiters.is_empty() && lock.stats.blocked_ns() >= least_ns)
+    };
     for (position, lock) in locks.iter().filter(is_worth_stacks).enumerate() {
         let stacks =
             if budget.is_full { Some(&(usize::MAX, usize::MAX)) } else { budget.stacks.get(position) };
@@ -111,52 +113,13 @@ fn summary(process: &Process) -> String {
     };
     let elapsed = process.elapsed_ns.map(|ns| format!(" in {}", duration(ns))).unwrap_or_default();
     let running = if process.is_running { " so far; still running" } else { "" };
-    let sample = process.sample;
-    let sampled = if sample > 1 { format!("; 1 hold in {sample} timed") } else { String::new() };
+    let sampled = process
+        .sample()
+        .map(|(sample, place)| format!("; 1 hold in {sample} timed{place}"))
+        .unwrap_or_default();
     format!(
         "{}: {}, {waiting}{elapsed}{running}{sampled}",
         process.title(),
         counted(process.lock_count(), "lock")
     )
-}
-
-fn write_blame(
-    out: &mut impl Write,
-    lock: &Group<LockStats>,
-    (holders, waiters): (usize, usize),
-    is_full: bool,
-) -> io::Result<()> {
-    let (Waiting { all_ns, between_holds_ns }, stats) = (Waiting::of(lock), &lock.stats);
-    let percent = |ns: u64| format!("{:.0}%", ns as f64 * 100.0 / all_ns.max(1) as f64);
-    let mut facts = vec![lock.kind.name().to_string()];
-    for (count, noun) in
-        [(stats.read_acquired, "read"), (stats.failed_tries, "failed try"), (stats.timeouts, "timeout")]
-    {
-        facts.extend((count > 0).then(|| counted(count, noun)));
-    }
-    if between_holds_ns >= all_ns / 10 {
-        facts.push(format!("{} of the waiting fell between holds", percent(between_holds_ns)));
-    }
-    writeln!(out, "\n{}: {}", lock.name, facts.join(", "))?;
-    if is_full {
-        write_stack(out, "  first seen in  ", &lock.origin, true)?;
-    }
-    for (heading, charges, count) in
-        [("held by", &lock.holders, holders), ("waited in", &lock.waiters, waiters)]
-    {
-        let charges = match is_full {
-            true => charges.clone(),
-            false => by_innermost_calls(charges).into_iter().map(|call| call.sum).collect(),
-        };
-        for (position, charge) in charges.iter().take(count).enumerate() {
-            let (heading, times) = (if position == 0 { heading } else { "" }, format!("{}x", charge.count));
-            let start = format!(
-                "  {heading:<9} {:>4} {:>8} {times:>7}  ",
-                percent(charge.wait_ns),
-                duration(charge.wait_ns)
-            );
-            write_stack(out, &start, &charge.stack, is_full)?;
-        }
-    }
-    Ok(())
 }

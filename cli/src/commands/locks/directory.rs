@@ -1,5 +1,6 @@
 //! The files that an agent preloaded by hand has left in a directory.
 
+use super::mappers::inodes_mapped_by;
 use super::receiver::now_ns;
 use crate::terminal::messages::{Done, warn};
 use anyhow::ensure;
@@ -33,10 +34,8 @@ pub fn read(directory: &Path, names: &mut NativeNames) -> anyhow::Result<(LockPr
 
 fn read_file(path: &Path, names: &mut NativeNames) -> anyhow::Result<Process> {
     let file = File::open(path)?;
-    let (lock_file, inode) = (LockFile::open(&file)?, file.metadata()?.ino().to_string());
+    let lock_file = LockFile::open(&file)?;
     // The pid alone may by now be another program's.
-    let maps = fs::read(format!("/proc/{}/maps", lock_file.pid)).unwrap_or_default();
-    let is_running =
-        String::from_utf8_lossy(&maps).lines().any(|line| line.split_whitespace().nth(4) == Some(&inode));
+    let is_running = inodes_mapped_by(lock_file.pid, |_| true).contains(&file.metadata()?.ino());
     lock_file.read(names, Sighting { is_running, at_ns: is_running.then(now_ns) })
 }

@@ -49,8 +49,11 @@ pub struct Arguments {
     /// In mutrace's format, give frames as file and line
     #[arg(short, long)]
     debug_info: bool,
+    /// A function, class or namespace that only takes locks for its callers, so that lines lead with those
+    #[arg(long = "wrapper", value_name = "NAME")]
+    pub wrappers: Vec<String>,
 
-    /// Time one exclusive hold in N; counts and waits stay exact
+    /// Time one hold in N; counts, waits and blame stay exact [default: 1, and 64 for busy locks]
     #[arg(long, value_name = "N", value_parser = parse_positive, help_heading = COUNTING)]
     sample: Option<u32>,
     /// Find locks that are taken in opposite orders
@@ -59,7 +62,7 @@ pub struct Arguments {
     /// Record waits, contended holds and hand-offs in this directory, for `tracekit convert`
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = COUNTING)]
     pub trace: Option<PathBuf>,
-    /// Room for this many locks at once in each process [default: 262144]
+    /// Room for this many spinlocks and condition variables in each process, and for stacks [default: 262144]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 30), help_heading = COUNTING)]
     capacity: Option<u32>,
     /// Raise the default capacity to at least N

@@ -1,6 +1,7 @@
 //! Receives each process's file from its agent. The files are in memory and the socket has no path, so
 //! nothing depends on a directory, and nothing is left behind.
 
+use super::mappers::all_mappers;
 use crate::terminal::messages::warn;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -8,11 +9,12 @@ use nix::sys::signal::kill;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, getsockopt, recvmsg, sockopt::PeerCredentials};
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd::{Pid, geteuid};
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, IoSliceMut};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::time::Duration;
 use tracekit_analysis::locks::model::{LockProfile, Process};
@@ -28,6 +30,7 @@ const SWEEP_INTERVAL: usize = 32;
 
 struct Program {
     lock_file: LockFile,
+    inode: u64,
     pid: Pid,
     /// When the process went on to another program.
     replaced_ns: Option<u64>,
@@ -41,6 +44,8 @@ pub struct Receiver {
     programs: Vec<Program>,
     next_sweep: usize,
     ended: Vec<Process>,
+    /// By the inode of their file: the pid and start of the programs that have forked.
+    forkers: HashMap<u64, (u32, u64)>,
     names: NativeNames,
 }
 
@@ -55,8 +60,18 @@ impl Receiver {
             (format!("tracekit-{:x}", random()?), format!("{:x}{:x}", random()?, random()?));
         let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?)?;
         listener.set_nonblocking(true)?;
-        let (connections, programs, ended) = Default::default();
-        Ok(Self { listener, name, password, connections, programs, next_sweep: SWEEP_INTERVAL, ended, names })
+        let (connections, programs, ended, forkers) = Default::default();
+        Ok(Self {
+            listener,
+            name,
+            password,
+            connections,
+            programs,
+            next_sweep: SWEEP_INTERVAL,
+            ended,
+            forkers,
+            names,
+        })
     }
 
     /// What the agent needs in `VARIABLE`.
@@ -85,6 +100,27 @@ impl Receiver {
         LockProfile::new(self.ended.iter().cloned().chain(read).collect())
     }
 
+    /// Likewise, once the program has ended. A fork that has used no lock yet has no file, and is told of by its parent.
+    pub fn final_profile(&mut self) -> LockProfile {
+        let mut profile = self.profile();
+        self.forkers.extend(self.programs.iter().filter_map(Program::as_forker));
+        let mappers = (!self.forkers.is_empty()).then(all_mappers).into_iter().flatten();
+        for (pid, inode) in mappers.collect::<BTreeSet<_>>() {
+            let is_parent =
+                |process: &&mut Process| self.forkers.get(&inode) == Some(&(process.pid, process.started_ns));
+            if let Some(parent) =
+                profile.processes.iter_mut().find(is_parent).filter(|parent| parent.pid != pid)
+            {
+                parent.is_partly_unseen = true;
+                parent.warnings.push(format!(
+                    "its fork {pid} lives on in the background, and is not in this report; to see it, preload the agent \
+                     with TRACEKIT_LOCKS_DIR set"
+                ));
+            }
+        }
+        profile
+    }
+
     fn receive(&mut self) {
         // In order of connection, so that one process's programs stay in theirs.
         loop {
@@ -98,8 +134,9 @@ impl Receiver {
                 }
             }
             if self.programs.len() >= self.next_sweep {
-                let ended = self.programs.extract_if(.., |program| !program.is_running());
-                self.ended.extend(ended.filter_map(|program| program.read(&mut self.names)));
+                let ended = self.programs.extract_if(.., |program| !program.is_running()).collect::<Vec<_>>();
+                self.forkers.extend(ended.iter().filter_map(Program::as_forker));
+                self.ended.extend(ended.iter().filter_map(|program| program.read(&mut self.names)));
                 self.next_sweep = self.programs.len() + SWEEP_INTERVAL;
             }
             let Ok((connection, _)) = self.listener.accept() else { return };
@@ -133,12 +170,16 @@ impl Receiver {
         for earlier in self.programs.iter_mut().filter(|earlier| earlier.pid == pid) {
             earlier.replaced_ns.get_or_insert(lock_file.started_ns());
         }
-        self.programs.push(Program { lock_file, pid, replaced_ns: None });
+        self.programs.push(Program { lock_file, inode: file.metadata()?.ino(), pid, replaced_ns: None });
         Ok(())
     }
 }
 
 impl Program {
+    fn as_forker(&self) -> Option<(u64, (u32, u64))> {
+        self.lock_file.has_forked().then(|| (self.inode, (self.lock_file.pid, self.lock_file.started_ns())))
+    }
+
     fn is_running(&self) -> bool {
         self.replaced_ns.is_none() && kill(self.pid, None) != Err(Errno::ESRCH)
     }

@@ -1,57 +1,202 @@
 //! The one definition of the lock file. `make header` writes agents/locks/format.h from this file, so its doc
-//! comments are written for C. All of it is 64-bit words in the machine's byte order.
+//! comments are written for C. Numbers are in the machine's byte order, and times are in ticks unless a name says ns.
 
 #![allow(missing_docs, reason = "the names say it")]
 
 use core::ffi::c_char;
 
-/// A word that several threads change. In C it is `_Atomic`.
-pub type AtomicWord = u64;
-
 /// "tkimage" and the version, which is the lowest byte.
-pub const LOCK_FILE_MAGIC: u64 = 0x746b_696d_6167_6501_u64;
+pub const LOCK_FILE_MAGIC: u64 = 0x746b_696d_6167_6502_u64;
 
-pub const MAX_HOLDS: usize = 32;
-pub const MAX_WAITERS: usize = 1024;
+pub const MAX_HOLDS: usize = 64;
 pub const MAX_FRAMES: usize = 64;
+/// Unless the user gives a number, a thread that takes a site's locks very often times one hold in so many.
+pub const BUSY_SAMPLE: u32 = 64;
 
 /// Bits of the header's `features`.
 pub const TRACKS_REAL_TIME: u64 = 1;
 pub const TRACKS_ORDER: u64 = 2;
 
-/// The first word of an aggregate's key says what the rest is. A module, stack or site is the id of another
-/// aggregate. This one has the lengths of a build id and a path, then the bytes of both.
+/// Bits of the header's `notices`. A trace was asked for, and could not be started.
+pub const LACKS_TRACE: u64 = 1;
+/// The program has installed a seccomp filter, so stacks have one frame from then on.
+pub const IS_SANDBOXED: u64 = 2;
+/// Its C library is not glibc, so nothing is counted.
+pub const HAS_OTHER_LIBC: u64 = 4;
+pub const DROPPED_ORDERS: u64 = 8;
+
+/// The start of the file. Records follow, up to `used`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Header {
+    pub magic: u64,
+    pub pid: u64,
+    pub features: u64,
+    /// One hold in so many is timed; 0 for all but those of busy locks.
+    pub sample: u64,
+    /// On CLOCK_MONOTONIC.
+    pub started_ns: u64,
+    /// 0 unless destructors ran.
+    pub exited_ns: u64,
+    /// Why nothing is counted, as an errno.
+    pub failure: u64,
+    /// In bytes, with the header.
+    pub used: u64,
+    pub size: u64,
+    /// 0 until a lock is used.
+    pub ticks_per_second: u64,
+    pub notices: u64,
+    pub dropped_calls: u64,
+    pub dropped_lifetimes: u64,
+    /// Stacks, charges and durations.
+    pub dropped_details: u64,
+    pub forks: u64,
+    /// Those that could make no file of their own.
+    pub unseen_forks: u64,
+    pub program: [c_char; 64],
+    /// The end of the name of the first library that was opened so that it calls the C library past the agent.
+    pub unseen_library: [c_char; 64],
+}
+
+/// Records start at multiples of this. A reader passes over that many bytes where none has been written yet.
+pub const RECORD_ALIGN: usize = 64;
+
+/// Only the agent reads it.
+pub const RECORD_PRIVATE: u32 = 1;
+/// A stack table of keys, from the next multiple on. A key's id is its id there plus the table's place in words.
+pub const RECORD_KEYS: u32 = 2;
+pub const RECORD_THREAD: u32 = 3;
+/// These three are sums, which one thread at a time adds to. Many may have one `sum_key`.
+pub const RECORD_COUNTERS: u32 = 4;
+pub const RECORD_CHARGE: u32 = 5;
+pub const RECORD_OCTAVE: u32 = 6;
+
+/// How every record starts. Its `kind` is written last.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Record {
+    pub kind: u32,
+    pub bytes: u32,
+}
+
+/// The first word of a key says what the rest is. A module, stack or site is the id of another key.
+/// This one has the lengths of a build id and a path, then the bytes of both.
 pub const KEY_MODULE: u64 = 1;
-/// Addresses, innermost first.
+/// Two places for each frame, innermost first: its return address, and what the call before that calls, or 0.
 pub const KEY_STACK: u64 = 2;
-/// A site: the address of a lock in a module's data.
+/// A site: a TK_LOCK_ kind, and the place of a lock in a module's data.
 pub const KEY_VARIABLE: u64 = 3;
-/// A site: a short stack that created locks, or first used them.
+/// A site: a kind, and a short stack that created locks or first used them.
 pub const KEY_CREATOR: u64 = 4;
-/// A site, and the whole stack of its first lock.
-pub const KEY_ORIGIN: u64 = 5;
-/// A site and a stack. Its times are waits.
-pub const KEY_WAITER: u64 = 6;
-/// A site, a stack of just the lock call, and the unlock's; or the lock call's whole stack twice.
-/// Its times are the waiting that was caused.
-pub const KEY_HOLDER: u64 = 7;
-/// A site and a stack.
-pub const KEY_MISUSE: u64 = 8;
-/// The `lifetime` and `is_shared` of a lock held, and of one asked for meanwhile.
-pub const KEY_PAIR: u64 = 9;
-/// The first case of such a pair: both as a `use`.
-pub const KEY_ORDER: u64 = 10;
-/// A module, and a start, end and bias that it had in memory.
-pub const KEY_LOADED: u64 = 11;
+/// Each a `use`: a lock that was held, one that was asked for meanwhile, and the others that were held.
+pub const KEY_ORDER: u64 = 5;
 
-/// An address in a key is one in no module, or this bit, a module, and an address as the module's file has it.
+/// A place is an address in no module, or this bit, a module, and an address as the module's file has it.
 pub const PLACE_IN_MODULE: u64 = 1_u64 << 63;
-pub const PLACE_MODULE_SHIFT: u32 = 40;
+pub const PLACE_MODULE_SHIFT: u32 = 38;
 
-/// The site of all locks that came when there was no room for aggregates.
-pub const SITE_UNKNOWN: u64 = u64::MAX;
+/// The site of all locks that came when there was no room for keys.
+pub const SITE_UNKNOWN: u32 = 1;
 
-/// Bits of an entry's marks.
+/// A lock, and where and how a thread took it or asked for it.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Use {
+    /// Tells the lock from earlier ones at its address.
+    pub lifetime: u64,
+    pub site: u64,
+    pub address: u64,
+    pub is_shared: u64,
+    pub stack: u64,
+}
+
+/// Bits of a hold's or a wait's `flags`.
+pub const FLAG_SHARED: u32 = 1;
+/// A wait has a deadline.
+pub const FLAG_TIMED_WAIT: u32 = 2;
+/// The thread is in a condition wait, and cannot go on without its mutex once it is woken.
+pub const FLAG_IN_CONDVAR: u32 = 4;
+/// A writer that waits keeps new readers out.
+pub const FLAG_KEEPS_READERS_OUT: u32 = 8;
+/// The bits from this one up are the agent's own.
+pub const FLAG_FIRST_PRIVATE: u32 = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Hold {
+    /// 0 if this is no hold.
+    pub address: u64,
+    pub site: u32,
+    pub stack: u32,
+    /// It is 0 only if no thread was waiting then.
+    pub began: u64,
+    pub flags: u32,
+    /// The agent's own, from here on.
+    pub inner_levels: u32,
+    pub waiting_before: u64,
+    pub prepaid: u64,
+    pub queue: u64,
+    pub caller: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Wait {
+    /// 0 if the thread is not blocked. It is written last.
+    pub address: u64,
+    pub site: u32,
+    pub stack: u32,
+    pub began: u64,
+    pub flags: u64,
+}
+
+/// A wait that the counters have, but no charge or octave yet. Finding those would lengthen the hold.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct EndedWait {
+    /// 0 if there is none.
+    pub site: u32,
+    pub stack: u32,
+    pub duration: u64,
+}
+
+/// What a thread holds and wants. A later thread takes it over once this one has ended and holds nothing.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct ThreadState {
+    pub record: Record,
+    /// 0 if it is free.
+    pub id: u32,
+    /// No later hold is in use.
+    pub hold_count: u32,
+    pub name: [c_char; 16],
+    pub wait: Wait,
+    /// One moment by both clocks, from shortly before its latest wait.
+    pub clocked_at: u64,
+    pub clocked_ns: u64,
+    pub uncharged: EndedWait,
+    pub unused: [u64; 4],
+    pub holds: [Hold; MAX_HOLDS],
+}
+
+/// How every sum starts.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SumKey {
+    pub record: Record,
+    /// The agent's own.
+    pub next: u32,
+    pub site: u32,
+    /// For a charge, a ROLE_; for an octave, a MEASURE_.
+    pub role: u32,
+    /// For an octave, its number.
+    pub stack: u32,
+    /// For a holder that was itself waiting: the lock at the end of that chain, and its holder's stack or 0.
+    pub root_site: u32,
+    pub root_stack: u32,
+}
+
+/// Bits of the counters' `marks`.
 pub const MARK_REAL_TIME: u64 = 1;
 pub const MARK_RECURSIVE: u64 = 2;
 pub const MARK_ERROR_CHECKING: u64 = 4;
@@ -60,82 +205,77 @@ pub const MARK_INHERIT: u64 = 16;
 pub const MARK_PROTECT: u64 = 32;
 pub const MARK_PREFER_WRITER: u64 = 64;
 pub const MARK_PREFER_WRITER_NONRECURSIVE: u64 = 128;
+/// Not every hold was timed.
+pub const MARK_SAMPLED: u64 = 256;
+/// Another process may hold it, or some holds found no room.
+pub const MARK_UNSEEN_HOLDS: u64 = 512;
 
+/// Of one site. Pairs are of exclusive and of shared use. For a condition variable, `acquired`, `waited` and
+/// `longest_wait` are of all its waits, and then of those that began beside another.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub enum Timeout {
-    Never,
-    AtDeadline,
-    /// The thread is in a condition wait, and cannot go on without its mutex once it is woken.
-    InCondvar,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Header {
-    pub magic: u64,
-    pub pid: u64,
-    pub features: u64,
-    /// One exclusive hold in so many is timed.
-    pub sample: u64,
-    /// On CLOCK_MONOTONIC.
-    pub started_ns: u64,
-    /// 0 unless destructors ran.
-    pub exited_ns: u64,
-    /// Why there is no table, as an errno.
-    pub failure: u64,
-    /// There is none until a lock is used.
-    pub has_table: AtomicWord,
-    pub waiters_used: AtomicWord,
-    pub dropped_waiters: AtomicWord,
-    pub dropped_orders: AtomicWord,
-    /// A trace was asked for, and could not be started.
-    pub lacks_trace: u64,
-    /// Forks that could make no file of their own.
-    pub unseen_forks: AtomicWord,
-    pub unused: [u64; 11],
-    pub program: [c_char; 64],
-}
-
-/// A lock, and where and how a thread took it or asked for it.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(C)]
-pub struct Use {
-    pub lifetime: u64,
-    pub site: u64,
+pub struct Counters {
+    pub key: SumKey,
+    pub acquired: [u64; 2],
+    pub owner_changes: u64,
+    /// The agent's own, as is `timing_budget`. A hold is timed if it draws no more than this.
+    pub timed_up_to: u64,
+    pub contended: [u64; 2],
+    pub waited: [u64; 2],
+    pub longest_wait: [u64; 2],
+    pub held: [u64; 2],
+    pub longest_hold: [u64; 2],
+    pub failed_tries: u64,
+    pub timeouts: u64,
+    pub timeout_ticks: u64,
+    pub inconsistent: u64,
+    pub signals: u64,
+    pub broadcasts: u64,
+    pub unheard_signals: u64,
+    pub marks: u64,
+    pub lifetimes: u64,
+    /// Of the first of those lifetimes, with its whole stack.
     pub address: u64,
-    pub is_shared: u64,
-    pub stack: u64,
+    pub origin: u64,
+    pub timing_budget: u64,
+    pub destroyed: u64,
+    pub unused: u64,
 }
 
-/// A thread that is blocked on a lock. Only such threads can be part of a deadlock.
-#[derive(Clone, Copy, PartialEq)]
+/// Its times are waits.
+pub const ROLE_WAITER: u32 = 1;
+/// The stack is an acquisition's, and its times are the waiting that the hold caused.
+pub const ROLE_HOLDER: u32 = 2;
+/// Likewise for holds that caused a millisecond or more.
+pub const ROLE_STALLER: u32 = 3;
+/// Likewise where only the stack of the release is known.
+pub const ROLE_RELEASER: u32 = 4;
+/// A hold during which tries failed. Its count is of those, and may be an estimate.
+pub const ROLE_REFUSER: u32 = 5;
+pub const ROLE_MISUSE: u32 = 6;
+
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Waiter {
-    /// 0 if this slot is free.
-    pub thread: AtomicWord,
-    /// Odd while the rest is valid.
-    pub serial: AtomicWord,
-    pub since_ns: u64,
-    /// An `enum timeout`.
-    pub timeout: u64,
-    pub hold_count: u64,
-    /// The thread that had the lock when this one blocked, or UINT64_MAX for readers.
-    pub holder: u64,
-    /// The holder's bare return address. Another thread's address cannot safely be looked up, as its library
-    /// may be unloaded at any moment.
-    pub holder_address: u64,
-    pub name: [c_char; 16],
-    pub wanted: Use,
-    pub holds: [Use; MAX_HOLDS],
+pub struct Charge {
+    pub key: SumKey,
+    pub count: u64,
+    pub total: u64,
+    pub longest: u64,
+    pub is_estimate: u64,
 }
 
-/// The start of the file. A lock table follows it.
+pub const MEASURE_WAIT: u32 = 0;
+pub const MEASURE_HOLD: u32 = 1;
+
+/// Counts of durations. Octave 0 has those of 0 to 7 ticks, and octave n those from 2^(n+2), in eight equal steps.
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub struct LockFile {
-    pub header: Header,
-    pub waiters: [Waiter; MAX_WAITERS],
+pub struct Octave {
+    pub key: SumKey,
+    pub counts: [u64; 8],
+    pub unused: [u64; 4],
 }
 
 // Stored files depend on these.
-const _: () = assert!(size_of::<Header>() == 256 && size_of::<Use>() == 40 && size_of::<Waiter>() == 1392);
+const _: () =
+    assert!(size_of::<Header>() == 256 && size_of::<ThreadState>() == 4224 && size_of::<Counters>() == 256);

@@ -1,35 +1,29 @@
-//! Copies the parts of a lock file out of memory. The memory may be read-only, and the program may still be
-//! writing to it, or have scribbled on it.
+//! Walks the records of a lock file.
 
-#![allow(unsafe_code, reason = "the layout's structs are filled from words")]
+use super::layout::*;
+use super::plain_data::{copy_at, plain_data};
+use crate::stacks::{Stacks, Word};
 
-use super::layout::{Header, LOCK_FILE_MAGIC, LockFile, MAX_WAITERS, Use, Waiter};
-use crate::Cause;
-use crate::locks::layout::LockTable;
-use crate::stacks::Word;
-use bytemuck::{Pod, Zeroable};
-use core::mem::offset_of;
+plain_data!(Header Record Use ThreadState Counters Charge Octave);
 
-macro_rules! plain_data {
-    ($($name:ident)*) => {$(
-        // SAFETY: it is `repr(C)` and holds only integers, in whole words, so it has no padding.
-        unsafe impl Zeroable for $name {}
-        // SAFETY: likewise.
-        unsafe impl Pod for $name {}
-    )*};
+/// `None` if this is no lock file's magic number.
+pub fn version_of(magic: u64) -> Option<u8> {
+    (magic >> 8 == LOCK_FILE_MAGIC >> 8).then_some(magic as u8)
 }
 
-plain_data!(Header Use Waiter);
-
-/// What a file's magic number says of its layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Version {
-    /// The one that is defined here.
-    Current,
-    /// That of another release.
-    Other,
-    /// None at all.
-    NotALockFile,
+/// A record that is meant for readers.
+#[allow(missing_docs, reason = "the layout's `RECORD_` constants describe each")]
+pub enum Part<'a> {
+    Keys {
+        /// What is added to the ids of this table.
+        first_id: u64,
+        table: Stacks<'a>,
+    },
+    /// Its byte offset, for [`Reader::thread`].
+    Thread(usize),
+    Counters(Counters),
+    Charge(Charge),
+    Octave(Octave),
 }
 
 /// A view of a lock file.
@@ -39,28 +33,13 @@ pub struct Reader<'a> {
     header: Header,
 }
 
-/// `None` if the words end before it does.
-fn copy_at<T: Pod>(words: &[Word], byte_offset: usize) -> Option<T> {
-    let words = words.get(byte_offset / size_of::<Word>()..)?.get(..size_of::<T>() / size_of::<Word>())?;
-    let mut copy = T::zeroed();
-    let (chunks, _) = bytemuck::bytes_of_mut(&mut copy).as_chunks_mut();
-    chunks.iter_mut().zip(words).for_each(|(chunk, word)| *chunk = word.read().to_ne_bytes());
-    Some(copy)
-}
-
 impl<'a> Reader<'a> {
-    /// Copies the header, once. `None` if the words are too few for one.
+    /// Copies the header, once. `None` if the words are fewer than it says.
     pub fn new(words: &'a [Word]) -> Option<Self> {
-        Some(Self { words, header: copy_at(words, offset_of!(LockFile, header))? })
-    }
-
-    /// The other calls are safe whatever it is, but make sense only if it is current.
-    pub fn version(&self) -> Version {
-        match self.header.magic ^ LOCK_FILE_MAGIC {
-            0 => Version::Current,
-            1..=0xff => Version::Other,
-            _ => Version::NotALockFile,
-        }
+        let header: Header = copy_at(words, 0)?;
+        let up_to = |bytes| usize::try_from(bytes).map_or(usize::MAX, |bytes| bytes / size_of::<Word>());
+        let words = words.get(..up_to(header.size))?.get(..up_to(header.used))?;
+        Some(Self { words, header })
     }
 
     /// As it was when the view was made.
@@ -68,18 +47,34 @@ impl<'a> Reader<'a> {
         &self.header
     }
 
-    /// There is none until the program uses a lock.
-    pub fn table(&self) -> Result<Option<LockTable<'a>>, Cause> {
-        let words = self.words.get(size_of::<LockFile>() / size_of::<Word>()..).unwrap_or_default();
-        (self.header.has_table != 0).then(|| LockTable::attach(words)).transpose()
+    /// Those that had their room when the view was made.
+    pub fn parts(self) -> impl Iterator<Item = Part<'a>> {
+        let mut next = size_of::<Header>();
+        let records = core::iter::from_fn(move || {
+            let (offset, record): (_, Record) = (next, copy_at(self.words, next)?);
+            next = offset.checked_add((record.bytes as usize / RECORD_ALIGN).max(1) * RECORD_ALIGN)?;
+            Some((offset, next, record.kind))
+        });
+        records.filter_map(move |(start, end, kind)| self.part(start, end, kind))
     }
 
-    /// Each slot that has been used, with the thread that is blocked there now. A copy may be torn unless a
-    /// second one is the same.
-    pub fn waiters(&self) -> impl Iterator<Item = Option<Waiter>> {
-        (0..self.header.waiters_used.min(MAX_WAITERS as u64) as usize).map(|slot| {
-            let offset = offset_of!(LockFile, waiters) + slot * size_of::<Waiter>();
-            copy_at(self.words, offset).filter(|waiter: &Waiter| waiter.serial % 2 == 1)
-        })
+    fn part(self, start: usize, end: usize, kind: u32) -> Option<Part<'a>> {
+        let words = self.words.get(..end / size_of::<Word>())?;
+        match kind {
+            RECORD_KEYS => {
+                let first = (start + RECORD_ALIGN) / size_of::<Word>();
+                Some(Part::Keys { first_id: first as u64, table: Stacks::within(words.get(first..)?)? })
+            }
+            RECORD_THREAD => (end - start >= size_of::<ThreadState>()).then_some(Part::Thread(start)),
+            RECORD_COUNTERS => copy_at(words, start).map(Part::Counters),
+            RECORD_CHARGE => copy_at(words, start).map(Part::Charge),
+            RECORD_OCTAVE => copy_at(words, start).map(Part::Octave),
+            _ => None,
+        }
+    }
+
+    /// As it is now. A copy may be torn unless a second one has the same wait.
+    pub fn thread(&self, offset: usize) -> Option<ThreadState> {
+        copy_at(self.words, offset)
     }
 }

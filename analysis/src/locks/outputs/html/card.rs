@@ -2,7 +2,7 @@
 
 use super::figures::{Share, count, time};
 use super::histogram::histograms;
-use super::long_names::shortened;
+use super::long_names::{code, shortened};
 use super::stacks;
 use crate::locks::model::{Charge, Group};
 use crate::locks::outputs::columns::TableRow;
@@ -27,7 +27,7 @@ impl Card for LockStats {
     const TABLE_TITLE: &str = "Locks";
 
     fn has_stacks(lock: &Group<Self>) -> bool {
-        !(lock.waiters.is_empty() && lock.holders.is_empty())
+        !(lock.waiters.is_empty() && lock.holders.is_empty() && lock.refusers.is_empty())
     }
 
     fn card(lock: &Group<Self>, most_stacks: usize) -> Markup {
@@ -40,23 +40,30 @@ impl Card for LockStats {
             (stats.failed_tries, "tried in vain"),
             (stats.timeouts, "timed out"),
         ];
-        let Waiting { all_ns, between_holds_ns } = Waiting::of(lock);
+        let Waiting { all_ns, unheld_ns, unheld_label } = Waiting::of(lock);
         let blame = Blame { all_ns, most_stacks };
         html! {
             (facts(lock, stats.address, &counts))
-            @if Self::has_stacks(lock) {
+            @if !(lock.waiters.is_empty() && lock.holders.is_empty()) {
                 .pair {
                     .holds {
                         h5 { "Who held it " small { "and the waiting that they caused" } }
                         (blame.calls(&lock.holders))
-                        @if between_holds_ns > 0 {
-                            p.between { (blame.amount(between_holds_ns, None)) small { "between holds" } }
+                        @if unheld_ns > 0 {
+                            p.between { (blame.amount(unheld_ns, None)) small { (unheld_label) } }
                         }
                     }
                     .waits { h5 { "Who waited" } (blame.calls(&lock.waiters)) }
                 }
             } @else if all_ns == 0 {
                 p.note { "No thread finished a wait for it." }
+            }
+            @if !lock.refusers.is_empty() {
+                h5 { "Who held it " small { "when tries failed" } }
+                @for call in by_innermost_calls(&lock.refusers).iter().take(most_stacks) {
+                    @let about = if call.sum.is_estimate { "about " } else { "" };
+                    (stacks::folded(html! { (about) (count(call.sum.count)) "×" }, &call.sum.stack))
+                }
             }
             (histograms(lock))
         }
@@ -123,13 +130,27 @@ impl Blame {
         ways.sort_by_key(|way| Reverse(way.wait_ns));
         html! {
             details.call {
-                summary { (self.amount(sum.wait_ns, Some(sum.count))) (stacks::brief(&sum.stack)) }
+                summary {
+                    (self.amount(sum.wait_ns, Some(sum.count)))
+                    span {
+                        @if call.is_release { small { "released in " } } @else if sum.is_stall { small { "stalls of " } }
+                        (stacks::brief(call.frames))
+                        @if let Some(root) = sum.behind.first() { small { ", stuck behind " } (code(&root.lock.without_locations())) }
+                    }
+                }
+                @for root in sum.behind.iter().take(self.most_stacks) {
+                    @let lead = html! { (time(root.wait_ns)) " while stuck behind " (code(&root.lock.to_string())) };
+                    @if root.stack.is_empty() { p.note { (lead) } } @else {
+                        (stacks::folded(html! { (lead) ", taken in" }, &root.stack))
+                    }
+                }
                 @for way in ways.iter().take(self.most_stacks) {
                     p.note {
                         (count(way.count)) "× this way: " (time(way.wait_ns)) " in all, "
                         (time(way.wait_max_ns)) " at most"
                     }
                     (stacks::whole(&way.stack))
+                    @if let Some(released_in) = &way.released_in { p.note { "released in" } (stacks::whole(released_in)) }
                 }
                 @if ways.len() > self.most_stacks {
                     (left_out(ways.len() - self.most_stacks, "stack"))

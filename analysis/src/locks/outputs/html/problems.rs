@@ -73,13 +73,17 @@ fn stuck(thread: &Blocked) -> Markup {
     let holder = html! {
         @match thread.holder {
             Some(holder) => { "which thread " (holder) " had taken at" },
-            None => "which was last taken at",
+            None => "which a reader had taken at",
         }
     };
     html! {
         h3 { "Still blocked: " (thread_title(thread)) }
         (lock_use("wants", &thread.wants))
-        (folded(holder, &thread.holder_stack))
+        @if thread.holder.is_none() && thread.holder_stack.is_empty() {
+            p.note { "Its holder is unknown." }
+        } @else {
+            (folded(holder, &thread.holder_stack))
+        }
     }
 }
 

@@ -64,8 +64,8 @@ pub fn section(process: &Process, position: usize, is_open: bool, options: &Opti
     html! {
         section.process.on-request[!is_open] id=(id) {
             .heading { h2 { (process.title()) } (totals(process)) }
-            @if process.sample > 1 {
-                p.note { "1 hold in " (process.sample) " was timed, so hold times are estimates." }
+            @if let Some((sample, place)) = process.sample() {
+                p.note { "1 hold in " (sample) " was timed" (place) ", so hold times are estimates." }
             }
             @for sentence in missing_debug_files(&[process]) {
                 p.note { (sentence) "." }

@@ -1,8 +1,9 @@
 //! Stacks, innermost frame first.
 
 use super::long_names::code;
-use crate::locks::model::{Frame, SourceLocation, Stack, file_name};
+use crate::locks::model::{Frame, SourceLocation, Stack, file_name, past_wrappers};
 use maud::{Markup, html};
+use std::rc::Rc;
 
 /// On the line that stands for a closed stack.
 const BRIEF_FRAMES: usize = 3;
@@ -14,7 +15,8 @@ fn frame(frame: &Frame) -> Markup {
     }
 }
 
-pub fn brief(stack: &Stack) -> Markup {
+pub fn brief(stack: &[Rc<Frame>]) -> Markup {
+    let stack = past_wrappers(stack);
     html! {
         span.brief {
             @for (position, call) in stack.iter().take(BRIEF_FRAMES).enumerate() {
@@ -27,7 +29,7 @@ pub fn brief(stack: &Stack) -> Markup {
     }
 }
 
-/// With the parameters and directories that `brief` leaves out.
+/// With the wrappers, parameters and directories that `brief` leaves out.
 pub fn whole(stack: &Stack) -> Markup {
     html! {
         ol.stack {

@@ -14,8 +14,11 @@ pub fn write_all(out: &mut impl Write, process: &Process, is_full: bool) -> io::
     write_some(out, process.stuck_threads(), "blocked thread", is_full, |out, thread| {
         writeln!(out, "\nStill blocked: {}", thread_title(thread))?;
         write_use(out, "wants", &thread.wants, is_full)?;
+        if thread.holder.is_none() && thread.holder_stack.is_empty() {
+            return writeln!(out, "    whose holder is unknown");
+        }
         let holder =
-            thread.holder.map_or("was last taken".into(), |holder| format!("thread {holder} had taken"));
+            thread.holder.map_or("a reader had taken".into(), |holder| format!("thread {holder} had taken"));
         write_stack(out, &format!("    which {holder} at "), &thread.holder_stack, is_full)
     })?;
     write_some(out, process.misuses(), "inconsistent use", is_full, |out, (name, misuse)| {

@@ -1,84 +1,67 @@
 //! The threads that are blocked, their deadlocks, and lock-order inversions.
 
-use super::aggregates::Aggregates;
-use super::mapping::text_of;
+use super::contents::{Thread, Wait};
+use super::naming::Naming;
 use crate::locks::model::{Blocked, Step};
 use crate::locks::sources::cycles::{self, Claim};
-use tracekit_core::locks::LockStats;
-use tracekit_core::locks::file::Reader;
-use tracekit_core::locks::file::layout::{MARK_PREFER_WRITER_NONRECURSIVE, Timeout, Use, Waiter};
-
-/// Those that are the same at two looks, and so were all blocked at one instant.
-pub fn blocked_threads(reader: &Reader<'_>) -> Vec<Waiter> {
-    let first_look: Vec<_> = reader.waiters().collect();
-    reader.waiters().zip(first_look).filter_map(|(now, first)| now.filter(|_| now == first)).collect()
-}
+use tracekit_core::locks::file::layout::{FLAG_IN_CONDVAR, FLAG_KEEPS_READERS_OUT, FLAG_TIMED_WAIT, Use};
 
 fn claim(lock: Use) -> Claim {
     Claim { lifetime: lock.lifetime, is_shared: lock.is_shared != 0, site: lock.site, stack: lock.stack }
 }
 
-pub fn find_inversions(aggregates: &mut Aggregates<'_>) -> Vec<Vec<Step>> {
-    let orders = std::mem::take(&mut aggregates.orders);
-    let steps = orders.iter().map(|&(held, wanted)| cycles::Step {
-        held: claim(held),
-        wanted: claim(wanted),
+pub fn find_inversions(naming: &mut Naming<'_>) -> Vec<Vec<Step>> {
+    let orders = &naming.contents.orders;
+    let steps = orders.iter().map(|order| cycles::Step {
+        held: claim(order.held),
+        wanted: claim(order.wanted),
+        gates: order.others.iter().copied().map(claim).collect(),
         blocks_only_readers: false,
     });
     let mut describe = |position: usize| {
-        let (held, wanted) = &orders[position];
-        Step { holds: aggregates.describe(held), wants: aggregates.describe(wanted) }
+        let order = &orders[position];
+        Step { holds: naming.describe(&order.held), wants: naming.describe(&order.wanted) }
     };
     let cycles = cycles::find(&steps.collect::<Vec<_>>());
     cycles.into_iter().map(|cycle| cycle.into_iter().map(&mut describe).collect()).collect()
 }
 
 /// The cycles, and the other threads that are blocked.
-pub fn find_deadlocks(
-    waiters: &[Waiter],
-    locks: &[LockStats],
-    aggregates: &mut Aggregates<'_>,
-    end_ns: Option<u64>,
-) -> (Vec<Vec<Blocked>>, Vec<Blocked>) {
-    let prefers_writers = |address| {
-        locks.iter().any(|lock| {
-            lock.address == address && lock.is_live != 0 && lock.marks & MARK_PREFER_WRITER_NONRECURSIVE != 0
-        })
-    };
+pub fn find_deadlocks(naming: &mut Naming<'_>, end_ns: Option<u64>) -> (Vec<Vec<Blocked>>, Vec<Blocked>) {
+    let mut waiters: Vec<_> =
+        naming.contents.threads.iter().filter_map(|thread| Some((thread, thread.wait.as_ref()?))).collect();
     let (mut steps, mut takers) = (Vec::new(), Vec::new());
-    for waiter in waiters.iter().filter(|waiter| waiter.timeout != Timeout::AtDeadline as u64) {
-        let wanted = waiter.wanted;
+    for &(thread, wait) in waiters.iter().filter(|(_, wait)| wait.flags & FLAG_TIMED_WAIT == 0) {
         // Such a writer keeps new readers out, as if it held the lock.
-        let queued = Some(wanted).filter(|lock| lock.is_shared == 0 && prefers_writers(lock.address));
-        let holds = waiter.holds.iter().take(waiter.hold_count as usize);
-        let holds = holds.map(|&held| (held, Some(held))).chain(queued.map(|lock| (lock, None)));
-        for (in_the_way, held) in holds {
-            // Every thread is shown, however like another it is.
-            let like_no_other = Claim { stack: waiter.thread, ..claim(wanted) };
+        let queued = (wait.flags & FLAG_KEEPS_READERS_OUT != 0).then_some((wait.lock, None));
+        for (in_the_way, held) in thread.holds.iter().map(|hold| (hold.lock, Some(hold.lock))).chain(queued) {
             steps.push(cycles::Step {
                 held: claim(in_the_way),
-                wanted: like_no_other,
+                // Every thread is shown, however like another it is.
+                wanted: Claim { stack: thread.id, ..claim(wait.lock) },
+                gates: Vec::new(),
                 blocks_only_readers: held.is_none(),
             });
-            takers.push((waiter, held));
+            takers.push((thread, wait, held));
         }
     }
-    let mut describe = |(waiter, held): (&Waiter, Option<Use>)| Blocked {
-        thread: waiter.thread,
-        thread_name: text_of(&waiter.name),
-        wait_ns: end_ns.map(|end_ns| end_ns.saturating_sub(waiter.since_ns)),
-        holds: held.map(|held| aggregates.describe(&held)),
-        wants: aggregates.describe(&waiter.wanted),
-        holder: Some(waiter.holder).filter(|&holder| holder != u64::MAX),
-        holder_stack: aggregates.call_at(waiter.holder_address),
+    let mut describe = |(thread, wait, held): (&Thread, &Wait, Option<Use>)| Blocked {
+        thread: thread.id,
+        thread_name: thread.name.clone(),
+        wait_ns: end_ns.map(|end_ns| end_ns.saturating_sub(wait.since_ns)),
+        holds: held.map(|held| naming.describe(&held)),
+        wants: naming.describe(&wait.lock),
+        holder: wait.holder,
+        holder_stack: naming.stack(wait.holder_stack),
     };
     let cycles = cycles::find(&steps).into_iter();
     let deadlocks: Vec<Vec<_>> =
         cycles.map(|cycle| cycle.into_iter().map(|step| describe(takers[step])).collect()).collect();
     // A thread in a condition wait is not blocked on its mutex until it is woken.
-    let mut others: Vec<_> =
-        waiters.iter().filter(|waiter| waiter.timeout != Timeout::InCondvar as u64).collect();
-    others.retain(|waiter| deadlocks.iter().flatten().all(|member| member.thread != waiter.thread));
-    others.sort_by_key(|waiter| waiter.since_ns);
-    (deadlocks, others.into_iter().map(|waiter| describe((waiter, None))).collect())
+    waiters.retain(|(thread, wait)| {
+        wait.flags & FLAG_IN_CONDVAR == 0
+            && deadlocks.iter().flatten().all(|member| member.thread != thread.id)
+    });
+    waiters.sort_by_key(|(_, wait)| wait.since_ns);
+    (deadlocks, waiters.into_iter().map(|(thread, wait)| describe((thread, wait, None))).collect())
 }

@@ -1,8 +1,10 @@
-//! From the table's entries to the model's groups: a variable, or all the locks that one call made.
+//! From the counters of sites to the model's groups: a variable, or all the locks that one call made.
 
-use super::aggregates::{Aggregates, Label, Role};
+use super::charges::charges_of;
+use super::contents::Contents;
+use super::naming::{Label, Naming};
 use crate::locks::model::{
-    Charge, Distribution, Group, Kind, LockName, MutexProtocol, MutexType, RwLockPreference, Stack,
+    Distribution, Group, Kind, LockName, MutexProtocol, MutexType, RwLockPreference, Stack,
 };
 use std::collections::{BTreeMap, HashSet};
 use tracekit_core::locks::file::layout::*;
@@ -83,7 +85,7 @@ struct Members<S> {
     sites: Vec<u64>,
 }
 
-pub fn gather<S: Stats + Copy>(entries: &[S], aggregates: &mut Aggregates<'_>) -> Vec<Group<S>>
+pub fn gather<S: Stats + Copy>(entries: &[S], naming: &mut Naming<'_>) -> Vec<Group<S>>
 where
     for<'r> Common: From<&'r S>,
 {
@@ -94,60 +96,47 @@ where
     }
     let mut groups = BTreeMap::<_, Members<S>>::new();
     for ((site, kind), stats) in by_site {
-        let label = aggregates.label(site);
+        let label = naming.label(site);
+        // One wrapper may make all of a program's locks, so those that cost something are kept apart.
+        let label = match label {
+            Label::Creator(calls) if !naming.contents.charges.contains_key(&site) => {
+                Label::Creator(calls.into_iter().take(1).collect())
+            }
+            label => label,
+        };
         let name = label.name();
         let identity = match label {
             Label::Variable(_) => Identity::Variable { site },
-            // One wrapper may make all of a program's locks, so those that cost something are kept apart.
-            Label::Creator(calls) if aggregates.charges.contains_key(&site) => Identity::Calls(calls),
-            Label::Creator(calls) => Identity::Calls(calls.into_iter().take(1).collect()),
+            Label::Creator(calls) => Identity::Calls(calls),
         };
         let members = groups.entry((identity, kind)).and_modify(|members| members.stats.add(&stats));
         members.or_insert(Members { name, stats, sites: Vec::new() }).sites.push(site);
     }
-    let mut groups: Vec<_> = groups.into_iter().map(|((identity, _), members)| (identity, members)).collect();
-    for (identity, members) in with_repeated_names(&mut groups) {
-        if let (Identity::Calls(calls), LockName::Creator { caller, .. }) = (identity, &mut members.name) {
-            *caller = calls.iter().skip(1).next_back().cloned();
-        }
-    }
-    for (_, members) in with_repeated_names(&mut groups) {
+    let mut groups: Vec<_> = groups.into_values().collect();
+    for members in with_repeated_names(&mut groups) {
         if let LockName::Creator { address, .. } = &mut members.name {
             *address = Some(Common::from(&members.stats).address);
         }
     }
-    groups.into_iter().map(|(_, members)| describe(members, aggregates)).collect()
+    groups.into_iter().map(|members| describe(members, naming)).collect()
 }
 
 /// Those whose name reads the same as another's.
-fn with_repeated_names<S>(
-    groups: &mut [(Identity, Members<S>)],
-) -> impl Iterator<Item = &mut (Identity, Members<S>)> {
-    let names: Vec<_> = groups.iter().map(|(_, members)| members.name.to_string()).collect();
+fn with_repeated_names<S>(groups: &mut [Members<S>]) -> impl Iterator<Item = &mut Members<S>> {
+    let names: Vec<_> = groups.iter().map(|members| members.name.to_string()).collect();
     let mut seen = HashSet::new();
     let repeated: HashSet<_> = names.iter().filter(|&name| !seen.insert(name)).cloned().collect();
     groups.iter_mut().zip(names).filter_map(move |(group, name)| repeated.contains(&name).then_some(group))
 }
 
-fn describe<S>(Members { name, stats, sites }: Members<S>, aggregates: &mut Aggregates<'_>) -> Group<S>
+fn describe<S>(Members { name, stats, sites }: Members<S>, naming: &mut Naming<'_>) -> Group<S>
 where
     for<'r> Common: From<&'r S>,
 {
-    let [mut holders, mut waiters, mut misuses]: [BTreeMap<Stack, Charge>; 3] = Default::default();
-    for (role, sums) in
-        sites.iter().flat_map(|site| aggregates.charges.get(site)).flatten().copied().collect::<Vec<_>>()
-    {
-        let (charges, stack) = match role {
-            Role::Holder { taken, released } => (&mut holders, aggregates.holder_stack(taken, released)),
-            Role::Waiter { stack } => (&mut waiters, aggregates.stack(stack)),
-            Role::Misuse { stack } => (&mut misuses, aggregates.stack(stack)),
-        };
-        let charge =
-            Charge { count: sums.count, wait_ns: sums.total_ns, wait_max_ns: sums.longest_ns, stack };
-        charges.entry(charge.stack.clone()).and_modify(|sum| sum.add(&charge)).or_insert(charge);
-    }
-    let [holders, waiters, misuses] =
-        [holders, waiters, misuses].map(|charges| Charge::worst_first(charges.into_values().collect()));
+    let [holders, waiters, refusers, misuses] = charges_of(&sites, naming);
+    let (contents, unfinished) =
+        (naming.contents, sites.iter().filter_map(|site| naming.contents.unfinished_ns.get(site)));
+    let unfinished_wait_ns = unfinished.copied().fold(0, u64::saturating_add);
     let Common { kind, marks, wait_max_ns, hold_max_ns, .. } = (&stats).into();
     // The waiters also have the waits that ran out.
     let wait_max_ns = waiters.iter().map(|charge| charge.wait_max_ns).fold(wait_max_ns, u64::max);
@@ -156,28 +145,27 @@ where
         kind,
         stats,
         is_real_time: marks & MARK_REAL_TIME != 0,
-        origin: sites.first().map(|&site| aggregates.origin(site)).unwrap_or_default(),
-        waits: distribution(&sites, Measure::Wait, wait_max_ns, aggregates),
-        holds: distribution(&sites, Measure::Hold, hold_max_ns, aggregates),
+        origin: sites.first().map(|&site| naming.origin(site)).unwrap_or_default(),
+        waits: distribution(&sites, Measure::Wait, wait_max_ns, contents),
+        holds: distribution(&sites, Measure::Hold, hold_max_ns, contents),
+        has_sampled_holds: marks & MARK_SAMPLED != 0 || contents.summary.sample > 1,
+        has_unseen_holds: marks & MARK_UNSEEN_HOLDS != 0,
+        unfinished_wait_ns,
         holders,
         waiters,
+        refusers,
         misuses,
     }
 }
 
-fn distribution(
-    sites: &[u64],
-    measure: Measure,
-    max_ns: u64,
-    aggregates: &Aggregates<'_>,
-) -> Option<Distribution> {
+fn distribution(sites: &[u64], measure: Measure, max_ns: u64, contents: &Contents) -> Option<Distribution> {
     let buckets: Vec<_> =
-        sites.iter().flat_map(|&site| aggregates.buckets.get(&(site, measure))).flatten().copied().collect();
+        sites.iter().flat_map(|&site| contents.buckets.get(&(site, measure))).flatten().copied().collect();
     let mut histogram = Histogram::default();
     buckets.iter().for_each(|&(bucket, count)| histogram.add(bucket, count));
-    let percentile = |percent| Some(histogram.percentile_ns(percent, &aggregates.table)?.min(max_ns));
+    let percentile = |percent| Some(histogram.percentile_ns(percent, contents.ticks_per_second)?.min(max_ns));
     let (median_ns, p99_ns) = (percentile(50)?, percentile(99)?);
-    let duration_ns = |bucket| Some(Histogram::bucket_ns(bucket, &aggregates.table)?.min(max_ns));
+    let duration_ns = |bucket| Some(Histogram::bucket_ns(bucket, contents.ticks_per_second)?.min(max_ns));
     let buckets = buckets.into_iter().filter(|&(_, count)| count > 0);
     let buckets = buckets.filter_map(|(bucket, count)| Some((duration_ns(bucket)?, count)));
     Some(Distribution { median_ns, p99_ns, max_ns, buckets: buckets.collect() })

@@ -2,24 +2,24 @@
 
 #![allow(unsafe_code, reason = "the file is mapped")]
 
-use crate::diagnostics::explain;
-use crate::text::escape::Printable;
+use super::contents::{Contents, Summary};
+use super::{current, v1};
 use anyhow::{Context, bail, ensure};
 use memmap2::{Mmap, MmapOptions};
-use std::ffi::c_char;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use tracekit_core::locks::file::layout::Header;
-use tracekit_core::locks::file::{Reader, Version};
-use tracekit_core::locks::{LockTable, Word};
+use tracekit_core::locks::Word;
+use tracekit_core::locks::file::{self, Reader, version_of};
 
 const FOREIGN: &str = "not a file of the lock agent's";
+const CORRUPT: &str = "the file is cut or corrupt";
 
 pub struct LockFile {
     /// As the process saw it. In a container that is not what others see, so a caller may know better.
     pub pid: u32,
     /// As it was at first, for the members that do not change.
-    pub(super) header: Header,
+    pub(super) first: Summary,
+    is_v1: bool,
     mapping: Mmap,
 }
 
@@ -31,42 +31,67 @@ impl LockFile {
             file.read_at(&mut magic, 0)? > 0 && magic != [0; 8],
             "the file is empty; its disk may have been full"
         );
-        // SAFETY: it is read only as atomic words, and the agent shortens it only while it has no table.
+        // SAFETY: it is read only as atomic words, and no agent shortens it once it has counted anything.
         Self::of(unsafe { MmapOptions::new().map_copy_read_only(file) }.context("cannot map the file")?)
     }
 
     pub(in crate::locks) fn of(mapping: Mmap) -> anyhow::Result<Self> {
-        let reader = reader_of(&mapping)?;
-        let header = *reader.header();
-        match reader.version() {
-            Version::Current => Ok(Self { pid: header.pid as u32, header, mapping }),
-            Version::Other => bail!("written by another version of the lock agent"),
-            Version::NotALockFile => bail!(FOREIGN),
-        }
+        let is_v1 = match words_of(&mapping).first().and_then(|magic| version_of(magic.read())) {
+            Some(version @ (1 | 2)) => version == 1,
+            Some(_) => bail!("written by another version of the lock agent"),
+            None => bail!(FOREIGN),
+        };
+        let mut file = Self { pid: 0, first: Summary::default(), is_v1, mapping };
+        file.first = file.summary()?;
+        file.pid = file.first.pid as u32;
+        Ok(file)
     }
 
     /// When its program started, on `CLOCK_MONOTONIC`.
     pub fn started_ns(&self) -> u64 {
-        self.header.started_ns
+        self.first.started_ns
     }
 
-    /// The file as it is now, and its table if the program has used a lock.
-    pub(in crate::locks) fn view(&self) -> anyhow::Result<(Reader<'_>, Option<LockTable<'_>>)> {
-        let reader = reader_of(&self.mapping)?;
-        Ok((reader, reader.table().map_err(explain).context("the file is cut or corrupt")?))
+    /// A fork keeps the file mapped until it uses a lock, runs another program, or ends.
+    pub fn has_forked(&self) -> bool {
+        self.summary().is_ok_and(|summary| summary.forks > 0)
+    }
+
+    fn summary(&self) -> anyhow::Result<Summary> {
+        Ok(if self.is_v1 {
+            v1::summary(&self.v1_reader()?)
+        } else {
+            current::summary(self.reader()?.header())
+        })
+    }
+
+    /// As they are now.
+    pub(super) fn contents(&self) -> anyhow::Result<Contents> {
+        if self.is_v1 {
+            v1::decode(&self.v1_reader()?).context(CORRUPT)
+        } else {
+            current::decode(|| self.reader())
+        }
+    }
+
+    /// For the fuzz target, which must open no file.
+    #[cfg(any(fuzzing, clippy))]
+    pub(in crate::locks) fn module_paths(&self) -> impl Iterator<Item = std::path::PathBuf> {
+        self.contents().unwrap_or_default().modules.into_values().map(|module| module.path)
+    }
+
+    fn reader(&self) -> anyhow::Result<Reader<'_>> {
+        Reader::new(words_of(&self.mapping)).context(CORRUPT)
+    }
+
+    fn v1_reader(&self) -> anyhow::Result<file::v1::Reader<'_>> {
+        file::v1::Reader::new(words_of(&self.mapping)).context(CORRUPT)
     }
 }
 
-fn reader_of(mapping: &Mmap) -> anyhow::Result<Reader<'_>> {
+fn words_of(mapping: &Mmap) -> &[Word] {
     let (start, len) = (mapping.as_ptr().cast::<Word>(), mapping.len() / size_of::<Word>());
     // SAFETY: a mapping is aligned, any bits are a valid word, and others change words only as atomics do.
     // This module's users call only what the core allows on read-only memory.
-    Reader::new(unsafe { std::slice::from_raw_parts(start, len) }).context(FOREIGN)
-}
-
-/// Up to the first NUL, if there is one.
-pub(super) fn text_of(characters: &[c_char]) -> String {
-    let bytes: Vec<u8> =
-        characters.iter().flat_map(|it| it.to_ne_bytes()).take_while(|&it| it != 0).collect();
-    Printable(&bytes).to_string()
+    unsafe { std::slice::from_raw_parts(start, len) }
 }

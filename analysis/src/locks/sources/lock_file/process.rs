@@ -1,16 +1,17 @@
 //! From a lock file to its process in the model.
 
-use super::aggregates::Aggregates;
-use super::deadlocks::{blocked_threads, find_deadlocks, find_inversions};
+use super::charges::charge_open_holds;
+use super::contents::Summary;
+use super::deadlocks::{find_deadlocks, find_inversions};
 use super::groups::gather;
-use super::mapping::{LockFile, text_of};
-use crate::diagnostics::explain;
-use crate::locks::model::{Dropped, Process};
+use super::mapping::LockFile;
+use super::naming::Naming;
+use crate::locks::model::{Dropped, Process, Sampling};
 use crate::locks::sources::native::NativeNames;
 use crate::text::units::counted;
 use std::io;
-use tracekit_core::locks::file::layout::{Header, MAX_WAITERS, TRACKS_ORDER, TRACKS_REAL_TIME};
-use tracekit_core::locks::{CondvarStats, LockStats, LockTable, Query, Stats};
+use tracekit_core::locks::file::layout::*;
+use tracekit_core::locks::file::v1::layout::MAX_WAITERS;
 
 /// What the caller knows of a process. Its file tells only of an orderly exit.
 #[derive(Clone, Copy, Default)]
@@ -23,67 +24,61 @@ pub struct Sighting {
 impl LockFile {
     /// What the program has done so far.
     pub fn read(&self, names: &mut NativeNames, sighting: Sighting) -> anyhow::Result<Process> {
-        let (reader, table) = self.view()?;
-        let (first, now) = (&self.header, reader.header());
-        let exited_ns = Some(now.exited_ns).filter(|&ns| ns != 0);
-        let end_ns = exited_ns.or(sighting.at_ns);
-        let mut process = Process {
+        let (first, mut contents) = (&self.first, self.contents()?);
+        let end_ns = contents.summary.exited_ns.or(sighting.at_ns);
+        end_ns.into_iter().for_each(|end_ns| charge_open_holds(&mut contents, end_ns));
+        let (now, mut naming) = (&contents.summary, Naming::new(&contents, names));
+        let (deadlocks, blocked) = find_deadlocks(&mut naming, end_ns);
+        let (locks, condvars) =
+            (gather(&contents.locks, &mut naming), gather(&contents.condvars, &mut naming));
+        Ok(Process {
             pid: self.pid,
-            program: text_of(&first.program),
+            earlier_programs: 0,
+            program: first.program.clone(),
             started_ns: first.started_ns,
             elapsed_ns: end_ns.map(|end_ns| end_ns.saturating_sub(first.started_ns)),
-            is_running: sighting.is_running && exited_ns.is_none(),
-            sample: first.sample,
+            is_running: sighting.is_running && now.exited_ns.is_none(),
+            sampling: match first.sample {
+                0 if locks.iter().any(|lock| lock.has_sampled_holds) => {
+                    Sampling::OfBusyLocks(BUSY_SAMPLE.into())
+                }
+                0 | 1 => Sampling::None,
+                sample => Sampling::OfAllLocks(sample),
+            },
             tracks_real_time: first.features & TRACKS_REAL_TIME != 0,
             tracks_order: first.features & TRACKS_ORDER != 0,
-            has_failed: now.failure != 0,
-            lacks_trace: now.lacks_trace != 0,
-            dropped: Dropped {
-                calls: table.map_or(0, |table| table.dropped_events()),
-                lifetimes: table.map_or(0, |table| table.dropped_lifetimes()),
-                stacks_and_durations: table.map_or(0, |table| table.dropped_records()),
-                waiters: now.dropped_waiters,
-                lock_orders: now.dropped_orders != 0,
-            },
-            ..Process::default()
-        };
-        process.warnings = warnings(now, process.dropped);
-        let Some(table) = table else { return Ok(process) };
-
-        // The aggregates come last, so that they have all that the others refer to.
-        let (locks, condvars) = (entries::<LockStats>(&table)?, entries::<CondvarStats>(&table)?);
-        let waiters = blocked_threads(&reader);
-        let mut aggregates = Aggregates::read(table, names);
-        (process.deadlocks, process.blocked) = find_deadlocks(&waiters, &locks, &mut aggregates, end_ns);
-        process.inversions = find_inversions(&mut aggregates);
-        process.locks = gather(&locks, &mut aggregates);
-        process.condvars = gather(&condvars, &mut aggregates);
-        Ok(process)
+            is_partly_unseen: now.failure != 0
+                || now.notices & HAS_OTHER_LIBC != 0
+                || now.unseen_forks > 0
+                || now.dropped.calls > 0
+                || !now.unseen_library.is_empty(),
+            lacks_trace: now.notices & LACKS_TRACE != 0,
+            dropped: now.dropped,
+            warnings: warnings(now),
+            inversions: find_inversions(&mut naming),
+            locks,
+            condvars,
+            deadlocks,
+            blocked,
+        })
     }
 }
 
-fn entries<S: Stats + Default + Clone>(table: &LockTable<'_>) -> anyhow::Result<Vec<S>> {
-    let (mut entries, query) = (Vec::new(), Query { order: Some(b"id"), minimums: &[] });
-    // A running program may add some between the two calls.
-    loop {
-        let matched = table.snapshot(&query, &mut entries).map_err(explain)?;
-        if matched <= entries.len() {
-            entries.truncate(matched);
-            entries.reverse();
-            return Ok(entries);
-        }
-        entries.resize(matched + matched / 8, S::default());
-    }
-}
-
-fn warnings(header: &Header, dropped: Dropped) -> Vec<String> {
-    let Dropped { calls, stacks_and_durations, waiters, lock_orders, .. } = dropped;
+fn warnings(header: &Summary) -> Vec<String> {
+    let Dropped { calls, stacks_and_durations, waiters, lock_orders, .. } = header.dropped;
+    let notice = |bit: u64, text: &str| (header.notices & bit != 0).then(|| text.to_string());
     let warnings = [
         (header.failure != 0).then(|| {
             let reason = io::Error::from_raw_os_error(header.failure as i32);
             format!("not profiled: no room for its table: {reason}")
         }),
-        (header.lacks_trace != 0).then(|| "cannot write to the folder for its trace".into()),
+        notice(HAS_OTHER_LIBC, "not profiled: its C library is not glibc"),
+        notice(LACKS_TRACE, "cannot write to the directory for its trace"),
+        notice(IS_SANDBOXED, "it installed a seccomp filter, so its stacks have one frame from then on"),
+        (!header.unseen_library.is_empty()).then(|| {
+            let library = &header.unseen_library;
+            format!("the locks of {library} are not seen, since it was opened with RTLD_DEEPBIND or dlmopen")
+        }),
         (header.unseen_forks > 0).then(|| {
             format!("{} could open no file, and went unprofiled", counted(header.unseen_forks, "fork"))
         }),

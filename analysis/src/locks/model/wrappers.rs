@@ -1,0 +1,108 @@
+//! Which functions only take or make a lock for their callers. They are known by their names.
+
+/// A wrapper's name has one of these.
+const LOCKS: &str = "lock mutex mtx rwlock spinlock trylock timedlock rdlock wrlock rlock wlock locker guard latch \
+                     monitor cond condvar cv";
+/// Beside those and these, it has at most one word, which is usually its project's.
+const OTHERS: &str = "acquire alloc auto condition create enter exclusive for helper impl init initialize inline \
+                      internal locked make new nocheck platform posix pthread raw read reader recursive rw scoped shared \
+                      slow spin take thread timed timedwait try unique until variable wait write writer";
+/// A function that is named so keeps the lock for itself.
+const KEEPERS: &str = "hog hold holder holding holds keep keeper test under use user worker";
+
+/// The usual ones, and any that the user has named.
+#[derive(Default)]
+pub struct Wrappers(pub Vec<String>);
+
+impl Wrappers {
+    /// `title` has no parameters.
+    pub fn has(&self, title: &str) -> bool {
+        let bare = without_template_arguments(title);
+        let parts: Vec<_> = bare.split("::").collect();
+        let is_named = |name: &String| {
+            let wanted: Vec<_> = name.split("::").collect();
+            title == name || parts.windows(wanted.len()).any(|run| run == wanted)
+        };
+        self.0.iter().any(is_named) || is_usual(&parts)
+    }
+}
+
+fn is_usual(parts: &[&str]) -> bool {
+    let is_among = |list: &str, word: &String| list.split_whitespace().any(|listed| listed == word);
+    let mut innermost = parts.iter().rev().map(|part| words_of(part));
+    let (name, class) = (innermost.next().unwrap_or_default(), innermost.next().unwrap_or_default());
+    let has_lock = |words: &[String]| words.iter().any(|word| is_among(LOCKS, word));
+    let foreign = name.iter().filter(|word| !is_among(LOCKS, word) && !is_among(OTHERS, word)).count();
+    let is_of_lock =
+        class.last().is_some_and(|last| is_among("lock mutex rwlock spinlock locker condvar", last));
+    let is_acquiring_method = !class.is_empty() && name == ["acquire"];
+    !name.iter().any(|word| is_among(KEEPERS, word))
+        && (is_of_lock
+            || is_acquiring_method
+            || (has_lock(&name) && foreign <= 1)
+            || (has_lock(&class) && foreign == 0))
+}
+
+fn without_template_arguments(title: &str) -> String {
+    let mut depth = 0_usize;
+    let is_outside = |&character: &char| {
+        depth += usize::from(character == '<');
+        let was_outside = depth == 0;
+        depth = depth.saturating_sub(usize::from(character == '>'));
+        was_outside
+    };
+    title.chars().filter(is_outside).collect()
+}
+
+/// In lower case. `RWLock_init` has three.
+fn words_of(name: &str) -> Vec<String> {
+    let (mut words, characters) = (vec![String::new()], name.as_bytes());
+    for (position, &character) in characters.iter().enumerate() {
+        let is_lower = |position: Option<usize>| {
+            position.and_then(|it| characters.get(it)).is_some_and(u8::is_ascii_lowercase)
+        };
+        let starts_word = character.is_ascii_uppercase()
+            && (is_lower(position.checked_sub(1)) || is_lower(Some(position + 1)));
+        if starts_word || !character.is_ascii_alphabetic() {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| character.is_ascii_alphabetic()) {
+            word.push(character.to_ascii_lowercase().into());
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Wrappers;
+
+    #[test]
+    fn wrappers_are_told_from_the_functions_that_use_them() {
+        let wrappers = "Mutex::Lock rocksdb::InstrumentedMutex::LockInternal rocksdb::port::CondVar::TimedWait \
+            base::internal::Impl::Acquire Guard::Guard MutexLock uv_mutex_lock inline_mysql_mutex_lock item_lock \
+            PyThread_acquire_lock_timed boost::unique_lock<boost::mutex>::lock os::PlatformMonitor::wait new_lock \
+            virMutexLock RWLock::ReadLock Mutex::lock_without_safepoint_check";
+        let others = "main process_block unlock_door clock_tick Cache::Lookup HealthMonitor::poll hold_lock acquire \
+            update_cache_with_lock LockManager::grant Queue<Mutex>::push operator() Condition::evaluate wait";
+        let usual = Wrappers::default();
+        assert_eq!(wrappers.split_whitespace().find(|name| !usual.has(name)), None);
+        assert_eq!(others.split_whitespace().find(|name| usual.has(name)), None);
+    }
+
+    #[test]
+    fn a_user_names_a_function_a_class_or_a_namespace() {
+        let named = Wrappers(vec!["grab".into(), "Gate".into(), "sync::detail".into()]);
+        let titles = [
+            "grab",
+            "db::grab",
+            "Gate<int>::pass",
+            "app::sync::detail::go",
+            "grab_bag",
+            "Gateway::pass",
+            "sync::go",
+        ];
+        assert_eq!(titles.map(|title| named.has(title)), [true, true, true, true, false, false, false]);
+    }
+}
