@@ -129,7 +129,7 @@ lint:
 	$(CARGO) clippy --locked -p tracekit-core --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path bench/Cargo.toml -- -D warnings
 	RUSTFLAGS='--cfg fuzzing' $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
-	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c c-examples/analysis/*.c tests/c/*.c bench/c/*.c $(shell find cli -name '*.c') tests/abi/*/*.c
+	$(CC) -std=c11 $(WARNINGS) -fsyntax-only -Iinclude c-examples/*.c c-examples/analysis/*.c tests/c/*.c bench/c/*.c bench/programs/*.c $(shell find cli -name '*.c') tests/abi/*/*.c
 
 bench: all examples
 	$(CARGO) run --locked --release --manifest-path bench/Cargo.toml -- $(ONLY)

@@ -49,13 +49,13 @@ const fn untargeted(work: &'static str, arguments: [&'static str; 2]) -> Case {
 
 const CASES: [Case; 7] = [
     Case {
-        targets: [Some(1.0 / 4.0), Some(15.0)],
+        targets: [Some(1.0 / 2.2), Some(15.0)],
         ..untargeted("profile a lock and unlock", ["solo", "solo 100000"])
     },
     Case {
-        options: &["--sample", "64"],
-        targets: [Some(1.0 / 2.2), None],
-        ..untargeted("the same, 1 hold in 64 timed", ["solo", "solo 100000"])
+        options: &["--sample", "1"],
+        targets: [Some(1.0 / 4.0), None],
+        ..untargeted("the same, every hold timed", ["solo", "solo 100000"])
     },
     Case {
         targets: [None, Some(100.0)],

@@ -2,6 +2,7 @@
 
 mod calls;
 mod decode;
+mod distortion;
 mod java;
 mod lines;
 mod locks;
@@ -27,6 +28,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("paje", paje::run),
     ("paje-input", paje_input::run),
     ("locks", locks::run),
+    ("distortion", distortion::run),
     ("java", java::run),
     ("calls", calls::run),
     ("scale", scale::run),
