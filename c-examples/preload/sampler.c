@@ -22,8 +22,7 @@ static void take_sample(int signal, siginfo_t *info, void *context) {
 /* Each thread asks for a signal after every millisecond of its CPU time. Unlike SIGPROF, SIGURG can kill nobody. */
 static bool start_timer(timer_t *timer) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, ._sigev_un._tid = gettid()};
-    struct itimerspec times = {.it_interval.tv_nsec = 1000000, .it_value.tv_nsec = 1};
-    return !timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) && !timer_settime(*timer, 0, &times, NULL);
+    return !timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) && !timer_settime(*timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1}}, NULL);
 }
 struct job { void *(*run)(void *), *argument; timer_t timer; bool has_timer; };
 static void end_job(struct job *job) { if (job->has_timer) timer_delete(job->timer); }
@@ -41,6 +40,7 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     int failure = create(thread, attributes, run_job, job);
     return failure ? free(job), failure : 0;
 }
+int thrd_create(pthread_t *thread, void *(*run)(void *), void *argument) { return pthread_create(thread, NULL, run, argument) ? 2 : 0; }
 __attribute__((constructor)) static void start(void) {
     const char *name = getenv("PROFILE") ? getenv("PROFILE") : "cpu.pprof";
     snprintf(path, sizeof path, "%s/%s", *name == '/' ? "" : getcwd((char[4096]){0}, 4096), name + (*name == '/'));

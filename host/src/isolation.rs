@@ -39,7 +39,28 @@ pub fn uninterrupted<R>(work: impl FnOnce() -> R) -> R {
     })
 }
 
-/// Likewise, and on a stack of the library's own.
+/// For long work that needs a deep stack. It is [`isolated`] only if the caller's has too little left.
+pub fn with_ample_stack<R>(work: impl FnOnce() -> R) -> R {
+    const AMPLE_BYTES: usize = 256 << 10;
+    let (mut attributes, mut lowest, mut size) = (core::mem::MaybeUninit::uninit(), core::ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once they have been filled in.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    let left = attributes.as_ptr().addr().wrapping_sub(lowest.addr());
+    if (AMPLE_BYTES..size).contains(&left) { apart(work) } else { isolated(|| apart(work)) }
+}
+
+/// Keeps the frame of `work` out of its caller's.
+#[inline(never)]
+fn apart<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+/// Like [`uninterrupted`], and on a stack of the library's own.
 #[inline(always)]
 pub fn isolated<R>(work: impl FnOnce() -> R) -> R {
     uninterrupted(|| on_side_stack(work))

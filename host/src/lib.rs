@@ -12,7 +12,7 @@ pub mod clock;
 pub mod files;
 mod fork;
 mod hash;
-mod isolation;
+pub mod isolation;
 mod loader;
 mod lock;
 pub mod memory;

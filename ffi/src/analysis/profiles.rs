@@ -12,11 +12,13 @@ use std::string::String;
 use tracekit_analysis::profile::{Profile, Weight, name_samples, own_perf_map};
 use tracekit_analysis::timeline::{Destination, Format};
 use tracekit_core::Cause;
+use tracekit_host::isolation::with_ample_stack;
 
 /// Names a profile's frames, with source lines and inlined calls, and creates or replaces a file in the format of its
 /// extension: .pprof or .pb.gz, .folded, or a flame graph as .svg or .html. One that names no format gives pprof.
 /// Of the options, `format`, `symbols` and `on_warning` count. If the process has written /tmp/perf-PID.map, that
 /// names its JIT's code. With no weight in the profile it is TK_NOT_FOUND, and no file is made.
+/// On a thread with less than 256 KB of stack left, it runs on a stack of its own, with signals blocked.
 /// Threads: any, and others may be adding. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_profile_write(
@@ -30,7 +32,7 @@ pub unsafe extern "C" fn tk_profile_write(
         reported(error, || {
             let (profile, name, options) = (shared(profile)?, text(path)?, arguments::options(options)?);
             headroom::probe()?;
-            match caught(|| write(profile, name, &options)) {
+            match with_ample_stack(|| caught(|| write(profile, name, &options))) {
                 Ok(written) => written.map(|()| TK_OK).map_err(|cause| Failure::named(cause, name)),
                 Err(problem) => Ok(problem.report(error)),
             }

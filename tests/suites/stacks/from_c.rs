@@ -42,3 +42,16 @@ fn each_example_is_under_60_lines() {
         assert!(read(&example).lines().count() < 60, "{example:?}");
     }
 }
+
+#[test]
+fn both_examples_see_c11_threads_and_write_from_a_small_stack() {
+    let directory = scratch();
+    let (program, profile) = (
+        build("cc", "odd_threads.c", directory.path().join("program"), &[]),
+        directory.path().join("out.folded"),
+    );
+    for example in ["sampler", "heap"] {
+        run(&mut preloaded(example, &program, &profile)).exits(7);
+        assert!(weight(&read(&profile), |stack| stack.contains("in_c11_thread")) >= 1 << 20, "{example}");
+    }
+}
