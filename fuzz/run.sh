@@ -23,9 +23,10 @@ make_elf_files() {
 make_lock_files() {
     gzip -dc $data/stored/1/shop.locks.gz > "$made/shop.locks"
     cc -O2 -pthread $data/locks/blame.c -o "$made/blame"
-    for scenario in culprit hold_until_wait deadlock read_twice inversion; do
+    c++ -std=c++20 -O2 -pthread $data/locks/plot.cpp -o "$made/plot"
+    for scenario in blame\ {culprit,hold_until_wait,deadlock,read_twice,inversion} plot\ {posix,atomic,idle}; do
         timeout 1 env TRACEKIT_LOCKS_DIR="$made" TRACEKIT_LOCKS_CAPACITY=8 TRACEKIT_LOCKS_ORDER=1 \
-            LD_PRELOAD="$PWD/../build/lib/libtracekit-locks.so" "$made/blame" $scenario > /dev/null || true
+            LD_PRELOAD="$PWD/../build/lib/libtracekit-locks.so" "$made"/$scenario > /dev/null || true
     done
     perl -0777 -i -ne 's{/[\w./-]{8,}}{$& =~ tr{/}{_}r}ge; @words = unpack "Q*", $_;
         $words[$_] || $_ == $#words and print pack "VQ", $_, $words[$_] for 0..$#words' "$made"/*.locks
@@ -54,6 +55,7 @@ seeds() {
     java_options) ls $data/jvm/*.conf ;;
     paje) ls $data/paje/*.paje ;;
     lock_file) make_lock_files && ls "$made"/*.locks ;;
+    saved_report) ls $data/stored/*/*.json ;;
     c_source) find $data/instrument -name '*.[ch]' ;;
     instrument_config) sed -n '/^```toml/,/^```$/{/```/!p}' ../docs/calls.md > "$made/calls.toml" && ls "$made"/*.toml $data/instrument/*.toml ;;
     esac

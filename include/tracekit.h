@@ -1806,10 +1806,11 @@ size_t tk_unwind(struct tk_unwinder *unwinder,
 #endif
 
 #if defined(TK_HOSTED)
-// Like tk_unwind from this call, for a caller that remembers stacks. `places` has the same capacity, and gets where
-// each entry lies on the stack. A later call at the same stack pointer, from the same address, has the same stack if
-// the places hold the same words as now. Compare them in order, and stop at the first difference.
-// The first place is NULL. So is any from the first on that might then be unreadable, and every one on 32-bit systems.
+// Like tk_unwind from this call, for a caller that remembers stacks. `places` gets two addresses for each entry:
+// that of the frame pointer which led to it, or NULL if none did, and its own. One below the stack pointer stands for
+// the caller's frame pointer register. A later call at the same stack pointer, from the same address, has the same
+// stack if the places hold the same words as now. Compare them in order, and stop at the first difference.
+// The first pair is NULL. So are all from the first that might then be unreadable, and all on 32-bit systems.
 size_t tk_unwind_with_places(struct tk_unwinder *unwinder,
                              const void **places,
                              uint64_t *frames,

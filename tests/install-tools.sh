@@ -21,6 +21,10 @@ for pair in arm-none-eabi:libnewlib-arm-none-eabi arm-linux-gnueabihf:libc6-dev-
     "${pair%:*}-gcc" -print-file-name=libc.a 2>/dev/null | grep -q / || missing="$missing ${pair#*:}"
 done
 
+for pair in glib-2.0:libglib2.0-dev absl_synchronization:libabsl-dev tbb:libtbb-dev; do
+    pkg-config --exists "${pair%:*}" 2>/dev/null || missing="$missing ${pair#*:}"
+done
+
 # Other targets are built from Rust's sources, which ffi/sysroot.sh can also fetch with micromamba.
 if ! command -v micromamba >/dev/null && command -v rustup >/dev/null; then
     rustup component add rust-src || echo "Without rust-src, only targets that rustup has added are tested." >&2

@@ -11,7 +11,11 @@
  *   stacks, identity            the stack of a call, and the site and state of a lock
  *   trace, blame, retake        the timeline, and who is charged with waiting
  *   holds, order, waits         acquisitions and releases
- *   mutex, rwlock, condvar      the hooks of locks; loader, sandbox and memory_locking have the others */
+ *   sleeps                      waits for things that have no owner, and their waking
+ *   mutex, rwlock, condvar,     the hooks of waiting
+ *   semaphore, futex, idle
+ *   loader, sandbox, syscall,   the other hooks
+ *   memory_locking */
 #ifndef BASE_H
 #define BASE_H
 

@@ -3,13 +3,17 @@
 #ifndef BLAME_H
 #define BLAME_H
 
-#include "sums.h"
+#include "identity.h"
 
 HIDDEN void charge_holder(struct thread *thread, struct holder holder, struct holder root, bool counts, uint64_t waiting);
 
 /* For a wait that began at `began`, and has ended without the lock. Its holders may never let go. */
-HIDDEN void blame_for_timeout(struct thread *thread, const void *address, uint64_t began, uint64_t now);
-HIDDEN void blame_for_failed_try(struct thread *thread, const void *address);
+HIDDEN void blame_for_timeout(struct thread *thread, const struct attempt *attempt, uint32_t site, uint64_t began, uint64_t now);
+HIDDEN void blame_for_failed_try(struct thread *thread, const struct attempt *attempt, uint32_t site);
+
+/* What those who wait for a lock now have waited between two times. It asks them and not the lock, which the program may
+ * have freed without unlocking it. If it `is_prepaid` they are told, so that they do not charge it again at a timeout. */
+HIDDEN uint64_t waiting_for(uint64_t address, uint64_t from, uint64_t to, bool is_prepaid);
 
 /* For a thread that has waited long for this lock while it held others. */
 HIDDEN void pass_blame_on(struct thread *thread, const void *address, uint32_t site, uint64_t began, uint64_t now);

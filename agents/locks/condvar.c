@@ -2,6 +2,7 @@
 #include "c11.h"
 #include "clock.h"
 #include "holds.h"
+#include "order.h"
 #include "retake.h"
 #include "settings.h"
 #include "stacks.h"
@@ -15,7 +16,7 @@ struct condition_wait {
     /* Either lacks its counters if there was no room. */
     struct lock condvar, mutex;
     const void *condvar_address;
-    uint32_t stack, file_count;
+    uint32_t stack, generation;
     uint64_t began;
     bool is_shown;
     int result;
@@ -43,6 +44,7 @@ static void join_sleepers(struct condition_wait *wait, const struct deadline *de
     struct thread *thread = wait->thread;
     struct side *side = wait->condvar.side;
     uint32_t others = ADD(side->sleepers, 1);
+    join_queue(&side->queue, wait->began);
     wait->condvar.counters->acquired[ALL]++;
     wait->condvar.counters->acquired[BESIDE_ANOTHER] += others > 0;
     if (others == 0)
@@ -55,8 +57,10 @@ static void join_sleepers(struct condition_wait *wait, const struct deadline *de
     /* With inner levels left, it goes on holding the mutex. */
     if (wait->mutex.counters && thread->shown.wait.address == 0 && !own_hold(thread, wait->retaking.address)) {
         thread->sleep = (struct sleep){side, deadline_in_ticks(wait->condvar_address, deadline, wait->began), 0, 0};
+        thread->shown.condvar_site = wait->condvar.counters->key.site;
         struct holder sleeper = {wait->mutex.counters->key.site, wait->stack};
-        wait->is_shown = show_wait(thread, wait->retaking.address, sleeper, FLAG_IN_CONDVAR, wait->began);
+        bool may_end = deadline->form != NEVER || is_process_shared(wait->retaking.address, TK_LOCK_MUTEX);
+        wait->is_shown = show_wait(thread, wait->retaking.address, sleeper, FLAG_IN_CONDVAR | (may_end ? FLAG_MAY_END : 0), wait->began);
     }
 }
 
@@ -71,6 +75,8 @@ static void begin_wait(struct condition_wait *wait, void *condvar, const struct 
     find_condvar(thread, condvar, wait->retaking.call, &wait->condvar);
     end_hold(thread, &wait->retaking, &ending);
     account_for(thread, &ending);
+    if (settings.features & TRACKS_ORDER && wait->mutex.counters)
+        note_order(thread, &wait->retaking, (struct holder){wait->mutex.counters->key.site, wait->stack});
     begin_span(CONDITION_WAIT, (uintptr_t)condvar, (uintptr_t)wait->retaking.call.caller);
     wait->began = ending.now != 0 ? ending.now : ticks();
     if (wait->condvar.counters)
@@ -84,6 +90,9 @@ static void leave_sleepers(const struct condition_wait *wait, uint64_t now)
     uint64_t waited = elapsed(wait->began, now);
     counters->waited[ALL] += waited, counters->longest_wait[ALL] = MAX(counters->longest_wait[ALL], waited);
     counters->timeouts += wait->result == ETIMEDOUT;
+    charge(wait->thread, ROLE_SLEEPER, (struct holder){counters->key.site, wait->stack}, NO_ROOT, true, waited);
+    /* The next signal has not ended this wait, so what it has run up since the last is taken back. */
+    leave_queue(&side->queue, MIN(now, MAX(wait->began, LOAD(side->signalled_at))));
     uint32_t left = ADD(side->sleepers, -1u) - 1, woken;
     do
         woken = LOAD(side->woken);
@@ -96,7 +105,7 @@ static void end_wait(void *state)
     const struct condition_wait *wait = state;
     struct thread *thread = wait->thread;
     /* A signal handler may have forked meanwhile. */
-    if (!process.state->has_file || wait->file_count != process.file_count)
+    if (!process.state->has_file || wait->generation != process.generation)
         return;
     uint64_t now = ticks(), kept_out = wait->is_shown ? time_kept_out(thread, now) : 0;
     if (wait->is_shown)
@@ -129,7 +138,7 @@ static int wait_on(const struct real *real, void *condvar, void *mutex, const st
     /* These fail before the mutex is unlocked. */
     if (!thread || !deadline->is_valid || is_anothers(mutex, thread->shown.id))
         return call_wait(real, condvar, mutex, deadline);
-    struct condition_wait wait = {thread, {mutex, TK_LOCK_MUTEX, false, call}, .condvar_address = condvar, .file_count = process.file_count};
+    struct condition_wait wait = {thread, {mutex, TK_LOCK_MUTEX, false, call}, .condvar_address = condvar, .generation = process.generation};
     struct _pthread_cleanup_buffer cleanup;
     begin_wait(&wait, condvar, deadline);
     _pthread_cleanup_push(&cleanup, end_wait, &wait);
@@ -144,8 +153,20 @@ static int init(const struct real *real, void *condvar, const void *attributes, 
     return created(CALL_WITH(*real, condvar, attributes), &(struct attempt){condvar, TK_LOCK_CONDVAR, false, call});
 }
 
-static void note_waking(struct side *side, struct counters *counters, bool wakes_all)
+/* With the waiting of all its sleepers since the signal before. */
+static void charge_waker(struct thread *thread, const struct lock *condvar, struct call call, uint64_t now)
 {
+    struct side *side = condvar->side;
+    uint64_t waiting = waiting_at(LOAD(side->queue), now), before = __atomic_exchange_n(&side->signalled_waiting, waiting, __ATOMIC_ACQ_REL);
+    STORE(side->signalled_at, now);
+    struct holder waker = {condvar->counters->key.site, stack_of(thread, call, settings.frames)};
+    charge(thread, ROLE_WAKER, waker, NO_ROOT, true, waiting_between(before, waiting));
+}
+
+static void note_waking(struct thread *thread, const struct lock *condvar, bool wakes_all, struct call call)
+{
+    struct side *side = condvar->side;
+    struct counters *counters = condvar->counters;
     uint32_t sleepers = LOAD(side->sleepers), woken = LOAD(side->woken);
     ++*(wakes_all ? &counters->broadcasts : &counters->signals);
     counters->unheard_signals += sleepers == 0;
@@ -154,8 +175,12 @@ static void note_waking(struct side *side, struct counters *counters, bool wakes
         counters->waited[BESIDE_ANOTHER] += crowded;
         counters->longest_wait[BESIDE_ANOTHER] = MAX(counters->longest_wait[BESIDE_ANOTHER], crowded);
     }
-    if (woken == 0 && sleepers > 0)
-        STORE(side->woken_at, ticks());
+    if (woken >= sleepers)
+        return;
+    uint64_t now = ticks(), more = wakes_all ? sleepers - woken : 1;
+    charge_waker(thread, condvar, call, now);
+    STORE(side->woken_at, now - elapsed(LOAD(side->woken_at), now) * woken / (woken + more));
+    STORE(side->rounds, LOAD(side->rounds) + (woken == 0));
     while (woken < sleepers && !REPLACE_IF(side->woken, woken, wakes_all ? sleepers : woken + 1))
         woken = LOAD(side->woken);
 }
@@ -163,8 +188,9 @@ static void note_waking(struct side *side, struct counters *counters, bool wakes
 static int wake(const struct real *real, void *address, bool wakes_all, struct call call)
 {
     struct lock condvar;
-    if (find_condvar(counting_thread(), address, call, &condvar))
-        note_waking(condvar.side, condvar.counters, wakes_all);
+    struct thread *thread = counting_thread();
+    if (find_condvar(thread, address, call, &condvar))
+        note_waking(thread, &condvar, wakes_all, call);
     return CALL(*real, address);
 }
 

@@ -67,6 +67,19 @@
 // Each a `use`: a lock that was held, one that was asked for meanwhile, and the others that were held.
 #define KEY_ORDER 5
 
+// A site: a kind, the place of a variable or 0, and the stack of a wait. It is for things that are never created,
+// so that an address does not tell one from the last.
+#define KEY_WAITER 6
+
+// The kinds of site beyond the `TK_LOCK_` ones.
+#define KIND_SEMAPHORE 16
+
+#define KIND_FUTEX 17
+
+#define KIND_JOIN 18
+
+#define KIND_BARRIER 19
+
 // A place is an address in no module, or this bit, a module, and an address as the module's file has it.
 #define PLACE_IN_MODULE (1ull << 63)
 
@@ -86,6 +99,15 @@
 
 // A writer that waits keeps new readers out.
 #define FLAG_KEEPS_READERS_OUT 8
+
+// The wait is for something that has no owner, such as a futex.
+#define FLAG_UNOWNED 16
+
+// It is known to be for an event, and not for a lock.
+#define FLAG_IDLE 32
+
+// A deadline, a signal handler or another process may end it, though no thread of this one runs.
+#define FLAG_MAY_END 64
 
 // The bits from this one up are the agent's own.
 #define FLAG_FIRST_PRIVATE 256
@@ -113,6 +135,15 @@
 // Another process may hold it, or some holds found no room.
 #define MARK_UNSEEN_HOLDS 512
 
+// A semaphore has been posted by a thread that had taken it.
+#define MARK_USED_AS_LOCK 1024
+
+// One hold has lasted through several turns of an event loop.
+#define MARK_SPANS_EVENT_LOOP 2048
+
+// A semaphore is known to tell of events.
+#define MARK_USED_AS_SIGNAL 4096
+
 // Its times are waits.
 #define ROLE_WAITER 1
 
@@ -129,6 +160,11 @@
 #define ROLE_REFUSER 5
 
 #define ROLE_MISUSE 6
+
+// Like a waiter and a releaser, for waits that are known to be idle.
+#define ROLE_SLEEPER 7
+
+#define ROLE_WAKER 8
 
 #define MEASURE_WAIT 0
 
@@ -227,7 +263,9 @@ struct thread_state {
     uint64_t clocked_at;
     uint64_t clocked_ns;
     struct ended_wait uncharged;
-    uint64_t unused[4];
+    // In a condition wait, the site of its condition variable.
+    uint64_t condvar_site;
+    uint64_t unused[3];
     struct hold holds[MAX_HOLDS];
 };
 
@@ -247,7 +285,8 @@ struct sum_key {
 };
 
 // Of one site. Pairs are of exclusive and of shared use. For a condition variable, `acquired`, `waited` and
-// `longest_wait` are of all its waits, and then of those that began beside another.
+// `longest_wait` are of all its waits, and then of those that began beside another. For a semaphore, the second of
+// a pair is of idle waits. For a futex, `signals` counts the waits after which the thread woke others on that word.
 struct counters {
     struct sum_key key;
     uint64_t acquired[2];
@@ -268,12 +307,12 @@ struct counters {
     uint64_t unheard_signals;
     uint64_t marks;
     uint64_t lifetimes;
-    // Of the first of those lifetimes, with its whole stack.
+    // Of the first of those lifetimes, with its whole stack. For a `KEY_WAITER`: of the first wait, with its thread.
     uint64_t address;
     uint64_t origin;
     uint64_t timing_budget;
     uint64_t destroyed;
-    uint64_t unused;
+    uint64_t idle_timeouts;
 };
 
 struct charge {

@@ -108,12 +108,15 @@ void begin_hold(struct thread *thread, const struct attempt *attempt, const stru
     if (attempt->is_shared)
         add_reader(lock->readers, counters, is_drawn);
     if (!(hold = claim_hold(thread))) {
-        thread->untracked_holds++;
+        if (thread->untracked_holds++ == 0)
+            thread->untracked_since = ticks();
         counters->marks |= MARK_UNSEEN_HOLDS;
         return;
     }
     hold->caller = (uintptr_t)attempt->call.caller;
     hold->flags = (attempt->is_shared ? FLAG_SHARED : 0) | (lock->side && is_process_shared(attempt->address, attempt->kind) ? FLAG_MAY_MOVE : 0);
+    if (settings.features & TRACKS_ORDER)
+        hold->flags |= (uint32_t)lifetime_of(attempt->address) << LIFETIME_SHIFT;
     fill_hold(hold, attempt->address, counters->key.site, stack, lock->queue);
     bool has_sleepers = is_mutex && has_condition_waiters(attempt->address);
     if ((is_drawn &= !attempt->is_shared) || has_sleepers || waiters_in(hold->waiting_before) != 0)
@@ -168,6 +171,12 @@ void end_dead_hold(struct thread *thread, const void *address)
         account_for(thread, &ending);
 }
 
+static void end_by_release(struct thread *thread, const struct attempt *attempt, const struct lock *lock, uint64_t waiting, struct ending *ending)
+{
+    struct holder releaser = {lock->counters->key.site, stack_of(thread, attempt->call, settings.frames)};
+    *ending = (struct ending){releaser, ROLE_RELEASER, .is_first_charge = true, .waiting = waiting};
+}
+
 /* The lock was taken before a fork, through another mapping, when there was no room, or not at all. */
 static NOINLINE void end_unknown_hold(struct thread *thread, const struct attempt *attempt, struct ending *ending)
 {
@@ -180,6 +189,8 @@ static NOINLINE void end_unknown_hold(struct thread *thread, const struct attemp
     }
     if (thread->untracked_holds > 0) {
         thread->untracked_holds--;
+        if (find_lock(thread, attempt, &lock) && waiters_in(LOAD(*lock.queue)) != 0)
+            end_by_release(thread, attempt, &lock, waiting_for((uintptr_t)attempt->address, thread->untracked_since, ticks(), false), ending);
         return;
     }
     if (end_anothers_hold(thread, attempt->address, ending))
@@ -192,10 +203,8 @@ static NOINLINE void end_unknown_hold(struct thread *thread, const struct attemp
         }
     /* Its words are new if a waiter has made them since, so all their waiting is this hold's. */
     if (find_words(attempt, &lock) && site_in(LOAD(*lock.tag), attempt->address) != 0 && find_lock(thread, attempt, &lock) &&
-         (LOAD(*lock.tag) & OWNER_MASK) == 0) {
-        struct holder releaser = {lock.counters->key.site, stack_of(thread, attempt->call, settings.frames)};
-        *ending = (struct ending){releaser, ROLE_RELEASER, .is_first_charge = true, .waiting = waiting_between(0, waiting_at(LOAD(*lock.queue), ticks()))};
-    }
+         (LOAD(*lock.tag) & OWNER_MASK) == 0)
+        end_by_release(thread, attempt, &lock, waiting_between(0, waiting_at(LOAD(*lock.queue), ticks())), ending);
 }
 
 void end_hold(struct thread *thread, const struct attempt *attempt, struct ending *ending)

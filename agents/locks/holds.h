@@ -13,6 +13,17 @@ enum { FLAG_HAS_SLEEPERS = 16 * FLAG_DRAWN };
 /* The lock may be unlocked through another mapping of its memory. */
 enum { FLAG_MAY_MOVE = 32 * FLAG_DRAWN };
 
+/* Its thread has waited for events since it began. */
+enum { FLAG_HAS_POLLED = 64 * FLAG_DRAWN };
+/* Where lock order is tracked, the rest are the low bits of the lock's lifetime. */
+enum { LIFETIME_SHIFT = 16 };
+
+/* False if the lock was freed while it was held, and another has come in its place. It needs lock order. */
+INLINE bool is_current(const struct hold *hold)
+{
+    return hold->address != 0 && hold->flags >> LIFETIME_SHIFT == (uint16_t)lifetime_of((const void *)(uintptr_t)hold->address);
+}
+
 /* Fills in a free hold, whose other members are zeros, for a lock that has just been taken. */
 INLINE void fill_hold(struct hold *hold, const void *address, uint32_t site, uint32_t stack, const uint64_t *queue)
 {

@@ -92,6 +92,16 @@ static void list_variable(struct side *side)
     } while (!REPLACE_IF(process.state->newest_variable_side, newest, own));
 }
 
+static uint32_t id_of_site(const uint64_t *key, size_t len)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < len; i++)
+        hash = mix(hash, key[i]);
+    uint32_t site = cached_id(hash);
+    site = site ? site : cache_id(hash, intern(key, len));
+    return site ? site : SITE_UNKNOWN;
+}
+
 static uint32_t site_of(struct thread *thread, const struct attempt *attempt, struct side *side)
 {
     uint64_t key[] = {KEY_VARIABLE, attempt->kind, variable_at(thread, attempt->address)};
@@ -99,10 +109,15 @@ static uint32_t site_of(struct thread *thread, const struct attempt *attempt, st
         key[0] = KEY_CREATOR, key[2] = stack_of(thread, attempt->call, MIN(settings.frames, SITE_FRAMES));
     else if (side)
         list_variable(side);
-    uint64_t hash = mix(mix(mix(0, key[0]), key[1]), key[2]);
-    uint32_t site = cached_id(hash);
-    site = site ? site : cache_id(hash, intern(key, COUNT_OF(key)));
-    return site ? site : SITE_UNKNOWN;
+    return id_of_site(key, COUNT_OF(key));
+}
+
+struct counters *counters_of_waiter(struct thread *thread, const struct attempt *attempt, uint32_t stack)
+{
+    struct counters *counters = counters_of(thread, id_of_site(WORDS(KEY_WAITER, attempt->kind, variable_at(thread, attempt->address), stack)));
+    if (counters && counters->lifetimes == 0)
+        counters->address = (uintptr_t)attempt->address, counters->origin = thread->shown.id, counters->lifetimes = 1;
+    return counters;
 }
 
 static void count_lifetime(struct thread *thread, const struct attempt *attempt, uint32_t site)
@@ -167,7 +182,7 @@ void start_lifetime(struct thread *thread, const struct attempt *attempt)
     }
     uint32_t site = site_of(thread, attempt, lock.side);
     if (lock.side)
-        lock.side->queue = lock.side->readers = 0;
+        lock.side->queue = lock.side->readers = lock.side->signalled_waiting = 0;
     STORE(*lock.tag, check_for(attempt->address) | site);
     count_lifetime(thread, attempt, site);
 }

@@ -14,11 +14,15 @@ struct side {
     uintptr_t address;
     uint32_t next, next_variable;
     uint64_t tag, queue, readers, lifetime;
-    /* For a condition variable: the threads inside a wait, their mutex, how many of them have been woken and since
-     * when, and when a second one last came. */
-    uint32_t sleepers, woken;
+    /* For a condition variable: the threads inside a wait, their mutex, how many of them have been woken and
+     * when on average, how often that number has left 0, and when a second one last came. */
+    uint32_t sleepers, woken, rounds;
     uint64_t woken_at, crowded_at;
     const void *mutex;
+    /* And when it was last signalled, with its queue's waiting then. */
+    uint64_t signalled_at, signalled_waiting;
+    /* For a semaphore: whether it started at 1, whether it is known to tell of events, and whether it seems to be a lock. */
+    bool is_binary, is_signal, is_lock;
 };
 
 /* One call of the program's on one lock. */
@@ -41,7 +45,7 @@ enum { SITE_BITS = 25, OWNER_BITS = 22 };
 
 INLINE uint64_t check_for(const void *address)
 {
-    return (uint64_t)(((uintptr_t)address >> 3) + process.file_count) << (SITE_BITS + OWNER_BITS);
+    return (uint64_t)(((uintptr_t)address >> 3) + process.generation) << (SITE_BITS + OWNER_BITS);
 }
 
 /* 0 if it is no valid tag. */
@@ -67,7 +71,9 @@ INLINE void note_owner(const struct thread *thread, uint64_t *place, struct coun
 HIDDEN bool find_words(const struct attempt *attempt, struct lock *lock);
 /* Starts a lifetime if this is the first use. False if there is no room, which is counted. */
 HIDDEN bool find_lock(struct thread *thread, const struct attempt *attempt, struct lock *lock);
-/* Starts one for a lock that has just been initialised. */
+/* For a wait on something that is never created. NULL if there is no room, which is counted. */
+HIDDEN struct counters *counters_of_waiter(struct thread *thread, const struct attempt *attempt, uint32_t stack);
+/* Starts a lifetime for a lock that has just been initialised. */
 HIDDEN void start_lifetime(struct thread *thread, const struct attempt *attempt);
 /* NULL if the lock has none. */
 HIDDEN uint64_t *existing_tag(void *address, uint32_t kind);

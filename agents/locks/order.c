@@ -1,4 +1,5 @@
 #include "order.h"
+#include "holds.h"
 #include "keys.h"
 
 /* Short-lived locks make new pairs without end, which must not crowd out the stacks. */
@@ -20,7 +21,7 @@ static bool note_pair(struct thread *thread, const struct hold *held, const stru
         !(end = put_use(end, (uintptr_t)attempt->address, asker, attempt->is_shared)))
         return false;
     FOR_EACH_HOLD(other, thread) {
-        bool fits = other != held && other->address != 0 && end + USE_WORDS <= key + COUNT_OF(thread->room.key);
+        bool fits = other != held && is_current(other) && end + USE_WORDS <= key + COUNT_OF(thread->room.key);
         uint64_t *later = fits ? put_use(end, other->address, NO_ROOT, other->flags & FLAG_SHARED) : NULL;
         end = later ? later : end;
     }
@@ -41,12 +42,12 @@ void note_order(struct thread *thread, const struct attempt *attempt, struct hol
 {
     /* Taking a lock again waits for nobody else. */
     FOR_EACH_HOLD(hold, thread)
-        if (hold->address == (uintptr_t)attempt->address)
+        if (hold->address == (uintptr_t)attempt->address && is_current(hold))
             return;
     bool was_busy = thread->is_busy, are_all_noted = true;
     STORE(thread->is_busy, true);
     FOR_EACH_HOLD(hold, thread)
-        are_all_noted &= hold->address == 0 || (!was_busy && note_pair(thread, hold, attempt, asker));
+        are_all_noted &= !is_current(hold) || (!was_busy && note_pair(thread, hold, attempt, asker));
     STORE(thread->is_busy, was_busy);
     if (!are_all_noted)
         SET_BITS(file.header->notices, DROPPED_ORDERS);

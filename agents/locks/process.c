@@ -41,6 +41,8 @@ static bool set_up(void)
     madvise(page, sizeof unstarted, MADV_WIPEONFORK);
     if (readlink("/proc/self/exe", process.program_path, sizeof process.program_path - 1) < 0)
         process.program_path[0] = '\0';
+    /* A lock in a mapped file keeps its tag, which must mean nothing to the next run. */
+    process.generation = (uint32_t)mix(system_ns(CLOCK_MONOTONIC), (uint64_t)getpid());
     STORE(process.state, (struct since_fork *)page);
     return true;
 }
@@ -51,7 +53,7 @@ static void advance(bool counts)
         return;
     struct since_fork *state = process.state;
     if (!state->has_file) {
-        process.file_count++;
+        process.generation++;
         state->has_file = publish_file(has_glibc() ? 0 : HAS_OTHER_LIBC);
         state->has_failed = !state->has_file || !has_glibc();
     }

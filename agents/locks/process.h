@@ -19,8 +19,8 @@ struct since_fork {
 
 struct process {
     struct since_fork *state;
-    /* How many files this process and its ancestors have made. */
-    uint32_t file_count;
+    /* It starts anywhere, and grows with each file that this process and its ancestors make. */
+    uint32_t generation;
     bool uses_spare_words;
     /* Any system call but futex may now kill it. */
     bool is_sandboxed;

@@ -6,6 +6,8 @@
 #pragma weak dlvsym
 const char *gnu_get_libc_version(void) __attribute__((weak));
 
+_Thread_local uintptr_t callers_fp;
+
 REAL(syscall);
 REAL(pthread_mutex_unlock);
 

@@ -41,7 +41,16 @@ HIDDEN long system_call(long number, long a, long b, long c, long d, long e, lon
 struct call {
     const void *caller, *frame;
 };
-#define THIS_CALL ((struct call){__builtin_return_address(0), __builtin_dwarf_cfa()})
+
+/* Its frame pointer at that call, which tells how large a frame of variable size is. */
+extern HIDDEN _Thread_local uintptr_t callers_fp;
+
+#if UINTPTR_MAX > UINT32_MAX
+#define NOTE_FP (callers_fp = *(const uintptr_t *)__builtin_frame_address(0))
+#else
+#define NOTE_FP ((void)0)
+#endif
+#define THIS_CALL (NOTE_FP, (struct call){__builtin_return_address(0), __builtin_dwarf_cfa()})
 
 /* When a call gives up. */
 struct deadline {

@@ -8,6 +8,12 @@ static uint64_t signalled_at(const struct thread *sleeper)
     return LOAD(condvar->woken) > 0 ? MAX(LOAD(condvar->woken_at), sleeper->shown.wait.began) : UINT64_MAX;
 }
 
+/* Whatever it was told in an earlier round was meant for another. */
+static uint64_t round_of(const struct sleep *sleep, uint64_t now)
+{
+    return sleep->deadline <= now && LOAD(sleep->condvar->woken) == 0 ? UINT64_MAX : LOAD(sleep->condvar->rounds);
+}
+
 static bool sleeps_on(struct thread *sleeper, const struct hold *hold)
 {
     return LOAD(sleeper->shown.wait.address) == hold->address && sleeper->shown.wait.flags & FLAG_IN_CONDVAR;
@@ -25,8 +31,8 @@ uint64_t waiting_to_retake(const struct hold *hold, uint64_t now)
         uint64_t woken = MIN(signalled_at(sleeper), sleep->deadline), overlap = elapsed(MAX(woken, hold->began), now);
         if (!is_long(overlap))
             continue;
-        sleep->kept_out = (sleep->woken == woken ? sleep->kept_out : 0) + overlap;
-        sleep->woken = woken;
+        sleep->kept_out = (sleep->round == round_of(sleep, now) ? sleep->kept_out : 0) + overlap;
+        sleep->round = round_of(sleep, now);
         uint32_t sleepers = MAX(LOAD(sleep->condvar->sleepers), 1), share = sleep->deadline <= now ? sleepers : LOAD(sleep->condvar->woken);
         waiting += (double)overlap * MIN(share, sleepers) / sleepers;
     }
@@ -37,5 +43,5 @@ uint64_t time_kept_out(const struct thread *thread, uint64_t now)
 {
     const struct sleep *sleep = &thread->sleep;
     uint64_t woken = MIN(signalled_at(thread), sleep->deadline);
-    return sleep->woken == woken ? MIN(sleep->kept_out, elapsed(woken, now)) : 0;
+    return sleep->round == round_of(sleep, now) ? MIN(sleep->kept_out, elapsed(woken, now)) : 0;
 }

@@ -1,17 +1,16 @@
 /* Hooks on the calls with which a program gives up rights. A fork makes its file only when it first uses a lock, and by
  * then the system calls for that may fail or kill it. So it is made just before. */
+#include "sandbox.h"
 #include "file.h"
-#include "memory_locking.h"
 #include "process.h"
 #include "reals.h"
 #include "settings.h"
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/types.h>
 
-/* Another thread may be filtered too before the call returns. libseccomp probes with a null filter. */
-static void before_filter(long mode_is_strict, long filter)
+/* libseccomp probes with a null filter. */
+void before_filter(bool mode_is_strict, long filter)
 {
     if (!mode_is_strict && filter == 0)
         return;
@@ -20,28 +19,13 @@ static void before_filter(long mode_is_strict, long filter)
     STORE(process.is_sandboxed, true);
 }
 
-/* Both take their arguments in the same places as a variadic function does. */
-
+/* It takes its arguments in the same places as a variadic function does. */
 HOOK(prctl, int option, long a, long b, long c, long d)
 {
     find_reals();
     if (option == PR_SET_SECCOMP)
         before_filter(a == SECCOMP_MODE_STRICT, b);
     return ((int (*)(int, ...))real_prctl.function)(option, a, b, c, d);
-}
-
-REAL(syscall);
-
-EXPORT_AS(long, syscall, long number, long a, long b, long c, long d, long e, long f)
-{
-    find_reals();
-    if (number == SYS_seccomp && (a == SECCOMP_SET_MODE_FILTER || (a == SECCOMP_SET_MODE_STRICT && b == 0)))
-        before_filter(a == SECCOMP_SET_MODE_STRICT, c);
-    else if (number == SYS_prctl && a == PR_SET_SECCOMP)
-        before_filter(b == SECCOMP_MODE_STRICT, c);
-    else if (number == SYS_mlockall)
-        return lock_all_but_the_file((int)a);
-    return ((long (*)(long, ...))real_syscall.function)(number, a, b, c, d, e, f);
 }
 
 #define BEFORE_LOSING_ACCESS(name, parameters, arguments)  \

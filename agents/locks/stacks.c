@@ -47,17 +47,23 @@ static void move_to_front(uint32_t *memos, size_t way)
 }
 
 /* In place of the one that has gone unused for longest. */
-static void remember(struct thread *thread, struct call call, uint32_t depth, const void **places, size_t count, uint32_t id)
+static void remember(struct thread *thread, struct call call, uint32_t depth, const void *(*places)[2], size_t count, uint32_t id)
 {
     uint32_t *memos = memos_for(thread, call), *oldest = &memos[MEMO_WAYS - 1];
-    struct memo *memo = *oldest ? at_offset(*oldest) : allocate_private(sizeof *memo + settings.frames * sizeof *memo->checks);
+    struct memo *memo = *oldest ? at_offset(*oldest) : allocate_private(sizeof *memo + 2 * settings.frames * sizeof *memo->checks);
     if (!memo)
         return;
     STORE(memo->call.frame, NULL);
     memo->call.caller = call.caller, memo->stamp = thread->stamp, memo->id = id;
-    memo->depth = (uint16_t)depth, memo->count = (uint16_t)(count - 1);
-    for (size_t i = 1; i < count; i++)
-        memo->checks[i - 1] = (struct check){places[i], *(const uintptr_t *)places[i]};
+    memo->depth = (uint16_t)depth, memo->count = 0;
+    for (size_t i = 2; i < 2 * count; i++) {
+        const uintptr_t *place = places[i / 2][i % 2];
+        /* Below the hook's caller, only the agent's own functions can have saved it. */
+        if (place && i % 2 == 0 && (uintptr_t)place < (uintptr_t)call.frame)
+            place = &callers_fp;
+        if (place)
+            memo->checks[memo->count++] = (struct check){place, *place};
+    }
     STORE(memo->call.frame, call.frame);
     *oldest = offset_of(memo);
     move_to_front(memos, MEMO_WAYS - 1);
@@ -66,8 +72,8 @@ static void remember(struct thread *thread, struct call call, uint32_t depth, co
 static uint32_t unwind(struct thread *thread, struct call call, uint32_t depth)
 {
     uint64_t *frames = thread->room.frames, caller = (uintptr_t)call.caller;
-    const void **places = thread->room.places;
-    size_t count = depth > 1 && !process.is_sandboxed ? tk_unwind_with_places(process.unwinder, places, frames, MAX_OWN_FRAMES + depth + 2) : 0;
+    const void *(*places)[2] = thread->room.places;
+    size_t count = depth > 1 && !process.is_sandboxed ? tk_unwind_with_places(process.unwinder, *places, frames, MAX_OWN_FRAMES + depth + 2) : 0;
     /* On Thumb, a return address is odd. */
     size_t own = 0, checkable = 1;
     while (own < MIN(count, MAX_OWN_FRAMES) && (frames[own] | 1) != (caller | 1))
@@ -76,7 +82,7 @@ static uint32_t unwind(struct thread *thread, struct call call, uint32_t depth)
         frames[own = 0] = caller, count = 1;
     frames += own, places += own, count -= own;
     count = MIN(count - (frames[count - 1] == TK_STACK_CUT), depth);
-    while (checkable < count && places[checkable])
+    while (checkable < count && places[checkable][1])
         checkable++;
     /* On a coroutine's stack, or on 32-bit ARM, the outer frames may have to be unwound each time.
      * A busy thread does without them. */

@@ -4,6 +4,7 @@
 #include "process.h"
 #include "reals.h"
 #include "settings.h"
+#include "thread.h"
 #include "trace.h"
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ __attribute__((constructor)) static void at_start(void)
     note_construction();
     if (!start_file() || !has_glibc())
         return;
+    reserve_exit_key();
     pthread_atfork(before_fork, NULL, in_child);
     if (!start_trace())
         SET_BITS(file.header->notices, LACKS_TRACE);

@@ -20,15 +20,20 @@ static void end_thread(void *unused)
     (void)unused;
     struct self old = self;
     self = (struct self){.epoch = NO_EPOCH, .quick_epoch = NO_EPOCH};
-    if (old.thread && old.file_count == process.file_count && process.state->has_file)
+    if (old.thread && old.generation == process.generation && process.state->has_file)
         STORE(old.thread->has_ended, true);
 }
 
-static void watch_for_exit(void)
+void reserve_exit_key(void)
 {
     pthread_key_t key;
     if (LOAD(exit_key) == 0 && pthread_key_create(&key, end_thread) == 0 && !REPLACE_IF(exit_key, 0, key + 1))
         pthread_key_delete(key);
+}
+
+static void watch_for_exit(void)
+{
+    reserve_exit_key();
     if (exit_key - 1 < KEYS_IN_THREAD)
         pthread_setspecific(exit_key - 1, &exit_key);
 }
@@ -55,6 +60,9 @@ static struct thread *take_over(void)
     FOR_EACH_THREAD(thread)
         if (LOAD(thread->has_ended) && holds_nothing(thread) && REPLACE_IF(thread->has_ended, true, false)) {
             thread->shown.clocked_at = thread->untracked_holds = thread->is_busy = 0;
+            thread->unowned.address = thread->first_semaphore = NULL, thread->has_made_semaphore = false;
+            for (size_t i = 0; i < COUNT_OF(thread->permits); i++)
+                thread->permits[i].semaphore = NULL;
             STORE(thread->shown.wait.address, 0);
             return thread;
         }
@@ -78,7 +86,7 @@ struct thread *join_process(void)
     if (!start_counting())
         return NULL;
     uint32_t epoch = LOAD(process.state->epoch);
-    if (!self.thread || self.file_count != process.file_count) {
+    if (!self.thread || self.generation != process.generation) {
         struct thread *thread = take_over();
         if (!thread && !(thread = add_thread())) {
             ADD(file.header->dropped_calls, 1);
@@ -86,7 +94,7 @@ struct thread *join_process(void)
         }
         thread->shown.id = own_id();
         thread->sampler = thread->shown.id * 0x61c88647u;
-        self.thread = thread, self.file_count = process.file_count;
+        self.thread = thread, self.generation = process.generation;
         watch_for_exit();
     }
     self.thread->stamp++;

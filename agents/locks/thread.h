@@ -16,8 +16,33 @@ struct holder {
 struct sleep {
     const struct side *condvar;
     uint64_t deadline;
-    /* They add to this: for how long they have kept it from going on, since it was woken at that time. */
-    uint64_t kept_out, woken;
+    /* They add to this: for how long they have kept it from going on, in that round of waking. */
+    uint64_t kept_out, round;
+};
+
+/* A stretch of a wait, and the stack that ended it. */
+struct cause {
+    uint64_t from, to;
+    uint32_t stack;
+};
+
+/* Its latest wait for something that has no owner. */
+struct unowned_wait {
+    /* Those who wake it write these two. The causes are the longest few. */
+    uint64_t charged_until;
+    struct cause causes[3];
+    const void *caller;
+    /* These are set as it ends. */
+    const void *address;
+    bool has_woken;
+    uint64_t ended;
+    struct counters *counters;
+};
+
+/* A semaphore that it has taken, and has not posted since. */
+struct permit {
+    const void *semaphore;
+    uint32_t stack;
 };
 
 struct thread {
@@ -28,6 +53,9 @@ struct thread {
     uint32_t sampler;
     /* Holds that found no room. */
     uint32_t untracked_holds;
+    uint64_t untracked_since;
+    /* Holders add to this: the part of its wait that they have been charged with already. */
+    uint64_t wait_prepaid;
     bool has_ended;
     /* In code that uses `room`. */
     bool is_busy;
@@ -35,9 +63,15 @@ struct thread {
     bool has_partial_stacks;
     uint64_t unwinding_budget, try_budget, timing_budget;
     struct sleep sleep;
-    /* Its latest long wait with locks held, and what that was behind. */
+    struct unowned_wait unowned;
+    struct permit permits[8];
+    uint32_t next_permit;
+    bool has_made_semaphore;
+    /* The first that it made, until it has taken that. */
+    const void *first_semaphore;
+    /* Its latest long wait with locks held, and what the longest part of that was behind. */
     struct {
-        uint64_t duration, ended;
+        uint64_t duration, ended, longest;
         struct holder root;
     } nesting;
     uint32_t sum_heads[SUM_HEADS];
@@ -45,7 +79,7 @@ struct thread {
     /* The program's stack may have little left. */
     struct {
         uint64_t frames[MAX_OWN_FRAMES + MAX_FRAMES + 2];
-        const void *places[MAX_OWN_FRAMES + MAX_FRAMES + 2];
+        const void *places[MAX_OWN_FRAMES + MAX_FRAMES + 2][2];
         uint64_t key[1 + 2 * MAX_FRAMES];
         struct module_room module;
     } room;
@@ -55,12 +89,14 @@ struct self {
     /* The second is set only if no option needs to see every call. */
     uint32_t epoch, quick_epoch;
     struct thread *thread;
-    uint32_t file_count;
+    uint32_t generation;
 };
 
 extern HIDDEN _Thread_local struct self self;
 
 HIDDEN struct thread *join_process(void);
+/* Early, since only the first few keys can be used without allocating. */
+HIDDEN void reserve_exit_key(void);
 
 /* Every hook starts with this. NULL if the call is not to be counted. Either way, the real functions are then known. */
 INLINE struct thread *counting_thread(void)

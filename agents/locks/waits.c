@@ -41,7 +41,7 @@ void note_real_time(struct counters *counters)
         counters->marks |= MARK_REAL_TIME;
 }
 
-static int call_blocking(const struct real *block, void *address, const struct deadline *deadline)
+int call_blocking(const struct real *block, void *address, const struct deadline *deadline)
 {
     if (deadline->form == ON_GIVEN_CLOCK)
         return ((int (*)(void *, clockid_t, const void *))block->function)(address, deadline->clock, deadline->time);
@@ -54,12 +54,13 @@ bool show_wait(struct thread *thread, const void *address, struct holder waiter,
     if (wait->address != 0)
         return false;
     name_thread(thread, now);
+    thread->wait_prepaid = 0;
     *wait = (struct wait){0, waiter.site, waiter.stack, now, flags};
     STORE(wait->address, (uintptr_t)address);
     return true;
 }
 
-static void charge_last_wait(struct thread *thread)
+void charge_last_wait(struct thread *thread)
 {
     struct ended_wait last = thread->shown.uncharged;
     if (last.site == 0)
@@ -69,7 +70,7 @@ static void charge_last_wait(struct thread *thread)
     note_duration(thread, last.site, MEASURE_WAIT, last.duration, 1);
 }
 
-static void charge_waiter(struct thread *thread, uint32_t site, uint32_t stack, uint64_t waited)
+void charge_waiter(struct thread *thread, uint32_t site, uint32_t stack, uint64_t waited)
 {
     charge_last_wait(thread);
     thread->shown.uncharged.stack = stack, thread->shown.uncharged.duration = waited;
@@ -88,7 +89,7 @@ struct blocking {
     struct thread *thread;
     const struct attempt *attempt;
     const struct lock *lock;
-    uint32_t stack, file_count;
+    uint32_t stack, generation;
     bool is_shown;
     uint64_t began, ended;
     /* It stays a timeout if the thread is cancelled, or leaves by longjmp. */
@@ -102,7 +103,7 @@ static void stop_blocking(void *state)
     struct counters *counters = blocking->lock->counters;
     const void *address = blocking->attempt->address;
     /* A signal handler may have forked meanwhile. */
-    if (!process.state->has_file || blocking->file_count != process.file_count) {
+    if (!process.state->has_file || blocking->generation != process.generation) {
         blocking->thread = NULL;
         return;
     }
@@ -120,7 +121,7 @@ static void stop_blocking(void *state)
     } else if (blocking->result == ETIMEDOUT) {
         counters->timeouts++, counters->timeout_ticks += waited;
         charge_waiter(thread, counters->key.site, blocking->stack, waited);
-        blame_for_timeout(thread, address, blocking->began, now);
+        blame_for_timeout(thread, blocking->attempt, counters->key.site, blocking->began, now);
     }
 }
 
@@ -130,7 +131,8 @@ static void wait_for(const struct real *block, struct blocking *blocking, const 
     struct counters *counters = blocking->lock->counters;
     bool keeps_readers_out = !attempt->is_shared && marks_of(attempt->address, attempt->kind) & MARK_PREFER_WRITER_NONRECURSIVE;
     uint64_t flags = (attempt->is_shared ? FLAG_SHARED : 0) | (deadline->form != NEVER ? FLAG_TIMED_WAIT : 0) |
-                     (keeps_readers_out ? FLAG_KEEPS_READERS_OUT : 0);
+                     (keeps_readers_out ? FLAG_KEEPS_READERS_OUT : 0) |
+                     (attempt->kind == TK_LOCK_SPINLOCK || is_process_shared(attempt->address, attempt->kind) ? FLAG_MAY_END : 0);
     /* All this comes before the holder can see the wait, so that a brief hold ends as if there had been none. */
     charge_last_wait(blocking->thread);
     blocking->is_shown = show_wait(blocking->thread, attempt->address, (struct holder){counters->key.site, blocking->stack}, flags, ticks());
@@ -149,7 +151,7 @@ static int settled(int result, struct thread *thread, const struct attempt *atte
 {
     if (result == EBUSY) {
         lock->counters->failed_tries++;
-        blame_for_failed_try(thread, attempt->address);
+        blame_for_failed_try(thread, attempt, lock->counters->key.site);
     }
     if (result == EOWNERDEAD)
         end_dead_hold(thread, attempt->address);
@@ -165,7 +167,7 @@ int finish_taking(int tried, const struct real *block, const struct attempt *att
         int result = tried == 0 || tried == EOWNERDEAD ? tried : call_blocking(block, attempt->address, deadline);
         return settled(result, self.thread, attempt, lock, stack, 0);
     }
-    struct blocking blocking = {self.thread, attempt, lock, stack, process.file_count, .result = ETIMEDOUT};
+    struct blocking blocking = {self.thread, attempt, lock, stack, process.generation, .result = ETIMEDOUT};
     wait_for(block, &blocking, deadline);
     return blocking.thread ? settled(blocking.result, blocking.thread, attempt, lock, stack, blocking.ended) : blocking.result;
 }

@@ -13,3 +13,4 @@ mod outputs;
 pub use collected::{name_samples, own_perf_map};
 pub use model::{FunctionRow, Profile, Sample, Sums, Weight};
 pub use outputs::ProfileFormat;
+pub(crate) use outputs::{flame_graph, pprof};

@@ -55,6 +55,26 @@
 // In `tk_output_options.flags`: with no `symbols`, tk_convert leaves code addresses in hex, as the command does.
 #define TK_OUTPUT_HEX_ADDRESSES 1
 
+// Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
+// handles that are in use.
+typedef void (*tk_warning_fn)(void *user, const char *message);
+
+typedef struct tk_lock_report_options {
+  size_t size;
+  // What to report on: a lock file, a directory of them, or a JSON report. NULL to watch `pid` instead.
+  const char *source;
+  // NULL, or a JSON report to compare with.
+  const char *baseline;
+  // Gets each warning that the command would print. May be NULL.
+  tk_warning_fn on_warning;
+  void *warning_user;
+  // Rows in each table, with whole stacks. By default as many as the command shows.
+  size_t max_rows;
+  // Another process, and for how long to sample it unless it ends first.
+  uint32_t pid;
+  uint32_t watch_ms;
+} tk_lock_report_options;
+
 // A function at an address. Its strings live as long as the space.
 typedef struct tk_frame {
   // NULL if it is not known. For an address of data, the variable.
@@ -68,10 +88,6 @@ typedef struct tk_frame {
   // Zero.
   size_t reserved[4];
 } tk_frame;
-
-// Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
-// handles that are in use.
-typedef void (*tk_warning_fn)(void *user, const char *message);
 
 // Names code addresses, as the command's --symbols does.
 typedef struct tk_symbol_source {
@@ -112,6 +128,13 @@ typedef struct tk_output_options {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Creates or replaces a report of `tracekit locks`, in the format of its extension: .html, .json, .folded, .pprof or
+// .pb.gz. One that names no format gives text. With little stack left, it runs as tk_profile_write does.
+// Threads: any. Signals: no.
+tk_status tk_lock_report_write(const char *path,
+                               const struct tk_lock_report_options *options,
+                               tk_error *error);
 
 // The function, file and line of an address. The innermost inlined call comes first, and the function that holds the
 // code last. For a return address, pass the byte before it. `flags` is 0 or TK_FRAMES_MANGLED.
@@ -176,6 +199,7 @@ tk_status tk_convert_paje_file(const char *path,
 // extension: .pprof or .pb.gz, .folded, or a flame graph as .svg or .html. One that names no format gives pprof.
 // Of the options, `format`, `symbols` and `on_warning` count. If the process has written /tmp/perf-PID.map, that
 // names its JIT's code. With no weight in the profile it is TK_NOT_FOUND, and no file is made.
+// On a thread with less than 256 KB of stack left, it runs on a stack of its own, with signals blocked.
 // Threads: any, and others may be adding. Signals: no.
 tk_status tk_profile_write(const tk_profile *profile,
                            const char *path,

@@ -106,12 +106,12 @@ __attribute__((noinline)) static void through_jit_code(void)
 /* The places hold the return addresses for as long as the callers last. */
 __attribute__((noinline)) static void with_places(void)
 {
-    const void *places[COUNT(frames)];
+    const void *places[2 * COUNT(frames)];
     /* The first call finds the rules that the second needs. */
     for (int turn = 0; turn < 2; turn++)
         CHECK(tk_unwind_with_places(unwinder, places, frames, COUNT(frames)) > 2);
-    CHECK(places[0] == NULL && frames[1] == (uintptr_t)__builtin_return_address(0));
-    CHECK(*(const uintptr_t *)places[1] == frames[1] && *(const uintptr_t *)places[2] == frames[2]);
+    CHECK(places[1] == NULL && frames[1] == (uintptr_t)__builtin_return_address(0));
+    CHECK(*(const uintptr_t *)places[3] == frames[1] && *(const uintptr_t *)places[5] == frames[2]);
 }
 
 int main(int argc, char **argv)

@@ -3,14 +3,18 @@
 
 mod blame;
 mod calls;
+mod daily_use;
 mod fragile;
 mod holders;
 mod layout;
 mod lives;
 mod manners;
 mod mutrace;
+mod other_waits;
 mod page;
 mod real_programs;
+mod sampled;
+mod saved;
 mod surroundings;
 mod trace;
 mod workloads;

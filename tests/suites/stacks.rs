@@ -2,7 +2,7 @@
 
 mod flame_graph;
 mod from_c;
-mod pprof;
+pub mod pprof;
 mod real_programs;
 pub mod tools;
 mod traces;

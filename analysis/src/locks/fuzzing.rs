@@ -1,9 +1,9 @@
-//! The way in for the fuzz target of lock files. Clippy sees it too, so that it keeps compiling.
+//! The way in for the fuzz targets of lock files and saved reports. Clippy sees it too, so that it keeps compiling.
 
-use super::model::LockProfile;
-use super::outputs::{Filter, Format, LOCK_WAIT_KEY, Options};
-use super::sources::NativeNames;
+use super::model::{LockProfile, Process};
+use super::outputs::{Format, Options};
 use super::sources::lock_file::{LockFile, Sighting};
+use super::sources::{NativeNames, saved};
 use crate::symbolizer::Symbolizer;
 use memmap2::{Mmap, MmapMut};
 use std::sync::Arc;
@@ -33,15 +33,19 @@ pub fn lock_file(bytes: &[u8]) {
     let Some(file) = file.filter(|file| !names_a_path(file)) else { return };
     let mut names = NativeNames::new(Symbolizer::new(None, Arc::new(|_| {})), Default::default());
     let Ok(process) = file.read(&mut names, Sighting::default()) else { return };
-    // With two, their sums are reached too.
-    let profile = LockProfile::new(vec![process; 2]);
-    let options = Options {
-        locks: Filter::new(LOCK_WAIT_KEY, &[]).unwrap(),
-        condvars: Filter::new("n-wait-contended", &[]).unwrap(),
-        max: None,
-        has_source_lines: false,
-        processors: 1,
-    };
+    write_all(vec![process]);
+}
+
+/// Likewise for a saved JSON report.
+pub fn saved_report(bytes: &[u8]) {
+    saved::read(bytes, &Default::default()).into_iter().for_each(write_all);
+}
+
+fn write_all(processes: Vec<Process>) {
+    // With two of each, their sums are reached too.
+    let mut profile = LockProfile::new([&processes[..]; 2].concat());
+    profile.compare_with(&LockProfile::new(processes));
+    let options = Options::usual().unwrap();
     for format in Format::ALL {
         format.write(&mut Vec::new(), &profile, &options).unwrap();
     }

@@ -2,19 +2,25 @@
 //! texts are printable.
 
 mod charge;
+mod comparison;
 mod group;
 mod kind;
 mod name;
 mod problems;
 mod process;
+mod profile;
+mod purpose;
 mod stack;
 mod wrappers;
 
-pub use charge::{Behind, Charge};
+pub use charge::{Behind, Charge, StackOf};
+pub use comparison::Change;
 pub use group::{Distribution, Group};
 pub use kind::{Kind, MutexProtocol, MutexType, RwLockPreference};
 pub use name::LockName;
 pub use problems::{Blocked, Step, Use};
-pub use process::{Dropped, LockProfile, Process, Sampling};
+pub use process::{Dropped, Process, Sampling};
+pub use profile::LockProfile;
+pub use purpose::{Purpose, purpose_of};
 pub use stack::{Frame, SourceLocation, Stack, file_name, past_wrappers, through_wrappers};
 pub use wrappers::Wrappers;

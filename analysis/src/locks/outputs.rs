@@ -8,10 +8,12 @@ mod html;
 mod json;
 mod mutrace;
 mod options;
+mod profiles;
 mod ranking;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use format::Format;
-pub use options::{Filter, LOCK_WAIT_KEY, Options};
+pub use options::{CONDVAR_KEY, Filter, LOCK_WAIT_KEY, Options};
+pub use text::problems::write_deadlocks;

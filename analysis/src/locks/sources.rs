@@ -1,7 +1,11 @@
 //! What a lock profile is built from: a module for each source, and the steps that sources share.
 
+mod counts;
 mod cycles;
 pub mod lock_file;
 mod native;
+pub mod sampled;
+pub(super) mod saved;
+pub mod stored;
 
 pub use native::NativeNames;

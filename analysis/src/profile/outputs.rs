@@ -1,8 +1,8 @@
 //! The formats of a profile. A new one is a file here, and a variant.
 
-mod flame_graph;
+pub(crate) mod flame_graph;
 mod folded;
-mod pprof;
+pub(crate) mod pprof;
 
 use super::model::Profile;
 use crate::diagnostics::write_failure;

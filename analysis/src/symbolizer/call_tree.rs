@@ -97,9 +97,14 @@ pub struct CallTree {
 impl CallTree {
     /// A location that is only a name.
     pub fn label(&mut self, name: &str) -> LocationId {
+        self.source_line(name, "", 0)
+    }
+
+    /// A location that has no address.
+    pub fn source_line(&mut self, name: &str, file: &str, line: u32) -> LocationId {
         let function =
-            self.functions.intern(Function { name: name.into(), mangled_name: "".into(), file: "".into() });
-        self.locations.intern(Location { mapping: None, address: 0, lines: [(function, 0)].into() })
+            self.functions.intern(Function { name: name.into(), mangled_name: "".into(), file: file.into() });
+        self.locations.intern(Location { mapping: None, address: 0, lines: [(function, line)].into() })
     }
 
     pub fn callee(&mut self, caller: NodeId, location: LocationId) -> NodeId {

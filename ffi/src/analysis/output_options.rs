@@ -124,12 +124,13 @@ pub(super) unsafe fn naming_of(options: &tk_output_options, format: Format) -> R
         slice(options.symbols, options.symbol_count).and_then(|sources| sources.iter().map(copy).collect())
     };
     let sources = sources.map_err(|Status(status)| refusal(status, "`symbols` has a bad pointer"))?;
-    let (warn, reads_recorded_modules) = (warn_through(options), options.flags == 0);
+    let (warn, reads_recorded_modules) =
+        (warn_through(options.on_warning, options.warning_user), options.flags == 0);
     Ok(Naming { sources, reads_recorded_modules, format, call_tree: Default::default(), warn })
 }
 
-fn warn_through(options: &tk_output_options) -> Warn {
-    let (on_warning, user) = (options.on_warning, options.warning_user.expose_provenance());
+pub(super) fn warn_through(on_warning: tk_warning_fn, user: *mut c_void) -> Warn {
+    let user = user.expose_provenance();
     Arc::new(move |sentence| {
         if let Some(on_warning) = on_warning {
             let message = format!("{sentence}\0");

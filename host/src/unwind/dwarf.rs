@@ -6,7 +6,9 @@ mod cursor;
 mod entry;
 mod expression;
 mod frame_pointer;
+mod index;
 mod rows;
 mod stepper;
 
+pub use index::index_entries;
 pub use stepper::{Workspace, step};

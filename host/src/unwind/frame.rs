@@ -25,6 +25,9 @@ pub struct Frame<'a, 'stack> {
     pub stack: &'a mut Stack<'stack>,
     pub stack_window: &'a mut Window,
     pub code: Memory<'a>,
+    /// The functions of a program that has no table of them, and their entries.
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(dead_code))]
+    pub index: &'a [[usize; 2]],
     /// Set by a step if no call comes before the return address, which the kernel or a coroutine library planted.
     pub is_trampoline: bool,
     /// Set by a step if that is all there is to it, with the bytes of the table's entry that says so.

@@ -30,6 +30,10 @@ impl Images {
         }
     }
 
+    pub fn index(&self) -> &[[usize; 2]] {
+        if let Self::Other(Mappings { index: Some(index), .. }) = self { index } else { &[] }
+    }
+
     /// `None` for a JIT's code, too. A library that can be unloaded is described in `room`.
     #[inline(never)]
     pub fn at<'a>(

@@ -16,6 +16,8 @@ const LIFETIME_NS: u64 = 10_000_000;
 pub struct Mappings {
     path: Path,
     listing: Mutex<Listing>,
+    /// For a program that has no table of its functions.
+    pub index: Option<List<[usize; 2]>>,
 }
 
 struct Listing {
@@ -26,11 +28,18 @@ struct Listing {
 
 impl Mappings {
     pub fn open(pid: libc::pid_t) -> Result<Self, Cause> {
-        let path = Path::new(
-            &[TextBuilder::new(&mut [0; 32]).text("/proc/").decimal(pid as u64).text("/maps").bytes()],
-            MALLOC,
-        )?;
-        Ok(Self { listing: Mutex::new(read(&path)?), path })
+        let path_of = |name| {
+            Path::new(
+                &[TextBuilder::new(&mut [0; 32]).text("/proc/").decimal(pid as u64).text(name).bytes()],
+                MALLOC,
+            )
+        };
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        let index = super::dwarf::index_entries(super::memory::Process::Other(pid), &path_of("/exe")?);
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        let index = None;
+        let path = path_of("/maps")?;
+        Ok(Self { listing: Mutex::new(read(&path)?), path, index })
     }
 
     /// Any address of the process's.

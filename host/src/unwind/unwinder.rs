@@ -70,13 +70,13 @@ impl Unwinder {
         Walk::new(&self.shared, &self.images, start, stack).run(out)
     }
 
-    /// For the frames that `unwind` has just given for this call: where each return address lies, or 0.
+    /// For the frames that `unwind` has just given for this call: where each frame pointer and return address lies, or 0.
     ///
     /// # Safety
     /// The call has not returned.
-    pub unsafe fn find_places(&self, call: &CallerRegisters, frames: &[u64], out: &mut [usize]) {
+    pub unsafe fn find_places(&self, call: &CallerRegisters, frames: &[u64], out: &mut [[usize; 2]]) {
         let [_, sp, fp] = Start::Call(call).frame();
-        out.iter_mut().take(frames.len()).for_each(|place| *place = 0);
+        out.iter_mut().take(frames.len()).for_each(|places| *places = [0; 2]);
         // SAFETY: the caller's promise.
         let stack = unsafe { Stack::of_thread(self.process, &self.own_stacks, Some(sp)) };
         places::find(&self.shared.cache, &stack, [sp, fp], frames, out);

@@ -173,7 +173,17 @@ impl<'a> Walk<'a> {
         let (pc, code) =
             (pc & ADDRESS_MASK, Memory { process, direct: Direct::default(), window: code_window });
         let (stack, (is_trampoline, rule)) = (&mut self.stack, Default::default());
-        let mut frame = Frame { pc, position, registers, stack, stack_window, code, is_trampoline, rule };
+        let mut frame = Frame {
+            pc,
+            position,
+            registers,
+            stack,
+            stack_window,
+            code,
+            index: self.images.index(),
+            is_trampoline,
+            rule,
+        };
         let image = self.images.at(frame.instruction(), &mut frame.code, image);
         let outcome = match image {
             Some(image) if !image.code.contains(&frame.instruction()) => Err(Stop::NotCode),

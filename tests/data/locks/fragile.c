@@ -2,10 +2,12 @@
 #include "scenario.h"
 #include <alloca.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <setjmp.h>
 #include <stddef.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <ucontext.h>
 
@@ -137,5 +139,29 @@ static void open_in_turn(void)
     }
 }
 
-MAIN(SCENARIO(coroutine), SCENARIO(full_stack), SCENARIO(jump_out_of_wait), SCENARIO(sandboxed_child), SCENARIO(signalled),
+static void *use_once(void *unused)
+{
+    use(&mutex, 1);
+    return unused;
+}
+
+static void many_keys_and_threads(void)
+{
+    for (int i = 0; i < 40; i++)
+        OK(pthread_key_create(&(pthread_key_t){0}, NULL));
+    for (int i = 0; i < 1000; i++)
+        in_thread(use_once, NULL);
+}
+
+/* The file keeps the lock from one run to the next, in which `mutex` comes first if there is another argument. */
+static void lock_in_file(void)
+{
+    int file = open(arguments[2], O_RDWR | O_CREAT, 0600);
+    OK(ftruncate(file, 4096));
+    use(&mutex, arguments[3] != NULL);
+    use(mmap((void *)0x70000000, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0), 5);
+}
+
+MAIN(SCENARIO(many_keys_and_threads), SCENARIO(lock_in_file),
+     SCENARIO(coroutine), SCENARIO(full_stack), SCENARIO(jump_out_of_wait), SCENARIO(sandboxed_child), SCENARIO(signalled),
      SCENARIO(background), SCENARIO(open_deeply), SCENARIO(open_in_turn))

@@ -271,7 +271,145 @@ static void gated_but_once(void)
     nest(&inner, &outer);
 }
 
-MAIN(SCENARIO(unlocked_by_another_thread), SCENARIO(unusual_wrapper), SCENARIO(never_released), SCENARIO(dead_owner),
+static void *take_and_leave(void *mutex)
+{
+    OK(pthread_mutex_lock(mutex));
+    step++;
+    await_step(2);
+    use(&outer, 1);
+    return NULL;
+}
+
+static void freed_while_held(void)
+{
+    pthread_t other = start(take_and_leave, &inner);
+    await_step(1);
+    OK(pthread_mutex_init(&inner, NULL));
+    nest(&outer, &inner);
+    step++;
+    OK(pthread_join(other, NULL));
+}
+
+static void *give_up(void *unused)
+{
+    EXPECT(ETIMEDOUT, pthread_mutex_timedlock(&inner, (struct timespec[]){in_ms(CLOCK_REALTIME, 20)}));
+    return try_thrice(unused);
+}
+
+static void freed_by_its_holder(void)
+{
+    step = 1;
+    in_thread(take_and_leave, &inner);
+    OK(pthread_mutex_init(&inner, NULL));
+    culprit(db_lock, &inner);
+    in_thread(give_up, NULL);
+    innocent(&inner);
+}
+
+static void retaken_under_another(void)
+{
+    OK(pthread_mutex_lock(&outer) || pthread_mutex_lock(&inner));
+    EXPECT(ETIMEDOUT, pthread_cond_timedwait(&changed, &outer, &(struct timespec){0}));
+    OK(pthread_mutex_unlock(&inner) || pthread_mutex_unlock(&outer));
+}
+
+static NOINLINE void store(int len, int is_slow)
+{
+    volatile char bytes[len];
+    OK(pthread_mutex_lock(&inner));
+    if (is_slow)
+        waiter = start(suffer, &inner), await_waiter(&inner);
+    OK(pthread_mutex_unlock(&inner) || (is_slow && pthread_join(waiter, NULL)));
+    (void)bytes;
+}
+
+static NOINLINE void store_quickly(void)
+{
+    volatile char padding[128];
+    store(16, 0);
+    (void)padding;
+}
+
+static NOINLINE void store_slowly(int len) { store(len, 1); }
+
+/* With one of these sizes, both calls have the same stack pointer at the lock. */
+static void variable_frames(void)
+{
+    for (int len = 16; len <= 256; len += 16) {
+        store_quickly();
+        store_slowly(len);
+    }
+}
+
+static long now_ns(void)
+{
+    struct timespec time = in_ms(CLOCK_MONOTONIC, 0);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Of four sleepers, one is kept out for the whole hold, and three for none of it. It prints the hold's length. */
+static void woken_late(void)
+{
+    pthread_t sleepers[4];
+    for (int i = 0; i < 4; i++) {
+        sleeper = 0;
+        sleepers[i] = start(await_change, NULL);
+        await_sleep(&sleeper, &changed, sizeof changed);
+    }
+    culprit(db_lock, &inner);
+    long began = now_ns();
+    OK(pthread_cond_signal(&changed));
+    sleep_ms(100);
+    OK(pthread_cond_broadcast(&changed));
+    printf("%ld\n", now_ns() - began);
+    innocent(&inner);
+    for (int i = 0; i < 4; i++)
+        OK(pthread_join(sleepers[i], NULL));
+}
+
+static void many_stripes(void)
+{
+    static pthread_mutex_t stripes[128];
+    for (int i = 0; i < 128; i++)
+        db_lock(&stripes[i]);
+    keep_waiting(&stripes[100]);
+    for (int i = 0; i < 128; i++)
+        innocent(&stripes[i]);
+    OK(pthread_join(waiter, NULL));
+}
+
+static NOINLINE void *hold_in_turn(void *unused)
+{
+    sleeper = gettid();
+    OK(pthread_mutex_lock(&inner));
+    sleep_ms(50);
+    OK(pthread_mutex_unlock(&inner));
+    return unused;
+}
+
+static void *take_both_later(void *unused)
+{
+    sleeper = gettid();
+    return take_both(unused);
+}
+
+static void two_roots(void)
+{
+    culprit(db_lock, &inner);
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) {
+        sleeper = 0;
+        threads[i] = start(i == 0 ? hold_in_turn : take_both_later, NULL);
+        await_sleep(&sleeper, &inner, sizeof inner);
+    }
+    keep_waiting(&outer);
+    innocent(&inner);
+    OK(pthread_join(threads[0], NULL) || pthread_join(threads[1], NULL) || pthread_join(waiter, NULL));
+}
+
+MAIN(SCENARIO(freed_while_held), SCENARIO(freed_by_its_holder), SCENARIO(retaken_under_another), SCENARIO(variable_frames),
+     SCENARIO(woken_late), SCENARIO(many_stripes), SCENARIO(two_roots),
+     SCENARIO(unlocked_by_another_thread), SCENARIO(unusual_wrapper), SCENARIO(never_released), SCENARIO(dead_owner),
      SCENARIO(retaken), SCENARIO(tail_call), SCENARIO(chain), SCENARIO(one_stall_in_a_million), SCENARIO(failed_tries),
      SCENARIO(read_long), SCENARIO(taken_before_fork), SCENARIO(robust_and_recursive), SCENARIO(remapped),
      SCENARIO(reused_address), SCENARIO(gated), SCENARIO(gated_but_once))

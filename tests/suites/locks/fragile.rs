@@ -91,3 +91,16 @@ fn a_program_that_is_started_through_the_loader_has_names() {
     let (_, report) = profile_unnoticed(Command::new(loader).arg(program("holders")).arg("tail_call"));
     assert_eq!(functions(&report["inner"]["waiters"][0]["stack"]), "use suffer");
 }
+
+#[test]
+fn threads_that_have_ended_leave_their_room_to_others() {
+    profile("--capacity 8", "fragile many_keys_and_threads").has("mutex", "acquired=1000");
+}
+
+#[test]
+fn a_lock_in_a_file_is_new_in_each_run() {
+    let directory = scratch();
+    let words = format!("fragile lock_in_file {}", directory.path().join("lock").display());
+    profile("", &words);
+    profile("", &format!("{words} again")).has("mutex", "acquired=1").has("use", "acquired=5");
+}

@@ -66,9 +66,9 @@ fn it_shows_the_reports_figures_and_blame_with_scripts_or_without() {
     for has_scripts in [true, false] {
         browser.call("Emulation.setScriptExecutionDisabled", json!({"value": !has_scripts}));
         browser.open(&page);
-        assert_eq!(browser.texts("th button").len(), if has_scripts { 11 } else { 0 });
+        assert_eq!(browser.texts("#p1-locks th button").len(), if has_scripts { 11 } else { 0 });
         assert_eq!(browser.texts(LOCK_NAMES), ["first", "second"]);
-        assert_eq!(browser.each("tbody tr:first-child td", "element.dataset.value"), figures);
+        assert_eq!(browser.each("#p1-locks tbody tr:first-child td", "element.dataset.value"), figures);
         assert!(browser.texts("tbody tr")[1].starts_with("second – 0 1,000 – – – "));
 
         let holders = browser.texts(".holds .call summary");
@@ -133,8 +133,8 @@ fn names_stay_text_and_nothing_is_requested() {
         ("</script><script>window.broken=1</script>", "<img src=x onerror=window.broken=1>  &amp;");
     assert_eq!(browser.eval("document.title"), "Lock profile of <b>&lt;\"'<!--");
     assert_eq!(browser.texts(LOCK_NAMES), [odd, other]);
-    browser.click("#p1-condvars th button", "condition variable");
-    assert_eq!(browser.texts("#p1-condvars tbody a"), ["</table><!--", "Queue<…>::is_ready"]);
+    browser.click("#p1-condvars th button", "idle wait");
+    assert_eq!(browser.texts("#p1-condvars tbody a")[1..], ["</table><!--", "Queue<…>::is_ready"]);
     assert!(browser.each("tbody [title]", "element.title")[0].ends_with("<char> >, 16>::is_ready"));
     assert_eq!(browser.texts(".ring code"), [odd, other, odd]);
     assert!(browser.texts(".problem h3")[0].contains(r#" ("'><svg>\x1b), for "#));
@@ -145,7 +145,10 @@ fn names_stay_text_and_nothing_is_requested() {
     browser.click(LOCK_NAMES, other);
     browser.eval("document.querySelectorAll('details').forEach(details => details.open = true)");
     assert_eq!(browser.texts(".card h4"), [odd, other]);
-    let foreign = "document.body.querySelectorAll('img, svg, iframe, link, style, script:not(:last-child)')";
+    let foreign = "[...document.body.querySelectorAll('img, svg, iframe, link, style, script')]
+        .filter(element => !element.matches('.flames > svg, .flames > svg > style, .frames > svg, body > script'))";
+    assert!(browser.each(".frames text", "element.textContent").contains(&odd.into()));
+    assert_eq!(browser.eval("document.scripts.length"), 2);
     assert_eq!(browser.eval(&format!("[{foreign}.length, 'broken' in window]")), json!([0, false]));
     assert_eq!(browser.incidents(), [""; 0]);
 
@@ -168,11 +171,13 @@ fn names_stay_text_and_nothing_is_requested() {
 #[test]
 fn thousands_of_locks_are_sorted_filtered_and_opened_by_keyboard() {
     let Some(mut browser) = Browser::start() else { return };
-    let kept = Kept::of([scenario("page thousands")]);
+    let mut thousands = scenario("page thousands");
+    thousands.env("TRACEKIT_LOCKS_SAMPLE", "1");
+    let kept = Kept::of([thousands]);
     browser.open(&kept.page(""));
     let shard = |number: usize| format!("shards+{:#x}", number * size_of::<nix::libc::pthread_mutex_t>());
     assert_eq!((browser.texts(LOCK_NAMES).len(), browser.texts(".card").len()), (10, 3));
-    assert_eq!(browser.texts(".process > .note")[1], "--all adds 1000 more rows.");
+    assert!(browser.texts(".process > .note").contains(&"--all adds 1000 more rows.".into()));
 
     // By number: as text, 999 would be the greatest.
     tab_to(&mut browser, "th:nth-child(4) button");
@@ -203,9 +208,9 @@ fn thousands_of_locks_are_sorted_filtered_and_opened_by_keyboard() {
     );
     tab_to(&mut browser, "input.all");
     browser.press(" ");
-    assert_eq!(browser.each("td:nth-child(4)", "element.textContent")[59..], ["1,189"]);
+    assert_eq!(browser.each("#p1-locks td:nth-child(4)", "element.textContent")[59..], ["1,189"]);
     assert!(!browser.each("td, th", "element.scrollWidth > element.clientWidth").contains(&"true".into()));
-    assert_eq!(read(kept.page("--all")).matches(">shards+0x").count(), 2 * 5999);
+    assert_eq!(read(kept.page("--all")).matches("<code>shards+0x").count(), 2 * 5999);
 }
 
 #[test]

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The one that `make deps` installs, or else the system's.
-fn go() -> Option<PathBuf> {
+pub fn go() -> Option<PathBuf> {
     let home = || Some(PathBuf::from(std::env::var_os("HOME")?).join(".cache"));
     let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home);
     let own = cache.map(|cache| cache.join("tracekit/go/bin/go")).filter(|go| go.is_file());
     own.or_else(|| has(&["go"]).then(|| "go".into()))
 }
 
-fn pprof(go: &Path, options: &[&str], profile: &Path) -> String {
+pub fn pprof(go: &Path, options: &[&str], profile: &Path) -> String {
     run(Command::new(go).args(["tool", "pprof"]).args(options).arg(profile)).ok()
 }
 

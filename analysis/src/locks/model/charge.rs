@@ -11,16 +11,38 @@ pub struct Charge {
     pub count: u64,
     pub wait_ns: u64,
     pub wait_max_ns: u64,
-    /// For a holder it is the acquisition's, as far as that is known.
     pub stack: Stack,
-    /// The stack of the release, if that of the acquisition is not known or not whole.
+    pub stack_of: StackOf,
+    /// The stack of the release, if that of the acquisition is not whole.
     pub released_in: Option<Stack>,
     /// The parts of `wait_ns` during which the holder was itself waiting, the largest first.
     pub behind: Vec<Behind>,
     /// These are the few long holds of a stack whose other holds cost far less.
     pub is_stall: bool,
-    /// The count is an estimate.
+    /// It comes from samples.
     pub is_estimate: bool,
+}
+
+/// When a holder had its stack.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StackOf {
+    /// The call that the charge is for: a holder's acquisition, or a waiter's wait.
+    #[default]
+    Call,
+    Release,
+    /// Some time during the hold.
+    Sample,
+}
+
+impl StackOf {
+    /// What a report says before the stack.
+    pub fn preface(self) -> Option<&'static str> {
+        match self {
+            Self::Call => None,
+            Self::Release => Some("released in"),
+            Self::Sample => Some("seen in"),
+        }
+    }
 }
 
 /// The end of a chain of holders that each waited for another lock.

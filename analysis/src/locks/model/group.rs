@@ -23,9 +23,15 @@ pub struct Group<S> {
     pub has_sampled_holds: bool,
     /// It may have been held by others than `holders`, such as another process.
     pub has_unseen_holds: bool,
+    /// All its figures come from samples.
+    pub is_estimate: bool,
+    /// Of a futex: only the conduct of its waiters has put it among the locks or the idle waits.
+    pub has_unknown_purpose: bool,
+    /// Of a condition variable: several threads both wait on it and signal it, as where it is part of a lock.
+    pub is_like_lock: bool,
     /// That of the threads that are still blocked, which `stats` lacks.
     pub unfinished_wait_ns: u64,
-    /// Each of these four is in the order of [`Charge::worst_first`].
+    /// Each of these four is in the order of [`Charge::worst_first`]. Idle waits have as holders those who woke them.
     pub holders: Vec<Charge>,
     pub waiters: Vec<Charge>,
     /// Those that held it while tries failed, with the count of those tries.

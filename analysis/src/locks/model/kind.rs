@@ -5,7 +5,11 @@ pub enum Kind {
     Mutex(MutexType, MutexProtocol),
     RwLock(RwLockPreference),
     SpinLock,
+    Semaphore,
+    Futex,
     Condvar,
+    Join,
+    Barrier,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +38,29 @@ pub enum RwLockPreference {
 }
 
 impl Kind {
-    /// As reports give it. A lock's is also its `kind` in JSON.
+    /// One of each name.
+    pub const ALL: [Self; 8] = [
+        Self::Mutex(MutexType::Normal, MutexProtocol::None),
+        Self::RwLock(RwLockPreference::Reader),
+        Self::SpinLock,
+        Self::Semaphore,
+        Self::Futex,
+        Self::Condvar,
+        Self::Join,
+        Self::Barrier,
+    ];
+
+    /// As reports give it, JSON too.
     pub fn name(self) -> &'static str {
         match self {
             Self::Mutex(..) => "mutex",
             Self::RwLock(_) => "rwlock",
             Self::SpinLock => "spinlock",
+            Self::Semaphore => "semaphore",
+            Self::Futex => "futex",
             Self::Condvar => "condition variable",
+            Self::Join => "join",
+            Self::Barrier => "barrier",
         }
     }
 }

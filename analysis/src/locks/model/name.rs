@@ -9,8 +9,8 @@ pub enum LockName {
     /// A name of its own, such as its variable's: `cache` or `cache+0x40`.
     Own(String),
     /// The call that created or first used it, which many locks may share. If that is in a wrapper it may
-    /// have a caller, and where those would not tell two groups apart, an address.
-    Creator { call: Option<Rc<Frame>>, caller: Option<Rc<Frame>>, address: Option<u64> },
+    /// have a caller, and where those would not tell two groups apart, a call's module and address.
+    Creator { call: Option<Rc<Frame>>, caller: Option<Rc<Frame>>, place: Option<String> },
 }
 
 impl LockName {
@@ -22,10 +22,10 @@ impl LockName {
     fn spelled(&self, frame: fn(&Frame) -> String) -> String {
         match self {
             Self::Own(name) => name.clone(),
-            Self::Creator { call, caller, address } => {
+            Self::Creator { call, caller, place } => {
                 let mut name = call.as_deref().map_or_else(|| "(unknown)".into(), frame);
                 name.extend(caller.as_deref().map(|caller| format!(" <- {}", frame(caller))));
-                name.extend(address.map(|address| format!(" at {address:#x}")));
+                name.extend(place.as_ref().map(|place| format!(" at {place}")));
                 name
             }
         }

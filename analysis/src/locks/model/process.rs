@@ -1,14 +1,8 @@
-//! A profile, and the processes in it.
+//! One process of a profile.
 
 use super::group::Group;
 use super::problems::{Blocked, Step};
-use std::collections::HashMap;
 use tracekit_core::locks::{CondvarStats, LockStats};
-
-pub struct LockProfile {
-    /// In the order that they started.
-    pub processes: Vec<Process>,
-}
 
 /// What one program of one process did with its locks.
 #[derive(Clone, Default)]
@@ -19,7 +13,9 @@ pub struct Process {
     pub program: String,
     /// On any clock that all processes of the profile share.
     pub started_ns: u64,
-    /// `None` if its end is not known.
+    /// How much of its start was left out.
+    pub skipped_ns: u64,
+    /// Of the stretch that was counted. `None` if its end is not known.
     pub elapsed_ns: Option<u64>,
     pub is_running: bool,
 
@@ -28,6 +24,8 @@ pub struct Process {
     pub tracks_order: bool,
     /// It may have used locks that it does not list, as a warning says.
     pub is_partly_unseen: bool,
+    /// No agent ran in it, so only those of its locks are known that it was seen to wait for.
+    pub is_only_sampled: bool,
     /// Its waits were to be recorded as a trace too, and that failed.
     pub lacks_trace: bool,
     pub dropped: Dropped,
@@ -35,7 +33,8 @@ pub struct Process {
     pub warnings: Vec<String>,
 
     pub locks: Vec<Group<LockStats>>,
-    pub condvars: Vec<Group<CondvarStats>>,
+    /// Condition variables, and all else that threads wait for when they have nothing to do.
+    pub idle: Vec<Group<CondvarStats>>,
     /// In each, a thread wants what the next one holds.
     pub deadlocks: Vec<Vec<Blocked>>,
     /// The threads that are in no deadlock's cycle, longest wait first.
@@ -62,24 +61,6 @@ pub struct Dropped {
     pub lock_orders: bool,
 }
 
-impl LockProfile {
-    pub fn new(mut processes: Vec<Process>) -> Self {
-        processes.sort_by_key(|process| process.started_ns);
-        let mut seen = HashMap::new();
-        for process in &mut processes {
-            process.earlier_programs = *seen.entry(process.pid).and_modify(|count| *count += 1).or_default();
-        }
-        Self { processes }
-    }
-
-    /// Each starts with its process.
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.processes.iter().flat_map(|process| {
-            process.warnings.iter().map(|warning| format!("{}: {warning}", process.title()))
-        })
-    }
-}
-
 impl Process {
     pub fn title(&self) -> String {
         match self.earlier_programs {
@@ -89,7 +70,17 @@ impl Process {
     }
 
     pub fn has_locks(&self) -> bool {
-        !(self.locks.is_empty() && self.condvars.is_empty())
+        !(self.locks.is_empty() && self.idle.is_empty())
+    }
+
+    /// Adds what another source has found.
+    pub fn add(&mut self, other: Self) {
+        self.locks.extend(other.locks);
+        self.idle.extend(other.idle);
+        self.deadlocks.extend(other.deadlocks);
+        self.blocked.extend(other.blocked);
+        self.warnings.extend(other.warnings);
+        self.is_partly_unseen |= other.is_partly_unseen;
     }
 
     pub fn blocked_ns(&self) -> u64 {

@@ -50,12 +50,20 @@ pub fn past_wrappers(stack: &[Rc<Frame>]) -> &[Rc<Frame>] {
 impl Frame {
     /// Without parameters. For a frame with no symbol, the module and address.
     pub fn title(&self) -> String {
-        match (&self.function, &self.module, self.address) {
-            (Some(function), ..) => without_parameters(function).into(),
-            (None, Some(module), Some(address)) => format!("{}+{address:#x}", file_name(module)),
-            (None, None, Some(address)) => format!("{address:#x}"),
-            (None, _, None) => "(unknown)".into(),
+        self.function.as_deref().map_or_else(|| self.place(), |function| without_parameters(function).into())
+    }
+
+    /// The module and address, which are the same in every run.
+    pub fn place(&self) -> String {
+        match (&self.module, self.address) {
+            (Some(module), Some(address)) => format!("{}+{address:#x}", file_name(module)),
+            (None, Some(address)) => format!("{address:#x}"),
+            (_, None) => "(unknown)".into(),
         }
+    }
+
+    pub fn is_in(&self, library: &str) -> bool {
+        self.module.as_deref().is_some_and(|module| file_name(module).starts_with(library))
     }
 }
 

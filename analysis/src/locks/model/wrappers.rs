@@ -1,12 +1,19 @@
-//! Which functions only take or make a lock for their callers. They are known by their names.
+//! Which functions only take, give up or make a lock for their callers. They are known by their names.
 
+use super::stack::Frame;
+
+/// All that starts so is on the way to a lock.
+const PREFIXES: &str = "__futex __lll_ __pthread_ ___pthread_ __GI_ __new_sem_ pthread_ futex_wait g_cond_ g_mutex_ \
+                        g_rec_mutex_ g_rw_lock_ AbslInternal absl:: tbb:: lock_api:: parking_lot:: parking_lot_core::";
+/// Likewise for the functions of these that have no names.
+const LIBRARIES: [&str; 3] = ["libglib-", "libabsl_", "libtbb."];
 /// A wrapper's name has one of these.
 const LOCKS: &str = "lock mutex mtx rwlock spinlock trylock timedlock rdlock wrlock rlock wlock locker guard latch \
                      monitor cond condvar cv";
 /// Beside those and these, it has at most one word, which is usually its project's.
 const OTHERS: &str = "acquire alloc auto condition create enter exclusive for helper impl init initialize inline \
-                      internal locked make new nocheck platform posix pthread raw read reader recursive rw scoped shared \
-                      slow spin take thread timed timedwait try unique until variable wait write writer";
+                      internal locked make new nocheck platform posix pthread raw read reader recursive release rw scoped shared \
+                      slow spin take thread timed timedwait try unique unlock until variable wait write writer";
 /// A function that is named so keeps the lock for itself.
 const KEEPERS: &str = "hog hold holder holding holds keep keeper test under use user worker";
 
@@ -15,15 +22,27 @@ const KEEPERS: &str = "hog hold holder holding holds keep keeper test under use 
 pub struct Wrappers(pub Vec<String>);
 
 impl Wrappers {
+    pub fn includes(&self, frame: &Frame) -> bool {
+        frame.is_in("libc.so")
+            || match frame.function {
+                Some(_) => self.has(&frame.title()),
+                None => LIBRARIES.iter().any(|library| frame.is_in(library)),
+            }
+    }
+
     /// `title` has no parameters.
-    pub fn has(&self, title: &str) -> bool {
+    fn has(&self, title: &str) -> bool {
         let bare = without_template_arguments(title);
         let parts: Vec<_> = bare.split("::").collect();
         let is_named = |name: &String| {
             let wanted: Vec<_> = name.split("::").collect();
             title == name || parts.windows(wanted.len()).any(|run| run == wanted)
         };
-        self.0.iter().any(is_named) || is_usual(&parts)
+        // A C++ template's name starts with what it returns.
+        let mut starts = bare.split(' ').chain([title.trim_start_matches('<')]);
+        let is_of_library =
+            starts.any(|name| PREFIXES.split_whitespace().any(|prefix| name.starts_with(prefix)));
+        is_of_library || title == "syscall" || self.0.iter().any(is_named) || is_usual(&parts)
     }
 }
 
@@ -35,15 +54,15 @@ fn is_usual(parts: &[&str]) -> bool {
     let foreign = name.iter().filter(|word| !is_among(LOCKS, word) && !is_among(OTHERS, word)).count();
     let is_of_lock =
         class.last().is_some_and(|last| is_among("lock mutex rwlock spinlock locker condvar", last));
-    let is_acquiring_method = !class.is_empty() && name == ["acquire"];
+    let is_acquiring_method = !class.is_empty() && (name == ["acquire"] || name == ["release"]);
     !name.iter().any(|word| is_among(KEEPERS, word))
         && (is_of_lock
             || is_acquiring_method
-            || (has_lock(&name) && foreign <= 1)
+            || ((has_lock(&name) || name.last().is_some_and(|last| last == "unlock")) && foreign <= 1)
             || (has_lock(&class) && foreign == 0))
 }
 
-fn without_template_arguments(title: &str) -> String {
+pub(super) fn without_template_arguments(title: &str) -> String {
     let mut depth = 0_usize;
     let is_outside = |&character: &char| {
         depth += usize::from(character == '<');
@@ -55,7 +74,7 @@ fn without_template_arguments(title: &str) -> String {
 }
 
 /// In lower case. `RWLock_init` has three.
-fn words_of(name: &str) -> Vec<String> {
+pub(super) fn words_of(name: &str) -> Vec<String> {
     let (mut words, characters) = (vec![String::new()], name.as_bytes());
     for (position, &character) in characters.iter().enumerate() {
         let is_lower = |position: Option<usize>| {
@@ -83,7 +102,7 @@ mod tests {
         let wrappers = "Mutex::Lock rocksdb::InstrumentedMutex::LockInternal rocksdb::port::CondVar::TimedWait \
             base::internal::Impl::Acquire Guard::Guard MutexLock uv_mutex_lock inline_mysql_mutex_lock item_lock \
             PyThread_acquire_lock_timed boost::unique_lock<boost::mutex>::lock os::PlatformMonitor::wait new_lock \
-            virMutexLock RWLock::ReadLock Mutex::lock_without_safepoint_check";
+            virMutexLock db_unlock Gate::release RWLock::ReadLock Mutex::lock_without_safepoint_check";
         let others = "main process_block unlock_door clock_tick Cache::Lookup HealthMonitor::poll hold_lock acquire \
             update_cache_with_lock LockManager::grant Queue<Mutex>::push operator() Condition::evaluate wait";
         let usual = Wrappers::default();

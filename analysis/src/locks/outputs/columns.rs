@@ -1,7 +1,7 @@
 //! The figures in the tables of the text and of the page.
 
 use super::options::LOCK_WAIT_KEY;
-use crate::locks::model::{Distribution, Group};
+use crate::locks::model::{Distribution, Group, Kind};
 use crate::text::units::duration;
 use std::fmt;
 use tracekit_core::locks::{CondvarStats, LockStats};
@@ -67,7 +67,10 @@ impl TableRow for LockStats {
     const COLUMNS: &[Column<Self>] = &[
         Column::<Self>::new("waited", |lock| Figure::unless_zero(lock.stats.blocked_ns())),
         Column::new("contended", |lock| Count(lock.contended())),
-        Column::new("acquired", |lock| Count(lock.acquired())),
+        // A futex hears only of the acquisitions that wait.
+        Column::new("acquired", |lock| {
+            if lock.kind == Kind::Futex || lock.is_estimate { Absent } else { Count(lock.acquired()) }
+        }),
         Column::new("wait p50", |lock| Figure::of(&lock.waits, |waits| waits.median_ns)),
         Column::new("wait p99", |lock| Figure::of(&lock.waits, |waits| waits.p99_ns)).in_text(Some("p99")),
         Column::new("wait max", |lock| Figure::of(&lock.waits, |waits| waits.max_ns)).in_text(Some("max")),
@@ -84,20 +87,32 @@ impl TableRow for LockStats {
 }
 
 impl TableRow for CondvarStats {
-    const NOUN: &str = "condition variable";
+    const NOUN: &str = "idle wait";
     const COLUMNS: &[Column<Self>] = &[
         Column::<Self>::new("waited", |condvar| Nanoseconds(condvar.stats.wait_ns)),
         Column::<Self>::new("waits", |condvar| Count(condvar.stats.waits)),
-        Column::<Self>::new("longest", |condvar| Nanoseconds(condvar.stats.wait_max_ns)),
-        Column::<Self>::new("timeouts", |condvar| Count(condvar.stats.timeouts)),
-        Column::<Self>::new("signals", |condvar| Count(condvar.stats.signals)),
-        Column::<Self>::new("broadcasts", |condvar| Count(condvar.stats.broadcasts)),
-        Column::<Self>::new("unheard", |condvar| Count(condvar.stats.unheard_signals)),
+        Column::<Self>::new("longest", |condvar| Figure::unless_zero(condvar.stats.wait_max_ns)),
+        Column::<Self>::new("timeouts", |condvar| condvar.if_known(true, condvar.stats.timeouts)),
+        Column::<Self>::new("signals", |condvar| {
+            condvar.if_known(!matches!(condvar.kind, Kind::Join | Kind::Barrier), condvar.stats.signals)
+        }),
+        Column::<Self>::new("broadcasts", |condvar| {
+            condvar.if_known(condvar.kind == Kind::Condvar, condvar.stats.broadcasts)
+        }),
+        Column::<Self>::new("unheard", |condvar| {
+            condvar.if_known(condvar.kind == Kind::Condvar, condvar.stats.unheard_signals)
+        }),
     ];
     const WAITED_KEY: &str = "nsec-wait-total";
 
     fn lifetimes(&self) -> u64 {
         self.lifetimes
+    }
+}
+
+impl Group<CondvarStats> {
+    fn if_known(&self, applies: bool, count: u64) -> Figure {
+        if applies && !self.is_estimate { Count(count) } else { Absent }
     }
 }
 

@@ -12,10 +12,11 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
             for (role, charges) in [("holders", &lock.holders), ("waiters", &lock.waiters)] {
                 for charge in charges {
                     let roots = [role.into(), process.program.clone(), lock.name.to_string()];
-                    let released = charge.released_in.as_ref().filter(|_| charge.stack.is_empty());
-                    let frames = released.unwrap_or(&charge.stack).iter().rev().map(|frame| frame.title());
-                    let parts =
-                        roots.into_iter().chain(released.map(|_| "(released in)".into())).chain(frames);
+                    let preface = charge.stack_of.preface().map(|preface| format!("({preface})"));
+                    let parts = roots
+                        .into_iter()
+                        .chain(preface)
+                        .chain(charge.stack.iter().rev().map(|frame| frame.title()));
                     // The format has no way to quote its separator.
                     let line = parts.map(|part| part.replace(';', ":")).collect::<Vec<_>>().join(";");
                     *lines.entry(line).or_default() += u128::from(charge.wait_ns);

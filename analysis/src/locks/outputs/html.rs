@@ -1,8 +1,10 @@
 //! The report as one page, which asks for no other file. All of it is markup, in which `maud` escapes every
-//! name; the script only sorts and filters the tables.
+//! name; the scripts only sort and filter the tables, and zoom the flame graphs.
 
 mod card;
+mod changes;
 mod figures;
+mod flames;
 mod histogram;
 mod listing;
 mod long_names;
@@ -11,8 +13,9 @@ mod process;
 mod stacks;
 
 use super::options::Options;
-use super::ranking::{lack_of_locks, worst_processes};
+use super::ranking::{SPINNING_IS_UNSEEN, lack_of_locks, worst_processes};
 use crate::locks::model::LockProfile;
+use crate::profile::flame_graph;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::io::{self, Write};
 
@@ -45,6 +48,7 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
                     @for warning in profile.warnings() {
                         p.warning { strong { "Warning: " } (warning) }
                     }
+                    @if let Some(all) = &profile.changes { (changes::changes(all)) }
                     @match users.len() {
                         0 => p.nothing { (lack_of_locks(processes).as_deref().unwrap_or("Nothing was profiled.")) },
                         1 => {},
@@ -54,7 +58,8 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
                         (process::section(process, position, position < open_count, options))
                     }
                 }
-                @if !users.is_empty() { footer { (glossary()) } }
+                footer { p { (SPINNING_IS_UNSEEN) } @if !users.is_empty() { (glossary()) } }
+                script { (PreEscaped(flame_graph::SCRIPT)) }
                 script type="module" { (PreEscaped(include_str!("html/tables.js"))) }
             }
         }
@@ -76,10 +81,11 @@ fn glossary() -> Markup {
         ),
         (
             "Between holds",
-            "The lock was free and a waiter had yet to wake, or another process held it. If that is most \
-            of the waiting, the lock changes hands too often.",
+            "The lock was free and a waiter had yet to wake. If that is most of the waiting, the lock changes \
+            hands too often, or there are too many threads.",
         ),
         ("p50, p99", "Half, and 99 in 100, were no longer. These and the histograms are within a sixteenth."),
+        ("Idle waits", "For work, a message or another thread. They are no contention, and are in no total."),
         ("Unheard", "Signals and broadcasts that found nobody waiting."),
     ];
     html! {

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use crate::locks::model::{
-    Blocked, Charge, Distribution, Dropped, Group, LockProfile, Process, Stack, Step, Use,
+    Blocked, Charge, Distribution, Dropped, Group, Kind, LockProfile, Process, Stack, StackOf, Step, Use,
 };
 use serde_json::Value;
 use std::io::{self, Write};
@@ -18,6 +18,17 @@ macro_rules! object {
 pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> io::Result<()> {
     write!(out, r#"{{"version":1,"processes":"#)?;
     write_list(out, &profile.processes, |out, process| write_process(out, process, options))?;
+    if let Some(changes) = &profile.changes {
+        write!(out, r#","changes":"#)?;
+        write_list(out, changes, |out, change| {
+            let (program, name) = (&*change.program, &*change.name);
+            write!(
+                out,
+                "{}",
+                object! { "program": program, "name": name, "before_ns": change.before_ns, "now_ns": change.now_ns }
+            )
+        })?;
+    }
     writeln!(out, "}}")
 }
 
@@ -43,8 +54,12 @@ fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) ->
         "image": process.earlier_programs,
         "program": &*process.program,
         "running": process.is_running,
+        "skipped_ns": process.skipped_ns,
         "elapsed_ns": process.elapsed_ns,
         "sample": process.sample().map_or(1, |(sample, _)| sample),
+        "lock_order": process.tracks_order,
+        "only_sampled": process.is_only_sampled,
+        "partly_unseen": process.is_partly_unseen,
         "warnings": process.warnings.clone(),
         "dropped": object! {
             "calls": calls,
@@ -61,10 +76,13 @@ fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) ->
     write_list(out, options.locks.pick(&process.locks).into_iter().take(max), |out, group| {
         write!(out, "{}", lock(group))
     })?;
-    write!(out, r#","condvars":"#)?;
-    write_list(out, options.condvars.pick(&process.condvars).into_iter().take(max), |out, group| {
-        write!(out, "{}", condvar(group))
-    })?;
+    let is_condvar = |group: &&Group<_>| group.kind == Kind::Condvar;
+    let (condvars, others): (Vec<_>, _) =
+        options.condvars.pick(&process.idle).into_iter().partition(is_condvar);
+    for (member, groups) in [("condvars", condvars), ("idle", others)] {
+        write!(out, r#","{member}":"#)?;
+        write_list(out, groups.into_iter().take(max), |out, group| write!(out, "{}", idle(group)))?;
+    }
     write!(out, "}}")
 }
 
@@ -91,7 +109,11 @@ fn lock(group: &Group<LockStats>) -> Value {
         "read_hold_ns": stats.read_hold_ns,
         "waits": group.waits.as_ref().map(distribution),
         "holds": group.holds.as_ref().map(distribution),
+        "unfinished_wait_ns": group.unfinished_wait_ns,
+        "estimated": group.is_estimate,
+        "purpose_unknown": group.has_unknown_purpose,
         "holds_estimated": group.has_sampled_holds,
+        "unseen_holds": group.has_unseen_holds,
         "holders": list(&group.holders, charge),
         "failed_try_holders": list(&group.refusers, charge),
         "waiters": list(&group.waiters, charge),
@@ -100,11 +122,12 @@ fn lock(group: &Group<LockStats>) -> Value {
     }
 }
 
-fn condvar(group: &Group<CondvarStats>) -> Value {
+fn idle(group: &Group<CondvarStats>) -> Value {
     let stats = &group.stats;
     object! {
         "name": group.name.to_string(),
         "address": hex(stats.address),
+        "kind": group.kind.name(),
         "lifetimes": stats.lifetimes,
         "waits": stats.waits,
         "timeouts": stats.timeouts,
@@ -116,22 +139,33 @@ fn condvar(group: &Group<CondvarStats>) -> Value {
         "real_time": group.is_real_time,
         "wait_ns": stats.wait_ns,
         "wait_max_ns": stats.wait_max_ns,
+        "estimated": group.is_estimate,
+        "purpose_unknown": group.has_unknown_purpose,
+        "like_lock": group.is_like_lock,
+        "wakers": list(&group.holders, charge),
+        "waiters": list(&group.waiters, charge),
         "inconsistencies": list(&group.misuses, charge),
         "origin": stack(&group.origin),
     }
 }
 
 fn distribution(durations: &Distribution) -> Value {
-    object! { "p50_ns": durations.median_ns, "p99_ns": durations.p99_ns, "max_ns": durations.max_ns }
+    let buckets = list(&durations.buckets, |&(ns, count)| vec![ns, count].into());
+    object! { "p50_ns": durations.median_ns, "p99_ns": durations.p99_ns, "max_ns": durations.max_ns, "buckets": buckets }
 }
 
 fn charge(charge: &Charge) -> Value {
     let mut members = object! {
         "count": charge.count,
         "wait_ns": charge.wait_ns,
-        "wait_max_ns": charge.wait_max_ns,
+        "wait_max_ns": Some(charge.wait_max_ns).filter(|&ns| ns > 0 || charge.wait_ns == 0),
         "stack": stack(&charge.stack),
     };
+    match charge.stack_of {
+        StackOf::Call => {}
+        StackOf::Release => members["stack_of"] = "release".into(),
+        StackOf::Sample => members["stack_of"] = "sample".into(),
+    }
     if let Some(released_in) = &charge.released_in {
         members["released_in"] = stack(released_in);
     }

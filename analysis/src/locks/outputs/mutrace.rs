@@ -1,12 +1,12 @@
 //! The report as mutrace lays it out, for those who read it with scripts.
 
-use super::options::Options;
+use super::options::{Filter, Options};
 use super::text;
 use crate::locks::model::{
     Group, Kind, LockProfile, MutexProtocol, MutexType, Process, RwLockPreference, SourceLocation,
 };
 use std::io::{self, Write};
-use tracekit_core::locks::{CondvarStats, LockStats};
+use tracekit_core::locks::{CondvarStats, LockStats, Stats};
 
 const USUAL_ROWS: usize = 10;
 
@@ -26,6 +26,7 @@ trait Columns: Sized {
     const LABEL: &str;
     const HEADINGS: [&str; 7];
     const WIDTHS: [usize; 7];
+    fn has_kind(kind: Kind) -> bool;
     /// Its number, address and lifetimes.
     fn identity(&self) -> [u64; 3];
     fn rows(group: &Group<Self>, tracks_real_time: bool) -> Vec<([String; 7], String)>;
@@ -33,10 +34,10 @@ trait Columns: Sized {
 
 pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> io::Result<()> {
     let processes = &profile.processes;
-    let is_any_used = processes.iter().any(Process::has_locks);
+    let is_any_used = processes.iter().any(uses_pthreads);
     for process in processes
         .iter()
-        .filter(|process| process.has_locks())
+        .filter(|process| uses_pthreads(process))
         .chain(processes.first().filter(|_| !is_any_used))
     {
         writeln!(
@@ -44,16 +45,8 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
             "\nmutrace: Showing statistics for process {} (PID: {}).",
             process.program, process.pid
         )?;
-        let locks = write_part(
-            out,
-            process,
-            options,
-            &process.locks,
-            options.locks.pick(&process.locks),
-            &options.locks.order,
-        )?;
-        let condvars = options.condvars.pick(&process.condvars);
-        if write_part(out, process, options, &process.condvars, condvars, &options.condvars.order)? | locks {
+        let locks = write_part(out, process, options, &process.locks, &options.locks)?;
+        if write_part(out, process, options, &process.idle, &options.condvars)? | locks {
             writeln!(out, "{LEGEND}")?;
         }
         if let Some(elapsed_ns) = process.elapsed_ns {
@@ -62,7 +55,7 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
         writeln!(out, "\nmutrace: Results for SMP with {} processors.", options.processors)?;
         let of_locks: u128 = process.locks.iter().map(|lock| u128::from(lock.stats.inconsistent)).sum();
         let of_condvars: u128 =
-            process.condvars.iter().map(|condvar| u128::from(condvar.stats.inconsistent)).sum();
+            process.idle.iter().map(|condvar| u128::from(condvar.stats.inconsistent)).sum();
         for (count, noun) in [(of_locks, "mutex"), (of_condvars, "condition variable")] {
             if count > 0 {
                 writeln!(out, "\nmutrace: WARNING: {count} inconsistent {noun} uses detected.")?;
@@ -73,15 +66,27 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
     Ok(())
 }
 
+/// mutrace has counts of these, and no place for the rest.
+fn is_of_pthreads<S: Columns>(group: &&Group<S>) -> bool {
+    S::has_kind(group.kind) && !group.is_estimate
+}
+
+fn uses_pthreads(process: &Process) -> bool {
+    process.locks.iter().any(|lock| is_of_pthreads(&lock))
+        || process.idle.iter().any(|idle| is_of_pthreads(&idle))
+}
+
 /// Returns whether there was a table.
-fn write_part<S: Columns>(
+fn write_part<S: Columns + Stats>(
     out: &mut impl Write,
     process: &Process,
     options: &Options,
     all: &[Group<S>],
-    picked: Vec<&Group<S>>,
-    order: &str,
+    filter: &Filter<S>,
 ) -> io::Result<bool> {
+    let (order, picked) =
+        (&*filter.order, Vec::from_iter(filter.pick(all).into_iter().filter(is_of_pthreads)));
+    let all = Vec::from_iter(all.iter().filter(is_of_pthreads));
     let [noun, nouns] = S::NOUNS;
     if all.is_empty() {
         return writeln!(out, "\nmutrace: No {nouns} used.").map(|()| false);
@@ -193,7 +198,7 @@ fn kind_flags(kind: Kind) -> (char, String) {
         Kind::RwLock(RwLockPreference::Writer) => ('W', "..w".into()),
         Kind::RwLock(RwLockPreference::WriterNonrecursive) => ('W', "..W".into()),
         Kind::SpinLock => ('S', "...".into()),
-        Kind::Condvar => ('.', "...".into()),
+        Kind::Semaphore | Kind::Futex | Kind::Condvar | Kind::Join | Kind::Barrier => ('.', "...".into()),
     }
 }
 
@@ -203,6 +208,10 @@ impl Columns for LockStats {
     const HEADINGS: [&str; 7] =
         ["Mutex #", "Locked", "Changed", "Cont.", "cont.Time[ms]", "tot.Time[ms]", "avg.Time[ms]"];
     const WIDTHS: [usize; 7] = [8, 8, 8, 8, 13, 12, 12];
+
+    fn has_kind(kind: Kind) -> bool {
+        matches!(kind, Kind::Mutex(..) | Kind::RwLock(_) | Kind::SpinLock)
+    }
 
     fn identity(&self) -> [u64; 3] {
         [self.id.saturating_sub(1), self.address, self.lifetimes]
@@ -234,6 +243,10 @@ impl Columns for CondvarStats {
     const HEADINGS: [&str; 7] =
         ["Cond #", "Waits", "Signals", "Cont.", "tot.Time[ms]", "cont.Time[ms]", "avg.Time[ms]"];
     const WIDTHS: [usize; 7] = [8, 8, 8, 8, 12, 13, 12];
+
+    fn has_kind(kind: Kind) -> bool {
+        kind == Kind::Condvar
+    }
 
     fn identity(&self) -> [u64; 3] {
         [self.id.saturating_sub(1), self.address, self.lifetimes]

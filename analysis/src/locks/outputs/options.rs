@@ -8,6 +8,9 @@ use tracekit_core::locks::{CondvarStats, LockStats, Query, Selection, Stats};
 /// The key that sorts locks by all the waiting for them.
 pub const LOCK_WAIT_KEY: &str = "nsec-blocked-total";
 
+/// The usual one for condition variables.
+pub const CONDVAR_KEY: &str = "n-wait-contended";
+
 pub struct Options {
     pub locks: Filter<LockStats>,
     pub condvars: Filter<CondvarStats>,
@@ -17,6 +20,14 @@ pub struct Options {
     pub has_source_lines: bool,
     /// For mutrace's format, which states how many the machine has.
     pub processors: usize,
+}
+
+impl Options {
+    /// With no filter, and the usual orders.
+    pub fn usual() -> anyhow::Result<Self> {
+        let (locks, condvars) = (Filter::new(LOCK_WAIT_KEY, &[])?, Filter::new(CONDVAR_KEY, &[])?);
+        Ok(Self { locks, condvars, max: None, has_source_lines: false, processors: 1 })
+    }
 }
 
 /// How one table of the report is sorted and filtered.

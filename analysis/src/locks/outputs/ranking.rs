@@ -1,6 +1,9 @@
 //! What the reports for people pick out: the worst processes, what is wrong, and who is to blame.
 
-use crate::locks::model::{Blocked, Charge, Frame, Group, Kind, LockName, Process, Sampling, past_wrappers};
+use crate::locks::model::{
+    Blocked, Change, Charge, Frame, Group, Kind, LockName, Process, Sampling, StackOf, past_wrappers,
+};
+use crate::text::units::duration;
 use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,6 +14,7 @@ use tracekit_core::locks::LockStats;
 const STUCK_NS: u64 = 100_000_000;
 
 pub const ORDER_IS_SOUND: &str = "No locks were taken in opposite orders.";
+pub const SPINNING_IS_UNSEEN: &str = "Spinning outside pthread's spinlocks is not measured.";
 
 pub fn sum(counts: impl IntoIterator<Item = u64>) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
@@ -28,12 +32,35 @@ pub fn lack_of_locks(processes: &[Process]) -> Option<String> {
     match processes {
         [] => None,
         _ if processes.iter().any(|process| process.has_locks() || process.is_partly_unseen) => None,
+        [only] if only.is_only_sampled => Some(format!("{} was not seen to wait.", only.title())),
         _ if processes.iter().any(|process| process.is_running) => {
             Some("No lock has been used so far.".into())
         }
         [only] => Some(format!("{} used no locks.", only.title())),
         _ => Some(format!("None of the {} programs run used a lock.", processes.len())),
     }
+}
+
+/// Sentences on contention that may lie among the idle waits of these processes.
+pub fn doubts(processes: &[&Process]) -> Vec<String> {
+    let idle = || processes.iter().flat_map(|process| &process.idle);
+    let frames = || idle().flat_map(|idle| &idle.waiters).flat_map(|waiter| &waiter.stack);
+    let unknown_ns = sum(idle().filter(|idle| idle.has_unknown_purpose).map(|idle| idle.stats.wait_ns));
+    let is_go =
+        |frame: &Rc<Frame>| frame.function.as_ref().is_some_and(|name| name.starts_with("runtime.futex"));
+    let doubts = [
+        (unknown_ns >= 1_000_000).then(|| {
+            format!(
+                "{} is listed as idle, but no name tells whether it was for a lock.",
+                duration(unknown_ns)
+            )
+        }),
+        frames()
+            .any(|frame| frame.is_in("libjvm.so"))
+            .then(|| "Waits for Java's own locks look idle here; `tracekit java` sees them.".into()),
+        frames().any(is_go).then(|| "Waits for Go's own locks are not seen.".into()),
+    ];
+    doubts.into_iter().flatten().collect()
 }
 
 impl Process {
@@ -44,6 +71,11 @@ impl Process {
             Sampling::OfBusyLocks(sample) => Some((sample, " on busy locks")),
             Sampling::OfAllLocks(sample) => Some((sample, "")),
         }
+    }
+
+    /// `from 1.50 s` if its start was left out.
+    pub(super) fn start(&self) -> Option<String> {
+        (self.skipped_ns > 0).then(|| format!("from {}", duration(self.skipped_ns)))
     }
 
     pub(super) fn lock_count(&self) -> u64 {
@@ -59,7 +91,7 @@ impl Process {
         fn of<S>(groups: &[Group<S>]) -> impl Iterator<Item = (&LockName, &Charge)> {
             groups.iter().flat_map(|group| group.misuses.iter().map(|misuse| (&group.name, misuse)))
         }
-        of(&self.locks).chain(of(&self.condvars))
+        of(&self.locks).chain(of(&self.idle))
     }
 
     pub(super) fn is_stuck(&self) -> bool {
@@ -99,13 +131,48 @@ impl Waiting {
     }
 }
 
+impl Change {
+    /// `+20 ms, 3.0x`, or `-5 ms, -40%`.
+    pub(super) fn amount(&self) -> String {
+        let growth_ns = self.growth_ns();
+        let ratio = match (self.before_ns, self.now_ns) {
+            (None, _) => ", new".into(),
+            (_, None) => ", gone".into(),
+            (Some(before), _) if before == 0 || growth_ns.abs() * 100 < before.into() => String::new(),
+            (Some(before), Some(now)) if now / 2 >= before => format!(", {:.1}x", now as f64 / before as f64),
+            (Some(before), _) => format!(", {:+.0}%", growth_ns as f64 * 100.0 / before as f64),
+        };
+        let amount = duration(growth_ns.unsigned_abs().try_into().unwrap_or(u64::MAX));
+        format!("{}{amount}{ratio}", if growth_ns < 0 { '-' } else { '+' })
+    }
+
+    /// Of all locks together.
+    pub(super) fn total(changes: &[Self]) -> Self {
+        let total = |side: fn(&Self) -> Option<u64>| Some(sum(changes.iter().filter_map(side)));
+        let (before_ns, now_ns) = (total(|change| change.before_ns), total(|change| change.now_ns));
+        Self { program: String::new(), name: "all locks".into(), before_ns, now_ns }
+    }
+
+    /// With its program, if there are several among `all`.
+    pub(super) fn title(&self, all: &[Self]) -> String {
+        let is_plain = self.program.is_empty() || all.iter().all(|other| other.program == self.program);
+        if is_plain { self.name.clone() } else { format!("{}: {}", self.program, self.name) }
+    }
+}
+
 impl Charge {
-    /// The frames that its line shows, and whether they are those of the release.
-    pub(super) fn lead(&self) -> (&[Rc<Frame>], bool) {
+    /// The frames that its line shows, and whose they are.
+    pub(super) fn lead(&self) -> (&[Rc<Frame>], StackOf) {
         let is_telling = self.stack.iter().any(|frame| !frame.is_wrapper && !frame.is_standard_library);
+        // In a static program, only its lack of lines tells the C library from the rest.
+        let first_with_line =
+            self.stack.iter().position(|frame| frame.location.is_some() && !frame.is_wrapper);
         match &self.released_in {
-            Some(released_in) if !is_telling => (past_wrappers(released_in), true),
-            _ => (past_wrappers(&self.stack), false),
+            None if self.stack_of == StackOf::Sample => {
+                (past_wrappers(&self.stack[first_with_line.unwrap_or(0)..]), self.stack_of)
+            }
+            Some(released_in) if !is_telling => (past_wrappers(released_in), StackOf::Release),
+            _ => (past_wrappers(&self.stack), self.stack_of),
         }
     }
 }
@@ -115,7 +182,7 @@ pub struct Call<'a> {
     pub sum: Charge,
     /// Those of their leading frames that they share.
     pub frames: &'a [Rc<Frame>],
-    pub is_release: bool,
+    pub stack_of: StackOf,
     parts: Vec<&'a Charge>,
 }
 
@@ -148,8 +215,8 @@ fn grouped<'a>(
 ) -> Vec<Call<'a>> {
     let (mut calls, mut positions) = (Vec::<Call>::new(), BTreeMap::new());
     for charge in charges {
-        let (own, is_release) = charge.lead();
-        let position = *positions.entry((key(charge), is_release, charge.is_stall)).or_insert(calls.len());
+        let (own, stack_of) = charge.lead();
+        let position = *positions.entry((key(charge), stack_of, charge.is_stall)).or_insert(calls.len());
         match calls.get_mut(position) {
             Some(Call { sum, frames, parts, .. }) => {
                 sum.add(charge);
@@ -157,7 +224,7 @@ fn grouped<'a>(
                 *frames = &frames
                     [..frames.iter().zip(own).take_while(|(a, b)| a.to_string() == b.to_string()).count()];
             }
-            None => calls.push(Call { sum: charge.clone(), frames: own, is_release, parts: vec![charge] }),
+            None => calls.push(Call { sum: charge.clone(), frames: own, stack_of, parts: vec![charge] }),
         }
     }
     Charge::worst_first(calls)
@@ -167,6 +234,8 @@ fn grouped<'a>(
 pub fn missing_debug_files<'a>(processes: &[&'a Process]) -> Vec<&'a str> {
     let locks = processes.iter().flat_map(|process| &process.locks);
     let mut charges: Vec<_> = locks.flat_map(|lock| lock.holders.iter().chain(&lock.waiters)).collect();
+    let unknown = processes.iter().flat_map(|process| &process.idle).filter(|idle| idle.has_unknown_purpose);
+    charges.extend(unknown.flat_map(|idle| &idle.waiters));
     charges.sort_by_key(|charge| !charge.wait_ns);
     let (frames, mut seen) =
         (charges.iter().flat_map(|charge| &charge.stack), std::collections::HashSet::new());

@@ -1,15 +1,10 @@
-//! The file that the pthread agent keeps for one program of one process. The core defines its layout.
+//! The file that the agent keeps for one program of one process. The core defines its layout.
 //!
-//! `mapping` opens it. `current` and `v1` each decode one version into `contents`, which `groups`, `charges` and
-//! `deadlocks` turn into the model with the names from `naming`.
+//! `mapping` opens it, `current` and `v1` each decode one version, and `process` makes the model of that.
 
-mod charges;
-mod contents;
+mod counters;
 mod current;
-mod deadlocks;
-mod groups;
 mod mapping;
-mod naming;
 mod process;
 mod v1;
 

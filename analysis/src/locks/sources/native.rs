@@ -56,9 +56,20 @@ impl NativeNames {
             .last()
             .is_some_and(|own| own.location.is_some_and(|at| is_cpp_header(&Printable(at.file).to_string())));
         let is_present = match inner {
-            None => ["pthread_", "__pthread_", "mtx_", "cnd_", "__mtx_", "__cnd_"]
-                .iter()
-                .any(|start| name.starts_with(start.as_bytes())),
+            None => [
+                "pthread_",
+                "__pthread_",
+                "mtx_",
+                "cnd_",
+                "__mtx_",
+                "__cnd_",
+                "sem_",
+                "__sem_",
+                "thrd_",
+                "syscall",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start.as_bytes())),
             Some((module, address)) => {
                 let symbols = self.module(module).symbols.clone()?;
                 let own = symbols.symbols().lookup(address.saturating_sub(1));
@@ -69,17 +80,17 @@ impl NativeNames {
                     readable(name.split(|&byte| byte == b'.' || byte == b'@').next().unwrap_or(name))
                 };
                 // Code with no symbol may be a part of the function that was moved away.
-                own.is_none_or(|own| is_alias || stem(own.name) == stem(name))
+                own.map_or(module == callee.0, |own| is_alias || stem(own.name) == stem(name))
             }
         };
         (!is_present).then(|| frame.into())
     }
 
-    /// `cache` or `cache+0x40`; with no symbol, the module and address.
-    pub(super) fn variable(&mut self, module: &ModuleId, address: u64) -> String {
+    /// `cache` or `cache+0x40`. With no symbol, the error is the module and address.
+    pub(super) fn variable(&mut self, module: &ModuleId, address: u64) -> Result<String, String> {
         let Module { path, symbols, .. } = self.module(module);
         let Some(symbol) = symbols.as_ref().and_then(|symbols| symbols.symbols().lookup(address)) else {
-            return format!("{}+{address:#x}", file_name(path));
+            return Err(format!("{}+{address:#x}", file_name(path)));
         };
         let name = readable(symbol.name);
         // GCC numbers a function's static variables.
@@ -87,10 +98,14 @@ impl NativeNames {
             .split_once('.')
             .filter(|(_, number)| number.parse::<u32>().is_ok())
             .map_or(&*name, |split| split.0);
-        match address - symbol.start {
+        Ok(match address - symbol.start {
             0 => name.into(),
             offset => format!("{name}+{offset:#x}"),
-        }
+        })
+    }
+
+    pub(super) fn wrappers(&self) -> &Wrappers {
+        &self.wrappers
     }
 
     fn module(&mut self, id: &ModuleId) -> &mut Module {
@@ -145,12 +160,13 @@ impl Module {
             function: symbol.map(without_clone_suffix).map(readable),
             module: Some(self.path.clone()),
             address: Some(address),
-            is_standard_library: is_cpp_library(symbol.unwrap_or_default(), file, &self.path),
+            is_standard_library: is_cpp_library(symbol.unwrap_or_default(), file, &self.path)
+                || is_rust_library(symbol.unwrap_or_default(), file),
             location,
             missing_debug_file: missing.map(|sentence| Printable(sentence.as_bytes()).to_string().into()),
             is_wrapper: false,
         };
-        Frame { is_wrapper: symbol.is_some() && self.wrappers.has(&frame.title()), ..frame }
+        Frame { is_wrapper: self.wrappers.includes(&frame), ..frame }
     }
 }
 
@@ -164,6 +180,14 @@ fn without_clone_suffix(symbol: &[u8]) -> &[u8] {
 
 fn readable(symbol: &[u8]) -> String {
     Printable(&demangle(symbol)).to_string()
+}
+
+fn is_rust_library(symbol: &[u8], file: Option<&str>) -> bool {
+    // The older mangling ends with a hash.
+    let has_hash = symbol.len() > 20 && symbol[symbol.len() - 20..].starts_with(b"17h");
+    let is_in = |name: &str| readable(symbol).trim_start_matches('<').starts_with(name);
+    file.is_some_and(|file| file.starts_with("/rustc/"))
+        || ((has_hash || symbol.starts_with(b"_R")) && ["std::", "core::", "alloc::"].into_iter().any(is_in))
 }
 
 fn is_cpp_header(file: &str) -> bool {

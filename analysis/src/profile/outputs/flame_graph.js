@@ -1,7 +1,7 @@
 // A click on a frame widens it to the whole graph. A search marks frames, and adds up their share.
 "use strict";
-{
-    const boxes = Array.from(document.querySelectorAll("#frames > svg"), (element) => {
+for (const graph of Array.from(document.querySelectorAll(".frames"))) {
+    const boxes = Array.from(graph.children, (element) => {
         const [x, y, width] = ["x", "y", "width"].map((name) => parseFloat(element.getAttribute(name) ?? ""));
         return { element, x, y, width, name: element.querySelector("text")?.textContent ?? "" };
     });
@@ -19,7 +19,7 @@
         });
     }
 
-    const search = /** @type {Element} */ (document.getElementById("search"));
+    const search = /** @type {Element} */ (graph.previousElementSibling);
     search.textContent = "Search";
     search.addEventListener("click", () => {
         const wanted = (prompt("Mark the functions whose names contain") ?? "").toLowerCase();

@@ -7,9 +7,10 @@ use crate::profile::name_tree::merged_by_name;
 use crate::text::svg::Escaped;
 use std::io::{self, Write};
 
-const SCRIPT: &str = include_str!("flame_graph.js");
-const STYLE: &str = "text{font:12px sans-serif;fill:#1c1c1c;pointer-events:none}#frames svg,#search{cursor:pointer}\
-    #search{pointer-events:auto;fill:#1a56b0}#frames rect{stroke:#fff}.found rect{fill:#d98ff0}";
+/// It enlivens every graph that comes before it.
+pub const SCRIPT: &str = include_str!("flame_graph.js");
+const STYLE: &str = "text{font:12px sans-serif;fill:#1c1c1c;pointer-events:none}.frames svg,.search{cursor:pointer}\
+    .search{pointer-events:auto;fill:#1a56b0}.frames rect{stroke:#fff}.found rect{fill:#d98ff0}";
 const HEADING_HEIGHT: usize = 30;
 const ROW_HEIGHT: usize = 18;
 /// Narrower frames are left out, which bounds the file's size. Their callers still have their weight.
@@ -24,6 +25,15 @@ pub fn write_page(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()>
 }
 
 pub fn write(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()> {
+    write_ending_with(profile, &format!("<script><![CDATA[\n{SCRIPT}]]></script>"), out)
+}
+
+/// For a page that has [`SCRIPT`] itself.
+pub fn write_element(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()> {
+    write_ending_with(profile, "", out)
+}
+
+fn write_ending_with(profile: &Profile<'_>, ending: &str, out: &mut impl Write) -> io::Result<()> {
     let total = profile.total();
     let percent = |weight: u128| 100.0 * weight as f64 / total as f64;
     let nodes: Vec<_> =
@@ -35,7 +45,7 @@ pub fn write(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()> {
         out,
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="100%" height="{height}"><style>{STYLE}</style>
 <rect width="100%" height="100%" fill="#fff"/><text x="4" y="19" style="font-weight:bold">{}</text>
-<text id="search" x="99.5%" y="19" text-anchor="end"/><g id="frames">"##,
+<text class="search" x="99.5%" y="19" text-anchor="end"/><g class="frames">"##,
         Escaped(&heading)
     )?;
     let mut write_frame = |name: &str, row: usize, start: u128, weight: u128| {
@@ -57,7 +67,7 @@ pub fn write(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()> {
         starts.push(start);
         write_frame(node.name, node.depth + 1, start, node.total)?;
     }
-    writeln!(out, "</g><script><![CDATA[\n{SCRIPT}]]></script></svg>")
+    writeln!(out, "</g>{ending}</svg>")
 }
 
 /// A warm colour that a name keeps in every graph.

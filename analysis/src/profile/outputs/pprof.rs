@@ -96,23 +96,35 @@ struct Function {
 }
 
 pub fn write(profile: &Profile<'_>, out: &mut impl Write) -> io::Result<()> {
-    let (tree, mut strings) = (profile.tree, Interned::<String>::default());
+    let is_count = profile.weight.name == "samples" && profile.weight.unit == "count";
+    write_columns(std::slice::from_ref(profile), !is_count, out)
+}
+
+/// Each weight is a sample type of its own, and a viewer shows the last by default. The profiles have one call tree.
+pub fn write_several(profiles: &[Profile<'_>; 2], out: &mut impl Write) -> io::Result<()> {
+    write_columns(profiles, false, out)
+}
+
+fn write_columns(profiles: &[Profile<'_>], has_counts: bool, out: &mut impl Write) -> io::Result<()> {
+    let (tree, mut strings) = (profiles[0].tree, Interned::<String>::default());
     let mut text = |text: &str| strings.intern(text.into());
     text("");
-    // A viewer shows the last by default.
-    let types = [("samples", "count"), (&profile.weight.name, &profile.weight.unit)];
-    let skipped = usize::from(types[0] == types[1]);
-    let sample_types = types[skipped..]
+    let weights = profiles.iter().map(|profile| (&*profile.weight.name, &*profile.weight.unit));
+    let types = has_counts.then_some(("samples", "count")).into_iter().chain(weights);
+    let sample_types = types.map(|(name, unit)| ValueType { name: text(name), unit: text(unit) }).collect();
+    let all = profiles
         .iter()
-        .map(|(name, unit)| ValueType { name: text(name), unit: text(unit) })
-        .collect();
-    let samples = profile.samples.iter().map(|sample| Sample {
-        locations: profile.path(sample).map(|location| location + 1).collect(),
-        values: [sample.sums.count.into(), sample.sums.weight].map(|sum| sum.try_into().unwrap_or(i64::MAX))
-            [skipped..]
-            .into(),
+        .enumerate()
+        .flat_map(|(own, profile)| profile.samples.iter().map(move |sample| (own, sample)));
+    let samples = all.clone().map(|(own, sample)| {
+        let weights = (0..profiles.len()).map(|column| if column == own { sample.sums.weight } else { 0 });
+        let values = has_counts.then_some(sample.sums.count.into()).into_iter().chain(weights);
+        Sample {
+            locations: profiles[own].path(sample).map(|location| location + 1).collect(),
+            values: values.map(|sum| sum.try_into().unwrap_or(i64::MAX)).collect(),
+        }
     });
-    let used: BTreeSet<u32> = profile.samples.iter().flat_map(|sample| profile.path(sample)).collect();
+    let used: BTreeSet<u32> = all.flat_map(|(own, sample)| profiles[own].path(sample)).collect();
     let locations = used.iter().map(|&number| {
         let own = &tree.locations[number];
         let lines = own.lines.iter().map(|&(function, line)| Line { function: function + 1, line }).collect();

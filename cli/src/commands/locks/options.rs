@@ -1,5 +1,6 @@
 //! The options, and the variables of mutrace's that stand in for them.
 
+use super::verdict::Fault;
 use crate::files::output::{extension_of, refuse_foreign};
 use crate::terminal::messages::warn;
 use anyhow::{Context, ensure};
@@ -11,7 +12,8 @@ use std::ffi::OsString;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
-use tracekit_analysis::locks::outputs::{Filter, Format, LOCK_WAIT_KEY, Options};
+use tracekit_analysis::locks::outputs::{CONDVAR_KEY, Filter, Format, LOCK_WAIT_KEY, Options};
+use tracekit_analysis::text::time::parse_argument;
 use tracekit_core::locks::{CondvarStats, LockStats, Stats};
 
 const FILTERS: &str = "Which rows";
@@ -23,9 +25,10 @@ const COUNTING: &str = "What is counted";
     infer_long_args = true,
     args_override_self = true,
     after_help = "The report goes to standard error \
-    when the program ends, and on SIGUSR1 to this command. The exit status is the program's.\n\nExamples:\n  \
+    when the program ends, and on SIGUSR1 to this command. The exit status is the program's, or 4 for --fail-on.\n\nExamples:\n  \
     tracekit locks ./server --port 8080\n  tracekit locks -o locks.html ./server\n  \
-    tracekit locks --lock-order -o locks.json make check\n  tracekit locks --trace trace ./server\n  \
+    tracekit locks --fail-on deadlock,inversion make check\n  tracekit locks --pid 4242 --to 10s\n  \
+    tracekit locks --from 5s --baseline before.json ./server\n  tracekit locks --trace trace ./server\n  \
     tracekit locks --report /var/tmp/locks --all"
 )]
 pub struct Arguments {
@@ -33,19 +36,29 @@ pub struct Arguments {
     #[command(flatten)]
     before_all: BeforeAll,
     /// The program and its arguments
-    #[arg(value_name = "PROGRAM", required_unless_present = "report", trailing_var_arg = true)]
+    #[arg(value_name = "PROGRAM", required_unless_present_any = ["report", "pid"], trailing_var_arg = true)]
     #[arg(value_hint = ValueHint::CommandWithArguments)]
     pub program: Vec<OsString>,
     /// Write the report to this file; - is standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// The kind of report [default: html, json or folded if FILE ends so, else text]
+    /// The kind of report [default: html, json, folded or pprof if FILE ends so, else text]
     #[arg(long, value_parser = format_parser())]
     format: Option<Format>,
-    /// Run nothing, and report on the tables that the agent left in this directory, or on one of them
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
-    #[arg(value_hint = ValueHint::DirPath)]
+    /// Run nothing, and report on the lock files in a directory, on one of them, or on a saved JSON report
+    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace", "from", "to"])]
+    #[arg(value_hint = ValueHint::AnyPath)]
     pub report: Option<PathBuf>,
+    /// Run nothing, and sample this running process until --to, Ctrl-C or its end
+    #[arg(long, value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
+    #[arg(conflicts_with_all = ["program", "report", "sample", "lock_order", "capacity", "trace", "frames", "track_rt", "trap"])]
+    pub pid: Option<u32>,
+    /// Show what grew and what shrank since this JSON report
+    #[arg(long, value_name = "OLD.json", value_hint = ValueHint::FilePath)]
+    pub baseline: Option<PathBuf>,
+    /// Exit with 4 on any of: deadlock (which also ends the program), inversion, inconsistent, wait=TIME
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', value_parser = Fault::parse)]
+    pub fail_on: Vec<Fault>,
     /// In mutrace's format, give frames as file and line
     #[arg(short, long)]
     debug_info: bool,
@@ -53,6 +66,12 @@ pub struct Arguments {
     #[arg(long = "wrapper", value_name = "NAME")]
     pub wrappers: Vec<String>,
 
+    /// Count from this time after the start, such as 1.5s
+    #[arg(long, value_name = "TIME", value_parser = parse_argument, help_heading = COUNTING)]
+    pub from: Option<u64>,
+    /// Count until this time after the start, and report then
+    #[arg(long, value_name = "TIME", value_parser = parse_argument, help_heading = COUNTING)]
+    pub to: Option<u64>,
     /// Time one hold in N; counts, waits and blame stay exact [default: 1, and 64 for busy locks]
     #[arg(long, value_name = "N", value_parser = parse_positive, help_heading = COUNTING)]
     sample: Option<u32>,
@@ -62,7 +81,7 @@ pub struct Arguments {
     /// Record waits, contended holds and hand-offs in this directory, for `tracekit convert`
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = COUNTING)]
     pub trace: Option<PathBuf>,
-    /// Room for this many spinlocks and condition variables in each process, and for stacks [default: 262144]
+    /// Room for this many spinlocks, semaphores and condition variables in each process, and for stacks [default: 262144]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 30), help_heading = COUNTING)]
     capacity: Option<u32>,
     /// Raise the default capacity to at least N
@@ -194,14 +213,12 @@ impl Arguments {
     }
 
     pub fn format(&self) -> Format {
-        self.format.unwrap_or_else(|| match &*self.output.as_deref().map(extension_of).unwrap_or_default() {
-            "html" | "htm" => Format::Html,
-            "json" => Format::Json,
-            "folded" => Format::Folded,
-            extension => {
-                refuse_foreign(extension, ".txt, .html, .json or .folded");
-                Format::Text
-            }
+        self.format.or_else(|| Format::for_path(self.output.as_deref()?)).unwrap_or_else(|| {
+            refuse_foreign(
+                &self.output.as_deref().map(extension_of).unwrap_or_default(),
+                ".txt, .html, .json, .folded or .pprof",
+            );
+            Format::Text
         })
     }
 
@@ -223,7 +240,7 @@ impl Arguments {
         let usual_order = if is_mutrace { "n-contended" } else { LOCK_WAIT_KEY };
         Ok(Options {
             locks: filter(lock_order, "MUTRACE_SUMMARY_MUTEX_ORDER", usual_order, &of_locks)?,
-            condvars: filter(condvar_order, "MUTRACE_SUMMARY_COND_ORDER", "n-wait-contended", &of_condvars)?,
+            condvars: filter(condvar_order, "MUTRACE_SUMMARY_COND_ORDER", CONDVAR_KEY, &of_condvars)?,
             max: self
                 .number("max", self.max, is_mutrace)
                 .map(|max| if max == 0 { usize::MAX } else { max as usize }),
@@ -242,7 +259,7 @@ impl Arguments {
         ];
         let numbers = numbers.map(|(name, given)| (name, given.or_else(|| variable(name, parse_positive))));
         let flags = [
-            ("TRACEKIT_LOCKS_ORDER", self.lock_order),
+            ("TRACEKIT_LOCKS_ORDER", self.lock_order || self.fail_on.contains(&Fault::Inversion)),
             ("MUTRACE_TRACK_RT", self.track_rt),
             ("MUTRACE_TRAP", self.trap),
         ];

@@ -1,25 +1,23 @@
 //! Receives each process's file from its agent. The files are in memory and the socket has no path, so
 //! nothing depends on a directory, and nothing is left behind.
 
-use super::mappers::all_mappers;
 use crate::terminal::messages::warn;
 use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::kill;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, getsockopt, recvmsg, sockopt::PeerCredentials};
-use nix::time::{ClockId, clock_gettime};
 use nix::unistd::{Pid, geteuid};
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fs::File;
-use std::io::{self, IoSliceMut};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd};
+use std::io::IoSliceMut;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
-use std::time::Duration;
 use tracekit_analysis::locks::model::{LockProfile, Process};
 use tracekit_analysis::locks::sources::NativeNames;
 use tracekit_analysis::locks::sources::lock_file::{LockFile, Sighting};
+use tracekit_analysis::locks::sources::sampled::{mapped_files, now_ns, thread_count};
+use tracekit_core::locks::file::layout::{FLAG_IN_CONDVAR, FLAG_MAY_END, FLAG_TIMED_WAIT, FLAG_UNOWNED};
 
 pub const VARIABLE: &str = "TRACEKIT_LOCKS_COMMAND";
 
@@ -34,6 +32,9 @@ struct Program {
     pid: Pid,
     /// When the process went on to another program.
     replaced_ns: Option<u64>,
+    /// As of the last `endless_waits`.
+    asleep: Vec<(u32, u64)>,
+    is_stuck: bool,
 }
 
 pub struct Receiver {
@@ -46,21 +47,17 @@ pub struct Receiver {
     ended: Vec<Process>,
     /// By the inode of their file: the pid and start of the programs that have forked.
     forkers: HashMap<u64, (u32, u64)>,
-    names: NativeNames,
-}
-
-pub fn now_ns() -> u64 {
-    clock_gettime(ClockId::CLOCK_MONOTONIC).map_or(0, |time| Duration::from(time).as_nanos() as u64)
+    pids: HashSet<u32>,
 }
 
 impl Receiver {
-    pub fn open(names: NativeNames) -> anyhow::Result<Self> {
+    pub fn open() -> anyhow::Result<Self> {
         let random = || getrandom::u64().map_err(anyhow::Error::msg);
         let (name, password) =
             (format!("tracekit-{:x}", random()?), format!("{:x}{:x}", random()?, random()?));
         let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?)?;
         listener.set_nonblocking(true)?;
-        let (connections, programs, ended, forkers) = Default::default();
+        let (connections, programs, ended, forkers, pids) = Default::default();
         Ok(Self {
             listener,
             name,
@@ -70,7 +67,7 @@ impl Receiver {
             next_sweep: SWEEP_INTERVAL,
             ended,
             forkers,
-            names,
+            pids,
         })
     }
 
@@ -79,30 +76,42 @@ impl Receiver {
         format!("{} {} {}", geteuid(), self.name, self.password)
     }
 
-    pub fn receive_until_readable(&mut self, other: &impl AsFd) -> io::Result<()> {
-        loop {
-            let sources = [other.as_fd(), self.listener.as_fd()]
-                .into_iter()
-                .chain(self.connections.iter().map(AsFd::as_fd));
-            let mut sources: Vec<_> = sources.map(|source| PollFd::new(source, PollFlags::POLLIN)).collect();
-            match poll(&mut sources, PollTimeout::NONE) {
-                Ok(_) if sources[0].any() == Some(true) => return Ok(()),
-                Ok(_) | Err(Errno::EINTR) => self.receive(),
-                Err(error) => return Err(error.into()),
-            }
-        }
+    /// When one is readable, call `receive`.
+    pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        [self.listener.as_fd()].into_iter().chain(self.connections.iter().map(AsFd::as_fd))
     }
 
-    /// All so far, of processes that have ended and of those that have not.
-    pub fn profile(&mut self) -> LockProfile {
-        self.receive();
-        let read = self.programs.iter().filter_map(|program| program.read(&mut self.names));
-        LockProfile::new(self.ended.iter().cloned().chain(read).collect())
+    pub fn has_heard_from(&self, pid: u32) -> bool {
+        self.pids.contains(&pid)
     }
 
-    /// Likewise, once the program has ended. A fork that has used no lock yet has no file, and is told of by its parent.
-    pub fn final_profile(&mut self) -> LockProfile {
-        let mut profile = self.profile();
+    pub fn latest_files(&mut self) -> HashMap<u32, &mut LockFile> {
+        let latest = self.programs.iter_mut().filter(|program| program.replaced_ns.is_none());
+        latest.map(|program| (program.lock_file.pid, &mut program.lock_file)).collect()
+    }
+
+    /// The threads that may be in a deadlock, and since when they wait. To be called about once a second.
+    pub fn endless_waits(&mut self) -> impl Iterator<Item = (u32, u64)> {
+        self.programs.iter_mut().filter(|program| program.is_running()).flat_map(Program::endless_waits)
+    }
+
+    /// Leaves out all that has been counted so far.
+    pub fn skip(&mut self, names: &mut NativeNames) {
+        self.receive(names);
+        self.ended.clear();
+        self.programs
+            .retain_mut(|program| program.is_running() && program.lock_file.skip_until(now_ns()).is_ok());
+    }
+
+    /// Those that have ended, and those that have not.
+    pub fn processes(&mut self, names: &mut NativeNames, ends_stretch: bool) -> Vec<Process> {
+        self.receive(names);
+        let read = self.programs.iter().filter_map(|program| program.read(names, ends_stretch));
+        self.ended.iter().cloned().chain(read).collect()
+    }
+
+    /// For when the program has ended. A fork that has used no lock yet has no file, and is told of by its parent.
+    pub fn note_survivors(&mut self, profile: &mut LockProfile) {
         self.forkers.extend(self.programs.iter().filter_map(Program::as_forker));
         let mappers = (!self.forkers.is_empty()).then(all_mappers).into_iter().flatten();
         for (pid, inode) in mappers.collect::<BTreeSet<_>>() {
@@ -118,10 +127,9 @@ impl Receiver {
                 ));
             }
         }
-        profile
     }
 
-    fn receive(&mut self) {
+    pub fn receive(&mut self, names: &mut NativeNames) {
         // In order of connection, so that one process's programs stay in theirs.
         loop {
             for connection in std::mem::take(&mut self.connections) {
@@ -136,7 +144,7 @@ impl Receiver {
             if self.programs.len() >= self.next_sweep {
                 let ended = self.programs.extract_if(.., |program| !program.is_running()).collect::<Vec<_>>();
                 self.forkers.extend(ended.iter().filter_map(Program::as_forker));
-                self.ended.extend(ended.iter().filter_map(|program| program.read(&mut self.names)));
+                self.ended.extend(ended.iter().filter_map(|program| program.read(names, false)));
                 self.next_sweep = self.programs.len() + SWEEP_INTERVAL;
             }
             let Ok((connection, _)) = self.listener.accept() else { return };
@@ -167,15 +175,43 @@ impl Receiver {
         let pid = Pid::from_raw(getsockopt(connection, PeerCredentials)?.pid());
         let mut lock_file = LockFile::open(file)?;
         lock_file.pid = pid.as_raw().cast_unsigned();
+        self.pids.insert(lock_file.pid);
         for earlier in self.programs.iter_mut().filter(|earlier| earlier.pid == pid) {
             earlier.replaced_ns.get_or_insert(lock_file.started_ns());
         }
-        self.programs.push(Program { lock_file, inode: file.metadata()?.ino(), pid, replaced_ns: None });
+        self.programs.push(Program {
+            lock_file,
+            inode: file.metadata()?.ino(),
+            pid,
+            replaced_ns: None,
+            asleep: Vec::new(),
+            is_stuck: false,
+        });
         Ok(())
     }
 }
 
 impl Program {
+    /// Those for a lock with an owner; or all, if no thread is left to wake another.
+    fn endless_waits(&mut self) -> Vec<(u32, u64)> {
+        let waits = self.lock_file.waits();
+        let without = |flags: u32| -> Vec<_> {
+            let kept =
+                waits.iter().filter(|(_, wait)| wait.address != 0 && wait.flags & u64::from(flags) == 0);
+            kept.map(|(id, wait)| (*id, wait.began)).collect()
+        };
+        let asleep = without(FLAG_TIMED_WAIT | FLAG_MAY_END);
+        let are_all_asleep = !asleep.is_empty()
+            && thread_count(self.lock_file.pid).is_ok_and(|count| count == asleep.len() as u64);
+        self.is_stuck = are_all_asleep && asleep == self.asleep;
+        self.asleep = asleep;
+        if self.is_stuck {
+            self.asleep.clone()
+        } else {
+            without(FLAG_TIMED_WAIT | FLAG_IN_CONDVAR | FLAG_UNOWNED)
+        }
+    }
+
     fn as_forker(&self) -> Option<(u64, (u32, u64))> {
         self.lock_file.has_forked().then(|| (self.inode, (self.lock_file.pid, self.lock_file.started_ns())))
     }
@@ -184,11 +220,26 @@ impl Program {
         self.replaced_ns.is_none() && kill(self.pid, None) != Err(Errno::ESRCH)
     }
 
-    fn read(&self, names: &mut NativeNames) -> Option<Process> {
-        let sighting = Sighting { is_running: self.is_running(), at_ns: self.replaced_ns.or(Some(now_ns())) };
+    fn read(&self, names: &mut NativeNames, ends_stretch: bool) -> Option<Process> {
+        let sighting = Sighting {
+            is_running: self.is_running(),
+            at_ns: self.replaced_ns.or(Some(now_ns())),
+            ends_stretch,
+            is_stuck: self.is_stuck,
+        };
         self.lock_file
             .read(names, sighting)
             .inspect_err(|error| warn(format_args!("pid {} is left out: {error:#}", self.pid)))
             .ok()
     }
+}
+
+/// Each process that has one of the agent's files in memory, with that file's inode.
+fn all_mappers() -> impl Iterator<Item = (u32, u64)> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let files_of = |pid| {
+        mapped_files(pid).into_iter().filter(|file| file.is_agents()).map(move |file| (pid, file.inode))
+    };
+    pids.filter(|&pid| pid != std::process::id()).flat_map(files_of)
 }

@@ -34,6 +34,7 @@ pub enum Key<'a> {
     Stack(&'a [[u64; 2]]),
     Variable { kind: u64, place: ModuleAddress },
     Creator { kind: u64, stack: u64 },
+    Waiter { kind: u64, place: Option<ModuleAddress>, stack: u64 },
     Order { held: Use, wanted: Use, others: &'a [Use] },
 }
 
@@ -49,6 +50,9 @@ impl<'a> Key<'a> {
             [KEY_STACK, ref places @ ..] => Self::Stack(places.as_chunks().0),
             [KEY_VARIABLE, kind, place] => Self::Variable { kind, place: place.into() },
             [KEY_CREATOR, kind, stack] => Self::Creator { kind, stack },
+            [KEY_WAITER, kind, place, stack] => {
+                Self::Waiter { kind, place: (place != 0).then(|| place.into()), stack }
+            }
             [KEY_ORDER, ref uses @ ..] => {
                 let &[held, wanted, ref others @ ..] = bytemuck::try_cast_slice(uses).ok()? else {
                     return None;

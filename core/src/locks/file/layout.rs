@@ -91,6 +91,16 @@ pub const KEY_CREATOR: u64 = 4;
 /// Each a `use`: a lock that was held, one that was asked for meanwhile, and the others that were held.
 pub const KEY_ORDER: u64 = 5;
 
+/// A site: a kind, the place of a variable or 0, and the stack of a wait. It is for things that are never created,
+/// so that an address does not tell one from the last.
+pub const KEY_WAITER: u64 = 6;
+
+/// The kinds of site beyond the `TK_LOCK_` ones.
+pub const KIND_SEMAPHORE: u32 = 16;
+pub const KIND_FUTEX: u32 = 17;
+pub const KIND_JOIN: u32 = 18;
+pub const KIND_BARRIER: u32 = 19;
+
 /// A place is an address in no module, or this bit, a module, and an address as the module's file has it.
 pub const PLACE_IN_MODULE: u64 = 1_u64 << 63;
 pub const PLACE_MODULE_SHIFT: u32 = 38;
@@ -118,6 +128,12 @@ pub const FLAG_TIMED_WAIT: u32 = 2;
 pub const FLAG_IN_CONDVAR: u32 = 4;
 /// A writer that waits keeps new readers out.
 pub const FLAG_KEEPS_READERS_OUT: u32 = 8;
+/// The wait is for something that has no owner, such as a futex.
+pub const FLAG_UNOWNED: u32 = 16;
+/// It is known to be for an event, and not for a lock.
+pub const FLAG_IDLE: u32 = 32;
+/// A deadline, a signal handler or another process may end it, though no thread of this one runs.
+pub const FLAG_MAY_END: u32 = 64;
 /// The bits from this one up are the agent's own.
 pub const FLAG_FIRST_PRIVATE: u32 = 256;
 
@@ -175,7 +191,9 @@ pub struct ThreadState {
     pub clocked_at: u64,
     pub clocked_ns: u64,
     pub uncharged: EndedWait,
-    pub unused: [u64; 4],
+    /// In a condition wait, the site of its condition variable.
+    pub condvar_site: u64,
+    pub unused: [u64; 3],
     pub holds: [Hold; MAX_HOLDS],
 }
 
@@ -209,9 +227,16 @@ pub const MARK_PREFER_WRITER_NONRECURSIVE: u64 = 128;
 pub const MARK_SAMPLED: u64 = 256;
 /// Another process may hold it, or some holds found no room.
 pub const MARK_UNSEEN_HOLDS: u64 = 512;
+/// A semaphore has been posted by a thread that had taken it.
+pub const MARK_USED_AS_LOCK: u64 = 1024;
+/// One hold has lasted through several turns of an event loop.
+pub const MARK_SPANS_EVENT_LOOP: u64 = 2048;
+/// A semaphore is known to tell of events.
+pub const MARK_USED_AS_SIGNAL: u64 = 4096;
 
 /// Of one site. Pairs are of exclusive and of shared use. For a condition variable, `acquired`, `waited` and
-/// `longest_wait` are of all its waits, and then of those that began beside another.
+/// `longest_wait` are of all its waits, and then of those that began beside another. For a semaphore, the second of
+/// a pair is of idle waits. For a futex, `signals` counts the waits after which the thread woke others on that word.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Counters {
@@ -234,12 +259,12 @@ pub struct Counters {
     pub unheard_signals: u64,
     pub marks: u64,
     pub lifetimes: u64,
-    /// Of the first of those lifetimes, with its whole stack.
+    /// Of the first of those lifetimes, with its whole stack. For a `KEY_WAITER`: of the first wait, with its thread.
     pub address: u64,
     pub origin: u64,
     pub timing_budget: u64,
     pub destroyed: u64,
-    pub unused: u64,
+    pub idle_timeouts: u64,
 }
 
 /// Its times are waits.
@@ -253,6 +278,9 @@ pub const ROLE_RELEASER: u32 = 4;
 /// A hold during which tries failed. Its count is of those, and may be an estimate.
 pub const ROLE_REFUSER: u32 = 5;
 pub const ROLE_MISUSE: u32 = 6;
+/// Like a waiter and a releaser, for waits that are known to be idle.
+pub const ROLE_SLEEPER: u32 = 7;
+pub const ROLE_WAKER: u32 = 8;
 
 #[derive(Clone, Copy)]
 #[repr(C)]

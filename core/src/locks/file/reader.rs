@@ -3,8 +3,9 @@
 use super::layout::*;
 use super::plain_data::{copy_at, plain_data};
 use crate::stacks::{Stacks, Word};
+use core::mem::offset_of;
 
-plain_data!(Header Record Use ThreadState Counters Charge Octave);
+plain_data!(Header Record Use Wait ThreadState Counters Charge Octave);
 
 /// `None` if this is no lock file's magic number.
 pub fn version_of(magic: u64) -> Option<u8> {
@@ -71,6 +72,12 @@ impl<'a> Reader<'a> {
             RECORD_OCTAVE => copy_at(words, start).map(Part::Octave),
             _ => None,
         }
+    }
+
+    /// The id and the wait of [`Reader::thread`], without the cost of its holds.
+    pub fn wait(&self, offset: usize) -> Option<(u32, Wait)> {
+        let [id, _]: [u32; 2] = copy_at(self.words, offset.checked_add(offset_of!(ThreadState, id))?)?;
+        Some((id, copy_at(self.words, offset.checked_add(offset_of!(ThreadState, wait))?)?))
     }
 
     /// As it is now. A copy may be torn unless a second one has the same wait.

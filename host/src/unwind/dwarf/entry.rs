@@ -22,10 +22,25 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Becomes the entry that covers `address`, if there is one.
+    /// Becomes the entry that covers `address`, if there is one. `index` is for a module with no header.
     #[inline(never)]
-    pub fn find(&mut self, memory: &mut Memory<'_>, header: &Range<usize>, address: usize) -> Option<()> {
-        self.address = search(memory, header, address)?;
+    pub fn find(
+        &mut self,
+        memory: &mut Memory<'_>,
+        header: &Range<usize>,
+        index: &[[usize; 2]],
+        address: usize,
+    ) -> Option<()> {
+        let found = match header.is_empty() {
+            true => index.get(index.partition_point(|&[start, _]| start <= address).checked_sub(1)?)?[1],
+            false => search(memory, header, address)?,
+        };
+        self.read(memory, found).filter(|()| self.code.contains(&address))
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, memory: &mut Memory<'_>, address: usize) -> Option<()> {
+        self.address = address;
         let mut cursor = Cursor(self.address);
         let end = end_of(&mut cursor, memory)?;
         let common = cursor.0.wrapping_sub(u32::from_ne_bytes(cursor.bytes(memory)?) as usize);
@@ -36,7 +51,7 @@ impl Entry {
             cursor.skip_block(memory)?;
         }
         self.instructions = cursor.0..end;
-        self.code.contains(&address).then_some(())
+        Some(())
     }
 
     fn read_common(&mut self, memory: &mut Memory<'_>, mut cursor: Cursor) -> Option<()> {
@@ -74,14 +89,14 @@ impl Entry {
     }
 }
 
-fn end_of(cursor: &mut Cursor, memory: &mut Memory<'_>) -> Option<usize> {
+pub fn end_of(cursor: &mut Cursor, memory: &mut Memory<'_>) -> Option<usize> {
     let len = u32::from_ne_bytes(cursor.bytes(memory)?) as usize;
     cursor.0.checked_add(len).filter(|_| len < LONGEST)
 }
 
 /// The last entry that starts at or before `address`.
 fn search(memory: &mut Memory<'_>, header: &Range<usize>, address: usize) -> Option<usize> {
-    let mut cursor = Cursor(Some(header.start).filter(|_| !header.is_empty())?);
+    let mut cursor = Cursor(header.start);
     let [version, section_encoding, count_encoding, table_encoding] = cursor.bytes(memory)?;
     if version != 1 || table_encoding != FROM_HEADER | SIGNED_4 {
         return None;

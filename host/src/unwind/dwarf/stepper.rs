@@ -20,7 +20,7 @@ pub struct Workspace {
 #[inline(always)]
 pub fn step(frame: &mut Frame<'_, '_>, table: Range<usize>, workspace: &mut Workspace) -> Result<(), Stop> {
     let (Workspace { entry, rows, callers }, address) = (workspace, frame.instruction());
-    let has_entry = entry.find(&mut frame.code, &table, address).is_some();
+    let has_entry = entry.find(&mut frame.code, &table, frame.index, address).is_some();
     if (!has_entry || entry.is_signal_frame)
         && let Some(outcome) = step_out_of_signal(frame)
     {
@@ -31,7 +31,9 @@ pub fn step(frame: &mut Frame<'_, '_>, table: Range<usize>, workspace: &mut Work
         return apply(frame, entry, &rows.current, callers);
     }
     // Only the function at the bottom of a coroutine is returned to at its first instruction.
-    if frame.position != Position::Interrupted && entry.find(&mut frame.code, &table, frame.pc).is_some() {
+    if frame.position != Position::Interrupted
+        && entry.find(&mut frame.code, &table, frame.index, frame.pc).is_some()
+    {
         frame.is_trampoline = true;
         return Err(Stop::Outermost);
     }

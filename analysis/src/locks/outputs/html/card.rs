@@ -4,7 +4,7 @@ use super::figures::{Share, count, time};
 use super::histogram::histograms;
 use super::long_names::{code, shortened};
 use super::stacks;
-use crate::locks::model::{Charge, Group};
+use crate::locks::model::{Charge, Group, Kind};
 use crate::locks::outputs::columns::TableRow;
 use crate::locks::outputs::ranking::{Call, Waiting, by_innermost_calls, sum};
 use crate::text::units::counted;
@@ -33,7 +33,7 @@ impl Card for LockStats {
     fn card(lock: &Group<Self>, most_stacks: usize) -> Markup {
         let stats = &lock.stats;
         let counts = [
-            (lock.acquired(), "acquired"),
+            (if lock.kind == Kind::Futex || lock.is_estimate { 0 } else { lock.acquired() }, "acquired"),
             (stats.read_acquired, "to read"),
             (lock.contended(), "contended"),
             (stats.owner_changes, "changed threads"),
@@ -71,16 +71,29 @@ impl Card for LockStats {
 }
 
 impl Card for CondvarStats {
-    const TABLE_TITLE: &str = "Condition variables";
+    const TABLE_TITLE: &str = "Idle waits";
 
-    fn has_stacks(_: &Group<Self>) -> bool {
-        false
+    fn has_stacks(idle: &Group<Self>) -> bool {
+        idle.is_like_lock
     }
 
-    fn card(condvar: &Group<Self>, _: usize) -> Markup {
-        let stats = &condvar.stats;
+    fn card(idle: &Group<Self>, most_stacks: usize) -> Markup {
+        let stats = &idle.stats;
         let counts = [(stats.waits, "waited on"), (stats.contended_waits, "beside another thread")];
-        facts(condvar, stats.address, &counts)
+        let blame = Blame {
+            all_ns: stats.wait_ns.max(sum(idle.holders.iter().map(|charge| charge.wait_ns))),
+            most_stacks,
+        };
+        html! {
+            (facts(idle, stats.address, &counts))
+            @if idle.is_like_lock { p.note { "Its waiters also signal it, as in a lock." } }
+            @if !idle.waiters.is_empty() {
+                .pair {
+                    .holds { h5 { "Who woke them " small { "and the waiting since the wake-up before" } } (blame.calls(&idle.holders)) }
+                    .waits { h5 { "Who waited" } (blame.calls(&idle.waiters)) }
+                }
+            }
+        }
     }
 }
 
@@ -133,7 +146,7 @@ impl Blame {
                 summary {
                     (self.amount(sum.wait_ns, Some(sum.count)))
                     span {
-                        @if call.is_release { small { "released in " } } @else if sum.is_stall { small { "stalls of " } }
+                        @if let Some(preface) = call.stack_of.preface() { small { (preface) " " } } @else if sum.is_stall { small { "stalls of " } }
                         (stacks::brief(call.frames))
                         @if let Some(root) = sum.behind.first() { small { ", stuck behind " } (code(&root.lock.without_locations())) }
                     }
@@ -146,8 +159,8 @@ impl Blame {
                 }
                 @for way in ways.iter().take(self.most_stacks) {
                     p.note {
-                        (count(way.count)) "× this way: " (time(way.wait_ns)) " in all, "
-                        (time(way.wait_max_ns)) " at most"
+                        (count(way.count)) "× this way: " (time(way.wait_ns)) " in all"
+                        @if way.wait_max_ns > 0 { ", " (time(way.wait_max_ns)) " at most" }
                     }
                     (stacks::whole(&way.stack))
                     @if let Some(released_in) = &way.released_in { p.note { "released in" } (stacks::whole(released_in)) }

@@ -2,14 +2,14 @@
 
 use super::card::{Card, left_out};
 use super::figures::{Share, count, time};
+use super::flames::flame_graphs;
 use super::listing::{Listing, Row};
 use super::long_names::code;
 use super::problems;
 use crate::locks::model::{Group, Process};
 use crate::locks::outputs::columns::{Figure, TableRow};
 use crate::locks::outputs::options::{Filter, Options};
-use crate::locks::outputs::ranking::missing_debug_files;
-use crate::locks::outputs::ranking::sum;
+use crate::locks::outputs::ranking::{doubts, missing_debug_files, sum};
 use crate::text::units::counted;
 use maud::{Markup, html};
 
@@ -67,12 +67,16 @@ pub fn section(process: &Process, position: usize, is_open: bool, options: &Opti
             @if let Some((sample, place)) = process.sample() {
                 p.note { "1 hold in " (sample) " was timed" (place) ", so hold times are estimates." }
             }
+            @if let Some(start) = process.start() { p.note { "Counted " (start) " after its start." } }
+            @if process.is_only_sampled { p.note { "It was sampled from outside, so all times are estimates." } }
+            @for sentence in doubts(&[process]) { p.note { (sentence) } }
             @for sentence in missing_debug_files(&[process]) {
                 p.note { (sentence) "." }
             }
             (problems::all(process))
             (table_and_cards(&format!("{id}-locks"), &process.locks, &options.locks, options.max))
-            (table_and_cards(&format!("{id}-condvars"), &process.condvars, &options.condvars, options.max))
+            (flame_graphs(process, options))
+            (table_and_cards(&format!("{id}-condvars"), &process.idle, &options.condvars, options.max))
         }
     }
 }
@@ -99,6 +103,8 @@ fn totals(process: &Process) -> Markup {
 fn tags<S: TableRow>(group: &Group<S>) -> Markup {
     html! {
         @if group.stats.lifetimes() > 1 { " " span.tag { (count(group.stats.lifetimes())) " of them" } }
+        @if group.is_estimate { " " span.tag { "estimated from samples" } }
+        @if group.has_unknown_purpose { " " span.tag { "purpose unknown" } }
         @if group.is_real_time { " " span.tag { "real-time" } }
     }
 }

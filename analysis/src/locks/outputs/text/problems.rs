@@ -27,7 +27,7 @@ pub fn write_all(out: &mut impl Write, process: &Process, is_full: bool) -> io::
     })
 }
 
-pub fn write_cycles(out: &mut impl Write, process: &Process, is_full: bool) -> io::Result<()> {
+pub fn write_deadlocks(out: &mut impl Write, process: &Process, is_full: bool) -> io::Result<()> {
     write_some(out, process.deadlocks.iter(), "deadlock", is_full, |out, threads| {
         writeln!(out, "\nDeadlock of {}:", counted(threads.len() as u64, "thread"))?;
         threads.iter().try_for_each(|thread| {
@@ -35,7 +35,11 @@ pub fn write_cycles(out: &mut impl Write, process: &Process, is_full: bool) -> i
             thread.holds.iter().try_for_each(|held| write_use(out, "holds", held, is_full))?;
             write_use(out, "wants", &thread.wants, is_full)
         })
-    })?;
+    })
+}
+
+pub fn write_cycles(out: &mut impl Write, process: &Process, is_full: bool) -> io::Result<()> {
+    write_deadlocks(out, process, is_full)?;
     if process.has_sound_order() {
         writeln!(out, "{ORDER_IS_SOUND}")?;
     }

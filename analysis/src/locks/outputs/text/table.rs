@@ -1,4 +1,4 @@
-//! The table of locks, or of condition variables.
+//! The table of locks, or of idle waits.
 
 use crate::locks::model::Group;
 use crate::locks::outputs::columns::TableRow;
@@ -8,7 +8,16 @@ use std::io::{self, Write};
 fn marked<S: TableRow>(group: &Group<S>, name: &str) -> String {
     let lifetimes = group.stats.lifetimes();
     let many = if lifetimes > 1 { format!("{lifetimes} x ") } else { String::new() };
-    format!("{many}{name}{}", if group.is_real_time { " [real-time]" } else { "" })
+    format!(
+        "{many}{name}{}",
+        if group.is_estimate {
+            " [sampled]"
+        } else if group.is_real_time {
+            " [real-time]"
+        } else {
+            ""
+        }
+    )
 }
 
 /// After a blank line, unless there are none. A name that is too wide loses its files and lines, and if that

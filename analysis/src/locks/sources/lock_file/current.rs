@@ -1,14 +1,15 @@
 //! Decodes the lock files that the agent writes today.
 
-use super::contents::{
+use super::counters::add_site;
+use crate::locks::model::{Dropped, StackOf};
+use crate::locks::sources::counts::contents::{
     Call, Contents, Hold, OpenHold, Order, Role, Site, Summary, Sums, Thread, Wait, text_of,
 };
-use crate::locks::model::Dropped;
 use crate::symbolizer::ModuleId;
 use std::collections::{BTreeMap, HashMap};
 use tracekit_core::locks::file::layout::{self, *};
 use tracekit_core::locks::file::{Key, ModuleAddress, Part, Reader};
-use tracekit_core::locks::{CondvarStats, Histogram, Kind, LockStats, Measure, Word};
+use tracekit_core::locks::{Histogram, Kind, Measure, Word};
 use tracekit_core::ticks::{NANOSECONDS_PER_SECOND, rescale};
 
 pub fn summary(header: &Header) -> Summary {
@@ -105,6 +106,11 @@ impl Decoder {
                 }
                 Key::Variable { kind, place } => sites.push((id, kind, Site::Variable(place))),
                 Key::Creator { kind, stack } => sites.push((id, kind, Site::Creator { stack })),
+                Key::Waiter { kind, place, stack } => {
+                    self.sites.insert(id, (id, kind));
+                    contents.sites.insert(id, Site::Waiter { place, stack });
+                    contents.origins.insert(id, stack);
+                }
                 Key::Order { held, wanted, others } => {
                     contents.orders.push(Order { held, wanted, others: others.into() })
                 }
@@ -116,7 +122,7 @@ impl Decoder {
                 |place: ModuleAddress| (place.module.and_then(|id| contents.modules.get(&id)), place.address);
             let places: Vec<_> = match site {
                 Site::Variable(place) => vec![in_file(place)],
-                Site::Creator { stack } => contents
+                Site::Creator { stack } | Site::Waiter { stack, .. } => contents
                     .stacks
                     .get(&stack)
                     .into_iter()
@@ -144,22 +150,26 @@ impl Decoder {
                 Part::Keys { .. } | Part::Thread(_) => {}
             }
         }
-        counters.into_iter().for_each(|(site, of_threads)| self.add_site(site, &of_threads));
+        for (site, of_threads) in counters {
+            let kind = self.sites.get(&site).map_or(Kind::Mutex as u32, |&(_, kind)| kind as u32);
+            add_site(&mut self.contents, site, kind, &of_threads);
+        }
     }
 
     fn add_charge(&mut self, charge: &Charge) {
         let (key, stack) = (&charge.key, u64::from(charge.key.stack));
-        let (role, stack, released) = match key.role {
-            ROLE_WAITER => (Role::Waiter, stack, None),
-            ROLE_HOLDER => (Role::Holder, stack, None),
-            ROLE_STALLER => (Role::Staller, stack, None),
-            ROLE_RELEASER => (Role::Holder, 0, Some(stack)),
-            ROLE_REFUSER => (Role::Refuser, stack, None),
-            ROLE_MISUSE => (Role::Misuse, stack, None),
+        let role = match key.role {
+            ROLE_WAITER => Role::Waiter,
+            ROLE_HOLDER | ROLE_RELEASER => Role::Holder,
+            ROLE_STALLER => Role::Staller,
+            ROLE_REFUSER => Role::Refuser,
+            ROLE_MISUSE => Role::Misuse,
+            ROLE_SLEEPER => Role::Sleeper,
+            ROLE_WAKER => Role::Waker,
             _ => return,
         };
         let sums = Sums {
-            released,
+            stack_of: if key.role == ROLE_RELEASER { StackOf::Release } else { StackOf::Call },
             behind: (key.root_site != 0).then(|| (self.site(key.root_site), key.root_stack.into())),
             is_estimate: charge.is_estimate != 0,
             ..Sums::new(role, stack, [charge.count, self.ns(charge.total), self.ns(charge.longest)])
@@ -183,68 +193,11 @@ impl Decoder {
         }
     }
 
-    fn add_site(&mut self, site: u64, of_threads: &[&Counters]) {
-        let each = |member: fn(&Counters) -> u64| of_threads.iter().map(move |&counters| member(counters));
-        let sum = |member| each(member).fold(0, u64::saturating_add);
-        let (total_ns, longest_ns) =
-            (|member| self.ns(sum(member)), |member| self.ns(each(member).max().unwrap_or(0)));
-        let first = of_threads.iter().find(|counters| counters.lifetimes > 0);
-        let kind = self.sites.get(&site).map_or(Kind::Mutex as u32, |&(_, kind)| kind as u32);
-        let (address, lifetimes) = (first.map_or(0, |first| first.address), sum(|it| it.lifetimes));
-        let is_live = u32::from(lifetimes > sum(|it| it.destroyed));
-        let marks = each(|it| it.marks).fold(0, |all, marks| all | marks);
-        macro_rules! stats {
-            ($type:ident { $($member:ident: $value:expr),* $(,)? }) => {{
-                let mut stats = $type::default();
-                (stats.site, stats.kind, stats.address, stats.lifetimes) = (site, kind, address, lifetimes);
-                (stats.is_live, stats.marks) = (is_live, marks);
-                (stats.timeouts, stats.inconsistent) = (sum(|it| it.timeouts), sum(|it| it.inconsistent));
-                $(stats.$member = $value;)*
-                stats
-            }};
-        }
-        if kind == Kind::Condvar as u32 {
-            let stats = stats!(CondvarStats {
-                id: self.contents.condvars.len() as u64 + 1,
-                waits: sum(|it| it.acquired[0]),
-                wait_ns: total_ns(|it| it.waited[0]),
-                wait_max_ns: longest_ns(|it| it.longest_wait[0]),
-                contended_waits: sum(|it| it.acquired[1]),
-                contended_ns: total_ns(|it| it.waited[1]),
-                contended_max_ns: longest_ns(|it| it.longest_wait[1]),
-                signals: sum(|it| it.signals),
-                broadcasts: sum(|it| it.broadcasts),
-                unheard_signals: sum(|it| it.unheard_signals),
-            });
-            self.contents.condvars.push(stats);
-        } else {
-            let stats = stats!(LockStats {
-                id: self.contents.locks.len() as u64 + 1,
-                acquired: sum(|it| it.acquired[0]),
-                contended: sum(|it| it.contended[0]),
-                wait_ns: total_ns(|it| it.waited[0]),
-                wait_max_ns: longest_ns(|it| it.longest_wait[0]),
-                hold_ns: total_ns(|it| it.held[0]),
-                hold_max_ns: longest_ns(|it| it.longest_hold[0]),
-                read_acquired: sum(|it| it.acquired[1]),
-                read_contended: sum(|it| it.contended[1]),
-                read_wait_ns: total_ns(|it| it.waited[1]),
-                read_wait_max_ns: longest_ns(|it| it.longest_wait[1]),
-                read_hold_ns: total_ns(|it| it.held[1]),
-                read_hold_max_ns: longest_ns(|it| it.longest_hold[1]),
-                owner_changes: sum(|it| it.owner_changes),
-                failed_tries: sum(|it| it.failed_tries),
-                timeout_ns: total_ns(|it| it.timeout_ticks),
-            });
-            self.contents.locks.push(stats);
-        }
-        self.contents.origins.extend(first.map(|first| (site, first.origin)));
-    }
-
-    /// At one instant an address stands for one lock.
+    /// At one instant an address stands for one lock, though one that was freed while held may have left a hold there.
     fn lock_use(&self, address: u64, site: u32, stack: u32, flags: u32) -> Use {
         let is_shared = u64::from(flags & FLAG_SHARED != 0);
-        Use { lifetime: address, site: self.site(site), address, is_shared, stack: stack.into() }
+        let site = self.site(site);
+        Use { lifetime: address ^ site.rotate_right(16), site, address, is_shared, stack: stack.into() }
     }
 
     fn add_threads(&mut self, states: &[ThreadState]) {
@@ -253,7 +206,7 @@ impl Decoder {
         }
         let holders: HashMap<_, _> = states
             .iter()
-            .flat_map(|state| holds_of(state).map(|hold| (hold.address, (state.id, hold))))
+            .flat_map(|state| holds_of(state).map(|hold| ((hold.address, hold.site), (state.id, hold))))
             .collect();
         // A thread that has never waited has not read both clocks.
         let clock = states.iter().max_by_key(|state| state.clocked_at);
@@ -263,12 +216,13 @@ impl Decoder {
             clock.clocked_ns.saturating_add(self.ns(ahead)).saturating_sub(self.ns(behind))
         };
         let thread = |state: &ThreadState| {
-            let (wait, holder) = (&state.wait, holders.get(&state.wait.address));
+            let (wait, holder) = (&state.wait, holders.get(&(state.wait.address, state.wait.site)));
             let wait = (wait.address != 0).then(|| Wait {
                 lock: self.lock_use(wait.address, wait.site, wait.stack, wait.flags as u32),
                 since_ns: on_clock(wait.began, state),
                 flags: wait.flags as u32,
                 holder: holder.filter(|(_, hold)| hold.flags & FLAG_SHARED == 0).map(|&(id, _)| id.into()),
+                condvar: (wait.flags as u32 & FLAG_IN_CONDVAR != 0).then(|| self.site(state.condvar_site)),
                 holder_stack: holder.map_or(0, |(_, hold)| hold.stack.into()),
             });
             let holds = holds_of(state).map(|hold| Hold {

@@ -2,14 +2,15 @@
 
 #![allow(unsafe_code, reason = "the file is mapped")]
 
-use super::contents::{Contents, Summary};
 use super::{current, v1};
+use crate::locks::sources::counts::contents::{Contents, Summary};
 use anyhow::{Context, bail, ensure};
 use memmap2::{Mmap, MmapOptions};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use tracekit_core::locks::Word;
-use tracekit_core::locks::file::{self, Reader, version_of};
+use tracekit_core::locks::file::layout::Wait;
+use tracekit_core::locks::file::{self, Part, Reader, version_of};
 
 const FOREIGN: &str = "not a file of the lock agent's";
 const CORRUPT: &str = "the file is cut or corrupt";
@@ -19,6 +20,10 @@ pub struct LockFile {
     pub pid: u32,
     /// As it was at first, for the members that do not change.
     pub(super) first: Summary,
+    /// The counts at the start of the stretch that is wanted, and that time.
+    pub(super) skipped: Option<(Contents, u64)>,
+    /// Where the threads' records are, as far as the file was used when they were looked for.
+    threads: (Vec<usize>, u64),
     is_v1: bool,
     mapping: Mmap,
 }
@@ -41,7 +46,14 @@ impl LockFile {
             Some(_) => bail!("written by another version of the lock agent"),
             None => bail!(FOREIGN),
         };
-        let mut file = Self { pid: 0, first: Summary::default(), is_v1, mapping };
+        let mut file = Self {
+            pid: 0,
+            first: Summary::default(),
+            skipped: None,
+            threads: Default::default(),
+            is_v1,
+            mapping,
+        };
         file.first = file.summary()?;
         file.pid = file.first.pid as u32;
         Ok(file)
@@ -55,6 +67,20 @@ impl LockFile {
     /// A fork keeps the file mapped until it uses a lock, runs another program, or ends.
     pub fn has_forked(&self) -> bool {
         self.summary().is_ok_and(|summary| summary.forks > 0)
+    }
+
+    /// Each thread's id, as its process knows it, and its wait or its last one.
+    pub fn waits(&mut self) -> Vec<(u32, Wait)> {
+        let Some(reader) = Reader::new(words_of(&self.mapping)).filter(|_| !self.is_v1) else {
+            return Vec::new();
+        };
+        if self.threads.1 != reader.header().used {
+            let offsets = reader
+                .parts()
+                .filter_map(|part| if let Part::Thread(offset) = part { Some(offset) } else { None });
+            self.threads = (offsets.collect(), reader.header().used);
+        }
+        self.threads.0.iter().filter_map(|&offset| reader.wait(offset)).collect()
     }
 
     fn summary(&self) -> anyhow::Result<Summary> {

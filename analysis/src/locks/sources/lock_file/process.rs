@@ -1,12 +1,9 @@
 //! From a lock file to its process in the model.
 
-use super::charges::charge_open_holds;
-use super::contents::Summary;
-use super::deadlocks::{find_deadlocks, find_inversions};
-use super::groups::gather;
 use super::mapping::LockFile;
-use super::naming::Naming;
 use crate::locks::model::{Dropped, Process, Sampling};
+use crate::locks::sources::counts::contents::Summary;
+use crate::locks::sources::counts::{describe, window};
 use crate::locks::sources::native::NativeNames;
 use crate::text::units::counted;
 use std::io;
@@ -19,27 +16,45 @@ pub struct Sighting {
     pub is_running: bool,
     /// When it was last seen running or found to have ended, on `CLOCK_MONOTONIC`.
     pub at_ns: Option<u64>,
+    /// That time is the end of the stretch that is wanted.
+    pub ends_stretch: bool,
+    /// None of its threads has run for a while, and nothing but those could wake one.
+    pub is_stuck: bool,
 }
 
 impl LockFile {
+    /// Leaves out all that has been counted so far. The time is on `CLOCK_MONOTONIC`.
+    pub fn skip_until(&mut self, now_ns: u64) -> anyhow::Result<()> {
+        let mut contents = self.contents()?;
+        window::count_open_waits(&mut contents, now_ns);
+        self.skipped = Some((contents, now_ns));
+        Ok(())
+    }
+
     /// What the program has done so far.
     pub fn read(&self, names: &mut NativeNames, sighting: Sighting) -> anyhow::Result<Process> {
         let (first, mut contents) = (&self.first, self.contents()?);
-        let end_ns = contents.summary.exited_ns.or(sighting.at_ns);
-        end_ns.into_iter().for_each(|end_ns| charge_open_holds(&mut contents, end_ns));
-        let (now, mut naming) = (&contents.summary, Naming::new(&contents, names));
-        let (deadlocks, blocked) = find_deadlocks(&mut naming, end_ns);
-        let (locks, condvars) =
-            (gather(&contents.locks, &mut naming), gather(&contents.condvars, &mut naming));
+        let now = &contents.summary.clone();
+        let end_ns = now.exited_ns.or(sighting.at_ns);
+        if let Some(end_ns) = end_ns.filter(|_| sighting.ends_stretch || self.skipped.is_some()) {
+            window::count_open_waits(&mut contents, end_ns);
+        }
+        self.skipped.iter().for_each(|(skipped, _)| window::subtract(&mut contents, skipped));
+        let start_ns = self.skipped.as_ref().map_or(first.started_ns, |skipped| skipped.1);
+        let mut found = describe(contents, names, end_ns);
+        // A futex does not tell who holds it, so no cycle can be found through one.
+        if sighting.is_stuck && found.deadlocks.is_empty() && !found.blocked.is_empty() {
+            found.deadlocks.push(std::mem::take(&mut found.blocked));
+        }
         Ok(Process {
             pid: self.pid,
-            earlier_programs: 0,
             program: first.program.clone(),
             started_ns: first.started_ns,
-            elapsed_ns: end_ns.map(|end_ns| end_ns.saturating_sub(first.started_ns)),
+            skipped_ns: start_ns.saturating_sub(first.started_ns),
+            elapsed_ns: end_ns.map(|end_ns| end_ns.saturating_sub(start_ns)),
             is_running: sighting.is_running && now.exited_ns.is_none(),
             sampling: match first.sample {
-                0 if locks.iter().any(|lock| lock.has_sampled_holds) => {
+                0 if found.locks.iter().any(|lock| lock.has_sampled_holds) => {
                     Sampling::OfBusyLocks(BUSY_SAMPLE.into())
                 }
                 0 | 1 => Sampling::None,
@@ -55,11 +70,7 @@ impl LockFile {
             lacks_trace: now.notices & LACKS_TRACE != 0,
             dropped: now.dropped,
             warnings: warnings(now),
-            inversions: find_inversions(&mut naming),
-            locks,
-            condvars,
-            deadlocks,
-            blocked,
+            ..found
         })
     }
 }
@@ -77,7 +88,7 @@ fn warnings(header: &Summary) -> Vec<String> {
         notice(IS_SANDBOXED, "it installed a seccomp filter, so its stacks have one frame from then on"),
         (!header.unseen_library.is_empty()).then(|| {
             let library = &header.unseen_library;
-            format!("the locks of {library} are not seen, since it was opened with RTLD_DEEPBIND or dlmopen")
+            format!("the agent cannot see the locks of {library}, since that was opened with RTLD_DEEPBIND or dlmopen")
         }),
         (header.unseen_forks > 0).then(|| {
             format!("{} could open no file, and went unprofiled", counted(header.unseen_forks, "fork"))

@@ -1,8 +1,10 @@
 //! Decodes the lock files of release 1.0.
 
-use super::contents::{Call, Contents, Hold, Order, Role, Site, Summary, Sums, Thread, Wait, text_of};
 use crate::diagnostics::explain;
 use crate::locks::model::Dropped;
+use crate::locks::sources::counts::contents::{
+    Call, Contents, Hold, Order, Role, Site, Summary, Sums, Thread, Wait, text_of,
+};
 use crate::symbolizer::ModuleId;
 use std::ops::Range;
 use tracekit_core::locks::file::ModuleAddress;
@@ -47,7 +49,7 @@ pub fn decode(reader: &Reader<'_>) -> anyhow::Result<Contents> {
     contents.ticks_per_second = table.ticks_per_second();
 
     // The aggregates come last, so that they have all that the others refer to.
-    (contents.locks, contents.condvars) = (entries(&table)?, entries(&table)?);
+    (contents.locks, contents.idle) = (entries(&table)?, entries(&table)?);
     let first_look: Vec<_> = reader.waiters().collect();
     let waiters: Vec<_> =
         reader.waiters().zip(first_look).filter_map(|(now, first)| now.filter(|_| now == first)).collect();
@@ -128,7 +130,7 @@ fn thread(waiter: &Waiter, loaded: &[Loaded], contents: &mut Contents) -> Thread
     Thread {
         id: waiter.thread,
         name: text_of(&waiter.name),
-        wait: Some(Wait { lock, since_ns: waiter.since_ns, flags, holder, holder_stack }),
+        wait: Some(Wait { lock, since_ns: waiter.since_ns, flags, holder, holder_stack, condvar: None }),
         holds: waiter
             .holds
             .iter()

@@ -6,16 +6,15 @@ use super::naming::{Label, Naming};
 use crate::locks::model::{
     Distribution, Group, Kind, LockName, MutexProtocol, MutexType, RwLockPreference, Stack,
 };
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use tracekit_core::locks::file::layout::*;
 use tracekit_core::locks::{self, CondvarStats, Histogram, LockStats, Measure, Stats};
 
 /// What the entries of locks and of condition variables have in common.
 pub struct Common {
-    address: u64,
     site: u64,
     kind_number: u32,
-    kind: Kind,
+    is_idle: bool,
     marks: u64,
     wait_max_ns: u64,
     hold_max_ns: u64,
@@ -24,10 +23,9 @@ pub struct Common {
 impl From<&LockStats> for Common {
     fn from(lock: &LockStats) -> Self {
         Self {
-            address: lock.address,
             site: lock.site,
             kind_number: lock.kind,
-            kind: kind_of(lock),
+            is_idle: false,
             marks: lock.marks,
             wait_max_ns: lock.wait_max_ns.max(lock.read_wait_max_ns),
             hold_max_ns: lock.hold_max_ns.max(lock.read_hold_max_ns),
@@ -38,10 +36,9 @@ impl From<&LockStats> for Common {
 impl From<&CondvarStats> for Common {
     fn from(condvar: &CondvarStats) -> Self {
         Self {
-            address: condvar.address,
             site: condvar.site,
             kind_number: condvar.kind,
-            kind: Kind::Condvar,
+            is_idle: true,
             marks: condvar.marks,
             wait_max_ns: 0,
             hold_max_ns: 0,
@@ -49,9 +46,9 @@ impl From<&CondvarStats> for Common {
     }
 }
 
-fn kind_of(lock: &LockStats) -> Kind {
-    fn marked<T: Copy>(lock: &LockStats, choices: &[(u64, T)], otherwise: T) -> T {
-        choices.iter().find(|(mark, _)| lock.marks & mark != 0).map_or(otherwise, |found| found.1)
+fn kind_of(number: u32, marks: u64) -> Kind {
+    fn marked<T: Copy>(marks: u64, choices: &[(u64, T)], otherwise: T) -> T {
+        choices.iter().find(|(mark, _)| marks & mark != 0).map_or(otherwise, |found| found.1)
     }
     const TYPES: [(u64, MutexType); 3] = [
         (MARK_RECURSIVE, MutexType::Recursive),
@@ -64,19 +61,21 @@ fn kind_of(lock: &LockStats) -> Kind {
         (MARK_PREFER_WRITER, RwLockPreference::Writer),
         (MARK_PREFER_WRITER_NONRECURSIVE, RwLockPreference::WriterNonrecursive),
     ];
-    if lock.kind == locks::Kind::RwLock as u32 {
-        Kind::RwLock(marked(lock, &PREFERENCES, RwLockPreference::Reader))
-    } else if lock.kind == locks::Kind::SpinLock as u32 {
-        Kind::SpinLock
-    } else {
-        Kind::Mutex(marked(lock, &TYPES, MutexType::Normal), marked(lock, &PROTOCOLS, MutexProtocol::None))
+    match number {
+        KIND_SEMAPHORE => Kind::Semaphore,
+        KIND_FUTEX => Kind::Futex,
+        KIND_JOIN => Kind::Join,
+        KIND_BARRIER => Kind::Barrier,
+        _ if number == locks::Kind::Condvar as u32 => Kind::Condvar,
+        _ if number == locks::Kind::SpinLock as u32 => Kind::SpinLock,
+        _ if number == locks::Kind::RwLock as u32 => {
+            Kind::RwLock(marked(marks, &PREFERENCES, RwLockPreference::Reader))
+        }
+        _ => Kind::Mutex(
+            marked(marks, &TYPES, MutexType::Normal),
+            marked(marks, &PROTOCOLS, MutexProtocol::None),
+        ),
     }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Identity {
-    Variable { site: u64 },
-    Calls(Stack),
 }
 
 struct Members<S> {
@@ -97,47 +96,42 @@ where
     let mut groups = BTreeMap::<_, Members<S>>::new();
     for ((site, kind), stats) in by_site {
         let label = naming.label(site);
-        // One wrapper may make all of a program's locks, so those that cost something are kept apart.
-        let label = match label {
-            Label::Creator(calls) if !naming.contents.charges.contains_key(&site) => {
-                Label::Creator(calls.into_iter().take(1).collect())
-            }
-            label => label,
-        };
         let name = label.name();
-        let identity = match label {
-            Label::Variable(_) => Identity::Variable { site },
-            Label::Creator(calls) => Identity::Calls(calls),
-        };
-        let members = groups.entry((identity, kind)).and_modify(|members| members.stats.add(&stats));
+        let members = groups.entry((label, kind)).and_modify(|members| members.stats.add(&stats));
         members.or_insert(Members { name, stats, sites: Vec::new() }).sites.push(site);
     }
-    let mut groups: Vec<_> = groups.into_values().collect();
-    for members in with_repeated_names(&mut groups) {
-        if let LockName::Creator { address, .. } = &mut members.name {
-            *address = Some(Common::from(&members.stats).address);
+    let mut namesakes = BTreeMap::<_, Vec<_>>::new();
+    for ((label, _), members) in &mut groups {
+        if let Label::Creator(calls) = label {
+            namesakes.entry(members.name.to_string()).or_default().push((calls, &mut members.name));
         }
     }
-    groups.into_iter().map(|members| describe(members, naming)).collect()
+    namesakes.into_values().for_each(tell_apart);
+    groups.into_values().map(|members| describe(members, naming)).collect()
 }
 
-/// Those whose name reads the same as another's.
-fn with_repeated_names<S>(groups: &mut [Members<S>]) -> impl Iterator<Item = &mut Members<S>> {
-    let names: Vec<_> = groups.iter().map(|members| members.name.to_string()).collect();
-    let mut seen = HashSet::new();
-    let repeated: HashSet<_> = names.iter().filter(|&name| !seen.insert(name)).cloned().collect();
-    groups.iter_mut().zip(names).filter_map(move |(group, name)| repeated.contains(&name).then_some(group))
+/// By the first call in which they differ.
+fn tell_apart(namesakes: Vec<(&Stack, &mut LockName)>) {
+    let first = namesakes[0].0;
+    let differs = |&depth: &usize| namesakes.iter().any(|(calls, _)| calls.get(depth) != first.get(depth));
+    let Some(depth) = (0..=first.len()).find(differs) else { return };
+    for (calls, name) in namesakes {
+        if let LockName::Creator { place, .. } = name {
+            *place = calls.get(depth).map(|call| call.place());
+        }
+    }
 }
 
 fn describe<S>(Members { name, stats, sites }: Members<S>, naming: &mut Naming<'_>) -> Group<S>
 where
     for<'r> Common: From<&'r S>,
 {
-    let [holders, waiters, refusers, misuses] = charges_of(&sites, naming);
+    let Common { kind_number, is_idle, marks, wait_max_ns, hold_max_ns, .. } = (&stats).into();
+    let (kind, [holders, waiters, refusers, misuses]) =
+        (kind_of(kind_number, marks), charges_of(&sites, is_idle, naming));
     let (contents, unfinished) =
         (naming.contents, sites.iter().filter_map(|site| naming.contents.unfinished_ns.get(site)));
-    let unfinished_wait_ns = unfinished.copied().fold(0, u64::saturating_add);
-    let Common { kind, marks, wait_max_ns, hold_max_ns, .. } = (&stats).into();
+    let unfinished_wait_ns = unfinished.filter(|_| !is_idle).copied().fold(0, u64::saturating_add);
     // The waiters also have the waits that ran out.
     let wait_max_ns = waiters.iter().map(|charge| charge.wait_max_ns).fold(wait_max_ns, u64::max);
     Group {
@@ -146,10 +140,16 @@ where
         stats,
         is_real_time: marks & MARK_REAL_TIME != 0,
         origin: sites.first().map(|&site| naming.origin(site)).unwrap_or_default(),
-        waits: distribution(&sites, Measure::Wait, wait_max_ns, contents),
+        waits: distribution(&sites, Measure::Wait, wait_max_ns, contents)
+            .filter(|_| !is_idle && !waiters.is_empty()),
         holds: distribution(&sites, Measure::Hold, hold_max_ns, contents),
         has_sampled_holds: marks & MARK_SAMPLED != 0 || contents.summary.sample > 1,
-        has_unseen_holds: marks & MARK_UNSEEN_HOLDS != 0,
+        has_unseen_holds: marks & MARK_UNSEEN_HOLDS != 0
+            || contents.is_estimate
+            || matches!(kind, Kind::Semaphore | Kind::Futex),
+        is_estimate: contents.is_estimate,
+        has_unknown_purpose: sites.iter().all(|site| contents.unsure_sites.contains(site)),
+        is_like_lock: sites.iter().any(|site| contents.like_locks.contains(site)),
         unfinished_wait_ns,
         holders,
         waiters,
@@ -159,10 +159,12 @@ where
 }
 
 fn distribution(sites: &[u64], measure: Measure, max_ns: u64, contents: &Contents) -> Option<Distribution> {
-    let buckets: Vec<_> =
-        sites.iter().flat_map(|&site| contents.buckets.get(&(site, measure))).flatten().copied().collect();
+    let mut buckets = BTreeMap::<usize, u64>::new();
+    for &(bucket, count) in sites.iter().flat_map(|&site| contents.buckets.get(&(site, measure))).flatten() {
+        buckets.entry(bucket).and_modify(|sum| *sum = sum.saturating_add(count)).or_insert(count);
+    }
     let mut histogram = Histogram::default();
-    buckets.iter().for_each(|&(bucket, count)| histogram.add(bucket, count));
+    buckets.iter().for_each(|(&bucket, &count)| histogram.add(bucket, count));
     let percentile = |percent| Some(histogram.percentile_ns(percent, contents.ticks_per_second)?.min(max_ns));
     let (median_ns, p99_ns) = (percentile(50)?, percentile(99)?);
     let duration_ns = |bucket| Some(Histogram::bucket_ns(bucket, contents.ticks_per_second)?.min(max_ns));

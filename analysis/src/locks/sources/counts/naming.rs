@@ -1,16 +1,20 @@
 //! Names for the stacks and sites of one file.
 
 use super::contents::{Call, Contents, Site};
-use crate::locks::model::{self, LockName, Stack, through_wrappers};
+use crate::locks::model::{self, Frame, LockName, Stack, through_wrappers};
 use crate::locks::sources::native::NativeNames;
 use crate::symbolizer::ModuleId;
 use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
 use tracekit_core::locks::file::ModuleAddress;
 use tracekit_core::locks::file::layout::Use;
 
 /// What the locks of one site are called.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {
-    Variable(String),
+    /// Its name, and its module and address, since two may have one name.
+    Variable(String, PathBuf, u64),
     /// The call that made them and, if that is in a wrapper, its callers. Empty if there was no room for it.
     Creator(Stack),
 }
@@ -18,10 +22,10 @@ pub enum Label {
 impl Label {
     pub fn name(&self) -> LockName {
         match self {
-            Self::Variable(name) => LockName::Own(name.clone()),
+            Self::Variable(name, ..) => LockName::Own(name.clone()),
             Self::Creator(calls) => {
                 let (call, caller) = (calls.first().cloned(), calls.iter().skip(1).next_back().cloned());
-                LockName::Creator { call, caller, address: None }
+                LockName::Creator { call, caller, place: None }
             }
         }
     }
@@ -49,15 +53,16 @@ impl<'a> Naming<'a> {
             name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"libc.so"))
         };
         let calls = match self.contents.stacks.get(&stack).map_or(&[][..], Vec::as_slice) {
-            [calls @ .., _] if matches!(calls, [_, .., last] if is_libc(last)) => calls,
+            [calls @ .., _] if calls.last().is_some_and(is_libc) && !calls.iter().all(is_libc) => calls,
             calls => calls,
         };
         &calls[..calls.iter().rposition(|call| !is_libc(call)).map_or(calls.len().min(1), |last| last + 1)]
     }
 
-    pub fn stack(&mut self, id: u64) -> Stack {
-        if let Some(stack) = self.stacks.get(&id) {
-            return stack.clone();
+    /// With the frames of standard libraries.
+    pub fn whole_stack(&mut self, id: u64) -> Stack {
+        if let Some(words) = self.contents.stand_ins.get(&id) {
+            return vec![Rc::new(Frame { function: Some(words.clone()), ..Frame::default() })];
         }
         let (mut stack, mut inner) = (Stack::new(), None);
         for call in self.calls(id) {
@@ -70,6 +75,14 @@ impl<'a> Naming<'a> {
             stack.extend(self.names.frames(place.map(|(module, _)| module), call.return_address.address));
             inner = place;
         }
+        stack
+    }
+
+    pub fn stack(&mut self, id: u64) -> Stack {
+        if let Some(stack) = self.stacks.get(&id) {
+            return stack.clone();
+        }
+        let mut stack = self.whole_stack(id);
         if !stack.iter().all(|frame| frame.is_standard_library) {
             stack.retain(|frame| !frame.is_standard_library);
         }
@@ -83,12 +96,35 @@ impl<'a> Naming<'a> {
     pub fn label(&mut self, site: u64) -> Label {
         match self.contents.sites.get(&site) {
             Some(&Site::Variable(place)) => match self.in_module(place) {
-                Some((module, address)) => Label::Variable(self.names.variable(module, address)),
+                Some((module, address)) => {
+                    let name = self.names.variable(module, address).unwrap_or_else(|place| place);
+                    Label::Variable(name, module.path.clone(), address)
+                }
                 None => Label::Creator(Stack::new()),
             },
+            Some(&Site::Waiter { place, stack }) => {
+                place.and_then(|place| self.own_variable(place)).unwrap_or_else(|| self.waiting_call(stack))
+            }
             Some(&Site::Creator { stack }) => Label::Creator(through_wrappers(&self.stack(stack)).into()),
             None => Label::Creator(Stack::new()),
         }
+    }
+
+    /// C++ has many atomics wait on a few words of its own.
+    fn own_variable(&mut self, place: ModuleAddress) -> Option<Label> {
+        let (module, address) = self.in_module(place)?;
+        let name = self.names.variable(module, address).ok().filter(|name| !name.starts_with("std::__"))?;
+        Some(Label::Variable(name, module.path.clone(), address))
+    }
+
+    /// The first past the wrappers, after the function of the C library that it calls, such as `malloc`.
+    fn waiting_call(&mut self, stack: u64) -> Label {
+        let stack = self.stack(stack);
+        let calls = through_wrappers(&stack);
+        let is_telling = |frame: &Frame| frame.is_in("libc.so") && frame.function.is_some();
+        let kept =
+            if matches!(calls, [.., callee, _] if is_telling(callee)) { 2 } else { calls.len().min(1) };
+        Label::Creator(calls[calls.len() - kept..].into())
     }
 
     pub fn describe(&mut self, lock: &Use) -> model::Use {

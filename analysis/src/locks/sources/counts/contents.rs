@@ -1,9 +1,9 @@
-//! What a lock file of any version says, before anything has a name. The maps are by the id of a module, stack or site.
+//! What a source says, before anything has a name. The maps are by the id of a module, stack or site.
 
-use crate::locks::model::Dropped;
+use crate::locks::model::{Dropped, StackOf};
 use crate::symbolizer::ModuleId;
 use crate::text::escape::Printable;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::c_char;
 use tracekit_core::locks::file::ModuleAddress;
 use tracekit_core::locks::file::layout::Use;
@@ -14,16 +14,29 @@ pub struct Contents {
     pub summary: Summary,
     pub modules: HashMap<u64, ModuleId>,
     pub stacks: HashMap<u64, Vec<Call>>,
+    /// What is said in place of some stacks that are not known.
+    pub stand_ins: HashMap<u64, String>,
     pub sites: HashMap<u64, Site>,
+    pub words: Vec<Word>,
+    /// Sites whose one waiter is kept parked by an event loop.
+    pub parking: HashSet<u64>,
+    /// Futexes of which no name tells whether they are locks.
+    pub unsure_sites: HashSet<u64>,
+    /// Condition variables that several threads both wait on and signal.
+    pub like_locks: HashSet<u64>,
     /// The whole stack of a site's first lock.
     pub origins: HashMap<u64, u64>,
     /// A site may have many of these, which add up.
     pub locks: Vec<LockStats>,
-    pub condvars: Vec<CondvarStats>,
+    pub idle: Vec<CondvarStats>,
     pub charges: HashMap<u64, Vec<Sums>>,
     pub buckets: HashMap<(u64, Measure), Vec<(usize, u64)>>,
     /// The waiting of the threads that are still blocked.
     pub unfinished_ns: HashMap<u64, u64>,
+    /// The sums have that waiting already.
+    pub counts_open_waits: bool,
+    /// The sums come from samples.
+    pub is_estimate: bool,
     pub ticks_per_second: u64,
     pub orders: Vec<Order>,
     /// Those that were blocked, and any others that are known to hold locks, all at one instant.
@@ -31,7 +44,7 @@ pub struct Contents {
 }
 
 /// The header.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Summary {
     pub pid: u64,
     pub program: String,
@@ -58,10 +71,28 @@ pub struct Call {
 #[derive(Clone, Copy)]
 pub enum Site {
     Variable(ModuleAddress),
-    Creator { stack: u64 },
+    Creator {
+        stack: u64,
+    },
+    /// One wait for something that is never created. Several may be of one lock.
+    Waiter {
+        place: Option<ModuleAddress>,
+        stack: u64,
+    },
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// One thread's waits at a `Site::Waiter`.
+pub struct Word {
+    pub site: u64,
+    pub thread: u64,
+    /// Of the first.
+    pub address: u64,
+    pub waits: u64,
+    /// Those that went as they do for a lock.
+    pub lock_like_waits: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Waiter,
     Holder,
@@ -70,13 +101,17 @@ pub enum Role {
     /// Holds during which tries failed.
     Refuser,
     Misuse,
+    /// A waiter that is idle, and who woke it.
+    Sleeper,
+    Waker,
 }
 
 #[derive(Clone, Copy)]
 pub struct Sums {
     pub role: Role,
     pub stack: u64,
-    /// The stack of the release, where that of the acquisition is not known or not whole.
+    pub stack_of: StackOf,
+    /// The stack of the release, where that of the acquisition is not whole.
     pub released: Option<u64>,
     /// For a holder that was itself waiting: the site at the end of that chain, and its holder's stack.
     pub behind: Option<(u64, u64)>,
@@ -88,7 +123,18 @@ pub struct Sums {
 
 impl Sums {
     pub fn new(role: Role, stack: u64, [count, total_ns, longest_ns]: [u64; 3]) -> Self {
-        Self { role, stack, released: None, behind: None, count, total_ns, longest_ns, is_estimate: false }
+        let stack_of = StackOf::Call;
+        Self {
+            role,
+            stack,
+            stack_of,
+            released: None,
+            behind: None,
+            count,
+            total_ns,
+            longest_ns,
+            is_estimate: false,
+        }
     }
 }
 
@@ -114,6 +160,8 @@ pub struct Wait {
     /// The thread that has the lock, unless readers do or that is not known, and a stack that took it.
     pub holder: Option<u64>,
     pub holder_stack: u64,
+    /// The site of the condition variable, for a wait on one.
+    pub condvar: Option<u64>,
 }
 
 pub struct Hold {

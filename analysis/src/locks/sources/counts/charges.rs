@@ -2,10 +2,10 @@
 
 use super::contents::{Contents, Role, Sums};
 use super::naming::Naming;
-use crate::locks::model::{Behind, Charge, Frame, Stack};
+use crate::locks::model::{Behind, Charge, Frame, Stack, StackOf};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
-use tracekit_core::locks::file::layout::FLAG_IN_CONDVAR;
+use tracekit_core::locks::file::layout::{FLAG_IDLE, FLAG_IN_CONDVAR};
 
 /// One stack's holds are two rows if some have cost this many times as much as the rest, on average.
 const STALL_FACTOR: u128 = 50;
@@ -17,14 +17,14 @@ pub fn charge_open_holds(contents: &mut Contents, end_ns: u64) {
         .threads
         .iter()
         .flat_map(|thread| &thread.wait)
-        .filter(|wait| wait.flags & FLAG_IN_CONDVAR == 0)
+        .filter(|wait| wait.flags & (FLAG_IN_CONDVAR | FLAG_IDLE) == 0)
     {
-        waits.entry(wait.lock.address).or_default().push(wait.since_ns);
+        waits.entry(wait.lock.lifetime).or_default().push(wait.since_ns);
         let unfinished = contents.unfinished_ns.entry(wait.lock.site).or_default();
         *unfinished = unfinished.saturating_add(end_ns.saturating_sub(wait.since_ns));
     }
     for hold in contents.threads.iter().flat_map(|thread| &thread.holds) {
-        let Some((open, waits)) = hold.open.zip(waits.get(&hold.lock.address)) else { continue };
+        let Some((open, waits)) = hold.open.zip(waits.get(&hold.lock.lifetime)) else { continue };
         let overlaps = waits.iter().map(|&since_ns| end_ns.saturating_sub(since_ns.max(open.since_ns)));
         let (count, ns) = (u64::from(!open.has_been_charged), overlaps.fold(0, u64::saturating_add));
         let role = if ns >= 1_000_000 { Role::Staller } else { Role::Holder };
@@ -36,24 +36,25 @@ pub fn charge_open_holds(contents: &mut Contents, end_ns: u64) {
     }
 }
 
-type ByStack = BTreeMap<(Stack, Option<Stack>), Charge>;
+type ByStack = BTreeMap<(Stack, Option<Stack>, StackOf), Charge>;
 
 fn add_to(charges: &mut ByStack, charge: Charge) {
-    let key = (charge.stack.clone(), charge.released_in.clone());
+    let key = (charge.stack.clone(), charge.released_in.clone(), charge.stack_of);
     charges.entry(key).and_modify(|sum| sum.add(&charge)).or_insert(charge);
 }
 
-/// Holders, waiters, those that held while tries failed, and misuses.
-pub fn charges_of(sites: &[u64], naming: &mut Naming<'_>) -> [Vec<Charge>; 4] {
+/// Holders or wakers, waiters, those that held while tries failed, and misuses.
+pub fn charges_of(sites: &[u64], is_idle: bool, naming: &mut Naming<'_>) -> [Vec<Charge>; 4] {
     let [mut holders, mut stallers, mut waiters, mut refusers, mut misuses]: [ByStack; 5] =
         Default::default();
     for sums in sites.iter().flat_map(|site| naming.contents.charges.get(site)).flatten() {
         let charges = match sums.role {
-            Role::Holder => &mut holders,
-            Role::Staller => &mut stallers,
-            Role::Waiter => &mut waiters,
-            Role::Refuser => &mut refusers,
             Role::Misuse => &mut misuses,
+            role if is_idle != matches!(role, Role::Sleeper | Role::Waker) => continue,
+            Role::Holder | Role::Waker => &mut holders,
+            Role::Staller => &mut stallers,
+            Role::Waiter | Role::Sleeper => &mut waiters,
+            Role::Refuser => &mut refusers,
         };
         let behind = sums.behind.map(|(site, stack)| Behind {
             lock: naming.label(site).name(),
@@ -65,6 +66,7 @@ pub fn charges_of(sites: &[u64], naming: &mut Naming<'_>) -> [Vec<Charge>; 4] {
             wait_ns: sums.total_ns,
             wait_max_ns: sums.longest_ns,
             stack: naming.stack(sums.stack),
+            stack_of: sums.stack_of,
             released_in: sums.released.map(|stack| naming.stack(stack)),
             behind: Vec::from_iter(behind),
             is_stall: false,
@@ -92,14 +94,14 @@ pub fn charges_of(sites: &[u64], naming: &mut Naming<'_>) -> [Vec<Charge>; 4] {
 /// Version 1 has only the lock call of a stack's first holds, and their release. Where that call and the callers of the
 /// release make up the very stack that later holds were taken with, they are added to those.
 fn complete_acquisitions(holders: &mut ByStack) {
-    let partial: Vec<_> = holders.keys().filter(|(_, released)| released.is_some()).cloned().collect();
+    let partial: Vec<_> = holders.keys().filter(|(_, released, _)| released.is_some()).cloned().collect();
     for key in partial {
         let (taken, released) = (&key.0, key.1.as_deref().unwrap_or_default());
         let Some(taker) = taken.last().filter(|taker| !taker.is_wrapper) else { continue };
         let is_taker = |frame: &Rc<Frame>| frame.function == taker.function && frame.module == taker.module;
         // A function that ends with the unlock may have left its frame by then.
         let callers = &released[released.iter().position(is_taker).map_or(0, |position| position + 1)..];
-        let whole = ([taken, callers].concat(), None);
+        let whole = ([taken, callers].concat(), None, StackOf::Call);
         if holders.contains_key(&whole)
             && let Some(charge) = holders.remove(&key)
         {

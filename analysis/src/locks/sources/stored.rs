@@ -1,0 +1,73 @@
+//! What can be reported on after a run: lock files, a directory of them, or a saved JSON report.
+
+use super::lock_file::{LockFile, Sighting};
+use super::native::NativeNames;
+use super::sampled::{mapped_files, now_ns};
+use super::saved;
+use crate::diagnostics::Warn;
+use crate::locks::model::{LockProfile, Process};
+use anyhow::ensure;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+pub struct Stored {
+    pub profile: LockProfile,
+    /// Some files of a directory could not be read, as a warning has said.
+    pub is_damaged: bool,
+    pub is_saved_report: bool,
+}
+
+pub fn read(path: &Path, names: &mut NativeNames, warn: &Warn) -> anyhow::Result<Stored> {
+    let (mut is_damaged, is_saved_report) = (false, is_saved_report(path)?);
+    let processes = if is_saved_report {
+        saved::read(&fs::read(path)?, names.wrappers())?
+    } else if path.is_file() {
+        vec![read_file(path, names)?]
+    } else {
+        let paths = lock_files_in(path)?;
+        let read_or_warn = |path: &PathBuf| {
+            read_file(path, names)
+                .inspect_err(|error| warn(format_args!("{}: {error:#}", path.display())))
+                .ok()
+        };
+        let processes: Vec<_> = paths.iter().filter_map(read_or_warn).collect();
+        ensure!(!processes.is_empty(), "none of its files could be read");
+        is_damaged = processes.len() < paths.len();
+        processes
+    };
+    Ok(Stored { profile: LockProfile::new(processes), is_damaged, is_saved_report })
+}
+
+/// A lock file has to be mapped, so a pipe can only bring a report.
+fn is_saved_report(path: &Path) -> std::io::Result<bool> {
+    let found = path.metadata()?;
+    if !found.is_file() {
+        return Ok(!found.is_dir());
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(256).read_to_end(&mut start)?;
+    let is_named_so = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    Ok(is_named_so || encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('{'))
+}
+
+fn lock_files_in(directory: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let mut paths =
+        fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "locks") && path.is_file());
+    paths.sort();
+    ensure!(
+        !paths.is_empty(),
+        "no .locks files; preload the agent with TRACEKIT_LOCKS_DIR set to this directory"
+    );
+    Ok(paths)
+}
+
+fn read_file(path: &Path, names: &mut NativeNames) -> anyhow::Result<Process> {
+    let file = File::open(path)?;
+    let (lock_file, inode) = (LockFile::open(&file)?, file.metadata()?.ino());
+    // The pid alone may by now be another program's.
+    let is_running = mapped_files(lock_file.pid).iter().any(|mapped| mapped.inode == inode);
+    lock_file.read(names, Sighting { is_running, at_ns: is_running.then(now_ns), ..Sighting::default() })
+}
