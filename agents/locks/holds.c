@@ -226,16 +226,10 @@ void end_hold(struct thread *thread, const struct attempt *attempt, struct endin
         remove_reader(lock.readers, ending);
 }
 
-void account_for(struct thread *thread, const struct ending *ending)
+INLINE void count_duration(struct thread *thread, const struct ending *ending)
 {
-    if (ending->waiting != 0 && ending->role == ROLE_HOLDER)
-        charge_holder(thread, ending->holder, NO_ROOT, ending->is_first_charge, ending->waiting);
-    else if (ending->waiting != 0)
-        charge(thread, ending->role, ending->holder, NO_ROOT, true, ending->waiting);
-    if (is_long(ending->waiting))
-        forget_partial_stacks(thread);
-    struct counters *counters = ending->weight != 0 && ending->holder.site != 0 ? counters_of(thread, ending->holder.site) : NULL;
-    if (!counters)
+    struct counters *counters = recent_counters(thread, ending->holder.site);
+    if (!counters && !(counters = counters_of(thread, ending->holder.site)))
         return;
     counters->held[ending->is_shared] += ending->duration * ending->weight;
     counters->longest_hold[ending->is_shared] = MAX(counters->longest_hold[ending->is_shared], ending->duration);
@@ -248,15 +242,32 @@ void account_for(struct thread *thread, const struct ending *ending)
     }
 }
 
+void account_for(struct thread *thread, const struct ending *ending)
+{
+    if (ending->waiting != 0 && ending->role == ROLE_HOLDER)
+        charge_holder(thread, ending->holder, NO_ROOT, ending->is_first_charge, ending->waiting);
+    else if (ending->waiting != 0)
+        charge(thread, ending->role, ending->holder, NO_ROOT, true, ending->waiting);
+    if (is_long(ending->waiting))
+        forget_partial_stacks(thread);
+    if (ending->weight != 0 && ending->holder.site != 0)
+        count_duration(thread, ending);
+}
+
 int release_newest(const struct real *unlock, void *mutex, struct thread *thread, struct hold *hold, struct call call)
 {
     uint64_t queue = queue_of(hold), now = ticks();
     if (hold->flags & FLAG_HAS_SLEEPERS || is_long(waiting_between(hold->waiting_before, waiting_at(queue, now))))
         return release(unlock, mutex, TK_LOCK_MUTEX, call);
-    struct hold ended = *hold;
+    const struct hold ended = *hold;
     free_hold(hold);
     STORE(thread->shown.hold_count, thread->shown.hold_count - 1);
     int result = CALL(*unlock, mutex);
+    if (queue == ended.waiting_before && waiters_in(queue) == 0 && ended.flags & (FLAG_TIMED | FLAG_SAMPLED)) {
+        uint32_t weight = ended.flags & FLAG_TIMED ? 1 : sample();
+        count_duration(thread, &(struct ending){{ended.site, 0}, .weight = weight, .duration = elapsed(ended.began, now), .now = now});
+        return result;
+    }
     struct ending ending;
     measure(thread, &ended, queue, now, &ending);
     account_for(thread, &ending);

@@ -27,34 +27,37 @@ static int lock_with(const struct real *block, void *mutex, const struct deadlin
 
 static NOINLINE int lock(void *mutex, struct call call) { return lock_with(&real_pthread_mutex_lock, mutex, &NO_DEADLINE, call); }
 
-static NOINLINE int finish_locking(uint64_t *mutex, int tried, struct holder taker, struct call call)
+static NOINLINE int try(void *mutex, struct call call) { return try_to_take(&real_pthread_mutex_trylock, ON(mutex, call)); }
+
+static NOINLINE int finish(uint64_t *mutex, int tried, bool may_block, struct holder taker, struct call call)
 {
     struct lock words = {mutex + MUTEX_TAG_WORD, mutex + MUTEX_QUEUE_WORD, NULL, counters_of(self.thread, taker.site), NULL};
     if (!words.counters)
-        return tried == 0 ? 0 : CALL(real_pthread_mutex_lock, mutex);
+        return tried == 0 || !may_block ? tried : CALL(real_pthread_mutex_lock, mutex);
+    if (!may_block)
+        return settled(tried, self.thread, ON(mutex, call), &words, taker.stack, 0);
     return finish_taking(tried, &real_pthread_mutex_lock, ON(mutex, call), &words, taker.stack, &NO_DEADLINE);
 }
 
 INLINE bool is_quick(void) { return HAS_SPARE_WORDS && self.quick_epoch == LOAD(process.state->epoch); }
 
-/* Nearly all calls are these two, so they have a short way for a plain mutex that the thread has used before. */
+/* Nearly all calls are the next three, so they have a short way for a plain mutex that has been used before. */
 
-EXPORT(pthread_mutex_lock, uint64_t *mutex)
+INLINE int take_quickly(uint64_t *mutex, bool may_block, struct call call)
 {
-    struct call call = THIS_CALL;
     if (UNLIKELY(!is_quick()))
-        return lock(mutex, call);
+        return (may_block ? lock : try)(mutex, call);
     struct thread *thread = self.thread;
     uint32_t stack = stack_of(thread, call, settings.frames);
     prepare_to_write(mutex);
     uint32_t site = site_in(LOAD(mutex[MUTEX_TAG_WORD]), mutex);
     if (UNLIKELY(site == 0 || mutex_bits(mutex) & (MUTEX_ROBUST | MUTEX_SHARED | PTHREAD_MUTEX_RECURSIVE)))
-        return lock(mutex, call);
+        return (may_block ? lock : try)(mutex, call);
     int tried = CALL(real_pthread_mutex_trylock, mutex);
     struct counters *counters = recent_counters(thread, site);
     uint32_t position = thread->shown.hold_count;
     if (UNLIKELY(tried != 0 || !counters || position == MAX_HOLDS))
-        return finish_locking(mutex, tried, (struct holder){site, stack}, THIS_CALL);
+        return finish(mutex, tried, may_block, (struct holder){site, stack}, call);
     struct hold *hold = &thread->shown.holds[position];
     STORE(thread->shown.hold_count, position + 1);
     counters->acquired[0]++;
@@ -65,6 +68,9 @@ EXPORT(pthread_mutex_lock, uint64_t *mutex)
         clock_hold(hold, counters, is_drawn, has_condition_waiters(mutex), 0);
     return 0;
 }
+
+EXPORT(pthread_mutex_lock, uint64_t *mutex) { return take_quickly(mutex, true, THIS_CALL); }
+EXPORT(pthread_mutex_trylock, uint64_t *mutex) { return take_quickly(mutex, false, THIS_CALL); }
 
 EXPORT(pthread_mutex_unlock, uint64_t *mutex)
 {
@@ -96,11 +102,10 @@ HOOK(mtx_init, void *mutex, int type)
 }
 
 EXPORT(pthread_mutex_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex, TK_LOCK_MUTEX); }
-EXPORT(pthread_mutex_trylock, void *mutex) { return try_to_take(&real_pthread_mutex_trylock, ON(mutex, THIS_CALL)); }
 
 EXPORT(mtx_destroy, void *mutex) { return destroy(&real_pthread_mutex_destroy, mutex, TK_LOCK_MUTEX); }
 EXPORT(mtx_lock, void *mutex) { return as_c11(lock(mutex, THIS_CALL)); }
-EXPORT(mtx_trylock, void *mutex) { return as_c11(try_to_take(&real_pthread_mutex_trylock, ON(mutex, THIS_CALL))); }
+EXPORT(mtx_trylock, void *mutex) { return as_c11(try(mutex, THIS_CALL)); }
 EXPORT(mtx_unlock, void *mutex) { return as_c11(release(&real_pthread_mutex_unlock, mutex, TK_LOCK_MUTEX, THIS_CALL)); }
 
 #define TIMED_HOOKS(before, after, time_type)                                                                       \

@@ -1,7 +1,7 @@
 #include "sums.h"
 #include "settings.h"
 
-static bool is_same(const struct sum_key *own, const struct sum_key *wanted)
+INLINE bool is_same(const struct sum_key *own, const struct sum_key *wanted)
 {
     return own->record.kind == wanted->record.kind && own->site == wanted->site && own->role == wanted->role &&
            own->stack == wanted->stack && own->root_site == wanted->root_site && own->root_stack == wanted->root_stack;
@@ -9,7 +9,22 @@ static bool is_same(const struct sum_key *own, const struct sum_key *wanted)
 
 /* Counters go first in their chain and other sums second, so that the usual call finds its counters at once.
  * A signal handler may come between any two steps, and can at worst make the thread start a second sum for a key. */
-static void *find_or_add(struct thread *thread, const struct sum_key *wanted)
+static NOINLINE void *add(uint32_t *head, struct sum_key key)
+{
+    struct sum_key *sum = allocate(key.record.bytes);
+    if (!sum)
+        return NULL;
+    if (*head != 0 && key.record.kind != RECORD_COUNTERS)
+        head = &((struct sum_key *)at_offset(*head))->next;
+    *sum = (struct sum_key){sum->record, *head, key.site, key.role, key.stack, key.root_site, key.root_stack};
+    if (key.record.kind == RECORD_COUNTERS)
+        ((struct counters *)sum)->timed_up_to = settings.sample > 1 ? UINT32_MAX / settings.sample : UINT32_MAX;
+    publish(&sum->record, key.record.kind);
+    STORE(*head, offset_of(sum));
+    return sum;
+}
+
+INLINE void *find_or_add(struct thread *thread, const struct sum_key *wanted)
 {
     uint32_t *head = head_for(thread, wanted->site + 31 * wanted->stack + 961 * wanted->role + wanted->root_stack);
     for (uint32_t offset = *head; offset != 0;) {
@@ -18,17 +33,7 @@ static void *find_or_add(struct thread *thread, const struct sum_key *wanted)
             return sum;
         offset = sum->next;
     }
-    struct sum_key *sum = allocate(wanted->record.bytes);
-    if (!sum)
-        return NULL;
-    if (*head != 0 && wanted->record.kind != RECORD_COUNTERS)
-        head = &((struct sum_key *)at_offset(*head))->next;
-    *sum = (struct sum_key){sum->record, *head, wanted->site, wanted->role, wanted->stack, wanted->root_site, wanted->root_stack};
-    if (wanted->record.kind == RECORD_COUNTERS)
-        ((struct counters *)sum)->timed_up_to = settings.sample > 1 ? UINT32_MAX / settings.sample : UINT32_MAX;
-    publish(&sum->record, wanted->record.kind);
-    STORE(*head, offset_of(sum));
-    return sum;
+    return add(head, *wanted);
 }
 
 struct counters *counters_of(struct thread *thread, uint32_t site)
@@ -39,7 +44,7 @@ struct counters *counters_of(struct thread *thread, uint32_t site)
     return counters;
 }
 
-static void *detail(struct thread *thread, const struct sum_key *wanted)
+INLINE void *detail(struct thread *thread, const struct sum_key *wanted)
 {
     void *sum = find_or_add(thread, wanted);
     if (!sum)

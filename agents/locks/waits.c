@@ -146,8 +146,7 @@ static void wait_for(const struct real *block, struct blocking *blocking, const 
     _pthread_cleanup_pop(&cleanup, true);
 }
 
-/* Counts what an attempt came to. */
-static int settled(int result, struct thread *thread, const struct attempt *attempt, const struct lock *lock, uint32_t stack, uint64_t now)
+int settled(int result, struct thread *thread, const struct attempt *attempt, const struct lock *lock, uint32_t stack, uint64_t now)
 {
     if (result == EBUSY) {
         lock->counters->failed_tries++;

@@ -15,6 +15,8 @@ HIDDEN int take(const struct real *try, const struct real *block, const struct a
 HIDDEN int finish_taking(int tried, const struct real *block, const struct attempt *attempt, const struct lock *lock,
                          uint32_t stack, const struct deadline *deadline);
 HIDDEN int try_to_take(const struct real *try, const struct attempt *attempt);
+/* Counts what an attempt came to. `now` is 0 if it is not known. */
+HIDDEN int settled(int result, struct thread *thread, const struct attempt *attempt, const struct lock *lock, uint32_t stack, uint64_t now);
 
 /* A `tried` for when a try would not be harmless, and the lock is not known to be taken. */
 enum { NOT_TRIED = -1 };

@@ -1,4 +1,4 @@
-//! The lock agent's files, and the reports made from them.
+//! Saved JSON reports of `tracekit locks`, and the reports made from them.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracekit_analysis::locks::fuzzing::saved_report(bytes));
