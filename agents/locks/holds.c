@@ -236,7 +236,7 @@ INLINE void count_duration(struct thread *thread, const struct ending *ending)
     note_duration(thread, ending->holder.site, MEASURE_HOLD, ending->duration, ending->weight);
     if (settings.sample == 0) {
         /* A lock that is seldom used has a budget of its own, which a busy one cannot take. */
-        bool is_busy = !spend(&counters->timing_budget, ending->now, 256, 10000) && !spend(&thread->timing_budget, ending->now, 4096, 250);
+        bool is_busy = !spend(&counters->timing_budget, ending->now, 64, 100000) && !spend(&thread->timing_budget, ending->now, 4096, 1000);
         counters->timed_up_to = is_busy ? UINT32_MAX / BUSY_SAMPLE : UINT32_MAX;
         counters->marks |= is_busy ? MARK_SAMPLED : 0;
     }
