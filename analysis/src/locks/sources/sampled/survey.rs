@@ -6,7 +6,7 @@ use crate::locks::model::Process;
 use crate::locks::sources::lock_file::LockFile;
 use crate::locks::sources::native::NativeNames;
 use anyhow::{bail, ensure};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
@@ -33,6 +33,8 @@ pub struct Survey {
     has_descendants: bool,
     members: BTreeMap<u32, Member>,
     ended: Vec<Sampler>,
+    /// The pid and start of each lock file that has been seen. Once its process has ended, the pid may be a stranger's.
+    known_files: HashSet<(u32, u64)>,
     /// By pid: its name, and why it cannot be looked into.
     refusers: BTreeMap<u32, (String, String)>,
     swept_ns: u64,
@@ -46,7 +48,7 @@ pub struct Survey {
 impl Survey {
     /// Of a child of ours, and of its descendants.
     pub fn of_child(root: u32) -> Self {
-        let (now, members, (ended, refusers)) =
+        let (now, members, (ended, known_files, refusers)) =
             (now_ns(), [(root, Member::default())].into(), Default::default());
         let due_ns = now + LEAST_INTERVAL_NS;
         Self {
@@ -54,6 +56,7 @@ impl Survey {
             has_descendants: true,
             members,
             ended,
+            known_files,
             refusers,
             swept_ns: now,
             due_ns,
@@ -89,7 +92,8 @@ impl Survey {
         let now = now_ns();
         // Nothing is known of a time in which this process was stopped.
         let ns = (now - std::mem::replace(&mut self.swept_ns, now)).min(2 * GREATEST_INTERVAL_NS);
-        let mut pids: Vec<_> = files.keys().copied().collect();
+        let fresh = files.iter().filter(|(pid, file)| self.known_files.insert((**pid, file.started_ns())));
+        let mut pids: Vec<_> = fresh.map(|(&pid, _)| pid).collect();
         if self.has_descendants && now >= self.children_due_ns {
             pids.extend(self.members.keys().flat_map(|&pid| tasks::children_of(pid)));
             self.children_due_ns = now + CHILDREN_INTERVAL_NS;
