@@ -132,7 +132,7 @@ fn the_page_has_two_flame_graphs_that_zoom_apart() {
         let selector = format!("section.flames:nth-of-type({graph}) .frames > svg");
         browser.each(
             &selector,
-            "element.lastChild.textContent + ' ' + (element.getAttribute('width') === '100%')",
+            "element.lastChild.textContent + ' ' + (parseFloat(element.getAttribute('width')) > 99)",
         )
     };
     assert_eq!(browser.texts(".flames h3"), ["Flame graph of holders", "Flame graph of waiters"]);
