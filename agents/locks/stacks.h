@@ -33,6 +33,7 @@ INLINE uint32_t recall(const struct thread *thread, uint32_t offset, struct call
         memo->depth != depth)
         return 0;
     uint32_t id = memo->id;
+#pragma GCC unroll 4
     for (const volatile struct check *check = memo->checks, *end = check + memo->count; check != end; check++)
         if (UNLIKELY(*check->place != check->value))
             return 0;
