@@ -27,8 +27,5 @@ fn the_program_its_jit_and_the_vdso_are_all_named() {
         .filter(|row| row.starts_with("hot"))
         .map(|row| row.split_whitespace().collect())
         .collect();
-    assert!(
-        rows.len() == 2 && rows[0][..2] == ["hot", "8"] && rows[1][..3] == ["hot", "(Event)", "8"],
-        "{summary}"
-    );
+    assert!(rows.len() == 1 && rows[0][..2] == ["hot", "8"], "{summary}");
 }

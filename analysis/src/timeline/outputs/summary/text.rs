@@ -110,8 +110,13 @@ pub fn write(out: &mut dyn Write, report: Report, limit: usize) -> io::Result<()
     tables.write_timed(["Messages", "Bytes"], &report.messages, |row| {
         (full_name(&row.title), row.bytes.map_or("-".into(), size), &row.spread)
     })?;
-    tables
-        .write(["Events", "Count"], &report.events, |row| [full_name(&row.title), row.count.to_string()])?;
+    // Samples are events too, and a row that only repeats a function's says nothing more.
+    let counts_samples = weight.unit == "count";
+    let samples: HashMap<_, _> =
+        report.functions.iter().filter(|_| counts_samples).map(|row| (&row.name, row.own)).collect();
+    let events: Vec<_> =
+        report.events.iter().filter(|row| samples.get(&row.title.name) != Some(&row.count.into())).collect();
+    tables.write(["Events", "Count"], &events, |row| [full_name(&row.title), row.count.to_string()])?;
     tables.write(["Variables", "Values", "Min", "Mean", "Max"], &report.variables, |row| {
         let [min, mean, max] = [row.min, row.mean, row.max].map(short_number);
         [row.name.clone(), row.count.to_string(), min, mean, max]
