@@ -46,8 +46,7 @@ fn rows_of(processes: &[Process]) -> Vec<Row> {
             name.contains(" (") || lock.origin.iter().any(|frame| name.starts_with(&frame.title()));
         let row = rows.entry((program.clone(), name.clone()));
         let row = row.or_insert(Row { program, name, wait_ns: 0, users: BTreeSet::new() });
-        row.wait_ns =
-            row.wait_ns.saturating_add(lock.stats.blocked_ns()).saturating_add(lock.unfinished_wait_ns);
+        row.wait_ns = row.wait_ns.saturating_add(lock.waiting_ns());
         let stacks =
             lock.holders.iter().chain(&lock.waiters).filter(|_| is_of_call).map(|charge| &charge.stack);
         row.users.extend(stacks.filter_map(|stack| Some(past_wrappers(stack).first()?.title())));

@@ -1,5 +1,7 @@
 //! The locks that share a name: how often and how long they were waited for, by whom, and who held them.
 
+use tracekit_core::locks::LockStats;
+
 use super::charge::Charge;
 use super::kind::Kind;
 use super::name::LockName;
@@ -37,6 +39,13 @@ pub struct Group<S> {
     /// Those that held it while tries failed, with the count of those tries.
     pub refusers: Vec<Charge>,
     pub misuses: Vec<Charge>,
+}
+
+impl Group<LockStats> {
+    /// All its waiting, with that of the threads that are still blocked.
+    pub fn waiting_ns(&self) -> u64 {
+        self.stats.blocked_ns().saturating_add(self.unfinished_wait_ns)
+    }
 }
 
 /// How long waits or holds were.

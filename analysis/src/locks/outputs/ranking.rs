@@ -122,7 +122,7 @@ pub struct Waiting {
 impl Waiting {
     pub fn of(lock: &Group<LockStats>) -> Self {
         let caused = || lock.holders.iter().map(|charge| charge.wait_ns);
-        let (waited_ns, caused_ns) = (sum([lock.stats.blocked_ns(), lock.unfinished_wait_ns]), sum(caused()));
+        let (waited_ns, caused_ns) = (lock.waiting_ns(), sum(caused()));
         // Each of several readers is charged in full.
         let least_ns =
             if matches!(lock.kind, Kind::RwLock(_)) { caused().max().unwrap_or(0) } else { caused_ns };

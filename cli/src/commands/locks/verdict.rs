@@ -56,5 +56,5 @@ fn inconsistent_uses(process: &Process) -> u64 {
 
 /// With that of the threads that were still blocked at the end.
 fn waiting_ns(process: &Process) -> u64 {
-    process.locks.iter().map(|lock| lock.unfinished_wait_ns).fold(process.blocked_ns(), u64::saturating_add)
+    process.locks.iter().map(|lock| lock.waiting_ns()).fold(0, u64::saturating_add)
 }
