@@ -43,7 +43,9 @@ pub use catalog::{Catalog, Declaration, Declared};
 pub use drain::Drain;
 #[cfg(feature = "alloc")]
 pub use identity::Identity;
-pub use kinds::{EventKind, Field, FieldKind, FileRole, Loss, TrackKind};
+pub use kinds::{
+    EventKind, Field, FieldKind, FileRole, Loss, NameKind, ObjectAction, ObjectKind, TaskChange, TrackKind,
+};
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 pub use long_texts::{LONG_TEXT_LIMIT, for_each_text_piece};
 pub use ring::{MAX_CORES, Ring, RingOptions};

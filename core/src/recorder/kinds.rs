@@ -104,6 +104,79 @@ numbered! {
 }
 
 numbered! {
+    /// What else a ring's name events describe. The numbers follow those of [`TrackKind`].
+    NameKind {
+        /// A mutex, a queue or another object of an RTOS.
+        Object = 5,
+        /// The task that runs when no other is ready.
+        IdleTask = 6,
+        /// The address of `tk_recorder_init_ring`, which tells most builds apart.
+        Anchor = 7,
+        /// An address in flash, with the size and the CRC-32 of the bytes there.
+        Checksum = 8,
+        /// The address of a declaration that stays in flash, with its type number.
+        ConstantDeclaration = 9,
+    }
+}
+
+numbered! {
+    /// What happens to a task of an RTOS.
+    TaskChange {
+        /// The value is its priority. A higher one is more urgent.
+        Created = 1,
+        Deleted = 2,
+        /// The value is its priority, inherited or not.
+        Ready = 3,
+        /// The value is its own new priority.
+        Priority = 4,
+        /// The value is the priority that it gets from a waiter.
+        Inherited = 5,
+        /// The value is the priority that it goes back to.
+        Disinherited = 6,
+        Delayed = 7,
+        Suspended = 8,
+        /// For this and the rest, the value is the notification's index.
+        Notified = 9,
+        AwaitsNotification = 10,
+        TookNotification = 11,
+        NotificationTimedOut = 12,
+    }
+}
+
+numbered! {
+    /// What the tasks of an RTOS wait on.
+    ObjectKind {
+        Mutex = 1,
+        /// A binary one.
+        Semaphore = 2,
+        CountingSemaphore = 3,
+        Queue = 4,
+        EventGroup = 5,
+        StreamBuffer = 6,
+    }
+}
+
+numbered! {
+    /// What is done to such an object. The value is what it holds afterwards, unless another is given here.
+    ObjectAction {
+        /// The value is its capacity.
+        Created = 1,
+        Deleted = 2,
+        Took = 3,
+        Gave = 4,
+        /// For a mutex, the value is the task that holds it.
+        BlockedTaking = 5,
+        BlockedGiving = 6,
+        TakeFailed = 7,
+        GiveFailed = 8,
+        TookFromInterrupt = 9,
+        GaveFromInterrupt = 10,
+        /// Ends a wait, but takes nothing.
+        Peeked = 11,
+    }
+}
+
+numbered! {
     /// Which of a thread's events a file has. All of the thread's files have its two ids.
     FileRole {
         /// The usual ones, and the end of the thread.
@@ -129,6 +202,8 @@ numbered! {
         Missed = 8,
         /// A macro was given values of the wrong number or types.
         Mismatched = 9,
+        /// Their type's declaration had found no room.
+        Undeclared = 10,
     }
 }
 
@@ -145,6 +220,7 @@ impl Loss {
             Self::Damaged => "damaged",
             Self::Missed => "sent before the capture began",
             Self::Mismatched => "the values do not fit the declared fields",
+            Self::Undeclared => "no room to declare their type",
         }
     }
 }

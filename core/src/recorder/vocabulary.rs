@@ -28,6 +28,12 @@ pub(crate) const MORE_TEXT: u16 = 16368;
 pub(crate) const STACK: u16 = 16367;
 pub(crate) const JIT_CODE: u16 = 16366;
 pub(crate) const CLOCK: u16 = 16365;
+/// Restates which task runs, where its switch may be missing.
+pub const RUNNING: u16 = 16364;
+/// A task, a value and a [`TaskChange`](super::TaskChange).
+pub const TASK: u16 = 16363;
+/// An object, a value, an [`ObjectAction`](super::ObjectAction) and an [`ObjectKind`](super::ObjectKind).
+pub const OBJECT: u16 = 16362;
 
 /// Whether events of this type describe the trace, rather than tell what happened.
 #[cfg(feature = "alloc")]
