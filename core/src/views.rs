@@ -23,7 +23,8 @@ mod conversion;
 mod hosts;
 mod inputs;
 mod interpreter;
-mod java;
+#[doc(hidden)]
+pub mod java;
 mod mpi;
 mod named;
 mod picked;

@@ -2,10 +2,13 @@
 
 mod counts;
 mod cycles;
+mod java;
 pub mod lock_file;
 mod native;
 pub mod sampled;
 pub(super) mod saved;
 pub mod stored;
+mod sums;
+mod trace;
 
 pub use native::NativeNames;

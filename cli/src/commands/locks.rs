@@ -31,7 +31,7 @@ use std::process::{self, Command};
 use tracekit_analysis::locks::model::{LockProfile, Wrappers};
 use tracekit_analysis::locks::outputs::Format;
 use tracekit_analysis::locks::sources::sampled::Survey;
-use tracekit_analysis::locks::sources::stored::Stored;
+use tracekit_analysis::locks::sources::stored::{Stored, StoredKind};
 use tracekit_analysis::locks::sources::{NativeNames, stored};
 use tracekit_analysis::symbolizer::Symbolizer;
 use verdict::{FAILED_STATUS, Fault};
@@ -57,14 +57,19 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
         exit_for_usage("--to must be later than --from");
     }
     let mut names = NativeNames::new(Symbolizer::new(None, warnings()), Wrappers(arguments.wrappers.clone()));
-    let baseline = arguments.baseline.as_deref().map(|path| read_stored(path, &mut names)).transpose()?;
+    let baseline = arguments.baseline.as_deref();
+    let baseline = baseline.map(|path| read_stored(path, arguments, &mut names)).transpose()?;
     let mut reporter = Reporter::new(arguments, baseline.map(|baseline| baseline.profile))?;
     let (mut profile, done) = match (&arguments.report, arguments.pid) {
         (Some(path), _) => {
-            let Stored { profile, is_damaged, is_saved_report } = read_stored(path, &mut names)?;
+            let Stored { profile, is_damaged, kind } = read_stored(path, arguments, &mut names)?;
+            if kind != StoredKind::Trace && arguments.from.or(arguments.to).is_some() {
+                exit_for_usage("--from and --to cannot be used with a --report that is not of a trace");
+            }
             ensure!(
-                !is_saved_report || arguments.format() != Format::Mutrace,
-                "a saved report lacks what mutrace's format needs"
+                kind == StoredKind::LockFiles || arguments.format() != Format::Mutrace,
+                "a {} lacks what mutrace's format needs",
+                if kind == StoredKind::Trace { "trace" } else { "saved report" }
             );
             (profile, if is_damaged { Done::DespiteDamage } else { Done::Whole })
         }
@@ -81,9 +86,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     Ok(done)
 }
 
-fn read_stored(path: &Path, names: &mut NativeNames) -> anyhow::Result<Stored> {
+fn read_stored(path: &Path, arguments: &Arguments, names: &mut NativeNames) -> anyhow::Result<Stored> {
     let file = if is_standard_stream(path) { Path::new("/dev/stdin") } else { path };
-    stored::read(file, names, &warnings()).with_context(|| name_of(path))
+    let window = arguments.from.unwrap_or(0)..arguments.to.unwrap_or(u64::MAX);
+    stored::read(file, window, names, &warnings()).with_context(|| name_of(path))
 }
 
 fn exit_on_faults(arguments: &Arguments, profile: &LockProfile) {

@@ -25,7 +25,7 @@ use tracekit_host::isolation::with_ample_stack;
 #[repr(C)]
 pub struct tk_lock_report_options {
     pub size: usize,
-    /// What to report on: a lock file, a directory of them, or a JSON report. NULL to watch `pid` instead.
+    /// What to report on: a lock file, a directory of them, a trace, or a JSON report. NULL to watch `pid` instead.
     pub source: *const c_char,
     /// NULL, or a JSON report to compare with.
     pub baseline: *const c_char,
@@ -37,6 +37,9 @@ pub struct tk_lock_report_options {
     /// Another process, and for how long to sample it unless it ends first.
     pub pid: u32,
     pub watch_ms: u32,
+    /// Of a trace, count only this stretch after its start. A `to_ns` of 0 is its end.
+    pub from_ns: u64,
+    pub to_ns: u64,
 }
 
 /// Creates or replaces a report of `tracekit locks`, in the format of its extension: .html, .json, .folded, .pprof or
@@ -84,16 +87,26 @@ fn write(
     }
     let warn = warn_through(options.on_warning, options.warning_user);
     let mut names = NativeNames::new(Symbolizer::new(None, warn.clone()), Wrappers::default());
+    let window = options.from_ns..if options.to_ns == 0 { u64::MAX } else { options.to_ns };
+    let bad_window =
+        || Problem(TK_BAD_ARGUMENT, "`from_ns` must be before `to_ns`, and both need a trace".into());
+    let is_whole = window == (0..u64::MAX);
+    if window.is_empty() || (!is_whole && source.is_none()) {
+        return Err(bad_window());
+    }
     let mut read = |path: &Path| {
         let status = if path.exists() { TK_CORRUPT } else { TK_IO };
-        let stored = stored::read(path, &mut names, &warn);
-        stored
-            .map(|stored| stored.profile)
-            .map_err(|why| Problem(status, format!("{}: {why:#}", path.display())))
+        let stored = stored::read(path, window.clone(), &mut names, &warn);
+        stored.map_err(|why| Problem(status, format!("{}: {why:#}", path.display())))
     };
     let baseline = baseline.map(&mut read).transpose()?;
     let mut profile = match (source, options.pid, options.watch_ms) {
-        (Some(source), 0, 0) => read(source)?,
+        (Some(source), 0, 0) => {
+            Some(read(source)?)
+                .filter(|stored| is_whole || stored.kind == stored::StoredKind::Trace)
+                .ok_or_else(bad_window)?
+                .profile
+        }
         (None, pid @ 1.., watch_ms @ 1..) => {
             let (mut survey, mut processes) =
                 (Survey::attach(pid).map_err(|why| Problem(TK_IO, format!("{why}")))?, Vec::new());
@@ -104,7 +117,7 @@ fn write(
         _ => return Err(Problem(TK_BAD_ARGUMENT, "give either `source`, or `pid` and `watch_ms`".into())),
     };
     profile.warnings().for_each(|warning| warn(format_args!("{warning}")));
-    baseline.iter().for_each(|baseline| profile.compare_with(baseline));
+    baseline.iter().for_each(|baseline| profile.compare_with(&baseline.profile));
     let usual = Options::usual().map_err(|why| Problem(TK_CORRUPT, format!("{why}")))?;
     let (options, mut report) =
         (Options { max: Some(options.max_rows).filter(|&max| max > 0), ..usual }, Vec::new());

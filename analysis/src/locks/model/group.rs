@@ -25,6 +25,8 @@ pub struct Group<S> {
     pub has_sampled_holds: bool,
     /// It may have been held by others than `holders`, such as another process.
     pub has_unseen_holds: bool,
+    /// Only its waits were seen, and no call that went straight through.
+    pub has_only_waits: bool,
     /// All its figures come from samples.
     pub is_estimate: bool,
     /// Of a futex: only the conduct of its waiters has put it among the locks or the idle waits.
@@ -39,6 +41,32 @@ pub struct Group<S> {
     /// Those that held it while tries failed, with the count of those tries.
     pub refusers: Vec<Charge>,
     pub misuses: Vec<Charge>,
+}
+
+impl<S> Group<S> {
+    /// One of which only waits were seen, still with no stacks.
+    pub fn of_waits(name: LockName, kind: Kind, stats: S) -> Self {
+        Self {
+            name,
+            kind,
+            stats,
+            is_real_time: false,
+            origin: Stack::new(),
+            waits: None,
+            holds: None,
+            has_sampled_holds: false,
+            has_unseen_holds: true,
+            has_only_waits: true,
+            is_estimate: false,
+            has_unknown_purpose: false,
+            is_like_lock: false,
+            unfinished_wait_ns: 0,
+            holders: Vec::new(),
+            waiters: Vec::new(),
+            refusers: Vec::new(),
+            misuses: Vec::new(),
+        }
+    }
 }
 
 impl Group<LockStats> {

@@ -5,11 +5,15 @@ pub enum Kind {
     Mutex(MutexType, MutexProtocol),
     RwLock(RwLockPreference),
     SpinLock,
+    /// Java's `synchronized`.
+    Monitor,
     Semaphore,
     Futex,
     Condvar,
     Join,
     Barrier,
+    /// A Java thread parks for a latch, a future or work.
+    Park,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,15 +43,17 @@ pub enum RwLockPreference {
 
 impl Kind {
     /// One of each name.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Mutex(MutexType::Normal, MutexProtocol::None),
         Self::RwLock(RwLockPreference::Reader),
         Self::SpinLock,
+        Self::Monitor,
         Self::Semaphore,
         Self::Futex,
         Self::Condvar,
         Self::Join,
         Self::Barrier,
+        Self::Park,
     ];
 
     /// As reports give it, JSON too.
@@ -56,11 +62,13 @@ impl Kind {
             Self::Mutex(..) => "mutex",
             Self::RwLock(_) => "rwlock",
             Self::SpinLock => "spinlock",
+            Self::Monitor => "monitor",
             Self::Semaphore => "semaphore",
             Self::Futex => "futex",
             Self::Condvar => "condition variable",
             Self::Join => "join",
             Self::Barrier => "barrier",
+            Self::Park => "park",
         }
     }
 }

@@ -11,6 +11,8 @@ pub enum LockName {
     /// The call that created or first used it, which many locks may share. If that is in a wrapper it may
     /// have a caller, and where those would not tell two groups apart, a call's module and address.
     Creator { call: Option<Rc<Frame>>, caller: Option<Rc<Frame>>, place: Option<String> },
+    /// Objects of one class, and a function in which they are taken.
+    Class { class: String, taken_in: Option<String> },
 }
 
 impl LockName {
@@ -22,6 +24,8 @@ impl LockName {
     fn spelled(&self, frame: fn(&Frame) -> String) -> String {
         match self {
             Self::Own(name) => name.clone(),
+            Self::Class { class, taken_in: None } => class.clone(),
+            Self::Class { class, taken_in: Some(function) } => format!("{class} in {function}"),
             Self::Creator { call, caller, place } => {
                 let mut name = call.as_deref().map_or_else(|| "(unknown)".into(), frame);
                 name.extend(caller.as_deref().map(|caller| format!(" <- {}", frame(caller))));

@@ -15,8 +15,9 @@ pub struct Use {
 impl Use {
     /// With the address, if other locks may have the same name.
     pub fn title(&self) -> String {
-        match self.name {
+        match &self.name {
             LockName::Own(_) => self.name.to_string(),
+            LockName::Class { class, .. } => format!("{class} #{}", self.address),
             LockName::Creator { .. } => format!("{:#x} of {}", self.address, self.name),
         }
     }

@@ -26,6 +26,8 @@ pub struct Process {
     pub is_partly_unseen: bool,
     /// No agent ran in it, so only those of its locks are known that it was seen to wait for.
     pub is_only_sampled: bool,
+    /// It was read from a trace, which has only the locks that were waited for.
+    pub is_from_trace: bool,
     /// Its waits were to be recorded as a trace too, and that failed.
     pub lacks_trace: bool,
     pub dropped: Dropped,

@@ -7,6 +7,7 @@ const PREFIXES: &str = "__futex __lll_ __pthread_ ___pthread_ __GI_ __new_sem_ p
                         g_rec_mutex_ g_rw_lock_ AbslInternal absl:: tbb:: lock_api:: parking_lot:: parking_lot_core::";
 /// Likewise for the functions of these that have no names.
 const LIBRARIES: [&str; 3] = ["libglib-", "libabsl_", "libtbb."];
+const JAVA_LIBRARIES: [&str; 5] = ["java.", "jdk.", "sun.", "kotlin.", "scala."];
 /// A wrapper's name has one of these.
 const LOCKS: &str = "lock mutex mtx rwlock spinlock trylock timedlock rdlock wrlock rlock wlock locker guard latch \
                      monitor cond condvar cv";
@@ -24,10 +25,20 @@ pub struct Wrappers(pub Vec<String>);
 impl Wrappers {
     pub fn includes(&self, frame: &Frame) -> bool {
         frame.is_in("libc.so")
-            || match frame.function {
+            || match &frame.function {
+                Some(name) if frame.address.is_none() && name.contains('.') && !name.contains(':') => {
+                    self.has_java_method(name)
+                }
                 Some(_) => self.has(&frame.title()),
                 None => LIBRARIES.iter().any(|library| frame.is_in(library)),
             }
+    }
+
+    /// No method can enter a monitor for its caller, so a name alone tells nothing.
+    fn has_java_method(&self, name: &str) -> bool {
+        let dotted = format!(".{name}.");
+        JAVA_LIBRARIES.iter().any(|package| name.starts_with(package))
+            || self.0.iter().any(|wanted| dotted.contains(&format!(".{wanted}.")))
     }
 
     /// `title` has no parameters.

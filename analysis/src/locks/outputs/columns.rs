@@ -67,10 +67,7 @@ impl TableRow for LockStats {
     const COLUMNS: &[Column<Self>] = &[
         Column::<Self>::new("waited", |lock| Figure::unless_zero(lock.stats.blocked_ns())),
         Column::new("contended", |lock| Count(lock.contended())),
-        // A futex hears only of the acquisitions that wait.
-        Column::new("acquired", |lock| {
-            if lock.kind == Kind::Futex || lock.is_estimate { Absent } else { Count(lock.acquired()) }
-        }),
+        Column::new("acquired", |lock| if lock.has_only_waits { Absent } else { Count(lock.acquired()) }),
         Column::new("wait p50", |lock| Figure::of(&lock.waits, |waits| waits.median_ns)),
         Column::new("wait p99", |lock| Figure::of(&lock.waits, |waits| waits.p99_ns)).in_text(Some("p99")),
         Column::new("wait max", |lock| Figure::of(&lock.waits, |waits| waits.max_ns)).in_text(Some("max")),
@@ -112,7 +109,11 @@ impl TableRow for CondvarStats {
 
 impl Group<CondvarStats> {
     fn if_known(&self, applies: bool, count: u64) -> Figure {
-        if applies && !self.is_estimate { Count(count) } else { Absent }
+        if applies && !self.is_estimate && (!self.has_only_waits || self.kind == Kind::Futex) {
+            Count(count)
+        } else {
+            Absent
+        }
     }
 }
 

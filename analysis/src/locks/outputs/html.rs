@@ -13,7 +13,7 @@ mod process;
 mod stacks;
 
 use super::options::Options;
-use super::ranking::{SPINNING_IS_UNSEEN, lack_of_locks, worst_processes};
+use super::ranking::{lack_of_locks, spinning_is_unseen, worst_processes};
 use crate::locks::model::LockProfile;
 use crate::profile::flame_graph;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -58,7 +58,7 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
                         (process::section(process, position, position < open_count, options))
                     }
                 }
-                footer { p { (SPINNING_IS_UNSEEN) } @if !users.is_empty() { (glossary()) } }
+                footer { @if let Some(note) = spinning_is_unseen(processes) { p { (note) } } @if !users.is_empty() { (glossary()) } }
                 script { (PreEscaped(flame_graph::SCRIPT)) }
                 script type="module" { (PreEscaped(include_str!("html/tables.js"))) }
             }

@@ -59,6 +59,7 @@ fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) ->
         "sample": process.sample().map_or(1, |(sample, _)| sample),
         "lock_order": process.tracks_order,
         "only_sampled": process.is_only_sampled,
+        "from_trace": process.is_from_trace,
         "partly_unseen": process.is_partly_unseen,
         "warnings": process.warnings.clone(),
         "dropped": object! {
@@ -114,6 +115,7 @@ fn lock(group: &Group<LockStats>) -> Value {
         "purpose_unknown": group.has_unknown_purpose,
         "holds_estimated": group.has_sampled_holds,
         "unseen_holds": group.has_unseen_holds,
+        "only_waits": group.has_only_waits,
         "holders": list(&group.holders, charge),
         "failed_try_holders": list(&group.refusers, charge),
         "waiters": list(&group.waiters, charge),
@@ -142,6 +144,7 @@ fn idle(group: &Group<CondvarStats>) -> Value {
         "estimated": group.is_estimate,
         "purpose_unknown": group.has_unknown_purpose,
         "like_lock": group.is_like_lock,
+        "only_waits": group.has_only_waits,
         "wakers": list(&group.holders, charge),
         "waiters": list(&group.waiters, charge),
         "inconsistencies": list(&group.misuses, charge),

@@ -198,7 +198,13 @@ fn kind_flags(kind: Kind) -> (char, String) {
         Kind::RwLock(RwLockPreference::Writer) => ('W', "..w".into()),
         Kind::RwLock(RwLockPreference::WriterNonrecursive) => ('W', "..W".into()),
         Kind::SpinLock => ('S', "...".into()),
-        Kind::Semaphore | Kind::Futex | Kind::Condvar | Kind::Join | Kind::Barrier => ('.', "...".into()),
+        Kind::Monitor
+        | Kind::Semaphore
+        | Kind::Futex
+        | Kind::Condvar
+        | Kind::Join
+        | Kind::Barrier
+        | Kind::Park => ('.', "...".into()),
     }
 }
 

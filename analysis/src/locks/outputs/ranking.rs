@@ -14,7 +14,11 @@ use tracekit_core::locks::LockStats;
 const STUCK_NS: u64 = 100_000_000;
 
 pub const ORDER_IS_SOUND: &str = "No locks were taken in opposite orders.";
-pub const SPINNING_IS_UNSEEN: &str = "Spinning outside pthread's spinlocks is not measured.";
+
+pub fn spinning_is_unseen(processes: &[Process]) -> Option<&'static str> {
+    let is_native = processes.iter().any(|process| !process.is_from_trace);
+    is_native.then_some("Spinning outside pthread's spinlocks is not measured.")
+}
 
 pub fn sum(counts: impl IntoIterator<Item = u64>) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
@@ -32,7 +36,12 @@ pub fn lack_of_locks(processes: &[Process]) -> Option<String> {
     match processes {
         [] => None,
         _ if processes.iter().any(|process| process.has_locks() || process.is_partly_unseen) => None,
-        [only] if only.is_only_sampled => Some(format!("{} was not seen to wait.", only.title())),
+        [only] if only.is_only_sampled || only.is_from_trace => {
+            Some(format!("{} was not seen to wait.", only.title()))
+        }
+        _ if processes.iter().all(|process| process.is_from_trace) => {
+            Some(format!("None of the {} programs was seen to wait.", processes.len()))
+        }
         _ if processes.iter().any(|process| process.is_running) => {
             Some("No lock has been used so far.".into())
         }

@@ -38,6 +38,7 @@ fn lock(call: Rc<Frame>) -> Group<LockStats> {
         misuses: Vec::new(),
         has_sampled_holds: false,
         has_unseen_holds: false,
+        has_only_waits: false,
         is_estimate: false,
         has_unknown_purpose: false,
         is_like_lock: false,

@@ -6,7 +6,7 @@ mod stacks;
 mod table;
 
 use super::options::{CONDVAR_KEY, Options};
-use super::ranking::{SPINNING_IS_UNSEEN, doubts, lack_of_locks, missing_debug_files, worst_processes};
+use super::ranking::{doubts, lack_of_locks, missing_debug_files, spinning_is_unseen, worst_processes};
 use crate::locks::model::{Change, Group, Kind, LockProfile, Process};
 use crate::text::table::write_table;
 use crate::text::units::{counted, duration};
@@ -62,7 +62,7 @@ pub fn write(out: &mut impl Write, profile: &LockProfile, options: &Options) -> 
     if is_cut || shown < users.len() {
         notes.push("--all shows every lock, with whole stacks.".into());
     }
-    notes.extend((!processes.is_empty()).then(|| SPINNING_IS_UNSEEN.into()));
+    notes.extend(spinning_is_unseen(processes).map(String::from));
     let mut lines =
         if notes.len() > 2 { notes } else { Vec::from_iter((!notes.is_empty()).then(|| notes.join(" "))) };
     lines.extend(doubts(&users));
@@ -169,6 +169,6 @@ fn summary(process: &Process) -> String {
     format!(
         "{}: {}, {waiting}{elapsed}{running}{sampled}{outside}",
         process.title(),
-        counted(process.lock_count(), "lock")
+        counted(process.lock_count(), if process.is_from_trace { "contended lock" } else { "lock" })
     )
 }

@@ -79,7 +79,7 @@ type Stack = Vec<Frame>;
 objects! {
     Process {
         pid: u32, program: Text, running: bool, skipped_ns: u64, elapsed_ns: Option<u64>, sample: u64,
-        lock_order: bool, partly_unseen: bool, only_sampled: bool, warnings: Vec<Text>, dropped: Dropped, locks: Vec<Row>,
+        lock_order: bool, partly_unseen: bool, only_sampled: bool, from_trace: bool, warnings: Vec<Text>, dropped: Dropped, locks: Vec<Row>,
         condvars: Vec<Row>, idle: Vec<Row>, deadlocks: Vec<Deadlock>, blocked: Vec<Blocked>, inversions: Vec<Inversion>,
     }
     Dropped { calls: u64, lifetimes: u64, details: u64, waiters: u64, lock_orders: bool }
@@ -89,7 +89,7 @@ objects! {
         wait_ns: u64, wait_max_ns: u64, hold_ns: u64, timeout_ns: u64, unfinished_wait_ns: u64,
         read_acquired: u64, read_contended: u64, read_wait_ns: u64, read_hold_ns: u64,
         signals: u64, broadcasts: u64, unheard_signals: u64, contended_waits: u64, like_lock: bool, purpose_unknown: bool,
-        waits: Option<Waits>, holds: Option<Durations>, holds_estimated: bool, unseen_holds: bool, origin: Stack,
+        waits: Option<Waits>, holds: Option<Durations>, holds_estimated: bool, unseen_holds: bool, only_waits: bool, origin: Stack,
         holders: Vec<Charge>, wakers: Vec<Charge>, waiters: Vec<Charge>, failed_try_holders: Vec<Charge>,
         inconsistencies: Vec<Charge>,
     }
@@ -153,6 +153,7 @@ impl Process {
             tracks_order: self.lock_order,
             is_partly_unseen: self.partly_unseen,
             is_only_sampled: self.only_sampled,
+            is_from_trace: self.from_trace,
             dropped: model::Dropped { calls, lifetimes, stacks_and_durations: details, waiters, lock_orders },
             warnings: self.warnings.into_iter().map(|warning| warning.0).collect(),
             locks: self.locks.into_iter().zip(1..).map(|(row, id)| row.into_lock(id, wrappers)).collect(),
@@ -203,9 +204,10 @@ impl Row {
 
     fn into_group<S>(mut self, stats: S, usual_kind: Kind, wrappers: &Wrappers) -> model::Group<S> {
         self.holders.append(&mut self.wakers);
+        let kind = self.kind.map_or(usual_kind, |kind| kind.0);
         model::Group {
             name: LockName::Own(self.name.0),
-            kind: self.kind.map_or(usual_kind, |kind| kind.0),
+            kind,
             stats,
             is_real_time: self.real_time,
             origin: each(self.origin, wrappers, frame),
@@ -217,6 +219,7 @@ impl Row {
             holds: self.holds.map(distribution),
             has_sampled_holds: self.holds_estimated,
             has_unseen_holds: self.unseen_holds,
+            has_only_waits: self.only_waits || self.estimated || kind == Kind::Futex,
             is_estimate: self.estimated,
             has_unknown_purpose: self.purpose_unknown,
             is_like_lock: self.like_lock,

@@ -1,14 +1,16 @@
-//! What can be reported on after a run: lock files, a directory of them, or a saved JSON report.
+//! What can be reported on after a run: lock files, a directory of them, a trace, or a saved JSON report.
 
 use super::lock_file::{LockFile, Sighting};
 use super::native::NativeNames;
 use super::sampled::{mapped_files, now_ns};
 use super::saved;
+use super::trace::Trace;
 use crate::diagnostics::Warn;
 use crate::locks::model::{LockProfile, Process};
 use anyhow::ensure;
 use std::fs::{self, File};
 use std::io::Read;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -16,28 +18,51 @@ pub struct Stored {
     pub profile: LockProfile,
     /// Some files of a directory could not be read, as a warning has said.
     pub is_damaged: bool,
-    pub is_saved_report: bool,
+    pub kind: StoredKind,
 }
 
-pub fn read(path: &Path, names: &mut NativeNames, warn: &Warn) -> anyhow::Result<Stored> {
-    let (mut is_damaged, is_saved_report) = (false, is_saved_report(path)?);
-    let processes = if is_saved_report {
-        saved::read(&fs::read(path)?, names.wrappers())?
-    } else if path.is_file() {
-        vec![read_file(path, names)?]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StoredKind {
+    LockFiles,
+    SavedReport,
+    Trace,
+}
+
+/// Only of a trace can less than the whole be counted: `window` is in nanoseconds since its start.
+pub fn read(path: &Path, window: Range<u64>, names: &mut NativeNames, warn: &Warn) -> anyhow::Result<Stored> {
+    let (kind, (processes, is_damaged)) = if is_saved_report(path)? {
+        (StoredKind::SavedReport, (saved::read(&fs::read(path)?, names.wrappers())?, false))
+    } else if !has_lock_files(path)
+        && let Some(trace) = Trace::open(path)?
+    {
+        (StoredKind::Trace, trace.read(window, names.wrappers(), warn)?)
     } else {
-        let paths = lock_files_in(path)?;
-        let read_or_warn = |path: &PathBuf| {
-            read_file(path, names)
-                .inspect_err(|error| warn(format_args!("{}: {error:#}", path.display())))
-                .ok()
-        };
-        let processes: Vec<_> = paths.iter().filter_map(read_or_warn).collect();
-        ensure!(!processes.is_empty(), "none of its files could be read");
-        is_damaged = processes.len() < paths.len();
-        processes
+        (StoredKind::LockFiles, read_lock_files(path, names, warn)?)
     };
-    Ok(Stored { profile: LockProfile::new(processes), is_damaged, is_saved_report })
+    Ok(Stored { profile: LockProfile::new(processes), is_damaged, kind })
+}
+
+fn has_lock_files(path: &Path) -> bool {
+    lock_files_in(path).is_ok() || File::open(path).is_ok_and(|file| LockFile::open(&file).is_ok())
+}
+
+/// Also returns whether some could not be read.
+fn read_lock_files(
+    path: &Path,
+    names: &mut NativeNames,
+    warn: &Warn,
+) -> anyhow::Result<(Vec<Process>, bool)> {
+    if path.is_file() {
+        return Ok((vec![read_file(path, names)?], false));
+    }
+    let paths = lock_files_in(path)?;
+    let read_or_warn = |path: &PathBuf| {
+        read_file(path, names).inspect_err(|error| warn(format_args!("{}: {error:#}", path.display()))).ok()
+    };
+    let processes: Vec<_> = paths.iter().filter_map(read_or_warn).collect();
+    ensure!(!processes.is_empty(), "none of its files could be read");
+    let is_damaged = processes.len() < paths.len();
+    Ok((processes, is_damaged))
 }
 
 /// A lock file has to be mapped, so a pipe can only bring a report.
@@ -59,7 +84,7 @@ fn lock_files_in(directory: &Path) -> anyhow::Result<Vec<PathBuf>> {
     paths.sort();
     ensure!(
         !paths.is_empty(),
-        "no .locks files; preload the agent with TRACEKIT_LOCKS_DIR set to this directory"
+        "no trace and no .locks files; preload the agent with TRACEKIT_LOCKS_DIR set to this directory"
     );
     Ok(paths)
 }

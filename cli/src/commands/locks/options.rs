@@ -29,7 +29,7 @@ const COUNTING: &str = "What is counted";
     tracekit locks ./server --port 8080\n  tracekit locks -o locks.html ./server\n  \
     tracekit locks --fail-on deadlock,inversion make check\n  tracekit locks --pid 4242 --to 10s\n  \
     tracekit locks --from 5s --baseline before.json ./server\n  tracekit locks --trace trace ./server\n  \
-    tracekit locks --report /var/tmp/locks --all"
+    tracekit locks --report /var/tmp/locks --all\n  tracekit locks --report java-trace-1 -o locks.html"
 )]
 pub struct Arguments {
     // First, since reading the others takes their positions away.
@@ -45,8 +45,8 @@ pub struct Arguments {
     /// The kind of report [default: html, json, folded or pprof if FILE ends so, else text]
     #[arg(long, value_parser = format_parser())]
     format: Option<Format>,
-    /// Run nothing, and report on the lock files in a directory, on one of them, or on a saved JSON report
-    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace", "from", "to"])]
+    /// Run nothing, and report on a trace, on the lock files in a directory, on one of them, or on a saved JSON report
+    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["program", "sample", "lock_order", "capacity", "trace"])]
     #[arg(value_hint = ValueHint::AnyPath)]
     pub report: Option<PathBuf>,
     /// Run nothing, and sample this running process until --to, Ctrl-C or its end

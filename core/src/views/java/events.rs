@@ -1,7 +1,8 @@
 //! JRastro's event types and their fields, and those that tracekit's agent adds.
 
+use crate::io::Source;
 use crate::merge::is_hello;
-use crate::rastro::{Generation, Origin};
+use crate::rastro::{Generation, Merge, Origin};
 use crate::recorder::Loss;
 use crate::recorder::vocabulary::{FIRST_RESERVED, LOST};
 use crate::views::picked::Picked;
@@ -37,6 +38,15 @@ const UNPARK: u16 = 1007;
 const SAMPLE: u16 = 1008;
 const LEFT_ALONE: u16 = 1009;
 const NOTE: u16 = 1010;
+const THREAD_IDS: u16 = 1011;
+const SOURCE_FILE: u16 = 1012;
+const WAIT_MODE: u16 = 1013;
+const GAVE_UP: u16 = 1014;
+const RELEASE: u16 = 1015;
+const RELEASE_STACK: u16 = 1016;
+const HOLDER: u16 = 1017;
+const STATIC_FIELD: u16 = 1018;
+const MISSED_WAITS: u16 = 1019;
 
 /// The kind of trace that tracekit's agent names at the start of each file.
 const KIND: &[u8] = b"java";
@@ -47,7 +57,7 @@ const ARRAY_STREAM: u64 = 5678;
 /// Stands for any number of objects that the agent never numbered.
 pub(super) const UNTAGGED: u32 = 0;
 
-pub(super) enum JavaEvent<'a> {
+pub enum JavaEvent<'a> {
     ThreadStart(ThreadStart<'a>),
     ThreadEnd,
     Class { class: u32, name: &'a [u8] },
@@ -64,14 +74,19 @@ pub(super) enum JavaEvent<'a> {
 }
 
 /// What only tracekit's agent records, waits and samples aside.
-pub(super) enum Rare<'a> {
+pub enum Rare<'a> {
     JvmStart {
         pid: u32,
         program: &'a [u8],
     },
     JvmEnd,
     Renamed(&'a [u8]),
-    /// The stream's events are now those of this virtual thread or, for 0, its own.
+    /// Of the thread that starts next.
+    ThreadIds {
+        java_id: u64,
+        is_virtual: bool,
+    },
+    /// The stream's events are now those of this thread or, for 0, its own.
     Switch(u32),
     /// Of the stream's next wait or throw.
     Detail {
@@ -83,6 +98,7 @@ pub(super) enum Rare<'a> {
         line: u32,
         method: &'a [u8],
     },
+    Lock(LockEvent<'a>),
     Lost {
         count: u64,
         cause: Option<Loss>,
@@ -91,20 +107,57 @@ pub(super) enum Rare<'a> {
     Remark,
 }
 
-pub(super) struct ThreadStart<'a> {
+/// What only the lock report needs.
+pub enum LockEvent<'a> {
+    /// Of the stream's next frame.
+    SourceFile(&'a [u8]),
+    /// Of its next wait.
+    Mode(WaitMode),
+    /// The wait that ends next has not got its lock.
+    GaveUp,
+    /// The thread has released a lock of `java.util.concurrent`, and is about to wake a waiter.
+    Release {
+        object: u32,
+    },
+    /// Of the thread's last release.
+    ReleaseStack(u32),
+    /// What the agent found within the last `took_ns`. The thread is Java's id of it, or 0.
+    Holder {
+        object: u32,
+        thread: u64,
+        stack: u32,
+        took_ns: u32,
+    },
+    StaticField {
+        object: u32,
+        name: &'a [u8],
+        is_final: bool,
+    },
+    /// How many threads were waiting for a lock when the agent was attached.
+    MissedWaits(u32),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct WaitMode {
+    pub is_shared: bool,
+    pub is_timed: bool,
+    pub is_join: bool,
+}
+
+pub struct ThreadStart<'a> {
     pub name: &'a [u8],
     pub priority: u32,
     pub is_daemon: u32,
 }
 
-pub(super) struct MethodDefinition<'a> {
+pub struct MethodDefinition<'a> {
     pub method: u32,
     pub class: u32,
     pub flags: u32,
     pub name: &'a [u8],
 }
 
-pub(super) struct Call<'a> {
+pub struct Call<'a> {
     pub method: u32,
     /// `None` for a static method.
     pub receiver: Option<u32>,
@@ -121,7 +174,7 @@ impl Call<'_> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wait {
+pub enum Wait {
     /// For a monitor that another thread holds.
     ToEnter,
     /// In `Object.wait`.
@@ -201,6 +254,26 @@ impl<'a> Rare<'a> {
             SWITCH => Self::Switch(int(0)?),
             DETAIL => Self::Detail { stack: int(0)?, class: text? },
             FRAME => Self::Frame { stack: int(0)?, line: int(1)?, method: text? },
+            THREAD_IDS => Self::ThreadIds { java_id: picked.long?, is_virtual: int(0)? == 0 },
+            SOURCE_FILE => Self::Lock(LockEvent::SourceFile(text?)),
+            WAIT_MODE => Self::Lock(LockEvent::Mode(WaitMode {
+                is_shared: int(0)? != 0,
+                is_timed: int(1)? != 0,
+                is_join: int(2)? != 0,
+            })),
+            GAVE_UP => Self::Lock(LockEvent::GaveUp),
+            RELEASE => Self::Lock(LockEvent::Release { object: int(0)? }),
+            RELEASE_STACK => Self::Lock(LockEvent::ReleaseStack(int(0)?)),
+            HOLDER => Self::Lock(LockEvent::Holder {
+                thread: picked.long?,
+                object: int(0)?,
+                stack: int(1)?,
+                took_ns: int(2)?,
+            }),
+            STATIC_FIELD => {
+                Self::Lock(LockEvent::StaticField { object: int(0)?, is_final: int(1)? != 0, name: text? })
+            }
+            MISSED_WAITS => Self::Lock(LockEvent::MissedWaits(int(0)?)),
             LOST => {
                 let byte = |value| if let Value::U8(byte) = value { Some(byte.into()) } else { None };
                 Self::Lost {
@@ -214,7 +287,7 @@ impl<'a> Rare<'a> {
     }
 }
 
-pub(super) fn is_definition(kind: u16) -> bool {
+pub fn is_definition(kind: u16) -> bool {
     matches!(kind, CLASS | METHOD | FIRST_RESERVED..)
 }
 
@@ -232,6 +305,12 @@ pub(in crate::views) fn begins_a_file(origin: &Origin, event: &Event<'_>) -> boo
         _ => false,
     };
     is_in_its_stream && JavaEvent::from(event.clone()).is_some() || is_agents_hello(event)
+}
+
+/// Of a merge that has been started: whether most of its files begin as an agent's do.
+pub fn is_java<S: Source>(merge: &Merge<'_, S>) -> bool {
+    merge.upcoming().filter(|(origin, event)| begins_a_file(origin, event)).count() * 2
+        > merge.upcoming().count()
 }
 
 /// Within one microsecond, files go in this order of their first events, so that a thing is defined

@@ -3,7 +3,7 @@
 //! Classes, methods and objects are numbered separately in each JVM, so every key is a pair.
 
 use super::events::{MethodDefinition, UNTAGGED};
-use super::text::{JvmLabel, NAME_BYTES, append_flags, append_java_text};
+use super::text::{JvmLabel, NAME_BYTES, append_flags, append_frame, append_java_text};
 use crate::memory::{List, Map, Names};
 use crate::rastro::Origin;
 use crate::recorder::Loss;
@@ -144,7 +144,11 @@ impl Machines {
             })?;
             Ok(jvm)
         })?;
-        Ok(self.machines.get(jvm.0 as usize).is_some_and(|machine| !machine.has_ended).then_some(jvm))
+        Ok(self.is_running(jvm).then_some(jvm))
+    }
+
+    pub fn is_running(&self, jvm: Jvm) -> bool {
+        self.machines.get(jvm.0 as usize).is_some_and(|machine| !machine.has_ended)
     }
 
     pub fn next_thread_number(&mut self) -> u64 {
@@ -234,10 +238,7 @@ impl<T: Timeline> Context<'_, T> {
         let mut frames = self.machines.stacks.remove(key).unwrap_or(List::new(self.timeline.heap()));
         let mut buffer = [0; STACK_BYTES];
         let mut frame = TextBuilder::new(&mut buffer);
-        frame.text(if frames.is_empty() { "" } else { " <- " }).text(method);
-        if line > 0 {
-            frame.text(":").decimal(line.into());
-        }
+        append_frame(frame.text(if frames.is_empty() { "" } else { " <- " }), method, line);
         if frames.len() < STACK_BYTES {
             frames.extend(frame.bytes())?;
         }

@@ -1,5 +1,6 @@
 //! The types that every Java view puts on its tracks: exceptions, and threads waiting for a monitor.
 
+use super::events::Wait;
 use super::machines::Context;
 use crate::timeline::{
     Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
@@ -21,6 +22,11 @@ pub(super) struct ObjectInfo {
 impl ObjectInfo {
     pub fn only(object: u32) -> Self {
         Self { object, ..Self::default() }
+    }
+
+    /// JRastro drew `Object.wait` as it drew contention, and its traces, which name no class, still look so.
+    pub fn is_shown_as_locked(self, wait: Wait) -> bool {
+        wait.is_contention() || (wait == Wait::ForNotify && self.class_name.is_none())
     }
 }
 

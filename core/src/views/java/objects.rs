@@ -254,7 +254,7 @@ impl Tracks for ObjectTracks {
         wait: Wait,
         awaited: ObjectInfo,
     ) -> Result<Option<ContainerId>, Cause> {
-        if wait == Wait::Parked {
+        if !awaited.is_shown_as_locked(wait) {
             return Ok(None);
         }
         let track = self

@@ -9,7 +9,7 @@ use crate::memory::List;
 use crate::rastro::Origin;
 use crate::timeline::Timeline;
 
-/// The slot for a stream's thread, or for a virtual one.
+/// The slot for a stream's own thread, or for one that it has switched to.
 pub(super) struct ThreadSlot<R: Tracks>(pub Option<Thread<R>>);
 
 pub(super) struct Thread<R: Tracks> {
@@ -84,6 +84,15 @@ impl<R: Tracks> Thread<R> {
     /// How many calls and waits should have ended before the trace did.
     pub fn unfinished(&self) -> u64 {
         if self.is_daemon { 0 } else { (self.calls.len() + self.waits.len()) as u64 }
+    }
+
+    pub fn mark_unended_waits<T: Timeline>(
+        &self,
+        tracks: &R,
+        context: &mut Context<'_, T>,
+    ) -> Result<(), Cause> {
+        let mut for_locks = self.waits.iter().filter(|(wait, _)| wait.is_contention());
+        for_locks.try_for_each(|&(_, track)| tracks.mark_unended(context, track))
     }
 
     #[inline(never)]

@@ -36,6 +36,13 @@ pub(super) fn append_java_text(out: &mut TextBuilder<'_>, mut text: &[u8]) {
     }
 }
 
+pub(super) fn append_frame(out: &mut TextBuilder<'_>, method: &[u8], line: u32) {
+    out.text(method);
+    if line > 0 {
+        out.text(":").decimal(line.into());
+    }
+}
+
 /// Appends the words for a method's access flags.
 pub(super) fn append_flags(out: &mut TextBuilder<'_>, flags: u32) {
     const WORDS: [(u32, &str); 10] = [

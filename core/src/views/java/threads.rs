@@ -4,17 +4,24 @@ use super::events::{Call, ThreadStart, UNTAGGED, Wait};
 use super::machines::{Context, Method, NO_CLASS};
 use super::marks::{BLOCKED_COLOR, Exceptions, ObjectFields, ObjectInfo, Waiters};
 use super::tracks::Tracks;
+use super::wait_stacks::WaitStacks;
 use crate::memory::Map;
 use crate::text::TextBuilder;
-use crate::timeline::{ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId};
+use crate::timeline::{
+    Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
+};
 use crate::{Cause, Value};
+
+const IDLE_COLOR: Option<Color> = Some([0xba, 0xb0, 0xac]);
 
 pub(super) struct ThreadTracks {
     thread_type: TypeId,
     monitor_type: TypeId,
     method_type: TypeId,
     locked: ValueId,
+    waiting: ValueId,
     parked: ValueId,
+    unended: ValueId,
     renamed: ValueId,
     /// The events at the start and end of each kind of wait.
     wait_events: [[ValueId; 2]; 4],
@@ -26,6 +33,7 @@ pub(super) struct ThreadTracks {
     monitor_fields: ObjectFields,
     exceptions: Exceptions,
     waiters: Waiters,
+    wait_stacks: Option<WaitStacks>,
     monitors: Map<u64, ContainerId>,
 }
 
@@ -41,6 +49,8 @@ pub(super) struct WaitTrack {
     thread: ContainerId,
     monitor: Option<ContainerId>,
     object: u32,
+    /// How many states show its stack.
+    frames: usize,
 }
 
 impl ThreadTracks {
@@ -69,12 +79,7 @@ impl ThreadTracks {
             blocked_link: link(thread_type, monitor_type, b"Thread blocked")?,
             unblocked_link: link(monitor_type, thread_type, b"Thread unblocked")?,
             locked: timeline.define_value(method_type, b"Thread locked", BLOCKED_COLOR, Extras::NONE)?,
-            parked: timeline.define_value(
-                method_type,
-                b"Thread parked",
-                Some([0xba, 0xb0, 0xac]),
-                Extras::NONE,
-            )?,
+            parked: timeline.define_value(method_type, b"Thread parked", IDLE_COLOR, Extras::NONE)?,
             renamed: timeline.define_value(notice_type, b"Thread renamed", None, Extras::NONE)?,
             name_fields: timeline.define_fields(&[b"NewName"])?,
             thread_fields: timeline.define_fields(&[b"Priority", b"IsDaemon"])?,
@@ -82,6 +87,9 @@ impl ThreadTracks {
             monitor_fields: ObjectFields::new(timeline, b"Monitor")?,
             exceptions: Exceptions::new(timeline, thread_type)?,
             waiters: Waiters::new(timeline, monitor_type)?,
+            waiting: timeline.define_value(method_type, b"Thread waiting", IDLE_COLOR, Extras::NONE)?,
+            unended: timeline.define_value(notice_type, b"Wait never ended", BLOCKED_COLOR, Extras::NONE)?,
+            wait_stacks: WaitStacks::new(timeline, thread_type)?,
             monitors: Map::new(timeline.heap()),
         })
     }
@@ -224,7 +232,11 @@ impl Tracks for ThreadTracks {
         let [begun, _] = self.events_of(wait);
         let (time, object) = (context.time, awaited.object);
         self.monitor_fields.mark(context, (thread.container, begun), ObjectInfo::only(object))?;
-        let state = if wait == Wait::Parked { self.parked } else { self.locked };
+        let state = match wait {
+            _ if awaited.is_shown_as_locked(wait) => self.locked,
+            Wait::ForNotify => self.waiting,
+            _ => self.parked,
+        };
         let push = |timeline: &mut TimelineWriter<T>, extras: Extras<'_>| {
             timeline.push_state(time, thread.container, state, extras)
         };
@@ -236,7 +248,9 @@ impl Tracks for ThreadTracks {
             self.waiters.add(context, monitor)?;
             write_link(context, self.blocked_link, thread.container, monitor)?;
         }
-        Ok(WaitTrack { thread: thread.container, monitor, object })
+        let begin = |stacks: &WaitStacks| stacks.begin(context, thread.container, awaited.stack);
+        let frames = self.wait_stacks.as_ref().map_or(Ok(0), begin)?;
+        Ok(WaitTrack { thread: thread.container, monitor, object, frames })
     }
 
     fn end_wait<T: Timeline>(
@@ -251,12 +265,27 @@ impl Tracks for ThreadTracks {
             self.monitor_fields.mark(context, (track.thread, ended), ObjectInfo::only(track.object))?;
         }
         self.leave(context, track.thread)?;
+        self.wait_stacks.iter().try_for_each(|stacks| stacks.end(context, track.thread, track.frames))?;
         match track.monitor {
             Some(monitor) if self.waiters.remove(context, monitor)? && was_recorded => {
                 write_link(context, self.unblocked_link, monitor, track.thread)
             }
             _ => Ok(()),
         }
+    }
+
+    fn mark_unended<T: Timeline>(&self, context: &mut Context<'_, T>, track: WaitTrack) -> Result<(), Cause> {
+        self.monitor_fields.mark(context, (track.thread, self.unended), ObjectInfo::only(track.object))
+    }
+
+    fn add_frame<T: Timeline>(
+        &mut self,
+        context: &mut Context<'_, T>,
+        stack: u32,
+        method: &[u8],
+        line: u32,
+    ) -> Result<(), Cause> {
+        self.wait_stacks.iter_mut().try_for_each(|stacks| stacks.add_frame(context, stack, method, line))
     }
 
     fn rename<T: Timeline>(

@@ -64,6 +64,19 @@ pub(super) trait Tracks {
         track: Self::WaitTrack,
         was_recorded: bool,
     ) -> Result<(), Cause>;
+    /// The trace or the JVM ends during this wait for a lock.
+    fn mark_unended<T: Timeline>(&self, _: &mut Context<'_, T>, _: Self::WaitTrack) -> Result<(), Cause> {
+        Ok(())
+    }
+    fn add_frame<T: Timeline>(
+        &mut self,
+        _: &mut Context<'_, T>,
+        _stack: u32,
+        _method: &[u8],
+        _line: u32,
+    ) -> Result<(), Cause> {
+        Ok(())
+    }
     fn rename<T: Timeline>(
         &mut self,
         _: &mut Context<'_, T>,

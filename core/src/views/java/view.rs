@@ -4,11 +4,12 @@ use super::events::{self, JavaEvent, Rare};
 use super::machines::{Context, Jvm, Machines};
 use super::marks::ObjectInfo;
 use super::objects::ObjectTracks;
-use super::open_calls::ThreadSlot;
+use super::open_calls::{Thread, ThreadSlot};
+use super::thread_table::{Switched, ThreadTable};
 use super::threads::ThreadTracks;
 use super::tracks::Tracks;
 use crate::Cause;
-use crate::memory::{List, Map};
+use crate::memory::List;
 use crate::rastro::{Merged, Origin};
 use crate::timeline::{Timeline, TimelineWriter};
 use crate::views::interpreter::Interpreter;
@@ -17,8 +18,9 @@ use crate::views::interpreter::Interpreter;
 struct Stream<R: Tracks> {
     jvm: Option<Jvm>,
     own: ThreadSlot<R>,
-    /// The one whose events these are, or 0.
-    virtual_thread: u32,
+    /// The one whose events these are, unless that is its own.
+    switched: Option<Switched>,
+    starts_platform_thread: bool,
     /// For the next wait or throw.
     detail: ObjectInfo,
 }
@@ -27,8 +29,7 @@ struct JavaView<R: Tracks> {
     tracks: R,
     machines: Machines,
     streams: List<Stream<R>>,
-    /// Each has a track of its own, whichever streams it passes through.
-    virtual_threads: Map<u64, ThreadSlot<R>>,
+    threads: ThreadTable<R>,
 }
 
 pub(in crate::views) fn thread_view<T: Timeline>(
@@ -49,7 +50,14 @@ pub(in crate::views) fn object_view<T: Timeline>(
 impl<R: Tracks> JavaView<R> {
     fn new<T: Timeline>(tracks: R, machines: Machines, timeline: &TimelineWriter<T>) -> Result<Self, Cause> {
         let streams = List::new(timeline.heap());
-        Ok(Self { tracks, machines, streams, virtual_threads: Map::new(timeline.heap()) })
+        Ok(Self { tracks, machines, streams, threads: ThreadTable::new(timeline.heap())? })
+    }
+
+    fn threads<'a>(
+        streams: &'a [Stream<R>],
+        threads: &'a ThreadTable<R>,
+    ) -> impl Iterator<Item = (Jvm, &'a Thread<R>)> {
+        streams.iter().filter_map(|stream| stream.jvm.zip(stream.own.0.as_ref())).chain(threads.threads())
     }
 
     #[inline(never)]
@@ -66,30 +74,36 @@ impl<R: Tracks> JavaView<R> {
         match event {
             Rare::JvmStart { pid, program } => context.start_jvm(pid, program)?,
             Rare::JvmEnd => {
+                for (_, thread) in Self::threads(&self.streams, &self.threads).filter(|own| own.0 == jvm) {
+                    thread.mark_unended_waits(tracks, context)?;
+                }
                 let of_jvm = self.streams.iter_mut().filter(|stream| stream.jvm == Some(jvm));
                 of_jvm.for_each(|stream| *stream = Stream::unread());
                 context.end_jvm()?;
             }
             Rare::Renamed(name) => {
-                let thread =
-                    stream.slot(&mut self.virtual_threads, jvm)?.thread(tracks, context, merged.origin)?;
+                let thread = stream.slot(&mut self.threads, jvm)?.thread(tracks, context, merged.origin)?;
                 tracks.rename(context, &thread.track, name)?;
             }
-            Rare::Switch(number) => stream.virtual_thread = number,
+            Rare::ThreadIds { is_virtual, .. } => stream.starts_platform_thread = !is_virtual,
+            Rare::Switch(number) => stream.switched = Switched::to(number),
             Rare::Detail { stack, class } => {
                 stream.detail =
                     ObjectInfo { object: 0, class_name: Some(context.machines.intern_class(class)?), stack };
             }
-            Rare::Frame { stack, line, method } => context.add_frame(stack, method, line)?,
+            Rare::Frame { stack, line, method } => {
+                context.add_frame(stack, method, line)?;
+                tracks.add_frame(context, stack, method, line)?;
+            }
             Rare::Lost { count, cause } => {
                 // Nothing is known of what is still open.
-                if let ThreadSlot(Some(thread)) = stream.slot(&mut self.virtual_threads, jvm)? {
+                if let ThreadSlot(Some(thread)) = stream.slot(&mut self.threads, jvm)? {
                     thread.close_all(tracks, context)?;
                 }
                 stream.detail = ObjectInfo::default();
                 context.mark_loss(count, cause)?;
             }
-            Rare::Remark => {}
+            Rare::Lock(_) | Rare::Remark => {}
         }
         Ok(())
     }
@@ -97,31 +111,26 @@ impl<R: Tracks> JavaView<R> {
 
 impl<R: Tracks> Stream<R> {
     fn unread() -> Self {
-        Self { jvm: None, own: ThreadSlot(None), virtual_thread: 0, detail: ObjectInfo::default() }
+        Self {
+            jvm: None,
+            own: ThreadSlot(None),
+            switched: None,
+            starts_platform_thread: false,
+            detail: ObjectInfo::default(),
+        }
     }
 
     #[inline(always)]
     fn slot<'a>(
         &'a mut self,
-        virtual_threads: &'a mut Map<u64, ThreadSlot<R>>,
+        threads: &'a mut ThreadTable<R>,
         jvm: Jvm,
     ) -> Result<&'a mut ThreadSlot<R>, Cause> {
-        match self.virtual_thread {
-            0 => Ok(&mut self.own),
-            number => virtual_slot(virtual_threads, jvm.key(number)),
+        match &mut self.switched {
+            None => Ok(&mut self.own),
+            Some(switched) => threads.slot(jvm, switched),
         }
     }
-}
-
-#[inline(never)]
-fn virtual_slot<R: Tracks>(
-    slots: &mut Map<u64, ThreadSlot<R>>,
-    key: u64,
-) -> Result<&mut ThreadSlot<R>, Cause> {
-    if slots.get(key).is_none() {
-        slots.set(key, ThreadSlot(None))?;
-    }
-    slots.get_mut(key).ok_or(Cause::UnknownHandle)
 }
 
 impl<R: Tracks> Interpreter for JavaView<R> {
@@ -163,7 +172,7 @@ impl<R: Tracks> Interpreter for JavaView<R> {
         };
         let (tracks, context) =
             (&mut self.tracks, &mut Context { timeline, machines: &mut self.machines, time, jvm });
-        let slots = &mut self.virtual_threads;
+        let slots = &mut self.threads;
         match event {
             JavaEvent::Enter(call) => {
                 stream.slot(slots, jvm)?.thread(tracks, context, origin)?.enter(tracks, context, &call)
@@ -187,14 +196,14 @@ impl<R: Tracks> Interpreter for JavaView<R> {
                 stream.slot(slots, jvm)?.thread(tracks, context, origin)?.end_wait(tracks, context, wait)
             }
             JavaEvent::ThreadStart(mut start) => {
-                if stream.virtual_thread != 0 && start.name.is_empty() {
+                if stream.switched.is_some() && !stream.starts_platform_thread && start.name.is_empty() {
                     start.name = b"virtual";
                 }
                 stream.slot(slots, jvm)?.start_thread(tracks, context, &start)
             }
             JavaEvent::ThreadEnd => {
                 stream.slot(slots, jvm)?.end_thread(tracks, context)?;
-                slots.remove(jvm.key(stream.virtual_thread));
+                stream.switched.into_iter().for_each(|switched| slots.remove(jvm, switched));
                 Ok(())
             }
             JavaEvent::Rare(event) => self.rare_event(timeline, (time, jvm), &merged, event),
@@ -213,8 +222,13 @@ impl<R: Tracks> Interpreter for JavaView<R> {
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {
-        let threads = self.streams.iter().filter_map(|stream| stream.own.0.as_ref());
-        timeline.warnings_mut().unbalanced += threads.map(|thread| thread.unfinished()).sum::<u64>();
+        for (jvm, thread) in Self::threads(&self.streams, &self.threads) {
+            if self.machines.is_running(jvm) {
+                timeline.warnings_mut().unbalanced += thread.unfinished();
+                let context = &mut Context { timeline, machines: &mut self.machines, time, jvm };
+                thread.mark_unended_waits(&self.tracks, context)?;
+            }
+        }
         self.machines.finish(timeline, time)
     }
 }

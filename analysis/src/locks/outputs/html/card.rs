@@ -4,7 +4,7 @@ use super::figures::{Share, count, time};
 use super::histogram::histograms;
 use super::long_names::{code, shortened};
 use super::stacks;
-use crate::locks::model::{Charge, Group, Kind};
+use crate::locks::model::{Charge, Group};
 use crate::locks::outputs::columns::TableRow;
 use crate::locks::outputs::ranking::{Call, Waiting, by_innermost_calls, sum};
 use crate::text::units::counted;
@@ -33,7 +33,7 @@ impl Card for LockStats {
     fn card(lock: &Group<Self>, most_stacks: usize) -> Markup {
         let stats = &lock.stats;
         let counts = [
-            (if lock.kind == Kind::Futex || lock.is_estimate { 0 } else { lock.acquired() }, "acquired"),
+            (if lock.has_only_waits { 0 } else { lock.acquired() }, "acquired"),
             (stats.read_acquired, "to read"),
             (lock.contended(), "contended"),
             (stats.owner_changes, "changed threads"),
@@ -101,7 +101,10 @@ fn facts<S: TableRow>(group: &Group<S>, address: u64, counts: &[(u64, &str)]) ->
     let name = group.name.to_string();
     html! {
         p.facts {
-            (group.kind.name()) @if group.stats.lifetimes() > 1 { ", one of them" } " at " code { (format!("{address:#x}")) }
+            (group.kind.name())
+            @if address != 0 {
+                @if group.stats.lifetimes() > 1 { ", one of them" } " at " code { (format!("{address:#x}")) }
+            }
             @for &(number, label) in counts { @if number > 0 { " · " (count(number)) "× " (label) } }
         }
         @if shortened(&name).is_some() {

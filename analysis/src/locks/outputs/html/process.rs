@@ -23,8 +23,9 @@ fn id_of(position: usize) -> String {
     format!("p{}", position + 1)
 }
 
-fn acquired(process: &Process) -> u64 {
-    sum(process.locks.iter().map(Group::acquired))
+fn acquired(process: &Process) -> Option<u64> {
+    let is_known = process.locks.iter().any(|lock| !lock.has_only_waits) || !process.is_from_trace;
+    is_known.then(|| sum(process.locks.iter().map(Group::acquired)))
 }
 
 fn contended(process: &Process) -> u64 {
@@ -38,7 +39,7 @@ pub fn overview(users: &[&Process], programs: usize) -> Markup {
         figures: vec![
             Figure::unless_zero(process.blocked_ns()),
             Figure::Count(contended(process)),
-            Figure::Count(acquired(process)),
+            acquired(process).map_or(Figure::Absent, Figure::Count),
             Figure::Count(process.lock_count()),
             process.elapsed_ns.map_or(Figure::Absent, Figure::Nanoseconds),
         ],
@@ -90,8 +91,8 @@ fn totals(process: &Process) -> Markup {
         ("waited", Some(waited)),
         (if process.is_running { "still running after" } else { "ran for" }, process.elapsed_ns.map(time)),
         ("locks", Some(count(process.lock_count()))),
-        ("acquired", Some(count(acquired(process)))),
-        ("contended", Some(Share::of(contended(process), acquired(process)).percent())),
+        ("acquired", acquired(process).map(count)),
+        ("contended", acquired(process).map(|all| Share::of(contended(process), all).percent())),
     ];
     html! {
         dl.totals {

@@ -1,7 +1,7 @@
 //! One row's paragraph: who held the lock or woke the sleepers, and who waited.
 
 use super::stacks::write_stack;
-use crate::locks::model::{Behind, Charge, Group};
+use crate::locks::model::{Behind, Charge, Group, Kind};
 use crate::locks::outputs::ranking::{Waiting, by_innermost_calls, sum};
 use crate::text::units::{counted, duration};
 use std::io::{self, Write};
@@ -45,6 +45,9 @@ pub fn write_blame(
     let of_tries = |charge: &Charge| (percent(charge.count, tries), String::new());
     let lines = Lines { all_ns, is_full };
     lines.write(out, "held by", &lock.holders, holders, &of_waiting)?;
+    if lock.has_only_waits && lock.holders.is_empty() && !lock.is_estimate && lock.kind != Kind::Futex {
+        writeln!(out, "{:INDENT$}unknown", "  held by")?;
+    }
     lines.write(out, "waited in", &lock.waiters, waiters, &of_waiting)?;
     lines.write(
         out,

@@ -147,6 +147,7 @@ where
         has_unseen_holds: marks & MARK_UNSEEN_HOLDS != 0
             || contents.is_estimate
             || matches!(kind, Kind::Semaphore | Kind::Futex),
+        has_only_waits: kind == Kind::Futex || contents.is_estimate,
         is_estimate: contents.is_estimate,
         has_unknown_purpose: sites.iter().all(|site| contents.unsure_sites.contains(site)),
         is_like_lock: sites.iter().any(|site| contents.like_locks.contains(site)),
