@@ -137,6 +137,7 @@ bench: all examples
 deps:
 	sh tests/install-tools.sh
 	sh tests/perfetto/install.sh
+	sh tests/sql/install.sh duckdb
 
 clean:
 	rm -rf build $(TARGET_DIR) bench/target fuzz/target

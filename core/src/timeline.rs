@@ -23,6 +23,7 @@
 mod kinds;
 mod output;
 mod paje;
+mod part;
 mod types;
 mod warnings;
 mod writer;
@@ -34,6 +35,8 @@ pub use output::Timeline;
 pub use paje::Paje;
 #[doc(hidden)]
 pub use paje::Rewrite;
+#[doc(hidden)]
+pub use part::{HALF_FIELDS, MessageHalf, PartDefinition};
 pub use types::{
     At, Color, Extras, FieldsId, LinkHalf, MAX_EXTRA_FIELDS, StateChange, TypeId, TypeKind, ValueId,
     VariableChange,

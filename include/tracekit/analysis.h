@@ -52,8 +52,15 @@
 // The same as a flame graph: a page for .html, and otherwise SVG.
 #define TK_OUTPUT_FLAME_GRAPH 9
 
+// The rows of TK_OUTPUT_CSV, typed and compressed: .parquet.
+#define TK_OUTPUT_PARQUET 10
+
 // In `tk_output_options.flags`: with no `symbols`, tk_convert leaves code addresses in hex, as the command does.
 #define TK_OUTPUT_HEX_ADDRESSES 1
+
+// Likewise, for CSV and Parquet: tk_convert writes a table that is read together with those of the run's other hosts,
+// as the command's --part does.
+#define TK_OUTPUT_PART 2
 
 // Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
 // handles that are in use.
@@ -113,7 +120,7 @@ typedef struct tk_output_options {
   size_t max_rows;
   // A TK_OUTPUT_ format.
   uint32_t format;
-  // 0 or TK_OUTPUT_HEX_ADDRESSES.
+  // Any of TK_OUTPUT_HEX_ADDRESSES and TK_OUTPUT_PART.
   uint32_t flags;
   // The unit of all times. By default 10^9.
   uint64_t ticks_per_second;

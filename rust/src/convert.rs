@@ -75,6 +75,7 @@ fn convert_paths(trace: &Path, output: &Path) -> Result<Report> {
         ticks_per_second: NANOSECONDS_PER_SECOND,
         max_rows: usize::MAX,
         selection: Default::default(),
+        is_part: false,
         call_tree: code.call_tree.clone(),
         warn,
     };

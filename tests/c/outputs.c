@@ -40,6 +40,8 @@ static int convert(int argc, char **argv)
             source.path = value, options.symbol_count = 1;
         else if (!strcmp(name, "ring"))
             ring = number, source.ring = &ring;
+        else if (!strcmp(name, "part"))
+            options.flags = TK_OUTPUT_PART;
         else
             options.flags = TK_OUTPUT_HEX_ADDRESSES;
     }
@@ -142,7 +144,7 @@ static void refusals(void)
     CHECK(strstr(error.message, "no.png: cannot write a .png file"));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_open_file("no.rst", NULL, &t, NULL));
     EXPECT(TK_UNSUPPORTED, tk_timeline_open_file("no.csv", &(tk_output_options){.size = size, .format = 99}, &t, NULL));
-    EXPECT(TK_UNSUPPORTED, tk_timeline_open_file("no.csv", &(tk_output_options){.size = size, .flags = 2}, &t, NULL));
+    EXPECT(TK_UNSUPPORTED, tk_timeline_open_file("no.csv", &(tk_output_options){.size = size, .flags = 4}, &t, NULL));
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_open_file("no.csv", &(tk_output_options){.size = size, .from = 2, .to = 2}, &t, NULL));
     tk_output_options named = {.size = size, .symbol_count = 1};
     EXPECT(TK_BAD_ARGUMENT, tk_timeline_open_file("no.csv", &named, &t, NULL));

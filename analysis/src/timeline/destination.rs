@@ -3,7 +3,7 @@
 use crate::diagnostics::write_failure;
 use anyhow::ensure;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use tracekit_core::Cause;
@@ -19,7 +19,11 @@ pub enum Destination {
     File(File),
 }
 
-pub(super) type Buffered = BufWriter<Destination>;
+/// What is added to `bytes` reaches the destination after a `write_if_full` or a `flush`.
+pub(super) struct Buffered {
+    pub bytes: Vec<u8>,
+    destination: Destination,
+}
 
 impl Destination {
     /// Refuses the name of a recording, which a shell's `*` easily puts in the output's place.
@@ -48,7 +52,7 @@ impl Destination {
     }
 
     pub(super) fn buffered(self) -> Buffered {
-        BufWriter::with_capacity(BUFFER_BYTES, self)
+        Buffered { bytes: Vec::with_capacity(2 * BUFFER_BYTES), destination: self }
     }
 
     fn file(&self) -> io::Result<&File> {
@@ -70,6 +74,33 @@ impl Write for Destination {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer().flush()
+    }
+}
+
+impl Buffered {
+    #[inline(always)]
+    pub fn write_if_full(&mut self) -> io::Result<()> {
+        if self.bytes.len() < BUFFER_BYTES { Ok(()) } else { self.write_out() }
+    }
+
+    #[cold]
+    fn write_out(&mut self) -> io::Result<()> {
+        let written = self.destination.write_all(&self.bytes);
+        self.bytes.clear();
+        written
+    }
+}
+
+impl Write for Buffered {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes.extend_from_slice(bytes);
+        self.write_if_full().map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.write_out()?;
+        self.destination.flush()
     }
 }
 

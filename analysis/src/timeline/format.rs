@@ -2,7 +2,8 @@
 
 use super::destination::Destination;
 use super::options::Options;
-use super::outputs::{Csv, Perfetto, Profiler, Style, Summary, Svg};
+use super::outputs::{Csv, Parquet, Perfetto, Profiler, Style, Summary, Svg, Table};
+use crate::diagnostics::write_failure;
 use crate::profile::ProfileFormat;
 use std::fmt;
 use std::path::Path;
@@ -29,6 +30,7 @@ pub enum Format {
     Perfetto,
     Svg,
     Csv,
+    Parquet,
     SummaryText,
     SummaryJson,
     Profile(ProfileFormat),
@@ -52,6 +54,7 @@ impl Format {
         Self::Perfetto,
         Self::Svg,
         Self::Csv,
+        Self::Parquet,
         Self::SummaryText,
         Self::SummaryJson,
         Self::FOLDED,
@@ -76,6 +79,11 @@ impl Format {
         matches!(self, Self::SummaryText | Self::SummaryJson | Self::Profile(_))
     }
 
+    /// Whether it can be a part of a run.
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Parquet)
+    }
+
     /// The one among `choices` that has the path's extension, or the first if that extension promises no format.
     pub fn for_path(path: &Path, choices: &'static [Self]) -> Result<Self, UnsupportedExtension> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
@@ -93,6 +101,7 @@ impl Format {
             Self::Perfetto => &["pftrace", "perfetto", "perfetto-trace"],
             Self::Svg | Self::Profile(ProfileFormat::FlameGraph) => &["svg"],
             Self::Csv => &["csv"],
+            Self::Parquet => &["parquet"],
             Self::SummaryText => &["txt"],
             Self::SummaryJson => &["json"],
             Self::Profile(ProfileFormat::Folded) => &["folded", "collapsed"],
@@ -108,7 +117,10 @@ impl Format {
             Self::Paje => Box::new(open_paje(destination, rate)?),
             Self::Perfetto => Box::new(Perfetto::new(destination, rate, warn)?),
             Self::Svg => Box::new(Svg::new(destination, rate, warn)?),
-            Self::Csv => Box::new(Csv::new(destination, rate, warn)?),
+            Self::Csv => Box::new(Table::new(Csv::new(destination), options)?),
+            Self::Parquet => {
+                Box::new(Table::new(Parquet::new(destination, warn).map_err(write_failure)?, options)?)
+            }
             Self::SummaryText => Box::new(Summary::new(destination, options, Style::Text)?),
             Self::SummaryJson => Box::new(Summary::new(destination, options, Style::Json)?),
             Self::Profile(format) => Box::new(Profiler::new(destination, options, format)?),

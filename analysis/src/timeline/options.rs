@@ -10,6 +10,8 @@ pub struct Options {
     /// In each table of a summary.
     pub max_rows: usize,
     pub selection: Selection,
+    /// For a table: whether it is to be read together with those of the run's other files.
+    pub is_part: bool,
     /// That of the symbolizer that names the trace's stacks.
     pub call_tree: SharedCallTree,
     pub warn: Warn,

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use tracekit_core::Cause;
 use tracekit_core::timeline::{
-    At, Color, Extras, FieldsId, LinkHalf, StackField, StateChange, Timeline, TimelineWriter, TypeId,
-    TypeKind, ValueId, ValueKind, VariableChange, Warnings,
+    At, Color, Extras, FieldsId, LinkHalf, PartDefinition, StackField, StateChange, Timeline, TimelineWriter,
+    TypeId, TypeKind, ValueId, ValueKind, VariableChange, Warnings,
 };
 
 pub const ALL_TIME: Range<u64> = 0..u64::MAX;
@@ -186,6 +186,14 @@ impl Timeline for Window {
 
     fn define_stack_field(&mut self, list: FieldsId, position: usize, kind: StackField) {
         self.output.define_stack_field(list, position, kind);
+    }
+
+    fn is_part(&self) -> bool {
+        self.output.is_part()
+    }
+
+    fn define_part(&mut self, definition: PartDefinition) {
+        self.output.define_part(definition);
     }
 
     fn create_container(

@@ -6,7 +6,7 @@ use crate::files::following::Following;
 use crate::files::output::{Output, name_of_output};
 use crate::files::viewers::{Viewer, say_written};
 use crate::out_of_memory;
-use crate::terminal::messages::{Done, exit_for_usage, warnings};
+use crate::terminal::messages::{Done, exit_for_usage, warn, warnings};
 use crate::terminal::progress::{self, Progress};
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
@@ -18,6 +18,7 @@ use tracekit_analysis::profile::ProfileFormat;
 use tracekit_analysis::text::time;
 use tracekit_analysis::text::units::counted;
 use tracekit_analysis::timeline::{ALL_TIME, Conversion, Destination, Format, Options, Selection};
+use tracekit_core::rastro::ClockSync;
 use tracekit_core::views;
 
 #[derive(Args)]
@@ -90,6 +91,22 @@ impl ConversionArguments {
         path: &Path,
         following: Option<Following>,
     ) -> anyhow::Result<Done> {
+        self.convert(format, max_rows, path, following, false)
+    }
+
+    /// For a table of some of a run's files.
+    pub fn run_part(&self, format: Format, path: &Path) -> anyhow::Result<Done> {
+        self.convert(format, usize::MAX, path, None, true)
+    }
+
+    fn convert(
+        &self,
+        format: Format,
+        max_rows: usize,
+        path: &Path,
+        following: Option<Following>,
+        is_part: bool,
+    ) -> anyhow::Result<Done> {
         out_of_memory::exit_when_exhausted();
         let window = self.from.unwrap_or(ALL_TIME.start)..self.to.unwrap_or(ALL_TIME.end);
         if window.is_empty() {
@@ -108,6 +125,18 @@ impl ConversionArguments {
                 "{name}: --view and --symbols are not for Paje files, which are timelines already"
             ));
         }
+        if let (Trace::Paje { name, .. }, true) = (&trace, is_part) {
+            exit_for_usage(format_args!("{name}: --part is not for Paje files"));
+        }
+        if let Trace::Events(merge) = &trace
+            && format.is_table()
+            && !is_part
+            && merge.sync().is_some_and(ClockSync::has_absent_host)
+        {
+            warn(
+                "the sync file names hosts with no file here; to read this table together with theirs, give --part",
+            );
+        }
         let mut code = self.symbols.open()?;
         if format.adds_up() {
             code.leave_out_offsets();
@@ -122,7 +151,7 @@ impl ConversionArguments {
         let output = Output::create(path).with_context(|| output_name.clone())?;
         output.temporary_path().into_iter().for_each(out_of_memory::remove_when_exhausted);
         let (what, viewer) = describe(format);
-        let is_text = ![Format::Perfetto, Format::PPROF].contains(&format);
+        let is_text = ![Format::Perfetto, Format::Parquet, Format::PPROF].contains(&format);
         ensure!(is_text || !output.file().is_terminal(), "{what} is not text; give a file with -o");
         let destination = destination_of(&output).with_context(|| output_name.clone())?;
 
@@ -130,6 +159,7 @@ impl ConversionArguments {
             ticks_per_second: time::NANOSECONDS_PER_SECOND,
             max_rows,
             selection: Selection { event: self.event.clone(), weight: self.weight.clone() },
+            is_part,
             call_tree: code.call_tree.clone(),
             warn: warnings(),
         };
@@ -157,6 +187,7 @@ fn describe(format: Format) -> (&'static str, Viewer) {
         Format::Perfetto => ("a Perfetto trace", Viewer::Perfetto),
         Format::Svg => ("a picture", Viewer::Browser),
         Format::Csv => ("a table", Viewer::Spreadsheet),
+        Format::Parquet => ("a Parquet table", Viewer::Program("open it with DuckDB, Spark or pandas")),
         Format::SummaryText => ("a summary", Viewer::Pager),
         Format::SummaryJson => ("a summary", Viewer::Jq),
         Format::Profile(ProfileFormat::Folded) => ("folded stacks", Viewer::FlameGraph),

@@ -85,6 +85,10 @@ impl HostNames {
         Ok(listed)
     }
 
+    pub fn is_in_trace(&self, listed: u32) -> bool {
+        self.hosts.iter().any(|host| host.listed == Some(Some(listed)))
+    }
+
     pub fn unmatched(&self) -> impl Iterator<Item = &[u8]> {
         self.hosts.iter().filter(|host| host.listed == Some(None)).map(|host| host.origin.host())
     }

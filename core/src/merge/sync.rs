@@ -69,6 +69,13 @@ impl ClockSync {
         self.names.unmatched()
     }
 
+    /// Whether it corrects a host that the merge has no file of.
+    #[doc(hidden)]
+    pub fn has_absent_host(&self) -> bool {
+        let is_absent = |number: u32| !self.names.is_in_trace(number);
+        (0..).zip(self.hosts.iter()).any(|(number, host)| !host.is_reference && is_absent(number))
+    }
+
     /// A short name fits a long one only if no other host of the trace fits too, so all are shown first.
     pub(super) fn see(&mut self, origin: &Origin) -> Result<(), Cause> {
         self.names.see(origin).map(drop)

@@ -1,6 +1,7 @@
 //! The interface of every output format.
 
 use super::kinds::{StackField, ValueKind};
+use super::part::PartDefinition;
 use super::types::{
     At, Color, Extras, FieldsId, LinkHalf, StateChange, TypeId, TypeKind, ValueId, VariableChange,
 };
@@ -51,6 +52,14 @@ pub trait Timeline {
     /// The field at `position` of this list is such a number.
     #[doc(hidden)]
     fn define_stack_field(&mut self, _list: FieldsId, _position: usize, _kind: StackField) {}
+    /// Whether it is one of several that hold a run between them. Times then count from the zero of the trace's clock.
+    #[doc(hidden)]
+    fn is_part(&self) -> bool {
+        false
+    }
+    /// Only a part gets these.
+    #[doc(hidden)]
+    fn define_part(&mut self, _definition: PartDefinition) {}
     /// A container inside the one numbered `parent`.
     fn create_container(&mut self, at: At, parent: u32, name: &[u8], extras: Extras<'_>)
     -> Result<(), Cause>;

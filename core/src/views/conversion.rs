@@ -6,10 +6,11 @@ use super::{java, mpi, named, plain};
 use crate::Cause;
 use crate::dictionary::{CodeNames, NoCodeNames};
 use crate::io::Source;
+use crate::memory::hash_of;
 use crate::merge::is_hello;
 use crate::rastro::{Damage, Merge};
 use crate::ticks::rescale;
-use crate::timeline::{Timeline, TimelineWriter};
+use crate::timeline::{PartDefinition, Timeline, TimelineWriter};
 
 /// A way to show a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +69,9 @@ pub fn convert_naming<S: Source, T: Timeline>(
     if matches!(view, View::Threads | View::Objects | View::Classes) {
         merge.rank_inputs(java::tie_rank);
     }
+    if timeline.output_mut().is_part() {
+        timeline.output_mut().define_part(PartDefinition::Identity(identity_of(merge)));
+    }
     let skipped_before = timeline.warnings_mut().skipped_events;
     let events = match view {
         View::Threads => run(java::thread_view(timeline)?, merge, timeline, inputs),
@@ -109,6 +113,13 @@ fn recognise<S: Source>(merge: &Merge<'_, S>) -> View {
     }
 }
 
+/// Two parts share no file, so they differ in who wrote them or when.
+fn identity_of<S: Source>(merge: &Merge<'_, S>) -> u64 {
+    merge
+        .upcoming()
+        .fold(0, |hash, (origin, event)| hash_of((hash, origin.host(), origin.id1, origin.id2, event.ticks)))
+}
+
 fn run<I: Interpreter, S: Source, T: Timeline>(
     mut interpreter: I,
     merge: &mut Merge<'_, S>,
@@ -117,7 +128,8 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
 ) -> Result<u64, Cause> {
     let (from_rate, to_rate, origin) =
         (merge.ticks_per_second(), timeline.ticks_per_second(), timeline.origin());
-    let (mut start, mut latest, mut time, mut events) = (None, 0, origin, 0);
+    let mut start = timeline.output_mut().is_part().then_some(0);
+    let (mut latest, mut time, mut events) = (0, origin, 0);
     interpreter.expect_inputs(merge.input_count(), merge.origins())?;
     loop {
         let merged = match merge.next_event() {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod messages;
+mod remote;
 
 use super::interpreter::Interpreter;
 use super::picked::Picked;
@@ -9,14 +10,13 @@ use crate::memory::{List, Map};
 use crate::rastro::{Generation, Merged, Origin};
 use crate::text::TextBuilder;
 use crate::timeline::{
-    ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, Warnings,
+    ContainerId, Extras, FieldsId, MessageHalf, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, Warnings,
 };
 use crate::{Cause, Event, Value};
-use messages::{Channel, Half, Messages};
+use messages::{Channel, Half, Messages, PATTERNS, write_rank_name};
+use remote::Remote;
 
-/// Patterns of communication. The start of each has type `FIRST_MESSAGE + 2 * position`, and the
-/// end the one after.
-const PATTERNS: [&[u8]; 5] = [b"PTP", b"1TN", b"NT1", b"1TA", b"AT1"];
+/// The start of each of `PATTERNS` has type `FIRST_MESSAGE + 2 * position`, and the end the one after.
 const FIRST_MESSAGE: u16 = 5000;
 const RANK_LIMIT: u64 = 1 << 20;
 
@@ -45,6 +45,8 @@ pub(super) struct MpiView {
     /// No file has a rank this high, so a corrupt count cannot ask for endless links.
     rank_bound: u64,
     messages: Messages,
+    /// Only a part has it.
+    remote: Option<Remote>,
 }
 
 impl MpiView {
@@ -82,6 +84,7 @@ impl MpiView {
             ranks: Map::new(heap),
             rank_bound: 1,
             messages: Messages::new(heap)?,
+            remote: timeline.output_mut().is_part().then(|| Remote::new(timeline, rank_type)).transpose()?,
         })
     }
 
@@ -95,9 +98,14 @@ impl MpiView {
         if self.ranks.get(number).is_none() {
             let mut buffer = [0; 24];
             let mut name = TextBuilder::new(&mut buffer);
-            name.text("rank").decimal(number);
+            write_rank_name(number, &mut name);
+            let values = &[Value::U64(number)];
+            let extras = self
+                .remote
+                .as_ref()
+                .map_or(Extras::NONE, |remote| Extras { fields: remote.rank_fields, values });
             let container =
-                timeline.create_container(time, self.root, self.rank_type, name.bytes(), Extras::NONE)?;
+                timeline.create_container(time, self.root, self.rank_type, name.bytes(), extras)?;
             self.ranks
                 .set(number, Rank { container, calls: List::new(timeline.heap()), early_receives: 0 })?;
         }
@@ -182,24 +190,29 @@ impl MpiView {
     ) -> Result<(), Cause> {
         let pattern = (kind - FIRST_MESSAGE) / 2;
         let here = self.rank(timeline, time, rank)?.container;
-        if kind % 2 == 1 {
-            return match self
-                .messages
-                .pair(Channel { pattern, from: peer, to: rank }, Half::End { time, at: here })?
-            {
+        let (channel, half) = match kind % 2 {
+            0 => (Channel { pattern, from: rank, to: peer }, MessageHalf::Send),
+            _ => (Channel { pattern, from: peer, to: rank }, MessageHalf::Receive),
+        };
+        let size_and_mark = picked.int(1).zip(picked.long);
+        if let Some(remote) = self.remote.as_mut().filter(|remote| remote.has(peer)) {
+            return remote.write_half(timeline, (time, here), (channel, half), size_and_mark);
+        }
+        if half == MessageHalf::Receive {
+            return match self.messages.pair(channel, Half::End { time, at: here })? {
                 Some(Half::Start(link)) => timeline.end_link(time, link, here, Extras::NONE),
                 _ => self.rank(timeline, time, rank).map(|rank| rank.early_receives += 1),
             };
         }
         let value = self.pattern_values.get(usize::from(pattern)).copied().ok_or(Cause::UnknownHandle)?;
         let [.., fields] = self.field_lists;
-        let values: &[Value<'_>] = match picked.int(1).zip(picked.long) {
+        let values: &[Value<'_>] = match size_and_mark {
             Some((size, mark)) => &[Value::U32(size), Value::U64(mark)],
             None => &[],
         };
         let extras = if values.is_empty() { Extras::NONE } else { Extras { fields, values } };
         let link = timeline.start_link(time, (self.root, here), value, extras)?;
-        let earlier_end = self.messages.pair(Channel { pattern, from: rank, to: peer }, Half::Start(link))?;
+        let earlier_end = self.messages.pair(channel, Half::Start(link))?;
         if let Some(Half::End { time: received, at }) = earlier_end {
             self.rank(timeline, time, peer)?.early_receives -= 1;
             timeline.warnings_mut().moved_times += u64::from(received < time);
@@ -215,6 +228,10 @@ impl Interpreter for MpiView {
         _: usize,
         origins: impl Iterator<Item = &'a Origin>,
     ) -> Result<(), Cause> {
+        if let Some(remote) = &mut self.remote {
+            self.rank_bound = RANK_LIMIT + 1;
+            return origins.into_iter().try_for_each(|origin| remote.add_own_rank(origin.id1));
+        }
         self.rank_bound = origins.map(|origin| origin.id1).max().unwrap_or(0).min(RANK_LIMIT) + 1;
         Ok(())
     }

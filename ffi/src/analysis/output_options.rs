@@ -33,9 +33,14 @@ pub const TK_OUTPUT_FOLDED: u32 = 7;
 pub const TK_OUTPUT_PPROF: u32 = 8;
 /// The same as a flame graph: a page for .html, and otherwise SVG.
 pub const TK_OUTPUT_FLAME_GRAPH: u32 = 9;
+/// The rows of TK_OUTPUT_CSV, typed and compressed: .parquet.
+pub const TK_OUTPUT_PARQUET: u32 = 10;
 
 /// In `tk_output_options.flags`: with no `symbols`, tk_convert leaves code addresses in hex, as the command does.
 pub const TK_OUTPUT_HEX_ADDRESSES: u32 = 1;
+/// Likewise, for CSV and Parquet: tk_convert writes a table that is read together with those of the run's other hosts,
+/// as the command's --part does.
+pub const TK_OUTPUT_PART: u32 = 2;
 
 /// Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
 /// handles that are in use.
@@ -69,7 +74,7 @@ pub struct tk_output_options {
     pub max_rows: usize,
     /// A TK_OUTPUT_ format.
     pub format: u32,
-    /// 0 or TK_OUTPUT_HEX_ADDRESSES.
+    /// Any of TK_OUTPUT_HEX_ADDRESSES and TK_OUTPUT_PART.
     pub flags: u32,
     /// The unit of all times. By default 10^9.
     pub ticks_per_second: u64,
@@ -102,6 +107,7 @@ pub(super) fn format_of(
         TK_OUTPUT_PERFETTO => Format::Perfetto,
         TK_OUTPUT_SVG => Format::Svg,
         TK_OUTPUT_CSV => Format::Csv,
+        TK_OUTPUT_PARQUET => Format::Parquet,
         TK_OUTPUT_SUMMARY => Format::SummaryText,
         TK_OUTPUT_SUMMARY_JSON => Format::SummaryJson,
         TK_OUTPUT_FOLDED => Format::FOLDED,
@@ -109,8 +115,11 @@ pub(super) fn format_of(
         TK_OUTPUT_FLAME_GRAPH => Format::flame_graph_for(path_of(name)),
         _ => return Err(refusal(TK_UNSUPPORTED, "this version has no such format")),
     };
-    if options.flags & !TK_OUTPUT_HEX_ADDRESSES != 0 {
+    if options.flags & !(TK_OUTPUT_HEX_ADDRESSES | TK_OUTPUT_PART) != 0 {
         return Err(refusal(TK_UNSUPPORTED, "this version has no such flag"));
+    }
+    if options.flags & TK_OUTPUT_PART != 0 && !format.is_table() {
+        return Err(refusal(TK_UNSUPPORTED, "TK_OUTPUT_PART is for CSV and Parquet"));
     }
     Ok(format)
 }
@@ -124,8 +133,10 @@ pub(super) unsafe fn naming_of(options: &tk_output_options, format: Format) -> R
         slice(options.symbols, options.symbol_count).and_then(|sources| sources.iter().map(copy).collect())
     };
     let sources = sources.map_err(|Status(status)| refusal(status, "`symbols` has a bad pointer"))?;
-    let (warn, reads_recorded_modules) =
-        (warn_through(options.on_warning, options.warning_user), options.flags == 0);
+    let (warn, reads_recorded_modules) = (
+        warn_through(options.on_warning, options.warning_user),
+        options.flags & TK_OUTPUT_HEX_ADDRESSES == 0,
+    );
     Ok(Naming { sources, reads_recorded_modules, format, call_tree: Default::default(), warn })
 }
 

@@ -3,7 +3,7 @@
 use super::any_format::Guarded;
 use super::boundary::{Problem, caught};
 use super::headroom;
-use super::output_options::{format_of, naming_of, path_of, tk_output_options};
+use super::output_options::{TK_OUTPUT_PART, format_of, naming_of, path_of, tk_output_options};
 use crate::arguments::{self, BAD_ARGUMENT, exclusive, output, text};
 use crate::io::{Output, tk_sink_fn};
 use crate::memory::into_handle;
@@ -131,6 +131,7 @@ unsafe fn start<'a>(
         ticks_per_second,
         max_rows,
         selection,
+        is_part: options.flags & TK_OUTPUT_PART != 0,
         call_tree: naming.call_tree.clone(),
         warn: naming.warn.clone(),
     };

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
-const EXTENSIONS: [&str; 7] = ["paje", "pftrace", "svg", "csv", "txt", "json", "folded"];
+const EXTENSIONS: [&str; 8] = ["paje", "pftrace", "svg", "csv", "parquet", "txt", "json", "folded"];
 
 /// tests/c/outputs.c, in a directory of its own.
 struct Program(TempDir);
@@ -31,7 +31,7 @@ impl Program {
 
     /// What the command writes.
     fn expected(&self, input: &Path, extension: &str, flags: &[&str]) -> Vec<u8> {
-        let is_summary = EXTENSIONS[4..].contains(&extension);
+        let is_summary = EXTENSIONS[5..].contains(&extension);
         let (name, mut command) = (
             format!("expected.{extension}"),
             tracekit(if is_summary { "summary" } else { "convert" }, input),
@@ -73,6 +73,7 @@ fn a_conversion_gives_the_same_bytes_as_the_command() {
         same("paje", &paje, extension, &[], &[]);
     }
     same("trace", &trace, "txt", &["view=2", "max=2"], &["--view", "objects", "--max", "2"]);
+    same("trace", &data("rastro/mpi-sized/rastro-0-0.rst"), "parquet", &["part=1"], &["--part"]);
     let piped = run(program.command("trace").arg(&trace).args(["-", "format=4"])).ok();
     assert!(piped.as_bytes() == program.expected(&trace, "csv", &[]));
 }

@@ -98,7 +98,7 @@ fn no_slip_replaces_an_input_or_a_recording() {
 fn every_output_ends_quietly_on_a_closed_pipe() {
     let (scene, trace) = (Scene::busy(2000), data("rastro/jrastro-bakery"));
     let formats = [
-        ("convert", ["paje", "perfetto", "csv", "svg"].as_slice()),
+        ("convert", ["paje", "perfetto", "csv", "parquet", "svg"].as_slice()),
         ("summary", &["text", "json", "folded"]),
     ];
     for (subcommand, format) in

@@ -2,7 +2,15 @@
 
 use crate::Cause;
 use crate::memory::{Handle, Heap, Map, Slab};
+use crate::text::TextBuilder;
 use crate::timeline::{ContainerId, LinkId};
+
+/// Patterns of communication.
+pub(super) const PATTERNS: [&[u8]; 5] = [b"PTP", b"1TN", b"NT1", b"1TA", b"AT1"];
+
+pub(super) fn write_rank_name(rank: u64, out: &mut TextBuilder<'_>) {
+    out.text("rank").decimal(rank);
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Channel {
