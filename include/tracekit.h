@@ -1372,6 +1372,12 @@ tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
 #endif
 
 #if defined(TK_HOSTED)
+// Leaves the calling thread's file to the next thread that has none, which spares a program with many short threads
+// a file for each. Readers show all who wrote to one file as one thread. Threads: any. Signals: no.
+tk_status tk_recorder_detach_thread(struct tk_recorder *recorder);
+#endif
+
+#if defined(TK_HOSTED)
 // Records the modules that dlopen has added since a directory was opened. TK_CODE values need this only before
 // glibc 2.35. Threads: any. Signals: no.
 tk_status tk_recorder_refresh_modules(struct tk_recorder *recorder);

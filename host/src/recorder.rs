@@ -23,6 +23,7 @@ mod module_table;
 mod names;
 mod options;
 mod process_file;
+mod spares;
 mod stored_stacks;
 mod stream;
 mod threads;

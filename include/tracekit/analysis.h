@@ -68,7 +68,7 @@ typedef void (*tk_warning_fn)(void *user, const char *message);
 
 typedef struct tk_lock_report_options {
   size_t size;
-  // What to report on: a lock file, a directory of them, or a JSON report. NULL to watch `pid` instead.
+  // What to report on: a lock file, a directory of them, a trace, or a JSON report. NULL to watch `pid` instead.
   const char *source;
   // NULL, or a JSON report to compare with.
   const char *baseline;
@@ -80,6 +80,9 @@ typedef struct tk_lock_report_options {
   // Another process, and for how long to sample it unless it ends first.
   uint32_t pid;
   uint32_t watch_ms;
+  // Of a trace, count only this stretch after its start. A `to_ns` of 0 is its end.
+  uint64_t from_ns;
+  uint64_t to_ns;
 } tk_lock_report_options;
 
 // A function at an address. Its strings live as long as the space.

@@ -107,6 +107,14 @@ pub unsafe extern "C" fn tk_recorder_attach_thread(recorder: *mut tk_recorder, i
     })
 }
 
+/// Leaves the calling thread's file to the next thread that has none, which spares a program with many short threads
+/// a file for each. Readers show all who wrote to one file as one thread. Threads: any. Signals: no.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_recorder_detach_thread(recorder: *mut tk_recorder) -> tk_status {
+    // SAFETY: the header's contract.
+    status_of(|| unsafe { directory_of(recorder) }.map(|directory| directory.detach()))
+}
+
 /// Records the modules that dlopen has added since a directory was opened. TK_CODE values need this only before
 /// glibc 2.35. Threads: any. Signals: no.
 #[unsafe(no_mangle)]

@@ -6,6 +6,7 @@ use super::event::Event;
 use super::names::Name;
 use super::options::DirectoryOptions;
 use super::process_file::ProcessFile;
+use super::spares::Spares;
 use super::stream::{Key, Stream};
 use super::threads::{self, LEVELS};
 use super::writer::{Outcome, Owner, Writer};
@@ -49,6 +50,7 @@ struct Recording {
     process_file: ProcessFile,
     /// Held to add to the catalog.
     declaring: Lock<()>,
+    spares: Spares,
     heap: Heap,
 }
 
@@ -108,6 +110,7 @@ impl Directory {
                     context,
                     process_file,
                     declaring: Lock::new(()),
+                    spares: Spares::new(),
                     heap,
                 })
             };
@@ -239,7 +242,8 @@ impl Directory {
         id: u64,
         work: impl FnOnce(&Stream, &mut Writer) -> R,
     ) -> Option<R> {
-        let (key, stream) = threads::claim_level(first_key)?;
+        let spare = || (id == 0 && first_key == self.first_key).then(|| recording.spares.pop())?;
+        let (key, stream) = threads::claim_level(first_key, spare)?;
         // After a fork, the thread keeps the name that it was given, but not its id.
         let main = threads::streams().find(|stream| stream.key() == self.first_key);
         let name = main.and_then(|main| main.owner.get().name);
@@ -278,6 +282,13 @@ impl Directory {
                     .map(|()| stream.owner.get().id)
             })?
         })?
+    }
+
+    /// Leaves the calling thread's file to the next thread that needs one.
+    pub fn detach(&self) {
+        self.with_recording(|recording| {
+            threads::unlink(self.first_key).map(|stream| recording.spares.push(stream))
+        });
     }
 
     /// Names a track. For a thread, that is the calling one. False if the name was dropped.

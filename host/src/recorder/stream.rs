@@ -118,8 +118,8 @@ impl Stream {
         Self::at(self.next.load(Relaxed))
     }
 
-    pub fn append(&self, next: &'static Self) {
-        self.next.store(next.as_ptr(), Relaxed);
+    pub fn set_next(&self, next: Option<&'static Self>) {
+        self.next.store(next.map_or(null_mut(), Self::as_ptr), Relaxed);
     }
 
     #[inline(always)]

@@ -46,9 +46,10 @@ pub fn first_stream() -> Option<&'static Stream> {
     Stream::at(unsafe { libc::pthread_getspecific(THREAD_KEY.load(Relaxed)) }.cast())
 }
 
-fn store(first: &'static Stream) -> bool {
+fn store(first: Option<&'static Stream>) -> bool {
+    let pointer = first.map_or(core::ptr::null_mut(), Stream::as_ptr);
     // SAFETY: the key has been made.
-    unsafe { libc::pthread_setspecific(THREAD_KEY.load(Relaxed), first.as_ptr().cast()) == 0 }
+    unsafe { libc::pthread_setspecific(THREAD_KEY.load(Relaxed), pointer.cast()) == 0 }
 }
 
 #[inline(always)]
@@ -70,25 +71,41 @@ pub fn idle_level(first: Option<&'static Stream>, first_key: Key) -> Option<(Key
     levels.find(|(_, stream)| !stream.is_some_and(Stream::is_in_use))
 }
 
-/// Likewise, and gives the thread a further stream if need be. Signals must be blocked.
-pub fn claim_level(first_key: Key) -> Option<(Key, &'static Stream)> {
-    let first = first_stream().or_else(start_list)?;
+/// Likewise, and gives the thread a further stream if need be: for `first_key` itself, a `spare` one if there is any.
+/// Signals must be blocked.
+pub fn claim_level(
+    first_key: Key,
+    spare: impl Fn() -> Option<&'static Stream>,
+) -> Option<(Key, &'static Stream)> {
+    let first = first_stream().or_else(|| start_list(&spare))?;
     let (key, stream) = idle_level(Some(first), first_key)?;
     let unassigned = || list_from(Some(first)).find(|stream| stream.key() == 0 && !stream.is_in_use());
-    let appended =
-        || Stream::allocate().inspect(|new| list_from(Some(first)).last().unwrap_or(first).append(new));
-    Some((key, stream.or_else(unassigned).or_else(appended)?))
+    let append = |new: &&'static Stream| list_from(Some(first)).last().unwrap_or(first).set_next(Some(new));
+    let adopted = || (key == first_key).then(&spare)?.inspect(append);
+    Some((key, stream.or_else(adopted).or_else(unassigned).or_else(|| Stream::allocate().inspect(append))?))
 }
 
-fn start_list() -> Option<&'static Stream> {
+/// Takes the stream with this key out of the calling thread's list. Signals must be blocked.
+pub fn unlink(key: Key) -> Option<&'static Stream> {
+    let stream =
+        streams().find(|stream| stream.key() == key).filter(|_| !streams().any(Stream::is_in_use))?;
+    match streams().find(|before| before.next().is_some_and(|next| core::ptr::eq(next, stream))) {
+        Some(before) => before.set_next(stream.next()),
+        None => store(stream.next()).then_some(())?,
+    }
+    stream.exit_rounds.store(0, Relaxed);
+    Some(stream)
+}
+
+fn start_list(spare: impl Fn() -> Option<&'static Stream>) -> Option<&'static Stream> {
     // Storing it may call calloc, whose hook may record and come here again.
     let mut all = Stream::all().take_while(|_| THREAD_KEY.load(Relaxed) >= KEYS_IN_THREAD);
     if let Some(stream) = all.find(|stream| stream.storing_thread.load(Relaxed) == thread_handle()) {
         return Some(stream);
     }
-    let stream = Stream::allocate()?;
+    let stream = spare().or_else(Stream::allocate)?;
     stream.storing_thread.store(thread_handle(), Relaxed);
-    let is_stored = store(stream);
+    let is_stored = store(Some(stream));
     stream.storing_thread.store(0, Relaxed);
     if !is_stored {
         free_list(stream);
@@ -110,7 +127,7 @@ unsafe extern "C" fn end_thread(first: *mut c_void) {
     isolated(|| {
         // libc has cleared the key, so a handler may have started another list meanwhile.
         let may_wait = first.exit_rounds.fetch_add(1, Relaxed) < ROUNDS_TO_WAIT && first_stream().is_none();
-        if !(may_wait && store(first)) {
+        if !(may_wait && store(Some(first))) {
             free_list(first);
         }
     });
