@@ -4,26 +4,33 @@
  * header.
  *
  *     agent
- *     classes, exceptions
+ *     classes, exceptions, watcher
+ *     holders, parks, static_fields
  *     waits
  *     calls
  *     threads
  *     objects, stacks
  *     methods, warnings
- *     events, rewriter
- *     cache, event_types, gates, jvm, log, names, plan
+ *     events, queues, rewriter, synchronizers, watched
+ *     cache, clock, event_types, gates, jvm, log, names, plan
  */
 #include "classes.h"
 #include "events.h"
 #include "exceptions.h"
 #include "gates.h"
+#include "holders.h"
 #include "jvm.h"
+#include "methods.h"
 #include "names.h"
 #include "objects.h"
 #include "plan.h"
+#include "queues.h"
+#include "stacks.h"
+#include "synchronizers.h"
 #include "threads.h"
 #include "waits.h"
 #include "warnings.h"
+#include "watcher.h"
 #include <string.h>
 
 /* JDK 21 added these. One build serves every JDK, so they are not taken from its header. */
@@ -47,14 +54,25 @@ static bool obtain(jvmtiCapabilities capabilities, const char *what)
     return is_given;
 }
 
+/* Before Java 16, listing a thread's monitors came at the price of escape analysis. */
+static bool can_list_monitors_for_free(void)
+{
+    jint version = 0;
+    JVMTI(GetVersionNumber, &version);
+    return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 16;
+}
+
 /* Each is asked for only if it is needed, since some slow the JVM down even while unused. */
 static void obtain_capabilities(struct settings *settings, bool is_attaching)
 {
     obtain((jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1}, "objects' identities");
-    obtain((jvmtiCapabilities){.can_get_line_numbers = 1}, NULL);
+    obtain((jvmtiCapabilities){.can_get_line_numbers = 1, .can_get_source_file_name = 1}, NULL);
     has_virtual_threads = obtain(virtual_thread_capability(), NULL);
-    if (settings->waits)
+    if (settings->waits) {
         obtain((jvmtiCapabilities){.can_generate_monitor_events = 1}, "monitors");
+        obtain((jvmtiCapabilities){.can_get_monitor_info = 1, .can_get_bytecodes = 1}, "the holders of monitors");
+        can_list_monitors = can_list_monitors_for_free() && obtain((jvmtiCapabilities){.can_get_owned_monitor_stack_depth_info = 1}, NULL);
+    }
     if (settings->waits || settings->calls)
         obtain((jvmtiCapabilities){.can_retransform_classes = 1}, "calls and parks in classes that are loaded already");
     if (settings->collections)
@@ -68,7 +86,7 @@ static void obtain_capabilities(struct settings *settings, bool is_attaching)
         JVMTI(SetHeapSamplingInterval, (jint)settings->sample_bytes);
 }
 
-/* An event whose capability is missing is refused, which does no harm. */
+/* An event whose capability is missing is refused, which does no harm. The ends of threads are never turned off. */
 static void set_events(jvmtiEventMode mode)
 {
     const struct settings *settings = &plan->settings;
@@ -77,9 +95,9 @@ static void set_events(jvmtiEventMode mode)
         bool is_wanted;
     } events[] = {
         {JVMTI_EVENT_THREAD_START, true},
-        {JVMTI_EVENT_THREAD_END, true},
+        {JVMTI_EVENT_THREAD_END, mode == JVMTI_ENABLE},
         {VIRTUAL_THREAD_START, has_virtual_threads},
-        {VIRTUAL_THREAD_END, has_virtual_threads},
+        {VIRTUAL_THREAD_END, has_virtual_threads && mode == JVMTI_ENABLE},
         {JVMTI_EVENT_OBJECT_FREE, true},
         {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, settings->waits},
         {JVMTI_EVENT_MONITOR_CONTENDED_ENTER, settings->waits},
@@ -97,11 +115,21 @@ static void set_events(jvmtiEventMode mode)
 
 static void begin(JNIEnv *jni, bool is_attaching)
 {
+    static bool has_begun_before;
     threads_init(jni, has_virtual_threads, is_attaching);
-    objects_init(jni);
-    waits_init(jni);
+    if (!has_begun_before) {
+        objects_init(jni);
+        synchronizers_init(jni);
+        waits_init(jni);
+    }
+    has_begun_before = true;
+    if (plan->settings.waits)
+        start_watching(jni);
     start_rewriting(jni);
+    uint32_t blocked = is_attaching && plan->settings.waits ? count_blocked_threads(jni) : 0;
     set_events(JVMTI_ENABLE);
+    if (blocked)
+        RECORD(MISSED_WAITS, blocked);
     /* A thread's allocations are seen only from its next buffer on, and a collection takes their buffers.
      * Samples are not worth stopping a JVM that is at work. */
     if (plan->settings.allocations && (!plan->settings.sample_bytes || !is_attaching))
@@ -116,6 +144,8 @@ static void JNICALL on_init(jvmtiEnv *env, JNIEnv *jni, jthread handle)
 
 static void JNICALL on_death(jvmtiEnv *env, JNIEnv *jni)
 {
+    if (is_recording && plan->settings.waits)
+        take_last_look(jni);
     if (is_recording)
         report_rewriting();
     close_trace();
@@ -161,8 +191,8 @@ static const char *program_name(struct name *name)
 
 static bool start(JavaVM *vm, struct plan *asked, bool is_attaching)
 {
-    if (plan) {
-        warn("this JVM %s, and can be recorded only once", is_recording ? "is being recorded" : "has been recorded");
+    if (is_recording) {
+        warn("this JVM is being recorded already; the option `stop` ends that");
         return false;
     }
     if (!jvmti && (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_11) != JNI_OK) {
@@ -171,10 +201,20 @@ static bool start(JavaVM *vm, struct plan *asked, bool is_attaching)
     }
     if (asked->settings.calls)
         allow_owned_gates();
+    /* Hooks that an earlier recording has left in running code come to life as soon as the trace is open. */
+    struct plan *earlier = atomic_exchange(&plan, asked);
+    forget_methods();
+    forget_objects();
+    forget_stacks();
+    forget_threads();
+    clear_queues();
     struct name name;
-    if (!open_trace(asked->directory, asked->settings.limit_bytes, asked->settings.shares, program_name(&name)))
+    if (!open_trace(asked->directory, asked->settings.limit_bytes, asked->settings.shares, program_name(&name))) {
+        plan = earlier;
         return false;
-    plan = asked;
+    }
+    if (!is_attaching && was_asked_for_archive())
+        warn("no class-data archive is written, since HotSpot would not start with both that and an agent");
     obtain_capabilities(&plan->settings, is_attaching);
     set_callbacks();
     return true;

@@ -3,6 +3,7 @@
 #define TRACEKIT_JVM_CACHE_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,6 +11,7 @@ enum { CACHE_BITS = 16, CACHE_PROBES = 32 };
 
 /* Keys and values are not 0. */
 struct cache {
+    atomic_bool is_used;
     struct {
         _Atomic uint64_t key;
         _Atomic uint32_t value;
@@ -22,9 +24,19 @@ static inline uint64_t mix(uint64_t bits)
     return bits ^ bits >> 32;
 }
 
+/* Another thread may yet finish storing a value. */
+static inline void clear_cache(struct cache *cache)
+{
+    for (size_t i = 0; cache->is_used && i < sizeof cache->slots / sizeof *cache->slots; i++)
+        if (cache->slots[i].key)
+            cache->slots[i].key = cache->slots[i].value = 0;
+}
+
 /* The slot for the key's value, which holds 0 until someone has set it. NULL if there is no room. */
 static inline _Atomic uint32_t *cache_slot(struct cache *cache, uint64_t key)
 {
+    if (!cache->is_used)
+        cache->is_used = true;
     size_t first = (size_t)(mix(key) >> (64 - CACHE_BITS));
     for (size_t i = first; i < first + CACHE_PROBES; i++) {
         uint64_t found = cache->slots[i].key;

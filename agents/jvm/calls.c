@@ -12,12 +12,6 @@ enum { DEEP = 256 };
 /* As one function, a hook finds its thread-local variables only once. */
 #define HOT __attribute__((flatten))
 
-static struct thread *calling_thread(JNIEnv *jni)
-{
-    struct thread *thread = current_thread(jni);
-    return thread && !thread->parks ? thread : NULL;
-}
-
 /* The usual result for a constructor that is called back, without going through the whole stack. */
 static bool is_newest_call_nearby(JNIEnv *jni, const struct thread *thread, jint skipped)
 {
@@ -80,7 +74,7 @@ static __attribute__((noinline)) bool grow(struct thread *thread)
 static inline bool open_call(JNIEnv *jni, jint method)
 {
     enum { HOOK_AND_NEW_METHOD = 2 };
-    struct thread *thread = calling_thread(jni);
+    struct thread *thread = running_thread(jni);
     if (!thread || (thread->depth == thread->capacity && !grow(thread)))
         return false;
     if (is_in_doubt(thread, (uint32_t)method))
@@ -122,21 +116,21 @@ HOT void JNICALL hook_enter_untagged(JNIEnv *jni, jclass hooks, jint method)
 
 void JNICALL hook_delegate(JNIEnv *jni, jclass hooks, jint method, jint delegate)
 {
-    struct call *call = unwind_to_call(calling_thread(jni), method, false);
+    struct call *call = unwind_to_call(running_thread(jni), method, false);
     if (call)
         call->delegate = (uint32_t)delegate;
 }
 
 void JNICALL hook_resume(JNIEnv *jni, jclass hooks, jint method)
 {
-    struct call *call = unwind_to_call(calling_thread(jni), method, true);
+    struct call *call = unwind_to_call(running_thread(jni), method, true);
     if (call)
         call->delegate = 0;
 }
 
 HOT void JNICALL hook_exit(JNIEnv *jni, jclass hooks, jint method)
 {
-    struct thread *thread = calling_thread(jni);
+    struct thread *thread = running_thread(jni);
     if (unwind_to_call(thread, method, false)) {
         thread->depth--;
         MARK(EXIT);
@@ -145,7 +139,7 @@ HOT void JNICALL hook_exit(JNIEnv *jni, jclass hooks, jint method)
 
 void JNICALL hook_unwind(JNIEnv *jni, jclass hooks, jint method)
 {
-    struct thread *thread = calling_thread(jni);
+    struct thread *thread = running_thread(jni);
     if (thread)
         thread->is_rethrowing = true;
     if (!unwind_to_call(thread, method, false))

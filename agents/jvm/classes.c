@@ -4,9 +4,9 @@
 #include "jvm.h"
 #include "names.h"
 #include "objects.h"
+#include "parks.h"
 #include "plan.h"
 #include "rewriter.h"
-#include "waits.h"
 #include "warnings.h"
 #include <string.h>
 
@@ -30,8 +30,13 @@ void JNICALL on_class_prepare(jvmtiEnv *env, JNIEnv *jni, jthread handle, jclass
         HOOK("resume", "(I)V", hook_resume),
         HOOK("exit", "(I)V", hook_exit),
         HOOK("unwind", "(I)V", hook_unwind),
-        HOOK("park", "(Ljava/lang/Object;)V", hook_park),
+        HOOK("acquiring", "(Z)V", hook_acquiring),
+        HOOK("acquired", "(I)V", hook_acquired),
+        HOOK("stamped", "(J)V", hook_stamped),
+        HOOK("park", "(Ljava/lang/Object;Z)V", hook_park),
         HOOK("unpark", "()V", hook_unpark),
+        HOOK("waking", "(Ljava/lang/Thread;)V", hook_waking),
+        HOOK("woken", "()V", hook_woken),
     };
     if (JNI(IsSameObject, type, hooks_class)) {
         JNI(RegisterNatives, type, hooks, sizeof hooks / sizeof *hooks);
@@ -161,9 +166,7 @@ static void retransform_loaded_classes(JNIEnv *jni)
     jint count, kept = 0;
     if (JVMTI(GetLoadedClasses, &count, &classes) != JVMTI_ERROR_NONE)
         return;
-    /* For -Xcheck:jni, which would warn of so many local references, here and in the callbacks. */
-    JNI(EnsureLocalCapacity, count + 32);
-    has_failed(jni);
+    allow_local_references(jni, count);
     for (jint i = 0; i < count; i++) {
         jclass local = classes[i];
         if (is_wanted(local) && (classes[kept] = JNI(NewGlobalRef, local)))
@@ -185,16 +188,14 @@ void start_rewriting(JNIEnv *jni)
 {
     if (!plan->settings.waits && !plan->settings.calls)
         return;
-    if (!with_hooks_class(define_hooks, jni)) {
+    left_alone_count = 0;
+    if (!has_hooks && !with_hooks_class(define_hooks, jni)) {
         warn("cannot define the hooks, perhaps because another copy of the agent has; calls and parks are not recorded");
         return;
     }
-    find_class(jni, "java/util/concurrent/locks/LockSupport");
+    /* It stays on, or another agent that retransforms a class would take the hooks out. */
     watch_classes(JVMTI_ENABLE);
     retransform_loaded_classes(jni);
-    /* While it is on, the JVM must fetch the class file even of a class in its shared archive. */
-    if (!plan->settings.calls)
-        watch_classes(JVMTI_DISABLE);
 }
 
 void stop_rewriting(JNIEnv *jni)

@@ -32,6 +32,16 @@ enum event {
     SAMPLE,
     LEFT_ALONE,
     NOTE,
+    THREAD_IDS,
+    SOURCE_FILE,
+    WAIT_MODE,
+    GAVE_UP,
+    RELEASE,
+    RELEASE_STACK,
+    HOLDER,
+    STATIC_FIELD,
+    MISSED_WAITS,
+    WAITER_STACK,
     EVENT_COUNT
 };
 
@@ -66,6 +76,16 @@ static const unsigned short event_numbers[EVENT_COUNT] = {
     [SAMPLE] = 1008,
     [LEFT_ALONE] = 1009,
     [NOTE] = 1010,
+    [THREAD_IDS] = 1011,
+    [SOURCE_FILE] = 1012,
+    [WAIT_MODE] = 1013,
+    [GAVE_UP] = 1014,
+    [RELEASE] = 1015,
+    [RELEASE_STACK] = 1016,
+    [HOLDER] = 1017,
+    [STATIC_FIELD] = 1018,
+    [MISSED_WAITS] = 1019,
+    [WAITER_STACK] = 1020,
 };
 
 #endif

@@ -43,6 +43,16 @@ static const struct {
     [SAMPLE] = {"sample", {LONG("weight"), LONG("bytes"), INT("object"), STRING("class")}},
     [LEFT_ALONE] = {"left_alone", {STRING("reason"), STRING("name")}},
     [NOTE] = {"note", {STRING("text")}},
+    [THREAD_IDS] = {"thread_ids", {LONG("java_id"), INT("system_id")}},
+    [SOURCE_FILE] = {"source_file", {STRING("name")}},
+    [WAIT_MODE] = {"wait_mode", {INT("is_shared"), INT("is_timed"), INT("is_join"), INT("like_stack")}},
+    [GAVE_UP] = {"gave_up", {{0}}},
+    [RELEASE] = {"release", {INT("object")}},
+    [RELEASE_STACK] = {"release_stack", {INT("stack")}},
+    [HOLDER] = {"holder", {LONG("java_id"), INT("object"), INT("stack"), INT("took_ns")}},
+    [STATIC_FIELD] = {"static_field", {INT("object"), INT("is_final"), STRING("name")}},
+    [MISSED_WAITS] = {"missed_waits", {INT("threads")}},
+    [WAITER_STACK] = {"waiter_stack", {LONG("java_id"), INT("object"), INT("stack")}},
 };
 
 atomic_bool is_recording;
@@ -55,6 +65,14 @@ bool record(enum event event, const uint64_t *values, size_t count)
     bool is_kept = is_recording && tk_record(types[event], values, count) == TK_OK;
     leave_gate(pass);
     return is_kept;
+}
+
+void detach_from_file(void)
+{
+    struct pass pass = enter_gate();
+    if (is_recording)
+        tk_recorder_detach_thread(recorder);
+    leave_gate(pass);
 }
 
 /* The pid in its last seven digits. The rest tells apart JVMs with one pid and host name, as in containers. */

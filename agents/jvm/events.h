@@ -12,6 +12,8 @@ extern atomic_bool is_recording;
 bool open_trace(const char *directory, uint64_t limit_bytes, bool is_shared, const char *program);
 /* Other threads may be recording. Later events are ignored. */
 void close_trace(void);
+/* Leaves the calling thread's file to the next thread that records. */
+void detach_from_file(void);
 /* Returns whether the event was kept. */
 bool record(enum event event, const uint64_t *values, size_t count);
 

@@ -54,8 +54,8 @@ static struct catch note_catch(struct thread *thread, struct catch new)
 void JNICALL on_exception(jvmtiEnv *env, JNIEnv *jni, jthread handle, jmethodID thrower, jlocation thrown_at,
                           jobject exception, jmethodID catcher, jlocation caught_at)
 {
-    struct thread *thread = current_thread(jni);
-    if (!thread || thread->parks)
+    struct thread *thread = running_thread(jni);
+    if (!thread)
         return;
     bool is_everywhere = plan->settings.exceptions == EVERYWHERE, is_from_hook = thread->is_rethrowing;
     bool is_wanted = is_everywhere || is_selected(jni, thrower);

@@ -16,3 +16,17 @@ jclass find_class(JNIEnv *jni, const char *name)
     JNI(DeleteLocalRef, local);
     return global;
 }
+
+jweak new_weak_reference(JNIEnv *jni, jobject object)
+{
+    jweak reference = JNI(NewWeakGlobalRef, object);
+    if (!reference)
+        has_failed(jni);
+    return reference;
+}
+
+void allow_local_references(JNIEnv *jni, jint count)
+{
+    if (JNI(EnsureLocalCapacity, count + SPARE_REFERENCES) != JNI_OK)
+        has_failed(jni);
+}

@@ -14,6 +14,12 @@ extern jvmtiEnv *jvmti;
 bool has_failed(JNIEnv *jni);
 /* A global reference, or NULL. */
 jclass find_class(JNIEnv *jni, const char *name);
+/* NULL if there is no memory. */
+jweak new_weak_reference(JNIEnv *jni, jobject object);
+
+enum { SPARE_REFERENCES = 32 };
+/* For -Xcheck:jni, which would warn of the many local references that JVMTI has just made. */
+void allow_local_references(JNIEnv *jni, jint count);
 
 static inline void release(void *from_jvmti)
 {

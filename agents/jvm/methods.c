@@ -2,6 +2,7 @@
 #include "cache.h"
 #include "jvm.h"
 #include "plan.h"
+#include "rewriter.h"
 
 bool get_method_names(JNIEnv *jni, jmethodID method, struct method_names *names)
 {
@@ -10,6 +11,8 @@ bool get_method_names(JNIEnv *jni, jmethodID method, struct method_names *names)
     bool is_known = JVMTI(GetMethodDeclaringClass, method, &owner) == JVMTI_ERROR_NONE &&
                     JVMTI(GetClassSignature, owner, &names->class_signature, NULL) == JVMTI_ERROR_NONE &&
                     JVMTI(GetMethodName, method, &names->name, &names->descriptor, NULL) == JVMTI_ERROR_NONE;
+    if (is_known)
+        JVMTI(GetSourceFileName, owner, &names->source_file);
     JNI(DeleteLocalRef, owner);
     if (!is_known)
         release_method_names(names);
@@ -21,14 +24,22 @@ void release_method_names(struct method_names *names)
     release(names->class_signature);
     release(names->name);
     release(names->descriptor);
+    release(names->source_file);
 }
 
 enum { KNOWN = 1, SELECTED = 2, NUMBER_SHIFT = 2 };
 
+static struct cache method_facts, frame_facts;
+
+void forget_methods(void)
+{
+    clear_cache(&method_facts);
+    clear_cache(&frame_facts);
+}
+
 static uint32_t facts_of(JNIEnv *jni, jmethodID method)
 {
-    static struct cache cache;
-    _Atomic uint32_t *slot = method ? cache_slot(&cache, (uintptr_t)method) : NULL;
+    _Atomic uint32_t *slot = method ? cache_slot(&method_facts, (uintptr_t)method) : NULL;
     uint32_t facts = slot ? *slot : 0;
     struct method_names names;
     if (facts || !get_method_names(jni, method, &names))
@@ -49,4 +60,29 @@ uint32_t method_number(JNIEnv *jni, jmethodID method)
 bool is_selected(JNIEnv *jni, jmethodID method)
 {
     return facts_of(jni, method) & SELECTED;
+}
+
+static bool reads_as_synchronized(jvmtiFrameInfo frame)
+{
+    enum { SYNCHRONIZED_METHOD = 0x20 };
+    jint modifiers = 0, len;
+    unsigned char *code;
+    JVMTI(GetMethodModifiers, frame.method, &modifiers);
+    if (modifiers & SYNCHRONIZED_METHOD)
+        return true;
+    if (frame.location < 0 || JVMTI(GetBytecodes, frame.method, &len, &code) != JVMTI_ERROR_NONE)
+        return false;
+    bool is_inside = is_in_synchronized_block(code, (size_t)len, (size_t)frame.location);
+    release(code);
+    return is_inside;
+}
+
+bool is_synchronized_at(jvmtiFrameInfo frame)
+{
+    enum { OUTSIDE = 1, INSIDE };
+    _Atomic uint32_t *slot = cache_slot(&frame_facts, mix(mix((uintptr_t)frame.method) ^ (uint64_t)frame.location) | 1);
+    uint32_t place = slot && *slot ? *slot : reads_as_synchronized(frame) ? INSIDE : OUTSIDE;
+    if (slot)
+        *slot = place;
+    return place == INSIDE;
 }

@@ -1,4 +1,4 @@
-/* What the plan says of a method that the JVM names by its jmethodID. */
+/* What the plan and its code say of a method that the JVM names by its jmethodID. */
 #ifndef TRACEKIT_JVM_METHODS_H
 #define TRACEKIT_JVM_METHODS_H
 
@@ -8,13 +8,18 @@
 
 struct method_names {
     char *class_signature, *name, *descriptor;
+    char *source_file; /* or NULL */
 };
 
 /* After true, the names must be released. */
 bool get_method_names(JNIEnv *jni, jmethodID method, struct method_names *names);
 void release_method_names(struct method_names *names);
+/* Before a recording begins, whose plan may select others. */
+void forget_methods(void);
 /* 0 if it is not traced. */
 uint32_t method_number(JNIEnv *jni, jmethodID method);
 bool is_selected(JNIEnv *jni, jmethodID method);
+/* Whether the frame is of a synchronized method, or inside such a block. */
+bool is_synchronized_at(jvmtiFrameInfo frame);
 
 #endif

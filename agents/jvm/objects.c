@@ -9,13 +9,19 @@
 #include <stdlib.h>
 
 static jclass class_class;
-static _Atomic uint64_t object_count;
+/* Numbers up to the second were given in earlier recordings. */
+static _Atomic uint64_t object_count, earlier_objects;
 /* Held only to number an object that other threads may have, so that all get the same number. */
 static pthread_mutex_t numbering = PTHREAD_MUTEX_INITIALIZER;
 
 void objects_init(JNIEnv *jni)
 {
     class_class = find_class(jni, "java/lang/Class");
+}
+
+void forget_objects(void)
+{
+    earlier_objects = object_count;
 }
 
 /* 0 once all are used. */
@@ -25,21 +31,21 @@ static uint32_t next_number(void)
     return number <= UINT32_MAX ? (uint32_t)number : 0;
 }
 
-static uint32_t tag_of(jobject object)
+uint32_t known_number(jobject object)
 {
     jlong tag = 0;
     JVMTI(GetTag, object, &tag);
-    return (uint32_t)tag;
+    return (uint64_t)tag > earlier_objects ? (uint32_t)tag : 0;
 }
 
 /* Sets `is_new` if it was this call that numbered it. */
 static uint32_t number_once(jobject object, bool *is_new)
 {
-    uint32_t number = tag_of(object);
+    uint32_t number = known_number(object);
     if (number)
         return number;
     pthread_mutex_lock(&numbering);
-    if (!(number = tag_of(object)) && (number = next_number()))
+    if (!(number = known_number(object)) && (number = next_number()))
         number = (*is_new = JVMTI(SetTag, object, number) == JVMTI_ERROR_NONE) ? number : 0;
     pthread_mutex_unlock(&numbering);
     return number;
@@ -93,9 +99,7 @@ static __attribute__((noinline)) void record_call_on_uncached(JNIEnv *jni, jobje
     struct receiver *known = &receivers[hash % RECEIVERS];
     if (known->missed_hash == hash) {
         JNI(DeleteWeakGlobalRef, known->object);
-        *known = (struct receiver){.object = JNI(NewWeakGlobalRef, receiver), .hash = hash, .number = number};
-        if (!known->object)
-            has_failed(jni);
+        *known = (struct receiver){.object = new_weak_reference(jni, receiver), .hash = hash, .number = number};
     } else {
         known->missed_hash = hash;
     }
@@ -104,7 +108,7 @@ static __attribute__((noinline)) void record_call_on_uncached(JNIEnv *jni, jobje
 void record_call_on(JNIEnv *jni, jobject receiver, uint32_t hash, uint32_t method)
 {
     struct receiver *known = receivers ? &receivers[hash % RECEIVERS] : NULL;
-    if (known && known->hash == hash && JNI(IsSameObject, receiver, known->object)) {
+    if (known && known->hash == hash && known->number > earlier_objects && JNI(IsSameObject, receiver, known->object)) {
         known->missed_hash = 0;
         RECORD(ENTER, known->number, method);
     } else {
@@ -149,7 +153,8 @@ void JNICALL on_allocation(jvmtiEnv *env, JNIEnv *jni, jthread handle, jobject o
 
 void JNICALL on_free(jvmtiEnv *env, jlong tag)
 {
-    RECORD(FREE, (uint32_t)tag);
+    if ((uint64_t)tag > earlier_objects)
+        RECORD(FREE, (uint32_t)tag);
 }
 
 void JNICALL on_collection_start(jvmtiEnv *env)

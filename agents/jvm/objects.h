@@ -7,6 +7,10 @@
 #include <stdint.h>
 
 void objects_init(JNIEnv *jni);
+/* Before a recording begins: no object has a number any more. */
+void forget_objects(void);
+/* 0 if it has none. */
+uint32_t known_number(jobject object);
 /* Gives the object a number if it has none. 0 if that fails. */
 uint32_t object_number(jobject object);
 const char *name_class(jclass type, const char *member, struct name *name);

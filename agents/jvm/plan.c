@@ -1,3 +1,3 @@
 #include "plan.h"
 
-struct plan *plan;
+struct plan *_Atomic plan;

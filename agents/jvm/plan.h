@@ -24,14 +24,16 @@ struct plan {
     const char *directory;
 };
 
-/* NULL until a recording has started. */
-extern struct plan *plan;
+/* That of the latest recording. None is ever freed, since a thread may still be using it. */
+extern struct plan *_Atomic plan;
 
 typedef void say_fn(const char *text);
 
 /* NULL after a call of `fail`. `options` may be NULL. */
 struct plan *plan_parse(const char *options, say_fn *warn, say_fn *fail);
 void plan_free(struct plan *plan);
+/* Whether this JVM was asked to write a class-data archive. */
+bool was_asked_for_archive(void);
 /* Gives each pattern that has selected nothing. */
 void plan_list_unused(const struct plan *plan, say_fn *say);
 /* Whether a class may need rewriting. */

@@ -1,4 +1,4 @@
-/* Puts calls of the hooks into class files. The crate in rust/ has the functions, which any thread may call. */
+/* Reads class files, and puts calls of the hooks into them. The crate in rust/ has the functions, which any thread may call. */
 #ifndef TRACEKIT_JVM_REWRITER_H
 #define TRACEKIT_JVM_REWRITER_H
 
@@ -18,6 +18,8 @@ struct listener {
 /* `name` may be NULL. */
 void plan_rewrite(const struct plan *plan, const char *name, const uint8_t *bytes, size_t len,
                   const struct listener *listener, void *user);
+/* Whether the instruction at this offset of a method's code is in one. */
+bool is_in_synchronized_block(const uint8_t *code, size_t len, size_t offset);
 /* Calls `take` with the class file of the hooks, and returns its result. */
 bool with_hooks_class(take_bytes_fn *take, void *user);
 

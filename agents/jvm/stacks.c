@@ -10,6 +10,9 @@
 /* More than the frames between a lock's caller and the hook. */
 enum { INTERNAL_FRAMES = 8 };
 
+static struct cache cache;
+static atomic_uint stack_count, earlier_stacks;
+
 static uint32_t line_of(jvmtiFrameInfo frame)
 {
     jint count;
@@ -26,7 +29,8 @@ static uint32_t line_of(jvmtiFrameInfo frame)
 static bool is_internal(const char *class_signature)
 {
     static const char locks[] = "Ljava/util/concurrent/locks/";
-    return !strncmp(class_signature, locks, sizeof locks - 1) || !strcmp(class_signature, "Ljava/lang/TracekitHooks;");
+    return !strncmp(class_signature, locks, sizeof locks - 1) || !strcmp(class_signature, "Ljava/lang/TracekitHooks;") ||
+           !strcmp(class_signature, "Ljdk/internal/misc/Unsafe;");
 }
 
 static void record_frames(JNIEnv *jni, uint32_t stack, const jvmtiFrameInfo *frames, jint count)
@@ -37,7 +41,10 @@ static void record_frames(JNIEnv *jni, uint32_t stack, const jvmtiFrameInfo *fra
         struct name name;
         if (!get_method_names(jni, frames[i].method, &names))
             continue;
-        if (recorded || !is_internal(names.class_signature)) {
+        /* A dot marks a hidden class, such as a lambda's, whose name differs from run to run. */
+        if (!strchr(names.class_signature, '.') && (recorded || !is_internal(names.class_signature))) {
+            if (names.source_file)
+                RECORD(SOURCE_FILE, TEXT(name_from_text(&name, names.source_file)));
             name_from_signature(&name, names.class_signature, names.name);
             RECORD(FRAME, stack, line_of(frames[i]), TEXT(name.text));
             recorded++;
@@ -46,24 +53,53 @@ static void record_frames(JNIEnv *jni, uint32_t stack, const jvmtiFrameInfo *fra
     }
 }
 
-uint32_t stack_number(JNIEnv *jni)
+void forget_stacks(void)
 {
-    static struct cache cache;
-    static atomic_uint stack_count;
-    jvmtiFrameInfo frames[MAX_STACK_FRAMES + INTERNAL_FRAMES];
-    jint count, wanted = (jint)plan->settings.stack_frames;
-    if (!wanted || JVMTI(GetStackTrace, NULL, 0, wanted + INTERNAL_FRAMES, frames, &count) != JVMTI_ERROR_NONE)
-        return 0;
+    earlier_stacks = stack_count;
+    clear_cache(&cache);
+}
+
+static jint wanted_frames(void)
+{
+    return plan->settings.stack_frames ? (jint)plan->settings.stack_frames + INTERNAL_FRAMES : 0;
+}
+
+uint32_t number_of_frames(JNIEnv *jni, const jvmtiFrameInfo *frames, jint count)
+{
+    if (count > wanted_frames())
+        count = wanted_frames();
     uint64_t hash = 0;
     for (jint i = 0; i < count; i++)
         hash = mix(mix(hash ^ (uintptr_t)frames[i].method) ^ (uint64_t)frames[i].location);
     _Atomic uint32_t *slot = cache_slot(&cache, hash | 1);
     uint32_t stack = slot ? *slot : 0;
-    if (!stack) {
+    if (count && stack <= earlier_stacks) {
         /* Another thread may use the number only once its frames are in the trace. */
         record_frames(jni, stack = ++stack_count, frames, count);
         if (slot)
             *slot = stack;
     }
     return stack;
+}
+
+uint32_t stack_number(JNIEnv *jni, jthread thread)
+{
+    jvmtiFrameInfo frames[MAX_STACK_FRAMES + INTERNAL_FRAMES];
+    jint count;
+    if (!wanted_frames() || JVMTI(GetStackTrace, thread, 0, wanted_frames(), frames, &count) != JVMTI_ERROR_NONE)
+        return 0;
+    return number_of_frames(jni, frames, count);
+}
+
+uint32_t release_stack_number(JNIEnv *jni)
+{
+    enum { HOOK_AND_UNPARK = 2 };
+    jvmtiFrameInfo caller;
+    struct method_names names;
+    if (JVMTI(GetFrameLocation, NULL, HOOK_AND_UNPARK, &caller.method, &caller.location) != JVMTI_ERROR_NONE ||
+        !get_method_names(jni, caller.method, &names))
+        return 0;
+    bool is_release = is_internal(names.class_signature);
+    release_method_names(&names);
+    return is_release ? stack_number(jni, NULL) : 0;
 }

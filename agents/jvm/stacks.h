@@ -1,11 +1,16 @@
-/* The stacks of threads that wait. Each is recorded once, and then goes by its number. */
+/* The stacks of waiters and holders. Each is recorded once, and then goes by its number, or by 0 if there is none. */
 #ifndef TRACEKIT_JVM_STACKS_H
 #define TRACEKIT_JVM_STACKS_H
 
 #include <jvmti.h>
 #include <stdint.h>
 
-/* The number of the calling thread's stack, which is recorded if it is new. 0 for none. */
-uint32_t stack_number(JNIEnv *jni);
+/* Before a recording begins. */
+void forget_stacks(void);
+uint32_t number_of_frames(JNIEnv *jni, const jvmtiFrameInfo *frames, jint count);
+/* NULL is the calling thread. */
+uint32_t stack_number(JNIEnv *jni, jthread thread);
+/* The calling thread's in the hook of `LockSupport.unpark`, but 0 unless a lock has called that. */
+uint32_t release_stack_number(JNIEnv *jni);
 
 #endif

@@ -4,14 +4,21 @@
 #include "jvm.h"
 #include "names.h"
 #include "objects.h"
+#include "plan.h"
+#include "queues.h"
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static jclass virtual_class;
-static jfieldID name_field;
+static jfieldID name_field, id_field;
+static jthread ignored_thread;
 /* Stands for a thread after its end, when the JVM may still make it wait for a monitor. */
 static struct thread ended;
-/* The virtual thread that this stream's last event was of, or 0. */
-static _Thread_local uint32_t last_virtual_number;
+/* Threads whose numbers are no higher than the second were last seen in an earlier recording. */
+static atomic_uint thread_count, earlier_threads;
+/* The thread that the last event in this system thread's file was of, or 0. */
+static _Thread_local uint32_t last_number;
 /* Until there may be a virtual thread, the system's thread is the JVM's, which saves asking. */
 static atomic_bool may_be_virtual;
 static _Thread_local struct thread *platform_thread;
@@ -24,13 +31,37 @@ void threads_init(JNIEnv *jni, bool has_virtual_threads, bool is_attaching)
     jclass thread_class = find_class(jni, "java/lang/Thread");
     name_field = thread_class ? JNI(GetFieldID, thread_class, "name", "Ljava/lang/String;") : NULL;
     has_failed(jni);
+    id_field = thread_class ? JNI(GetFieldID, thread_class, "tid", "J") : NULL;
+    has_failed(jni);
+}
+
+void forget_threads(void)
+{
+    earlier_threads = thread_count;
+}
+
+void ignore_thread(JNIEnv *jni, jthread handle)
+{
+    ignored_thread = JNI(NewGlobalRef, handle);
+}
+
+uint64_t java_id_of(JNIEnv *jni, jthread handle)
+{
+    return id_field ? (uint64_t)JNI(GetLongField, handle, id_field) : 0;
 }
 
 static struct thread *switch_to(struct thread *thread)
 {
-    if (virtual_class && last_virtual_number != thread->virtual_number && RECORD(SWITCH, thread->virtual_number))
-        last_virtual_number = thread->virtual_number;
+    if (last_number != thread->number && RECORD(SWITCH, thread->number))
+        last_number = thread->number;
     return thread;
+}
+
+/* Most threads record little but their start and end, and making a file would take longer than starting them. */
+static void give_up_file(void)
+{
+    last_number = 0;
+    detach_from_file();
 }
 
 /* Returns the name if it is another string than last time. */
@@ -40,8 +71,7 @@ static jstring changed_name(JNIEnv *jni, struct thread *thread, jthread handle)
     if (!name || JNI(IsSameObject, name, thread->name))
         return NULL;
     JNI(DeleteWeakGlobalRef, thread->name);
-    thread->name = JNI(NewWeakGlobalRef, name);
-    return !thread->name && has_failed(jni) ? NULL : name;
+    return (thread->name = new_weak_reference(jni, name)) ? name : NULL;
 }
 
 void check_name(JNIEnv *jni, struct thread *thread, jthread handle)
@@ -54,47 +84,85 @@ void check_name(JNIEnv *jni, struct thread *thread, jthread handle)
     }
 }
 
-/* A thread that was there before the agent is first seen at its first event. */
+static void free_thread(JNIEnv *jni, struct thread *thread)
+{
+    if (platform_thread == thread)
+        platform_thread = NULL;
+    unwatch_thread(thread->watched);
+    JNI(DeleteWeakGlobalRef, thread->name);
+    free(thread->calls);
+    free(thread);
+}
+
+/* A thread that was there before the recording is first seen at its first event. */
 static __attribute__((noinline)) struct thread *register_thread(JNIEnv *jni)
 {
-    static atomic_uint thread_count;
     jthread handle = NULL;
     jvmtiThreadInfo info;
     struct thread *thread = calloc(1, sizeof *thread);
-    if (!thread || JVMTI(GetCurrentThread, &handle) != JVMTI_ERROR_NONE || !handle)
+    if (!thread || JVMTI(GetCurrentThread, &handle) != JVMTI_ERROR_NONE || !handle || JNI(IsSameObject, handle, ignored_thread))
         return free(thread), NULL;
     /* A native thread that is attaching runs its own constructor, and has no name at first. */
     bool is_named = changed_name(jni, thread, handle) || !name_field;
     if (!is_named || JVMTI(GetThreadInfo, handle, &info) != JVMTI_ERROR_NONE)
-        return JNI(DeleteWeakGlobalRef, thread->name), free(thread), NULL;
+        return free_thread(jni, thread), NULL;
     struct name name;
     name_from_text(&name, info.name);
     release(info.name);
     if (JVMTI(SetThreadLocalStorage, NULL, thread) != JVMTI_ERROR_NONE)
-        return JNI(DeleteWeakGlobalRef, thread->name), free(thread), NULL;
-    uint32_t number = ++thread_count;
-    thread->virtual_number = virtual_class && JNI(IsInstanceOf, handle, virtual_class) ? number : 0;
-    if (thread->virtual_number)
+        return free_thread(jni, thread), NULL;
+    uint64_t java_id = java_id_of(jni, handle);
+    thread->number = ++thread_count;
+    thread->watched = plan->settings.waits ? watch_thread(jni, handle, java_id) : NULL;
+    thread->is_virtual = virtual_class && JNI(IsInstanceOf, handle, virtual_class);
+    if (thread->is_virtual)
         may_be_virtual = true;
     else
         platform_thread = thread;
     switch_to(thread);
-    RECORD(THREAD_START, number, (uint64_t)info.priority, info.is_daemon, 0, TEXT(name.text));
+    RECORD(THREAD_IDS, java_id, thread->is_virtual ? 0 : (uint64_t)syscall(SYS_gettid));
+    RECORD(THREAD_START, thread->number, (uint64_t)info.priority, info.is_daemon, 0, TEXT(name.text));
     return thread;
 }
 
 static __attribute__((noinline)) struct thread *look_up_thread(JNIEnv *jni)
 {
-    void *thread;
-    if (!is_recording || JVMTI(GetThreadLocalStorage, NULL, &thread) != JVMTI_ERROR_NONE || thread == &ended)
+    void *stored;
+    if (!is_recording || JVMTI(GetThreadLocalStorage, NULL, &stored) != JVMTI_ERROR_NONE || stored == &ended)
         return NULL;
-    return thread ? switch_to(thread) : register_thread(jni);
+    struct thread *thread = stored;
+    if (thread && thread->number > earlier_threads)
+        return switch_to(thread);
+    if (thread && JVMTI(SetThreadLocalStorage, NULL, NULL) == JVMTI_ERROR_NONE)
+        free_thread(jni, thread);
+    return register_thread(jni);
 }
 
 struct thread *current_thread(JNIEnv *jni)
 {
     struct thread *known = platform_thread;
-    return known && !may_be_virtual && is_recording ? known : look_up_thread(jni);
+    bool is_ready = known && !may_be_virtual && is_recording && known->number == last_number && last_number > earlier_threads;
+    return is_ready ? known : look_up_thread(jni);
+}
+
+struct thread *running_thread(JNIEnv *jni)
+{
+    struct thread *thread = current_thread(jni);
+    if (!thread || thread->parks)
+        return NULL;
+    if (thread->is_between_parks)
+        end_parked_wait(thread);
+    return thread;
+}
+
+__attribute__((noinline)) void end_parked_wait(struct thread *thread)
+{
+    RECORD(UNPARK, thread->parked_on);
+    if (thread->is_queued) {
+        leave_queue(thread->parked_on);
+        withdraw_wait(thread->watched);
+    }
+    thread->is_between_parks = thread->is_queued = false;
 }
 
 void unwind_to(struct thread *thread, uint32_t depth)
@@ -105,23 +173,30 @@ void unwind_to(struct thread *thread, uint32_t depth)
 
 void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread handle)
 {
-    look_up_thread(jni);
+    struct thread *thread = look_up_thread(jni);
+    if (thread && !thread->is_virtual)
+        give_up_file();
 }
 
+/* It is also called between recordings, to free what an earlier one has left. */
 void JNICALL on_thread_end(jvmtiEnv *env, JNIEnv *jni, jthread handle)
 {
-    struct thread *thread = current_thread(jni);
-    if (!thread || JVMTI(SetThreadLocalStorage, NULL, &ended) != JVMTI_ERROR_NONE)
+    void *stored = current_thread(jni);
+    bool is_recorded = stored;
+    if (!is_recorded)
+        JVMTI(GetThreadLocalStorage, NULL, &stored);
+    struct thread *thread = stored;
+    if (!thread || thread == &ended || JVMTI(SetThreadLocalStorage, NULL, &ended) != JVMTI_ERROR_NONE)
         return;
-    unwind_to(thread, 0);
-    check_name(jni, thread, handle);
-    MARK(THREAD_END);
-    if (!thread->virtual_number) {
-        platform_thread = NULL;
+    if (is_recorded) {
+        unwind_to(thread, 0);
+        check_name(jni, thread, handle);
+        MARK(THREAD_END);
+    }
+    if (!thread->is_virtual) {
+        give_up_file();
         forget_receivers(jni);
         disown_gate();
     }
-    JNI(DeleteWeakGlobalRef, thread->name);
-    free(thread->calls);
-    free(thread);
+    free_thread(jni, thread);
 }

@@ -1,52 +1,103 @@
 #include "waits.h"
 #include "calls.h"
+#include "clock.h"
 #include "events.h"
 #include "jvm.h"
 #include "objects.h"
+#include "queues.h"
 #include "stacks.h"
-#include "threads.h"
-#include <string.h>
+#include "synchronizers.h"
 
-static jclass thread_class, synchronizer_class;
+static jclass thread_class;
 static jmethodID holds_lock;
-static jfieldID blocker_field;
 
 void waits_init(JNIEnv *jni)
 {
-    synchronizer_class = find_class(jni, "java/util/concurrent/locks/AbstractOwnableSynchronizer");
-    if (!(thread_class = find_class(jni, "java/lang/Thread")))
-        return;
-    holds_lock = JNI(GetStaticMethodID, thread_class, "holdsLock", "(Ljava/lang/Object;)Z");
-    has_failed(jni);
-    blocker_field = JNI(GetFieldID, thread_class, "parkBlocker", "Ljava/lang/Object;");
+    if ((thread_class = find_class(jni, "java/lang/Thread")))
+        holds_lock = JNI(GetStaticMethodID, thread_class, "holdsLock", "(Ljava/lang/Object;)Z");
     has_failed(jni);
 }
 
-static void prepare_to_wait(JNIEnv *jni, struct thread *thread, jthread handle)
+const struct awaited *describe_awaited(JNIEnv *jni, struct thread *thread, jobject object)
+{
+    static _Thread_local struct awaited latest;
+    /* Reading a tag takes a lock in the JVM. */
+    const struct watched *own = thread->watched;
+    bool is_as_before = own && own->lock && JNI(IsSameObject, object, own->lock);
+    uint32_t number = is_as_before ? own->lock_number : object_number(object);
+    if (!number || number != latest.number) {
+        latest.number = number;
+        latest.is_lock = is_lock(jni, object, class_name_of(jni, object, &latest.class_name));
+    }
+    return &latest;
+}
+
+static void check_own_name(JNIEnv *jni, struct thread *thread)
+{
+    jthread handle;
+    if (JVMTI(GetCurrentThread, &handle) == JVMTI_ERROR_NONE && handle)
+        check_name(jni, thread, handle);
+}
+
+void prepare_idle_wait(JNIEnv *jni, struct thread *thread, const struct awaited *awaited)
 {
     settle_calls(jni, thread);
-    check_name(jni, thread, handle);
+    check_own_name(jni, thread);
+    if (awaited)
+        RECORD(DETAIL, 0, TEXT(awaited->class_name.text));
 }
 
-/* Returns false if the wait is not to be recorded. */
-static bool begin_on_monitor(JNIEnv *jni, struct thread *thread, jthread handle, jobject monitor, enum event event)
+uint64_t prepare_lock_wait(JNIEnv *jni, struct thread *thread, jobject lock, const struct awaited *awaited, enum wait_kind kind)
 {
-    if (thread->parks)
-        return false;
+    settle_calls(jni, thread);
+    uint64_t time_ns = now_ns();
+    bool is_shared = kind != FOR_MONITOR && thread->is_acquiring && thread->is_shared, is_timed = kind == FOR_LOCK_WITH_TIMEOUT;
+    bool has_sample = thread->sampled.lock == awaited->number && thread->sampled.is_shared == is_shared;
+    bool has_own_stack = can_afford_stack(awaited->number, time_ns) || !has_sample;
+    if (has_own_stack) {
+        check_own_name(jni, thread);
+        thread->sampled.lock = awaited->number, thread->sampled.is_shared = is_shared;
+        thread->sampled.stack = stack_number(jni, NULL);
+    }
+    RECORD(DETAIL, has_own_stack ? thread->sampled.stack : 0, TEXT(awaited->class_name.text));
+    if (is_shared || is_timed || !has_own_stack)
+        RECORD(WAIT_MODE, is_shared, is_timed, false, has_own_stack ? 0 : thread->sampled.stack);
+    announce_wait(jni, thread->watched, lock, (struct wait){awaited->number, kind, time_ns, !has_own_stack});
+    return time_ns;
+}
+
+static bool is_blocked(JNIEnv *jni, jthread handle)
+{
+    jint state = 0;
     struct name name;
-    prepare_to_wait(jni, thread, handle);
-    uint32_t object = object_number(monitor), stack = event == BLOCK ? stack_number(jni) : 0;
-    RECORD(DETAIL, stack, TEXT(class_name_of(jni, monitor, &name)));
-    RECORD(event, object);
-    *(event == BLOCK ? &thread->blocked_on : &thread->waiting_on) = object;
-    return true;
+    JVMTI(GetThreadState, handle, &state);
+    jobject blocker = state & JVMTI_THREAD_STATE_PARKED ? blocker_of(jni, handle) : NULL;
+    return state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER || (blocker && is_lock(jni, blocker, class_name_of(jni, blocker, &name)));
+}
+
+uint32_t count_blocked_threads(JNIEnv *jni)
+{
+    jthread *handles;
+    jint count;
+    uint32_t blocked = 0;
+    if (JVMTI(GetAllThreads, &count, &handles) != JVMTI_ERROR_NONE)
+        return 0;
+    allow_local_references(jni, 3 * count);
+    for (jint i = 0; i < count; i++)
+        blocked += is_blocked(jni, handles[i]);
+    release(handles);
+    return blocked;
 }
 
 void JNICALL on_contended_enter(jvmtiEnv *env, JNIEnv *jni, jthread handle, jobject monitor)
 {
-    struct thread *thread = current_thread(jni);
-    if (thread)
-        thread->is_blocked = begin_on_monitor(jni, thread, handle, monitor, BLOCK);
+    struct thread *thread = running_thread(jni);
+    if (!thread)
+        return;
+    const struct awaited *awaited = describe_awaited(jni, thread, monitor);
+    prepare_lock_wait(jni, thread, monitor, awaited, FOR_MONITOR);
+    thread->is_blocked = true, thread->blocked_on = awaited->number;
+    RECORD(BLOCK, thread->blocked_on);
 }
 
 /* The thread holds the monitor by now, so this does as little as it can. */
@@ -56,6 +107,7 @@ void JNICALL on_contended_entered(jvmtiEnv *env, JNIEnv *jni, jthread handle, jo
     if (thread && thread->is_blocked) {
         thread->is_blocked = false;
         RECORD(UNBLOCK, thread->blocked_on);
+        withdraw_wait(thread->watched);
     }
 }
 
@@ -69,9 +121,14 @@ static bool will_wait(JNIEnv *jni, jobject monitor, jlong timeout)
 
 void JNICALL on_wait(jvmtiEnv *env, JNIEnv *jni, jthread handle, jobject monitor, jlong timeout)
 {
-    struct thread *thread = current_thread(jni);
-    if (thread)
-        thread->is_waiting = will_wait(jni, monitor, timeout) && begin_on_monitor(jni, thread, handle, monitor, WAIT);
+    struct thread *thread = running_thread(jni);
+    if (!thread || !(thread->is_waiting = will_wait(jni, monitor, timeout)))
+        return;
+    const struct awaited *awaited = describe_awaited(jni, thread, monitor);
+    prepare_idle_wait(jni, thread, awaited);
+    if (thread_class && JNI(IsInstanceOf, monitor, thread_class))
+        RECORD(WAIT_MODE, false, false, true, 0);
+    RECORD(WAIT, thread->waiting_on = awaited->number);
 }
 
 /* It also reports the ends of its own waits, such as for a class's initialiser. */
@@ -82,41 +139,4 @@ void JNICALL on_waited(jvmtiEnv *env, JNIEnv *jni, jthread handle, jobject monit
         thread->is_waiting = false;
         RECORD(WAITED, thread->waiting_on);
     }
-}
-
-/* Locks and semaphores; not conditions, latches, futures or idle pools, where a long wait is no contention. */
-static bool is_lock(JNIEnv *jni, jobject blocker, const char *class_name)
-{
-    if (synchronizer_class && JNI(IsInstanceOf, blocker, synchronizer_class))
-        return strcmp(class_name, "java/util/concurrent/CountDownLatch$Sync") != 0;
-    return strcmp(class_name, "java/util/concurrent/locks/StampedLock") == 0;
-}
-
-void JNICALL hook_park(JNIEnv *jni, jclass hooks, jobject blocker)
-{
-    struct thread *thread = current_thread(jni);
-    if (!thread || thread->parks++)
-        return;
-    jthread handle = NULL;
-    JVMTI(GetCurrentThread, &handle);
-    if (handle)
-        prepare_to_wait(jni, thread, handle);
-    if (handle && !blocker && blocker_field)
-        blocker = JNI(GetObjectField, handle, blocker_field);
-    thread->parked_on = blocker ? object_number(blocker) : 0;
-    bool is_on_lock = false;
-    if (blocker) {
-        struct name name;
-        is_on_lock = is_lock(jni, blocker, class_name_of(jni, blocker, &name));
-        uint32_t stack = is_on_lock ? stack_number(jni) : 0;
-        RECORD(DETAIL, stack, TEXT(name.text));
-    }
-    RECORD(PARK, thread->parked_on, is_on_lock);
-}
-
-void JNICALL hook_unpark(JNIEnv *jni, jclass hooks)
-{
-    struct thread *thread = current_thread(jni);
-    if (thread && thread->parks && !--thread->parks)
-        RECORD(UNPARK, thread->parked_on);
 }

@@ -14,9 +14,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, io};
-use tracekit_jvm::{Options, escape};
-
-const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+use tracekit_jvm::{Options, archives, escape};
 
 /// Run a JVM and record its threads, locks and collections, and on request its calls
 #[derive(Args)]
@@ -54,7 +52,7 @@ pub struct Arguments {
     /// Make calls cheaper by not saying which object they are on
     #[arg(long)]
     no_receivers: bool,
-    /// Frames in a waiter's stack, up to 64 [default: 16]
+    /// Frames in a waiter's or a holder's stack, up to 64 [default: 16]
     #[arg(long, value_name = "FRAMES")]
     stack: Option<OsString>,
     /// Stop recording once a JVM's files have this size, such as 500M
@@ -118,12 +116,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
 
     let flag = [b"-agentpath:", agent.path.as_os_str().as_bytes(), b"=", &options].concat();
     let mut command = Command::new(program);
-    if Path::new(program).ends_with("java") {
+    let is_java = Path::new(program).ends_with("java");
+    if is_java {
         command.arg(OsString::from_vec(flag));
     } else {
-        let others = env::var_os(TOOL_OPTIONS).unwrap_or_default();
-        let words = [others.as_bytes(), &quoted(&flag)].join(&b' ');
-        command.env(TOOL_OPTIONS, OsStr::from_bytes(words.trim_ascii_start()));
+        append_to_variable(&mut command, "JAVA_TOOL_OPTIONS", &quoted(&flag));
+    }
+    if !is_java || may_ask_for_archive(program_arguments) {
+        append_to_variable(&mut command, "_JAVA_OPTIONS", archives::CANCELLING_OPTIONS.as_bytes());
     }
     record_as_one_run(&mut command)?;
     let mut running = Running::start_or_exit(command.args(program_arguments));
@@ -131,12 +131,26 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     if count_files(&directory) > old_files {
         let word = shell_word(&directory);
         say(format_args!(
-            "recorded in {word}; see it with `tracekit summary {word}` or `tracekit convert {word} -o run.pftrace`"
+            "recorded in {word}; draw it with `tracekit convert {word} -o run.pftrace`, \
+             or see who waited and who held with `tracekit locks --report {word}`"
         ));
     } else {
         warn("no JVM was recorded");
     }
     exit_like(status)
+}
+
+fn append_to_variable(command: &mut Command, name: &str, options: &[u8]) {
+    let words = [env::var_os(name).unwrap_or_default().as_bytes(), options].join(&b' ');
+    command.env(name, OsStr::from_bytes(words.trim_ascii_start()));
+}
+
+/// A file of further options may, too.
+fn may_ask_for_archive(arguments: &[OsString]) -> bool {
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+    let names_file =
+        |word: &str| ["@", "-XX:VMOptionsFile=", "-XX:Flags="].iter().any(|start| word.starts_with(start));
+    archives::is_asked_for(&words.join(" ")) || words.iter().any(|word| names_file(word))
 }
 
 fn unused_directory_name() -> PathBuf {

@@ -1,13 +1,18 @@
 //! What the agent's C calls; plan.h, rewriter.h and names.h describe each function. No panic gets past these.
 #![allow(unsafe_code, reason = "this is the border with C")]
 
-use crate::class::Refusal;
+use crate::archives;
+use crate::class::{self, Refusal};
 use crate::names::{decode, of_signature};
 use crate::numbers::Numbers;
 use crate::options::{Options, Settings};
 use crate::probes::{Rewriter, Rewritten, hooks_class};
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
+
+/// All recordings share them, since a call that began in one may end in the next.
+static NUMBERS: LazyLock<Arc<Numbers>> = LazyLock::new(Arc::default);
 
 type Say = extern "C" fn(*const c_char);
 type TakeBytes = extern "C" fn(*mut c_void, *const u8, usize) -> bool;
@@ -56,7 +61,19 @@ extern "C" fn plan_parse(text: Text, warn: Say, fail: Say) -> Option<Box<Plan>> 
     let options = options.inspect_err(|message| fail(c_string(message).as_ptr())).ok()?;
     options.warnings.iter().for_each(|message| warn(c_string(message).as_ptr()));
     let (settings, directory) = (options.settings, options.directory.as_ptr());
-    Some(Box::new(Plan { settings, directory, rewriter: Rewriter { options, numbers: Numbers::default() } }))
+    Some(Box::new(Plan { settings, directory, rewriter: Rewriter { options, numbers: NUMBERS.clone() } }))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn was_asked_for_archive() -> bool {
+    guarded(archives::was_asked_of_this_process) == Some(true)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn is_in_synchronized_block(code: *const u8, len: usize, offset: usize) -> bool {
+    // SAFETY: the caller has these bytes from the JVM.
+    let code = unsafe { std::slice::from_raw_parts(code, len) };
+    guarded(|| class::is_in_synchronized_block(code, offset)) == Some(true)
 }
 
 #[unsafe(no_mangle)]

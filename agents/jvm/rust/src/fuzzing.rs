@@ -6,7 +6,9 @@ use crate::options::Options;
 use crate::probes::Rewriter;
 
 pub fn class_file(bytes: &[u8]) {
-    let rewriter = Rewriter { options: Options::parse(b"select=*").unwrap(), numbers: Numbers::default() };
+    crate::class::is_in_synchronized_block(bytes, bytes.len() / 2);
+    let rewriter =
+        Rewriter { options: Options::parse(b"select=*").unwrap(), numbers: Numbers::default().into() };
     if let Some(rewritten) = rewriter.rewrite(None, bytes).bytes {
         assert_eq!(
             Class::parse(&rewritten).unwrap().methods.len(),

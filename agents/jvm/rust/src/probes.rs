@@ -1,55 +1,25 @@
 //! Puts calls of the agent's hooks into a class.
-//!
-//! The hooks are native methods of one class. It is in `java.lang`, so that every class loader and every
-//! module can see it, and it has no Java code, so that tracing the JDK itself cannot recurse.
 
+mod hooks;
 #[cfg(test)]
 mod tests;
+mod waits;
+
+pub use hooks::hooks_class;
 
 use crate::class::{self, Class, Code, Construction, Method, Outcome, Pool, Put, Refusal, Wrapper, opcode};
 use crate::names::decode;
 use crate::numbers::{MethodName, Numbers};
 use crate::options::Options;
+use hooks::{DELEGATE, ENTER, ENTER_STATIC, ENTER_UNTAGGED, EXIT, HOOKS, Hook, RESUME, UNWIND};
 use std::collections::HashSet;
+use std::sync::Arc;
+use waits::WaitProbe;
 
-const HOOKS: &str = "java/lang/TracekitHooks";
-const LOCK_SUPPORT: &str = "java/util/concurrent/locks/LockSupport";
 const THREAD_SWITCHERS: [&str; 2] = ["java/lang/VirtualThread", "jdk/internal/vm/Continuation"];
 
 /// The JVM calls this when a class first uses the hooks.
 const ACCESS_CHECK: (&[u8], &[u8]) = (b"checkPackageAccess", b"(Ljava/lang/String;)V");
-
-/// A name and a descriptor. classes.c binds each to its function.
-type Hook = (&'static str, &'static str);
-const ENTER_STATIC: Hook = ("enterStatic", "(I)V");
-/// The receiver, its identity hash, and the method.
-const ENTER: Hook = ("enter", "(Ljava/lang/Object;II)V");
-const ENTER_UNTAGGED: Hook = ("enterUntagged", "(I)V");
-/// A constructor, and the one that it is about to call.
-const DELEGATE: Hook = ("delegate", "(II)V");
-const RESUME: Hook = ("resume", "(I)V");
-const EXIT: Hook = ("exit", "(I)V");
-const UNWIND: Hook = ("unwind", "(I)V");
-const PARK: Hook = ("park", "(Ljava/lang/Object;)V");
-const UNPARK: Hook = ("unpark", "()V");
-
-/// The class file of the hooks.
-pub fn hooks_class() -> Outcome<Vec<u8>> {
-    const JAVA_8: u32 = 52;
-    const PUBLIC_FINAL_SYNTHETIC: u16 = 0x1031;
-    const PUBLIC_STATIC_NATIVE: u16 = 0x109;
-    let hooks = [ENTER_STATIC, ENTER, ENTER_UNTAGGED, DELEGATE, RESUME, EXIT, UNWIND, PARK, UNPARK];
-    let (mut pool, mut body, mut out) = (Pool::empty(), Vec::new(), Vec::new());
-    body.u16(PUBLIC_FINAL_SYNTHETIC).u16(pool.add_class(HOOKS)?).u16(pool.add_class("java/lang/Object")?);
-    // No interfaces and no fields; and below, no attributes.
-    body.u32(0).u16(hooks.len() as u16);
-    for (name, descriptor) in hooks {
-        body.u16(PUBLIC_STATIC_NATIVE).u16(pool.add_text(name)?).u16(pool.add_text(descriptor)?).u16(0);
-    }
-    pool.write(out.u32(class::MAGIC).u32(JAVA_8));
-    out.bytes(&body).u16(0);
-    Ok(out)
-}
 
 pub struct Traced {
     pub number: u32,
@@ -69,18 +39,15 @@ pub struct Rewritten {
 
 pub struct Rewriter {
     pub options: Options,
-    pub numbers: Numbers,
+    pub numbers: Arc<Numbers>,
 }
 
 impl Rewriter {
-    fn has_parks(&self, class: &str) -> bool {
-        self.options.settings.waits && class == LOCK_SUPPORT
-    }
-
     /// Whether a class of this name may need rewriting.
     pub fn wants(&self, class: &str) -> bool {
         let may_have_calls = || class != HOOKS && self.options.selection.in_class(class).may_have_any();
-        self.has_parks(class) || self.options.settings.calls && may_have_calls()
+        self.options.settings.waits && WaitProbe::may_be_in(class)
+            || self.options.settings.calls && may_have_calls()
     }
 
     /// A loader need not give the class's `name`.
@@ -126,15 +93,15 @@ impl Rewriter {
         };
         for method in class.methods.iter_mut().filter(|method| method.code().is_some()) {
             let method_name = decode(method.name);
-            let parks = self.has_parks(&name) && method_name.starts_with("park");
+            let probe = WaitProbe::of(&name, method).filter(|_| self.options.settings.waits);
             // It only calls its namesake, which would be counted twice.
             let is_double = is_bridge(method) && unbridged.contains(method.name);
             let is_traced = self.options.settings.calls && selected.has(&method_name) && !is_double;
-            if !parks && !is_traced {
+            if probe.is_none() && !is_traced {
                 continue;
             }
             let number = is_traced.then(|| self.numbers.method([class.name, method.name, method.descriptor]));
-            match editor.rewrite(method, number, parks) {
+            match editor.rewrite(method, number, probe) {
                 Ok(None) => {}
                 Ok(Some(body)) => {
                     method.set_code(body);
@@ -161,8 +128,13 @@ struct Editor<'p, 'a> {
 }
 
 impl Editor<'_, '_> {
-    /// The new code of a method that is traced under a `number`, or that `parks`, or both.
-    fn rewrite(&mut self, method: &Method<'_>, number: Option<u32>, parks: bool) -> Outcome<Option<Vec<u8>>> {
+    /// The new code of a method that is traced under a `number`, or that takes part in waits, or both.
+    fn rewrite(
+        &mut self,
+        method: &Method<'_>,
+        number: Option<u32>,
+        probe: Option<WaitProbe>,
+    ) -> Outcome<Option<Vec<u8>>> {
         let code = Code::parse(method.code().unwrap_or_default(), self.pool, self.has_stack_maps)?;
         // The JVM treats these two specially. With code in `finalize`, every instance would be finalised.
         if is_root([self.class, method.name, method.descriptor])
@@ -170,36 +142,20 @@ impl Editor<'_, '_> {
         {
             return Ok(None);
         }
-        let mut wrapper = number.map_or(Ok(Wrapper::default()), |number| self.call(number, method, &code))?;
-        if parks {
-            self.add_park(method, &mut wrapper)?;
+        // Another agent may redefine a class from the bytes that this one has given it.
+        let lacks = |hooks: [Hook; 7]| !code.calls_any(HOOKS, &hooks.map(|hook| hook.0), self.pool);
+        let (number, probe) =
+            (number.filter(|_| lacks(hooks::OF_CALLS)), probe.filter(|_| lacks(hooks::OF_WAITS)));
+        if number.is_none() && probe.is_none() {
+            return Ok(method.code().map(Vec::from));
         }
+        let mut wrapper = number.map_or(Ok(Wrapper::default()), |number| self.call(number, method, &code))?;
+        probe.map_or(Ok(()), |probe| probe.add_to(&mut wrapper, self.pool))?;
         code.wrapped(&wrapper, self.pool).map(Some)
     }
 
-    /// Code that pushes the numbers, and calls the hook.
-    fn hook(&mut self, (name, descriptor): Hook, numbers: &[u32]) -> Outcome<Vec<u8>> {
-        let mut code = Vec::new();
-        for &number in numbers {
-            match i16::try_from(number) {
-                Ok(_) => code.u8(opcode::SIPUSH).u16(number as u16),
-                Err(_) => code.u8(opcode::LDC_W).u16(self.pool.add_integer(number)?),
-            };
-        }
-        code.u8(opcode::INVOKESTATIC).u16(self.pool.add_method(HOOKS, name, descriptor)?);
-        Ok(code)
-    }
-
-    /// Inside whatever the wrapper has already.
-    fn add_park(&mut self, method: &Method<'_>, wrapper: &mut Wrapper) -> Outcome<()> {
-        let has_blocker =
-            method.flags & class::STATIC != 0 && method.descriptor.starts_with(b"(Ljava/lang/Object;");
-        let blocker = if has_blocker { opcode::ALOAD_0 } else { opcode::ACONST_NULL };
-        wrapper.entry.u8(blocker).bytes(&self.hook(PARK, &[])?);
-        for end in [&mut wrapper.exit, &mut wrapper.unwind] {
-            end.splice(..0, self.hook(UNPARK, &[])?);
-        }
-        Ok(())
+    fn hook(&mut self, hook: Hook, numbers: &[u32]) -> Outcome<Vec<u8>> {
+        hooks::call_of(hook, numbers, self.pool)
     }
 
     fn call(&mut self, number: u32, method: &Method<'_>, code: &Code<'_>) -> Outcome<Wrapper> {

@@ -57,6 +57,11 @@ impl<K: Ord + Copy> LockSums<K> {
         self.waiters.entry(stack).or_default().add(&charge);
     }
 
+    /// Some of its waits had no stack of their own.
+    pub fn mark_waiter_as_estimate(&mut self, stack: K) {
+        self.waiters.entry(stack).or_default().is_estimate = true;
+    }
+
     /// Its stacks are filled in later.
     pub fn blame(&mut self, holder: Holder<K>, charge: &Charge) {
         self.holders.entry(holder).or_default().add(charge);

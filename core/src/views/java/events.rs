@@ -47,6 +47,7 @@ const RELEASE_STACK: u16 = 1016;
 const HOLDER: u16 = 1017;
 const STATIC_FIELD: u16 = 1018;
 const MISSED_WAITS: u16 = 1019;
+const WAITER_STACK: u16 = 1020;
 
 /// The kind of trace that tracekit's agent names at the start of each file.
 const KIND: &[u8] = b"java";
@@ -133,6 +134,12 @@ pub enum LockEvent<'a> {
         name: &'a [u8],
         is_final: bool,
     },
+    /// Of a long wait that began without one.
+    WaiterStack {
+        thread: u64,
+        object: u32,
+        stack: u32,
+    },
     /// How many threads were waiting for a lock when the agent was attached.
     MissedWaits(u32),
 }
@@ -142,6 +149,8 @@ pub struct WaitMode {
     pub is_shared: bool,
     pub is_timed: bool,
     pub is_join: bool,
+    /// If its own stack was not taken, that of the thread's last wait for the lock that had one. Otherwise 0.
+    pub like_stack: u32,
 }
 
 pub struct ThreadStart<'a> {
@@ -260,6 +269,7 @@ impl<'a> Rare<'a> {
                 is_shared: int(0)? != 0,
                 is_timed: int(1)? != 0,
                 is_join: int(2)? != 0,
+                like_stack: int(3)?,
             })),
             GAVE_UP => Self::Lock(LockEvent::GaveUp),
             RELEASE => Self::Lock(LockEvent::Release { object: int(0)? }),
@@ -272,6 +282,9 @@ impl<'a> Rare<'a> {
             }),
             STATIC_FIELD => {
                 Self::Lock(LockEvent::StaticField { object: int(0)?, is_final: int(1)? != 0, name: text? })
+            }
+            WAITER_STACK => {
+                Self::Lock(LockEvent::WaiterStack { thread: picked.long?, object: int(0)?, stack: int(1)? })
             }
             MISSED_WAITS => Self::Lock(LockEvent::MissedWaits(int(0)?)),
             LOST => {

@@ -17,6 +17,8 @@ pub(super) struct ObjectInfo {
     pub class_name: Option<u32>,
     /// 0 for none.
     pub stack: u32,
+    /// In place of that, one that may stand for it in sums.
+    pub like_stack: u32,
 }
 
 impl ObjectInfo {

@@ -248,7 +248,9 @@ impl Tracks for ThreadTracks {
             self.waiters.add(context, monitor)?;
             write_link(context, self.blocked_link, thread.container, monitor)?;
         }
-        let begin = |stacks: &WaitStacks| stacks.begin(context, thread.container, awaited.stack);
+        let begin = |stacks: &WaitStacks| {
+            stacks.begin(context, thread.container, awaited.stack.max(awaited.like_stack))
+        };
         let frames = self.wait_stacks.as_ref().map_or(Ok(0), begin)?;
         Ok(WaitTrack { thread: thread.container, monitor, object, frames })
     }

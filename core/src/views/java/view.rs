@@ -1,6 +1,6 @@
 //! Hands each event to its JVM and thread.
 
-use super::events::{self, JavaEvent, Rare};
+use super::events::{self, JavaEvent, LockEvent, Rare};
 use super::machines::{Context, Jvm, Machines};
 use super::marks::ObjectInfo;
 use super::objects::ObjectTracks;
@@ -88,8 +88,8 @@ impl<R: Tracks> JavaView<R> {
             Rare::ThreadIds { is_virtual, .. } => stream.starts_platform_thread = !is_virtual,
             Rare::Switch(number) => stream.switched = Switched::to(number),
             Rare::Detail { stack, class } => {
-                stream.detail =
-                    ObjectInfo { object: 0, class_name: Some(context.machines.intern_class(class)?), stack };
+                let class_name = Some(context.machines.intern_class(class)?);
+                stream.detail = ObjectInfo { class_name, stack, ..ObjectInfo::default() };
             }
             Rare::Frame { stack, line, method } => {
                 context.add_frame(stack, method, line)?;
@@ -103,6 +103,7 @@ impl<R: Tracks> JavaView<R> {
                 stream.detail = ObjectInfo::default();
                 context.mark_loss(count, cause)?;
             }
+            Rare::Lock(LockEvent::Mode(mode)) => stream.detail.like_stack = mode.like_stack,
             Rare::Lock(_) | Rare::Remark => {}
         }
         Ok(())

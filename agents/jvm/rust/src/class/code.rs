@@ -90,6 +90,18 @@ impl<'a> Code<'a> {
         matches!(self.instructions[..], [Instruction { opcode: opcode::RETURN, .. }])
     }
 
+    /// Whether it calls a static method of `class` that has one of these names.
+    pub fn calls_any(&self, class: &str, names: &[&str], pool: &Pool<'_>) -> bool {
+        let is_wanted = |call: &Instruction<'_>| {
+            let (owner, name, _) = pool.member(Reader(call.operands).u16()?)?;
+            Ok(pool.class_name(owner)? == class.as_bytes()
+                && names.iter().any(|wanted| wanted.as_bytes() == name))
+        };
+        let mut calls =
+            self.instructions.iter().filter(|instruction| instruction.opcode == opcode::INVOKESTATIC);
+        calls.any(|call| is_wanted(call) == Outcome::Ok(true))
+    }
+
     /// The body of the new `Code` attribute.
     pub fn wrapped(mut self, wrapper: &Wrapper, pool: &mut Pool<'_>) -> Outcome<Vec<u8>> {
         let mut frames = std::mem::take(&mut self.frames);

@@ -7,8 +7,10 @@ pub mod opcode {
     pub const ACONST_NULL: u8 = 1;
     pub const SIPUSH: u8 = 17;
     pub const LDC_W: u8 = 19;
+    pub const ILOAD: u8 = 21;
     pub const ALOAD_0: u8 = 42;
     pub const DUP: u8 = 89;
+    pub const DUP2: u8 = 92;
     pub const IINC: u8 = 132;
     pub const TABLESWITCH: u8 = 170;
     pub const LOOKUPSWITCH: u8 = 171;

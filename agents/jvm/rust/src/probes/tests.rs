@@ -21,7 +21,7 @@ fn class_with(name: &str, code: &[u8], filler_constants: u32) -> Vec<u8> {
 }
 
 fn rewritten(bytes: &[u8]) -> Rewritten {
-    Rewriter { options: Options::parse(b"select=*").unwrap(), numbers: Numbers::default() }
+    Rewriter { options: Options::parse(b"select=*").unwrap(), numbers: Arc::default() }
         .rewrite(Some("A"), bytes)
 }
 
@@ -62,6 +62,13 @@ fn a_constructor_that_branches_early_needs_no_stack_maps() {
 }
 
 #[test]
+fn a_method_that_has_its_hooks_gets_no_more() {
+    let once = rewritten(&class_with("run", &[opcode::RETURN], 0)).bytes.unwrap();
+    let twice = rewritten(&once);
+    assert_eq!((twice.traced.len(), twice.bytes), (2, Some(once)));
+}
+
+#[test]
 fn an_empty_finalizer_stays_empty() {
     assert_eq!(rewritten(&class_with("finalize", &[opcode::RETURN], 0)).traced.len(), 1);
     assert_eq!(rewritten(&class_with("finalize", &[0, opcode::RETURN], 0)).traced.len(), 2);
@@ -79,6 +86,9 @@ proptest! {
         // Rewritten once, it has stack maps and handlers to corrupt.
         let first = class_with("<init>", &[&code[..], &tail].concat(), 0);
         let mut bytes = rewritten(&first).bytes.unwrap();
+        // With its hooks unknown, it is rewritten again.
+        let hooks_at = bytes.windows(HOOKS.len()).position(|text| text == HOOKS.as_bytes()).unwrap();
+        bytes[hooks_at] = b'x';
         for (at, byte) in corruption {
             *at.get_mut(&mut bytes) = byte;
         }

@@ -9,6 +9,9 @@ use crate::locks::sources::sums::LockSums;
 /// Samples that are no further apart than this stand for all the time between them, whoever else held the monitor.
 const SAMPLE_REACH_NS: u64 = 20_000_000;
 
+/// Likewise for releases, of which the agent records one in each millisecond of waiting.
+const RELEASE_REACH_NS: u64 = 2_000_000;
+
 /// What the agent found when it looked for a lock's holder.
 #[derive(Clone, Copy)]
 pub struct Sample {
@@ -96,6 +99,7 @@ impl Contention {
     /// Returns the waiting that the releasing thread is to be charged with, once its stack is known.
     pub fn release(&mut self) -> u64 {
         self.sample = None;
+        self.settle_earlier_holds(RELEASE_REACH_NS);
         self.now.waited_ns - std::mem::replace(&mut self.settled, self.now).waited_ns
     }
 
@@ -113,18 +117,24 @@ impl Contention {
         let is_same_hold =
             self.holder().is_some_and(|last| (last.holder, last.stack) == (sample.holder, sample.stack));
         let is_monitor = self.kind == Kind::Monitor;
-        if is_monitor
-            && self.now.time_ns - self.settled.time_ns > SAMPLE_REACH_NS
-            && self.handed_over.time_ns > self.settled.time_ns
-        {
-            self.charge_rest_of_sampled_hold();
-            self.settled = self.handed_over;
+        if is_monitor {
+            self.settle_earlier_holds(SAMPLE_REACH_NS);
         }
         (self.sample, self.is_sample_counted) =
             (Some((sample, None)), self.is_sample_counted && is_same_hold);
         if is_monitor {
             self.charge_sample(sample, self.now.waited_ns);
             self.settled = self.now;
+        }
+    }
+
+    /// Leaves only the latest hold to be charged, if what is unsettled goes back further than `reach_ns`.
+    fn settle_earlier_holds(&mut self, reach_ns: u64) {
+        if self.now.time_ns - self.settled.time_ns > reach_ns
+            && self.handed_over.time_ns > self.settled.time_ns
+        {
+            self.charge_rest_of_sampled_hold();
+            self.settled = self.handed_over;
         }
     }
 

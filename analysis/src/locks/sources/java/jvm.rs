@@ -86,6 +86,7 @@ pub struct Jvm {
     stacks: Stacks,
     fields: Fields,
     threads: HashMap<ThreadKey, Thread>,
+    by_java_id: HashMap<u64, ThreadKey>,
     objects: HashMap<u32, Contention>,
     groups: Groups,
     idle: BTreeMap<(&'static str, Vec<u8>), (Kind, CondvarStats)>,
@@ -108,6 +109,7 @@ impl Jvm {
             stacks,
             fields,
             threads,
+            by_java_id: HashMap::new(),
             objects,
             groups,
             idle,
@@ -147,7 +149,7 @@ impl Jvm {
             }
             JavaEvent::ThreadEnd => {
                 self.abandon_waits(stream.thread);
-                self.threads.remove(&stream.thread);
+                self.threads.remove(&stream.thread).inspect(|thread| _ = self.by_java_id.remove(&thread.id));
             }
             JavaEvent::BeginWait { wait, object } => self.begin_wait(stream, wait, object),
             JavaEvent::EndWait(wait) => self.end_wait(stream, wait),
@@ -166,7 +168,10 @@ impl Jvm {
                 self.process.program = self.process.program.rsplit('/').next().unwrap_or_default().into();
             }
             Rare::JvmEnd => self.has_ended = true,
-            Rare::ThreadIds { java_id, .. } => stream.java_id = Some(java_id),
+            Rare::ThreadIds { java_id, .. } => {
+                stream.java_id = Some(java_id);
+                self.by_java_id.insert(java_id, stream.thread);
+            }
             Rare::Renamed(name) => self.thread(stream).name = Printable(name).to_string(),
             Rare::Switch(0) => stream.thread = ThreadKey::OfStream(stream.input),
             Rare::Switch(number) => stream.thread = ThreadKey::Numbered(number),
@@ -209,6 +214,15 @@ impl Jvm {
             }
             LockEvent::StaticField { object, name, is_final } => {
                 self.fields.add(object, dotted(name), is_final)
+            }
+            LockEvent::WaiterStack { thread, object, stack } => {
+                let waiter = self.by_java_id.get(&thread).and_then(|key| self.threads.get_mut(key));
+                if let Some(wait) = waiter
+                    .and_then(|waiter| waiter.blocked.as_mut())
+                    .filter(|wait| wait.object == object && wait.stack == 0)
+                {
+                    (wait.stack, wait.mode.like_stack) = (stack, 0);
+                }
             }
             LockEvent::MissedWaits(count) => {
                 self.process.is_partly_unseen = true;
@@ -288,7 +302,12 @@ impl Jvm {
             // Every use of a semaphore is shared, but none is a read.
             let is_read = ending == Ending::AcquiredShared && matches!(lock.kind, Kind::RwLock(_));
             let ending = if ending == Ending::AcquiredShared && !is_read { Ending::Acquired } else { ending };
-            lock.sums.add_wait(wait.stack, wait_ns, ending);
+            let is_estimate = wait.mode.like_stack != 0;
+            let stack = if is_estimate { wait.mode.like_stack } else { wait.stack };
+            lock.sums.add_wait(stack, wait_ns, ending);
+            if is_estimate {
+                lock.sums.mark_waiter_as_estimate(stack);
+            }
         }
     }
 

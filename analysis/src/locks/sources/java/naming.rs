@@ -14,7 +14,7 @@ const CONCURRENT: &str = "java.util.concurrent.";
 pub fn class_title(class: Option<&str>) -> String {
     let Some(class) = class else { return "(unknown class)".into() };
     let name = class.strip_prefix(CONCURRENT).map_or(class, |rest| rest.trim_start_matches("locks."));
-    let name = name.strip_prefix("java.lang.").filter(|rest| *rest == "Object").unwrap_or(name);
+    let name = name.strip_prefix("java.lang.").filter(|rest| !rest.contains('.')).unwrap_or(name);
     let helper = ["$Sync", "$FairSync", "$NonfairSync"].iter().find_map(|helper| name.strip_suffix(helper));
     let condition = name.ends_with("Synchronizer$ConditionObject").then_some("Condition");
     helper.or(condition).filter(|_| class.starts_with(CONCURRENT)).unwrap_or(name).into()
