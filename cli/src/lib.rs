@@ -24,6 +24,7 @@ mod files {
     pub mod following;
     pub mod guard;
     pub mod input;
+    pub mod interrupts;
     pub mod output;
     pub mod runs;
     pub mod traces;

@@ -55,6 +55,7 @@ pub enum Cause {
     CutRing,
     SecondRing,
     SecondSender,
+    DamagedHex,
 
     BadSyncLine,
     BadSyncTime,
@@ -142,11 +143,12 @@ impl Cause {
                 "damaged or missing packets, of which this is the first; the rest were read"
             }
             Self::DamagedRing => "part of the ring has been overwritten; the rest was read",
+            Self::DamagedHex => "not a whole Intel HEX record or S-record; the other lines were read",
             Self::CutRing => "the dump ends inside the ring; the rest was read",
             Self::SecondSender => {
                 "packets of a second ring start here, and were not read: a link carries one ring"
             }
-            Self::SecondRing => "a second ring starts here, and was not read: give it as a file of its own",
+            Self::SecondRing => "a ring's memory starts here, and was not read: give it as a file of its own",
 
             Self::BadSyncLine => "expected four words: reference host, its time, other host, its time",
             Self::BadSyncTime => "a time must be a whole number of ticks, below 2^64",

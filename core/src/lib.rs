@@ -42,7 +42,8 @@ pub mod ticks;
 mod value;
 
 #[cfg(feature = "alloc")]
-mod capture;
+#[doc(hidden)]
+pub mod capture;
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub mod dictionary;

@@ -59,5 +59,11 @@ pub use crate::merge::{Run, Runs};
 /// The name counts so that an empty or ruined file is reported rather than passed over.
 #[doc(hidden)]
 pub fn belongs_to_trace(name: &[u8], first_bytes: impl FnOnce() -> [u8; 4]) -> bool {
-    name.ends_with(b".rst") || wire::order_of_init(first_bytes()).is_some()
+    name.ends_with(b".rst") || begins_a_file(first_bytes())
+}
+
+/// Whether these can be the first four bytes of a rastro file.
+#[doc(hidden)]
+pub fn begins_a_file(first_bytes: [u8; 4]) -> bool {
+    wire::order_of_init(first_bytes).is_some()
 }

@@ -17,3 +17,6 @@ fn rescale_unequal(ticks: u64, from: u64, to: u64) -> u64 {
     let exact = (u128::from(ticks) * u128::from(to)).checked_div(u128::from(from)).unwrap_or(0);
     u64::try_from(exact).unwrap_or(u64::MAX)
 }
+
+/// A clock that has reached this counts from 1970, since nothing has run for 31 years.
+pub const WALL_CLOCK_SECONDS: u64 = 1_000_000_000;

@@ -139,7 +139,7 @@ impl From<Cause> for Status {
             InterimLayout | UnlinkedElf | NoElfSymbols | LaterVersion | SecondRing | SecondSender => {
                 TK_UNSUPPORTED
             }
-            DamagedElf | ReplacedFile | DamagedNameTable | CorruptJitdump => TK_CORRUPT,
+            DamagedElf | ReplacedFile | DamagedHex | DamagedNameTable | CorruptJitdump => TK_CORRUPT,
             EmptyTrace | CutInInit | CutInEvent | CutRing => TK_TRUNCATED,
             UnknownGeneration | BadFieldKinds | BadTime | SecondInit | BadSyncLine | BadSyncTime
             | SyncWithoutProgress | SyncOutOfRange | DamagedTail | DamagedPackets | DamagedRing => TK_CORRUPT,

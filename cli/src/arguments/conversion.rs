@@ -19,6 +19,7 @@ use tracekit_analysis::text::time;
 use tracekit_analysis::text::units::counted;
 use tracekit_analysis::timeline::{ALL_TIME, Conversion, Destination, Format, Options, Selection};
 use tracekit_core::rastro::ClockSync;
+use tracekit_core::ticks::WALL_CLOCK_SECONDS;
 use tracekit_core::views;
 
 #[derive(Args)]
@@ -137,6 +138,8 @@ impl ConversionArguments {
                 "the sync file names hosts with no file here; to read this table together with theirs, give --part",
             );
         }
+        let is_wall_clock = |time: u64| time / time::NANOSECONDS_PER_SECOND >= WALL_CLOCK_SECONDS;
+        files.keeps_clock = self.from.or(self.to).is_some_and(is_wall_clock);
         let mut code = self.symbols.open()?;
         if format.adds_up() {
             code.leave_out_offsets();

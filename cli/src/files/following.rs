@@ -1,14 +1,11 @@
 //! `--follow`: when to look for more events, and when to stop.
 
 use crate::files::input::host_path;
+use crate::files::interrupts;
 use crate::terminal::messages::say;
 use crate::terminal::progress;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tracekit_analysis::text::units::counted;
 use tracekit_core::Cause;
@@ -20,7 +17,6 @@ const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Following {
     pub follower: Follower,
-    is_interrupted: Arc<AtomicBool>,
     last_poll: Instant,
     shows_progress: bool,
     /// When progress was last written as a line, and the count in it.
@@ -32,7 +28,6 @@ impl Following {
     pub fn quietly() -> Self {
         Self {
             follower: Follower::new(Heap::GLOBAL),
-            is_interrupted: Arc::default(),
             last_poll: Instant::now(),
             shows_progress: false,
             last_line: None,
@@ -49,18 +44,11 @@ impl Following {
 
     /// From now on the first Ctrl-C only ends the following. A second one ends the process.
     pub fn catch_interrupts(&self) -> io::Result<()> {
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, self.is_interrupted.clone())?;
-            flag::register(signal, self.is_interrupted.clone())?;
-        }
+        interrupts::catch()?;
         if self.shows_progress {
             say("following the trace; Ctrl-C ends it and gives the summary");
         }
         Ok(())
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        self.is_interrupted.load(Relaxed)
     }
 
     pub fn sleep_until_next_poll(&mut self) {

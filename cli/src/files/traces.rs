@@ -3,6 +3,7 @@
 use crate::files::following::Following;
 use crate::files::guard::Guard;
 use crate::files::input::{Input, name_of, regular_file};
+use crate::files::interrupts;
 use crate::files::runs::{self, RunChoice};
 use crate::terminal::messages::{Done, say, warn};
 use anyhow::bail;
@@ -23,6 +24,8 @@ pub struct Files {
     pub guard: Guard,
     /// `None` once it has stopped.
     pub following: Option<Following>,
+    /// Whether the user has given a time since 1970, as `dump` shows it.
+    pub keeps_clock: bool,
     is_followed: bool,
     sync_name: String,
     /// How many hosts and runs the user has been told of, or has asked for.
@@ -36,6 +39,7 @@ impl Files {
         Self {
             paths: Vec::new(),
             guard: Guard::default(),
+            keeps_clock: false,
             is_followed: following.is_some(),
             following,
             sync_name: sync.map(name_of).unwrap_or_default(),
@@ -159,6 +163,10 @@ impl Inputs<Input> for Files {
         self.done = Done::DespiteDamage;
     }
 
+    fn keeps_clock(&self) -> bool {
+        self.keeps_clock
+    }
+
     fn wait_for_more(&mut self, merge: &mut Merge<'_, Input>, events: u64) -> Result<bool, Cause> {
         self.warn_of_unsynced_hosts(merge);
         let Some(following) = self.following.as_mut().filter(|it| it.follower.may_get_more(merge)) else {
@@ -167,7 +175,7 @@ impl Inputs<Input> for Files {
         };
         following.show_progress(events, self.paths.len());
         following.sleep_until_next_poll();
-        let is_last = following.is_interrupted();
+        let is_last = interrupts::has_come();
         self.poll(merge)?;
         if is_last {
             merge.stop_following();

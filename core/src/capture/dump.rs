@@ -29,6 +29,13 @@ struct Record<'a> {
 type Found<'a> = Result<Record<'a>, usize>;
 
 impl Dump {
+    pub const HEADER_BYTES: usize = 4 * HEADER_WORDS;
+
+    /// Where a ring may start, in bytes that end before a zero. Its sixth byte is its first zero.
+    pub fn start_in_frame(frame: &[u8]) -> Option<usize> {
+        (frame.ends_with(b"irktg") || frame.ends_with(b"tkrin")).then(|| frame.len() - 5)
+    }
+
     /// The first ring header whose check holds, and where it is.
     pub fn find(bytes: &[u8]) -> Option<(usize, Result<Self, Cause>)> {
         memchr::memchr_iter(b'k', bytes).find_map(|found| {

@@ -12,8 +12,6 @@ pub(super) struct Input {
     pub window: Window,
     pub offset: u64,
     pub at_end: bool,
-    /// Whether it was stopped while it grew, perhaps inside a packet.
-    pub may_be_cut: bool,
 }
 
 impl Input {

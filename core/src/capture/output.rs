@@ -1,20 +1,25 @@
 //! The rastro file that a capture is turned into.
 
-use crate::memory::List;
+use crate::memory::{Heap, List};
 use crate::recorder::Loss;
 use crate::recorder::transcriber::{Sender, Transcriber};
 use crate::recorder::vocabulary::{self, FIRST_RESERVED, HELLO, LOST};
-use crate::{Cause, Value};
+use crate::{Cause, Error, Place, Value};
 
 pub(super) struct Output {
     pub bytes: List<u8>,
     pub transcriber: Transcriber,
     pub sender: Sender,
-    /// The first corruption and its offset. It is reported after the last event.
-    pub first_error: Option<(Cause, u64)>,
+    /// The first corruption and its place. It is reported after the last event.
+    pub first_error: Option<Error>,
 }
 
 impl Output {
+    pub fn new(heap: Heap) -> Self {
+        let sender = Sender { id: 0, ticks_per_second: 0 };
+        Self { bytes: List::new(heap), transcriber: Transcriber::new(), sender, first_error: None }
+    }
+
     pub fn event<'a>(
         &mut self,
         (number, ticks, core): (u16, u64, u8),
@@ -34,6 +39,6 @@ impl Output {
     }
 
     pub fn note(&mut self, cause: Cause, offset: u64) {
-        self.first_error = self.first_error.or(Some((cause, offset)));
+        self.first_error = self.first_error.or(Some(cause.at(Place::Byte(offset))));
     }
 }

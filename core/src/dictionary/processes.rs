@@ -32,7 +32,7 @@ impl Processes {
     pub fn of(&mut self, first: &Merged<'_>) -> Result<Process, Cause> {
         let (origin, identity) = (first.origin, Identity::of(&first.event).map(|identity| identity.process));
         // Boards are often left with the same id, and no two rings are one process.
-        let ring = is_ring(origin).then_some(first.input as u64);
+        let ring = is_ring(origin).then_some(first.stream as u64);
         let host = self.hosts.intern(origin.host())?;
         self.known.get_or_try((host, origin.id1, identity.or(ring)), || {
             let ordinal = self.counts.get((host, origin.id1)).map_or(1, |count| count + 1);

@@ -104,7 +104,7 @@ impl Dictionary {
     /// Whether the merge's next event only describes the trace, or names a track.
     pub(super) fn is_description(&self, next: &Merged<'_>) -> bool {
         use vocabulary::{END, FIRST_RESERVED, INTERRUPT, LOST, RESTART, RETURN, SWITCH};
-        let describes_itself = || match self.inputs.get(next.input) {
+        let describes_itself = || match self.inputs.get(next.stream) {
             Some(Some(input)) => input.schemas.is_some(),
             _ => is_hello(&next.event),
         };
@@ -134,11 +134,12 @@ impl Dictionary {
         code: &mut dyn CodeNames,
         labels: &'a mut Labels,
     ) -> Result<(Emitter, Decoded<'a>), Cause> {
-        if self.inputs.get(merged.input).is_none_or(Option::is_none) {
+        if self.inputs.get(merged.stream).is_none_or(Option::is_none) {
             self.add_input(merged)?;
         }
         let heap = self.inputs.heap();
-        let input = self.inputs.get_mut(merged.input).and_then(Option::as_mut).ok_or(Cause::UnknownHandle)?;
+        let input =
+            self.inputs.get_mut(merged.stream).and_then(Option::as_mut).ok_or(Cause::UnknownHandle)?;
         let (emitter, event) = (input.emitter, &merged.event);
         let time_ns = || rescale(event.ticks, event.ticks_per_second, NANOSECONDS_PER_SECOND);
         let Some(schemas) = &mut input.schemas else { return Ok((emitter, Decoded::Unknown)) };
@@ -244,13 +245,13 @@ impl Dictionary {
         let (origin, heap, identity) = (merged.origin, self.inputs.heap(), Identity::of(&merged.event));
         let Process { number: process, ordinal } = self.processes.of(merged)?;
         let first_input = match identity {
-            Some(identity) => self.join_thread((process, origin.id2), identity.role, merged.input)?,
-            None => merged.input,
+            Some(identity) => self.join_thread((process, origin.id2), identity.role, merged.stream)?,
+            None => merged.stream,
         };
-        while self.inputs.len() <= merged.input {
+        while self.inputs.len() <= merged.stream {
             self.inputs.push(None)?;
         }
-        if let Some(input) = self.inputs.get_mut(merged.input) {
+        if let Some(input) = self.inputs.get_mut(merged.stream) {
             *input = Some(Input {
                 emitter: Emitter {
                     process,

@@ -28,6 +28,9 @@ pub struct Merged<'a> {
     pub event: Event<'a>,
     /// The input's position among those added, from 0.
     pub input: usize,
+    /// Numbers the writers from 0. An input has one, but a dump has one for each ring.
+    #[doc(hidden)]
+    pub stream: usize,
     /// What that input's INIT said.
     pub origin: &'a Origin,
     /// The event's time at [`Merge::ticks_per_second`].
@@ -43,9 +46,10 @@ pub struct Damage {
     pub error: Error,
 }
 
-/// Merges slices and sources. Each is rastro, or a ring's packets, or a dump of memory that has a ring.
+/// Merges slices and sources. Each is rastro, or a ring's packets, or a dump of memory that has rings.
 pub struct Merge<'a, S> {
     streams: List<Stream<'a, S>>,
+    added: usize,
     tournament: Tournament,
     generation: Option<Generation>,
     sync: Option<ClockSync>,
@@ -70,6 +74,7 @@ impl<'a, S: Source> Merge<'a, S> {
     pub fn new(generation: Option<Generation>, heap: Heap) -> Self {
         Self {
             streams: List::new(heap),
+            added: 0,
             tournament: Tournament::new(heap),
             generation,
             sync: None,
@@ -105,11 +110,17 @@ impl<'a, S: Source> Merge<'a, S> {
     }
 
     fn add(&mut self, input: Input<'a, S>) -> Result<(), Cause> {
+        self.add_stream(Stream::new(input, self.added, self.generation, self.horizon_ns))?;
+        self.added += 1;
+        Ok(())
+    }
+
+    fn add_stream(&mut self, stream: Stream<'a, S>) -> Result<(), Cause> {
         self.streams.next_index()?;
         self.streams.reserve(1)?;
         self.tournament.add_player()?;
         (self.is_started, self.is_ready) = (false, false);
-        self.streams.push(Stream::new(input, self.generation, self.horizon_ns))
+        self.streams.push(stream)
     }
 
     /// The writers of the inputs whose INIT has been read.
@@ -151,17 +162,31 @@ impl<'a, S: Source> Merge<'a, S> {
     pub fn read_first_events(&mut self) {
         let (share, heap) = (ALL_BUFFERS_BYTES / self.streams.len().max(1), self.streams.heap());
         let buffer_bytes = share.clamp(SMALLEST_BUFFER_BYTES, LARGEST_BUFFER_BYTES);
-        let first = core::mem::replace(&mut self.searched, self.streams.len());
+        let first = self.searched;
+        while let Some(stream) = self.streams.get_mut(self.searched) {
+            stream.find_first_event(buffer_bytes, self.sync.as_mut(), heap);
+            if let Err(cause) = self.add_rings_of(self.searched) {
+                self.streams.get_mut(self.searched).into_iter().for_each(|stream| stream.give_up(cause));
+            }
+            self.searched += 1;
+        }
         let streams = self.streams.get_mut(first..).unwrap_or_default();
-        streams.iter_mut().for_each(|stream| stream.find_first_event(buffer_bytes, self.sync.as_mut(), heap));
         streams.iter_mut().for_each(|stream| stream.identify(self.sync.as_mut()));
+    }
+
+    fn add_rings_of(&mut self, dump: usize) -> Result<(), Cause> {
+        let heap = self.streams.heap();
+        while let Some(ring) = self.streams.get_mut(dump).map_or(Ok(None), |dump| dump.take_ring(heap))? {
+            self.add_stream(ring)?;
+        }
+        Ok(())
     }
 
     #[cold]
     fn open_new_streams(&mut self) -> Result<(), Damage> {
         self.read_first_events();
         while let Some(stream) = self.streams.get_mut(self.opened) {
-            let input = self.opened;
+            let input = stream.position;
             self.opened += 1;
             stream.open(self.rank_of).map_err(|error| Damage { input, error })?;
         }
@@ -172,13 +197,13 @@ impl<'a, S: Source> Merge<'a, S> {
         Ok(())
     }
 
-    fn read_batch(&mut self, input: usize) -> Result<(), Damage> {
-        let Some(stream) = self.streams.get_mut(input) else { return Ok(()) };
+    fn read_batch(&mut self, winner: usize) -> Result<(), Damage> {
+        let Some(stream) = self.streams.get_mut(winner) else { return Ok(()) };
         let outcome = stream.read_batch();
         if self.is_started {
             self.tournament.replace_winner(next_time(stream, self.rate));
         }
-        outcome.map_err(|error| Damage { input, error })
+        outcome.map_err(|error| Damage { input: stream.position, error })
     }
 
     /// The next event of each input, after a [`start`](Self::start).
@@ -232,14 +257,20 @@ impl<'a, S: Source> Merge<'a, S> {
     }
 
     pub(super) fn leave_out(&mut self, is_unwanted: impl Fn(usize) -> bool) {
-        let unwanted = self.streams.iter_mut().enumerate().filter(|&(input, _)| is_unwanted(input));
-        unwanted.for_each(|(_, stream)| stream.leave_out());
+        let unwanted = self.streams.iter_mut().filter(|stream| is_unwanted(stream.position));
+        unwanted.for_each(Stream::leave_out);
         (self.is_started, self.is_ready) = (false, false);
     }
 
     /// How many inputs were added.
     #[doc(hidden)]
     pub fn input_count(&self) -> usize {
+        self.added
+    }
+
+    /// How many writers they have been found to have.
+    #[doc(hidden)]
+    pub fn stream_count(&self) -> usize {
         self.streams.len()
     }
 
@@ -250,12 +281,19 @@ impl<'a, S: Source> Merge<'a, S> {
         if !self.is_ready {
             self.start()?;
         }
-        let input = self.tournament.winner();
-        let Some(stream) = self.streams.get_mut(input) else { return Ok(None) };
+        let winner = self.tournament.winner();
+        let Some(stream) = self.streams.get_mut(winner) else { return Ok(None) };
         let Some(time) = next_time(stream, self.rate) else { return Ok(None) };
         let position = stream.pass();
         (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
-        Ok(stream.event_at(position).map(|(origin, event)| Merged { event, input, origin, time }))
+        let input = stream.position;
+        Ok(stream.event_at(position).map(|(origin, event)| Merged {
+            event,
+            input,
+            stream: winner,
+            origin,
+            time,
+        }))
     }
 
     /// What [`next_event`](Self::next_event) will give.
@@ -263,20 +301,26 @@ impl<'a, S: Source> Merge<'a, S> {
         if !self.is_ready {
             self.start()?;
         }
-        let input = self.tournament.winner();
-        Ok(self.streams.get(input).and_then(|stream| {
+        let winner = self.tournament.winner();
+        Ok(self.streams.get(winner).and_then(|stream| {
             let (origin, event) = stream.upcoming()?;
-            Some(Merged { event, input, origin, time: next_time(stream, self.rate)? })
+            Some(Merged {
+                event,
+                input: stream.position,
+                stream: winner,
+                origin,
+                time: next_time(stream, self.rate)?,
+            })
         }))
     }
 
-    /// Offers the next events until `take` refuses one, or an input would have to be read. The bytes of
+    /// Offers the next events, each with its input and stream, until `take` refuses one, or an input would have to be read. The bytes of
     /// all that are taken stay where they are until the next call. None is offered once all inputs have ended.
     #[doc(hidden)]
     #[inline(always)]
     pub fn offer_events(
         &mut self,
-        mut take: impl FnMut(usize, &Origin, Event<'_>) -> bool,
+        mut take: impl FnMut((usize, usize), &Origin, Event<'_>) -> bool,
     ) -> Result<(), Damage> {
         if !self.is_ready {
             self.start()?;
@@ -285,17 +329,17 @@ impl<'a, S: Source> Merge<'a, S> {
             if only.next_ticks().is_some() {
                 only.offer_events(
                     #[inline(always)]
-                    |origin, event| take(0, origin, event),
+                    |origin, event| take((0, 0), origin, event),
                 );
                 (self.is_ready, self.is_winner_spent) = follow(only, &mut self.tournament, self.rate);
             }
             return Ok(());
         }
         while self.is_ready
-            && let input = self.tournament.winner()
-            && let Some(stream) = self.streams.get_mut(input)
+            && let winner = self.tournament.winner()
+            && let Some(stream) = self.streams.get_mut(winner)
             && let Some((origin, event)) = stream.upcoming()
-            && take(input, origin, event)
+            && take((stream.position, winner), origin, event)
         {
             stream.pass();
             (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
@@ -303,11 +347,11 @@ impl<'a, S: Source> Merge<'a, S> {
         Ok(())
     }
 
-    /// Undoes the taking of the last events that [`offer_events`](Self::offer_events) gave, given their inputs.
+    /// Undoes the taking of the last events that [`offer_events`](Self::offer_events) gave, given their streams.
     #[doc(hidden)]
-    pub fn put_back(&mut self, inputs: impl Iterator<Item = usize>) {
-        for input in inputs {
-            self.streams.get_mut(input).into_iter().for_each(Stream::put_back);
+    pub fn put_back(&mut self, streams: impl Iterator<Item = usize>) {
+        for stream in streams {
+            self.streams.get_mut(stream).into_iter().for_each(Stream::put_back);
             (self.is_started, self.is_ready, self.is_winner_spent) = (false, false, false);
         }
     }

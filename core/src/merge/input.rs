@@ -50,6 +50,14 @@ impl<'a, S: Source> Input<'a, S> {
         Ok(Self::Source { feed, window: Window::new(heap, 0)?, at_end: false })
     }
 
+    /// A further ring of this input's dump, as an input of its own.
+    pub fn take_ring(&mut self, heap: Heap) -> Result<Option<Self>, Cause> {
+        let Self::Source { feed: Feed { capture: Some(capture), .. }, .. } = self else { return Ok(None) };
+        let Some(ring) = capture.take_ring()? else { return Ok(None) };
+        let feed = Feed { raw: Raw::Slice(&[]), capture: Some(ring) };
+        Ok(Some(Self::Source { feed, window: Window::new(heap, 0)?, at_end: false }))
+    }
+
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         match self {
@@ -122,12 +130,11 @@ impl<S: TraceSource> Input<'_, S> {
 
     /// Returns whether that may cut it inside an event.
     pub fn stop_growing(&mut self) -> bool {
-        let Self::Source { feed: Feed { raw: Raw::Source(source), capture }, at_end: false, .. } = self
-        else {
-            return false;
-        };
-        let was_growing = source.stop_growing();
-        capture.iter_mut().filter(|_| was_growing).for_each(Capture::allow_cut_end);
-        was_growing
+        match self {
+            Self::Source { feed: Feed { raw: Raw::Source(source), .. }, at_end: false, .. } => {
+                source.stop_growing()
+            }
+            _ => false,
+        }
     }
 }

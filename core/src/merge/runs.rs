@@ -112,7 +112,9 @@ impl<S: TraceSource> Merge<'_, S> {
             positions.set(group, runs.len() - 1)?;
         }
         for stream in streams.iter() {
-            by_input.push(stream.writer().and_then(|writer| positions.get(writer.group()).copied()))?;
+            if stream.position == by_input.len() {
+                by_input.push(stream.writer().and_then(|writer| positions.get(writer.group()).copied()))?;
+            }
         }
         Ok(Runs { runs, by_input })
     }

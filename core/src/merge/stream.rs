@@ -59,13 +59,20 @@ pub(super) struct Stream<'a, S> {
     is_waiting: bool,
     /// It was stopped while it grew, so its last event may be partial.
     may_be_cut: bool,
+    /// Its input's position among those added. The rings of one dump share it.
+    pub position: usize,
     /// Decides among equal times.
     pub rank: u8,
     frames: [Frame; BATCH],
 }
 
 impl<'a, S: Source> Stream<'a, S> {
-    pub fn new(input: Input<'a, S>, generation: Option<Generation>, horizon_ns: Option<u64>) -> Self {
+    pub fn new(
+        input: Input<'a, S>,
+        position: usize,
+        generation: Option<Generation>,
+        horizon_ns: Option<u64>,
+    ) -> Self {
         Self {
             next: 0,
             count: 0,
@@ -79,6 +86,7 @@ impl<'a, S: Source> Stream<'a, S> {
             horizon_ns,
             is_waiting: false,
             may_be_cut: false,
+            position,
             rank: 0,
             frames: [Frame::default(); BATCH],
         }
@@ -107,12 +115,23 @@ impl<'a, S: Source> Stream<'a, S> {
         };
     }
 
+    /// Another ring that was found with its first event.
+    pub fn take_ring(&mut self, heap: Heap) -> Result<Option<Self>, Cause> {
+        let ring = self.input.take_ring(heap)?;
+        Ok(ring.map(|ring| Self::new(ring, self.position, Some(Generation::G2), self.horizon_ns)))
+    }
+
+    /// Has `open` report this.
+    pub fn give_up(&mut self, cause: Cause) {
+        self.phase = Phase::Failed(self.fail(cause, 0));
+    }
+
     /// Chooses the correction and notes the writer, once every input has found its first event.
     pub fn identify(&mut self, sync: Option<&mut ClockSync>) {
         let (Phase::Found(first), Some(&origin)) = (self.phase, self.origin()) else { return };
         match sync.map_or(Ok(None), |sync| sync.correction_for(&origin)) {
             Ok(correction) => self.correction = correction,
-            Err(cause) => return self.phase = Phase::Failed(self.fail(cause, 0)),
+            Err(cause) => return self.give_up(cause),
         }
         let event = self.framer.event(&first, self.input.bytes());
         self.writer = (is_hello(&event) && !is_ring(&origin)).then(|| Writer {
@@ -295,7 +314,7 @@ impl<'a, S: Source> Stream<'a, S> {
     #[cold]
     fn fail(&mut self, cause: Cause, offset: u64) -> Error {
         self.framer.end();
-        cause.at(Place::Byte(self.input.capture().map_or(offset, |capture| capture.error_offset())))
+        cause.at(self.input.capture().map_or(Place::Byte(offset), |capture| capture.error_place()))
     }
 }
 
@@ -310,7 +329,7 @@ impl<S: TraceSource> Stream<'_, S> {
     pub fn read_ahead_to_end(&self, heap: Heap) -> Result<(u64, bool), Cause> {
         let Some(mut input) = self.input.reopen(heap)? else { return Ok((u64::MAX, false)) };
         input.reserve(READ_AHEAD_BYTES)?;
-        let mut copy = Self::new(input, self.origin().map(|origin| origin.generation), None);
+        let mut copy = Self::new(input, self.position, self.origin().map(|origin| origin.generation), None);
         let (mut latest_ns, mut is_closed) = (self.writer.map_or(0, |writer| writer.start_ns), false);
         loop {
             if copy.read_batch().is_err_and(|error| error.cause == Cause::NoMemory) {

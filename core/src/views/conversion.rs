@@ -7,9 +7,9 @@ use crate::Cause;
 use crate::dictionary::{CodeNames, NoCodeNames};
 use crate::io::Source;
 use crate::memory::hash_of;
-use crate::merge::is_hello;
+use crate::merge::{is_hello, is_ring};
 use crate::rastro::{Damage, Merge};
-use crate::ticks::rescale;
+use crate::ticks::{WALL_CLOCK_SECONDS, rescale};
 use crate::timeline::{PartDefinition, Timeline, TimelineWriter};
 
 /// A way to show a trace.
@@ -120,6 +120,14 @@ fn identity_of<S: Source>(merge: &Merge<'_, S>) -> u64 {
         .fold(0, |hash, (origin, event)| hash_of((hash, origin.host(), origin.id1, origin.id2, event.ticks)))
 }
 
+/// A board's clock counts from its reset, which is a better zero than the first event that a capture happens to have.
+fn counts_from_reset<S: Source>(merge: &Merge<'_, S>) -> bool {
+    merge.upcoming().next().is_some()
+        && merge.upcoming().all(|(origin, event)| {
+            is_ring(origin) && rescale(event.ticks, event.ticks_per_second, 1) < WALL_CLOCK_SECONDS
+        })
+}
+
 fn run<I: Interpreter, S: Source, T: Timeline>(
     mut interpreter: I,
     merge: &mut Merge<'_, S>,
@@ -128,7 +136,8 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
 ) -> Result<u64, Cause> {
     let (from_rate, to_rate, origin) =
         (merge.ticks_per_second(), timeline.ticks_per_second(), timeline.origin());
-    let mut start = timeline.output_mut().is_part().then_some(0);
+    let keeps_clock = timeline.output_mut().is_part() || inputs.keeps_clock() || counts_from_reset(merge);
+    let mut start = keeps_clock.then_some(0);
     let (mut latest, mut time, mut events) = (0, origin, 0);
     interpreter.expect_inputs(merge.input_count(), merge.origins())?;
     loop {

@@ -59,7 +59,7 @@ impl PlainView {
         first: &Merged<'_>,
     ) -> Result<ContainerId, Cause> {
         let (origin, ordinal) = (first.origin, self.processes.of(first)?.ordinal);
-        while self.streams.len() <= first.input {
+        while self.streams.len() <= first.stream {
             self.streams.push(None)?;
         }
         let host = self.hosts.container(timeline, time, origin.host())?;
@@ -81,11 +81,11 @@ impl Interpreter for PlainView {
         time: u64,
         merged: Merged<'_>,
     ) -> Result<(), Cause> {
-        let stream = match self.streams.get(merged.input) {
+        let stream = match self.streams.get(merged.stream) {
             Some(&Some(stream)) => stream,
             _ => self.new_stream(timeline, time, &merged)?,
         };
-        let Merged { event, input, .. } = merged;
+        let Merged { event, stream: input, .. } = merged;
         if let Some(known) = self.streams.get_mut(input) {
             *known = Some(stream);
         }

@@ -461,9 +461,56 @@ fn a_ring_cuts_texts_between_characters_and_marks_the_cut() {
 }
 
 #[test]
-fn a_second_ring_in_a_dump_is_reported() {
-    let mut board = recorded(&[vec![U8]], &[call(1, 1)], 64);
-    assert_eq!(read(&board.output(Way::Dump, 0).repeat(2)), (board.written.clone(), Some(Cause::SecondRing)));
+fn every_ring_of_a_dump_is_read_in_time_order() {
+    let ring = |step| recorded(&[vec![U8]], &[call(step, step), call(10, step)], 64).output(Way::Dump, 0);
+    let dump = [ring(3), ring(1), vec![0x55; 5 << 20], ring(2)].concat();
+    let expected =
+        [1, 2, 3, 11, 12, 13].map(|ticks| Seen::Event(ticks, 0, format!("t0 f0=U8({})", ticks % 10)));
+    assert_eq!(read(&dump), (expected.to_vec(), None));
+}
+
+#[test]
+fn a_capture_may_end_inside_any_packet() {
+    let mut board = recorded(&[vec![U64]], &vec![call(1, u64::MAX); 40], 64);
+    let stream = board.output(Way::Packets, 256);
+    for cut in frames(&stream)[0].end..stream.len() {
+        let (seen, cause) = read(&stream[..cut]);
+        assert!(board.written.starts_with(&seen) && cause.is_none(), "{cut}: {cause:?}");
+    }
+}
+
+#[test]
+fn a_ring_among_packets_adds_what_was_never_streamed() {
+    let run = |number, streamed, unsent| {
+        let mut board = Board::new(&[vec![U8]], 512, true, 64);
+        (0..streamed)
+            .for_each(|step| _ = (board.record(&call(step % 2, number)), board.output(Way::Packets, 256)));
+        (0..unsent).for_each(|step| _ = board.record(&call(step % 2, number)));
+        let memory = board.output(Way::Dump, 0);
+        let memory = memory[101..memory.len() - 33].to_vec();
+        (std::mem::take(&mut board.sent), memory, board)
+    };
+    let names = |seen: &[Seen]| -> Vec<String> {
+        events(seen)
+            .map(|event| if let Seen::Event(.., name) = event { name.clone() } else { unreachable!() })
+            .collect()
+    };
+    for (streamed, unsent) in [(100, 0), (100, 5), (101, 4), (3, 3), (0, 7), (10, 300)] {
+        let ((before, memory, mut old), (after, _, new)) = (run(1, streamed, unsent), run(2, 4, 0));
+        let (seen, cause) = read(&[&before[..], &memory].concat());
+        assert_eq!((accounted(&seen, &old.written), cause), (old.written.len(), None), "{streamed} {unsent}");
+
+        let (both, cause) = read(&[&before[..], &memory, b"reset\r\n", &after].concat());
+        assert_eq!((&both[..=seen.len()], cause), (&[&seen[..], &[Seen::Restart]].concat()[..], None));
+        assert_eq!(names(&both[seen.len()..]), names(&new.written));
+
+        // The run goes on, so each event comes once.
+        if streamed > 0 {
+            old.record(&call(1, 1));
+            let (seen, cause) = read(&[before, memory, old.output(Way::Packets, 256)].concat());
+            assert_eq!((accounted(&seen, &old.written), cause), (old.written.len(), None));
+        }
+    }
 }
 
 #[test]

@@ -14,12 +14,20 @@ pub struct Queue {
     next: usize,
     count: usize,
     events: [tk_event; EVENTS],
+    /// Each event's, in the merge.
+    streams: [usize; EVENTS],
     fields: List<tk_field>,
 }
 
 impl Queue {
     pub fn new(heap: Heap) -> Result<Self, Cause> {
-        Ok(Self { next: 0, count: 0, events: [BLANK_EVENT; EVENTS], fields: filling::fields(heap, EVENTS)? })
+        Ok(Self {
+            next: 0,
+            count: 0,
+            events: [BLANK_EVENT; EVENTS],
+            streams: [0; EVENTS],
+            fields: filling::fields(heap, EVENTS)?,
+        })
     }
 
     #[inline(always)]
@@ -32,11 +40,11 @@ impl Queue {
     /// For an empty queue. It stays empty only once all inputs have ended.
     pub fn refill(&mut self, merge: &mut Merge<'static, Input>) -> Result<(), Damage> {
         loop {
-            let is_merging = merge.input_count() > 1;
+            let is_merging = merge.stream_count() > 1;
             let (mut count, mut room, mut wanted_fields) = (0, &mut *self.fields, 0);
             merge.offer_events(
                 #[inline(always)]
-                |input, origin, event| {
+                |(input, stream), origin, event| {
                     let Some(place) = self.events.get_mut(count) else { return false };
                     let Some(used) = place.set(&event, room) else {
                         wanted_fields = event.fields.count();
@@ -44,6 +52,7 @@ impl Queue {
                     };
                     if is_merging || place.generation == 0 {
                         place.set_origin(input, origin);
+                        self.streams.get_mut(count).into_iter().for_each(|own| *own = stream);
                     }
                     room = core::mem::take(&mut room).get_mut(used..).unwrap_or_default();
                     count += 1;
@@ -64,8 +73,8 @@ impl Queue {
 
     /// Returns to the merge all that was not handed out.
     pub fn put_back(&mut self, merge: &mut Merge<'static, Input>) {
-        let waiting = self.events.get(self.next..self.count).unwrap_or_default();
-        merge.put_back(waiting.iter().map(|event| event.input));
+        let waiting = self.streams.get(self.next..self.count).unwrap_or_default();
+        merge.put_back(waiting.iter().copied());
         self.count = self.next;
     }
 }

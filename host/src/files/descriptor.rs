@@ -20,7 +20,8 @@ impl Descriptor {
     /// The path ends in a NUL.
     pub unsafe fn open_raw(path: *const c_char, flags: c_int, mode: libc::mode_t) -> Result<Self, i32> {
         // SAFETY: the caller's promise that the path ends in a NUL.
-        let opened = retry(|| unsafe { libc::open64(path, flags | libc::O_CLOEXEC, mode) } as isize);
+        let opened =
+            retry(|| unsafe { libc::open64(path, flags | libc::O_CLOEXEC | libc::O_NOCTTY, mode) } as isize);
         opened.map(|number| Self(number as c_int))
     }
 
@@ -30,6 +31,35 @@ impl Descriptor {
         // SAFETY: it is given one request, and writes only to that.
         let count = unsafe { libc::poll(&mut request, 1, timeout_ms) };
         count > 0 || (count < 0 && errno() != libc::EINTR)
+    }
+
+    /// Keeps a serial line from changing or echoing the bytes that arrive. The process's own terminal is left alone.
+    pub(super) fn make_raw(&self) {
+        let mut settings = core::mem::MaybeUninit::uninit();
+        // SAFETY: the settings are used only once the first call has filled them in.
+        unsafe {
+            if libc::tcgetattr(self.0, settings.as_mut_ptr()) == 0 && libc::tcgetpgrp(self.0) < 0 {
+                libc::cfmakeraw(settings.as_mut_ptr());
+                libc::tcsetattr(self.0, libc::TCSANOW, settings.as_ptr());
+            }
+        }
+    }
+
+    /// Like `read`, for a pipe or a device. A line that hangs up or is unplugged has ended.
+    pub(super) fn read_stream(&mut self, buffer: &mut [u8]) -> Result<usize, Cause> {
+        match self.read(buffer) {
+            Err(Cause::Read(libc::EIO | libc::ENXIO | libc::ENODEV | libc::ECONNRESET))
+                if !self.is_seekable() =>
+            {
+                Ok(0)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn is_seekable(&self) -> bool {
+        // SAFETY: it only asks for the position.
+        unsafe { libc::lseek(self.0, 0, libc::SEEK_CUR) >= 0 }
     }
 
     pub fn close(&mut self) -> Result<(), i32> {

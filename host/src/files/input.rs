@@ -49,9 +49,17 @@ impl InputFile {
         Self { access: Access::Stream { descriptor, next_pause_ms: 0 }, offset: 0, end: End::Usual }
     }
 
+    /// Has a serial device pass its bytes on as they are.
+    pub fn make_raw(&self) {
+        if let Access::Stream { descriptor, .. } = &self.access {
+            descriptor.make_raw();
+        }
+    }
+
     /// Makes it a source for a merge. A pipe or device is then read as it arrives: when it has nothing to give, a
     /// read is pending, at most once in each poll interval. With `follows`, so is a read at a regular file's end.
     pub fn for_merge(mut self, follows: bool) -> Self {
+        self.make_raw();
         if let Access::Stream { next_pause_ms, .. } = &mut self.access {
             (*next_pause_ms, self.end) = (now_ms() + POLL_INTERVAL_MS, End::Growing);
         } else if follows {
@@ -75,9 +83,9 @@ impl Source for InputFile {
                     *next_pause_ms = now_ms() + POLL_INTERVAL_MS;
                     return Err(Cause::Pending);
                 }
-                descriptor.read(buffer)?
+                descriptor.read_stream(buffer)?
             }
-            (Access::Stream { descriptor, .. }, _) => descriptor.read(buffer)?,
+            (Access::Stream { descriptor, .. }, _) => descriptor.read_stream(buffer)?,
             (Access::Regular { path, tail_path }, end) => {
                 let open = |path| Descriptor::open(path, libc::O_RDONLY).map_err(Cause::Read);
                 match read_with_tail(open(path)?, || open(tail_path).ok(), self.offset, buffer)? {

@@ -1,0 +1,239 @@
+//! Reads packets from any point of a stream. What lies between them, such as console text, is skipped.
+
+use super::dump::Dump;
+use super::embedded::{EmbeddedRing, Mark};
+use super::input::{Input, OVERLAP_BYTES};
+use super::output::Output;
+use super::packet::{Packet, is_console_text};
+use super::survey::first_packet;
+use crate::io::Source;
+use crate::memory::List;
+use crate::recorder::Loss;
+use crate::recorder::transcriber::Sender;
+use crate::recorder::vocabulary::{HELLO, LOST, RESTART, is_description};
+use crate::ticks::rescale;
+use crate::{Cause, Value};
+
+const READ_BYTES: usize = 1 << 16;
+
+pub(super) struct PacketReader {
+    payload: List<u8>,
+    /// That of the next packet, if none is missing; `None` before the first.
+    sequence: Option<u64>,
+    /// Of the last event.
+    ticks: u64,
+    /// Added to times, so that a run after a restart follows the one before.
+    shift: u64,
+    sender: Sender,
+    /// The last event of this run.
+    last: Option<Mark>,
+    /// It waits for the next packet, which tells whether its events are still to be streamed.
+    ring: Option<EmbeddedRing>,
+}
+
+impl PacketReader {
+    /// For packets that follow what `out` has, which ends at these ticks and this sequence number.
+    pub fn new(out: &Output, ticks: u64, sequence: Option<u64>) -> Self {
+        let payload = List::new(out.bytes.heap());
+        Self { payload, sequence, ticks, shift: 0, sender: out.sender, last: None, ring: None }
+    }
+
+    /// `None` if there is no packet in `bytes`. If the start of the stream is missing, the declarations
+    /// that were sent again are written first.
+    pub fn join(bytes: &[u8], out: &mut Output) -> Result<Option<Self>, Cause> {
+        let (mut payload, mut first, mut sequence) = (List::new(out.bytes.heap()), None, 0);
+        let mut has_later_version = false;
+        for frame in bytes.split(|&byte| byte == 0).filter(|frame| !frame.is_empty()) {
+            let packet = match Packet::decode(frame, &mut payload) {
+                Ok(packet) => packet,
+                Err(Cause::NoMemory) => return Err(Cause::NoMemory),
+                Err(cause) => {
+                    has_later_version |= cause == Cause::LaterVersion;
+                    continue;
+                }
+            };
+            let Some(event) = packet.events.clone().next() else { continue };
+            if first.is_none() {
+                (first, out.sender) = (Some(event.ticks), packet.sender);
+                match (event.number, packet.sequence) {
+                    (HELLO, 0) => break,
+                    (HELLO, _) => {}
+                    _ => out.stand_in_for_hello(event.ticks)?,
+                }
+            }
+            if packet.sequence < core::mem::replace(&mut sequence, packet.sequence) {
+                break;
+            }
+            for event in packet.events.filter(|event| is_description(event.number)) {
+                out.event((event.number, first.unwrap_or(0), 0), event.values.iter().copied())?;
+            }
+        }
+        if first.is_none() && has_later_version {
+            return Err(Cause::LaterVersion);
+        }
+        Ok(first.map(|ticks| Self::new(out, ticks, None)))
+    }
+
+    /// Reads up to the next zero. False at the end.
+    pub fn next(
+        &mut self,
+        input: &mut Input,
+        source: &mut impl Source,
+        out: &mut Output,
+    ) -> Result<bool, Cause> {
+        // A whole packet is given out without waiting for the bytes after it.
+        while input.window.bytes().len() < OVERLAP_BYTES
+            && !input.at_end
+            && !input.window.bytes().contains(&0)
+        {
+            input.at_end = input.window.refill(source, READ_BYTES)? == 0;
+        }
+        let (bytes, offset) = (input.window.bytes(), input.offset);
+        if bytes.is_empty() {
+            return self.settle_ring(out).map(|()| false);
+        }
+        let frame = memchr::memchr(0, bytes).and_then(|end| bytes.get(..end)).unwrap_or(bytes);
+        let (len, is_cut) = (frame.len(), input.at_end && frame.len() == bytes.len());
+        let mut payload = core::mem::replace(&mut self.payload, List::new(out.bytes.heap()));
+        let flaw = match Packet::decode(frame, &mut payload) {
+            // A boot loader's ring may give way to the application's.
+            Ok(packet) if packet.sender.id == self.sender.id || packet.sequence == 0 => {
+                self.deliver(packet, offset, out).map(|()| None)?
+            }
+            Ok(_) => Some(Cause::SecondSender),
+            Err(Cause::NoMemory) => return Err(Cause::NoMemory),
+            // A capture may begin and end inside a packet.
+            Err(_) if offset == 0 || is_cut || is_console_text(frame) => None,
+            Err(cause) => Some(cause),
+        };
+        self.payload = payload;
+        if let Some(start) = Dump::start_in_frame(frame)
+            && self.take_ring(input, source, start, out)?
+        {
+            return Ok(true);
+        }
+        flaw.into_iter().for_each(|cause| out.note(cause, offset));
+        input.skip(len + 1);
+        Ok(true)
+    }
+
+    /// Reads the ring's memory that starts this far into the input. False if it is none.
+    #[cold]
+    fn take_ring(
+        &mut self,
+        input: &mut Input,
+        source: &mut impl Source,
+        start: usize,
+        out: &mut Output,
+    ) -> Result<bool, Cause> {
+        let header = input.fill(source, start + Dump::HEADER_BYTES)?.get(start..).unwrap_or_default();
+        let Some((0, Ok(dump))) = Dump::find(header.get(..Dump::HEADER_BYTES).unwrap_or(header)) else {
+            return Ok(false);
+        };
+        let (offset, heap) = (input.offset + start as u64, out.bytes.heap());
+        let memory = input.fill(source, start + dump.len())?.get(start..).unwrap_or_default();
+        let memory = memory.get(..dump.len()).unwrap_or(memory);
+        // A board that resets while it sends a ring goes on with packets.
+        let len = first_packet(memory, heap).map_or(memory.len(), |(at, _)| at);
+        let ring = EmbeddedRing::read(dump, memory.get(..len).unwrap_or_default(), offset, heap)?;
+        input.skip(start + len);
+        if ring.sender() == self.sender {
+            self.settle_ring(out)?;
+            self.ring = Some(ring);
+        } else {
+            out.note(Cause::SecondRing, offset);
+        }
+        Ok(true)
+    }
+
+    /// The run is over, so what the ring has beyond its last packet will never be streamed.
+    fn settle_ring(&mut self, out: &mut Output) -> Result<(), Cause> {
+        let Some(ring) = self.ring.take() else { return Ok(()) };
+        out.first_error = out.first_error.or(ring.first_error());
+        let (sequence, contents) = (self.sequence.unwrap_or(0), ring.contents()?);
+        let streamed = ring.count_through(self.last)?;
+        let follows = contents.overwritten >= sequence
+            && self.last.is_none_or(|last| contents.start.is_none_or(|start| start >= last.ticks));
+        if streamed.is_none() && !follows {
+            self.restart(self.rescaled(contents.start.unwrap_or(0), out), out)?;
+        }
+        let unsent = contents.overwritten - if follows { sequence } else { 0 };
+        if streamed.is_none() && unsent > 0 {
+            out.loss(self.ticks, unsent, Loss::Overwritten)?;
+        }
+        self.sequence = Some(contents.total);
+        ring.replay(streamed.unwrap_or(0), &mut |event, core| {
+            self.pass((event.kind, event.ticks, core), event.fields, out)
+        })
+    }
+
+    fn rescaled(&self, ticks: u64, out: &Output) -> u64 {
+        rescale(ticks, self.sender.ticks_per_second, out.sender.ticks_per_second)
+    }
+
+    fn restart(&mut self, start: u64, out: &mut Output) -> Result<(), Cause> {
+        (self.shift, self.last) = (self.ticks.saturating_sub(start), None);
+        out.event((RESTART, self.ticks, 0), core::iter::empty())
+    }
+
+    fn pass<'a>(
+        &mut self,
+        (number, ticks, core): (u16, u64, u8),
+        fields: impl Iterator<Item = Value<'a>> + Clone,
+        out: &mut Output,
+    ) -> Result<(), Cause> {
+        let time = self.rescaled(ticks, out).saturating_add(self.shift);
+        if is_description(number) || number == LOST {
+            self.ticks = self.ticks.max(time);
+        } else {
+            (self.ticks, self.last) = (time, Some(Mark::after(self.last, number, ticks)));
+        }
+        out.event((number, self.ticks, core), fields)
+    }
+
+    fn deliver(&mut self, packet: Packet<'_>, offset: u64, out: &mut Output) -> Result<(), Cause> {
+        let first = packet.events.clone().next().map_or(0, |event| event.ticks);
+        let start = rescale(first, packet.sender.ticks_per_second, out.sender.ticks_per_second);
+        let is_later = start.saturating_add(self.shift) >= self.ticks;
+        let goes_on =
+            |&expected: &u64| expected == packet.sequence || (expected < packet.sequence && is_later);
+        let expected =
+            self.sequence.filter(|expected| packet.sender.id == self.sender.id && goes_on(expected));
+        if expected != self.sequence {
+            self.settle_ring(out)?;
+            self.restart(start, out)?;
+        } else if self.ring.is_some() {
+            self.drop_ring(&packet, out)?;
+        }
+        self.sender = packet.sender;
+        let missing = packet.sequence - expected.unwrap_or(0);
+        if missing > 0 {
+            out.loss(self.ticks, missing, if expected.is_some() { Loss::Damaged } else { Loss::Missed })?;
+            expected.inspect(|_| out.note(Cause::DamagedPackets, offset));
+        }
+        let mut sequence = packet.sequence;
+        for event in packet.events {
+            sequence = sequence.saturating_add(match (event.number, event.values.first()) {
+                (LOST, Some(&Value::U64(count))) => count,
+                (number, _) => u64::from(!is_description(number)),
+            });
+            self.pass((event.number, event.ticks, event.core), event.values.iter().copied(), out)?;
+        }
+        self.sequence = Some(sequence);
+        Ok(())
+    }
+
+    /// The run goes on, so the stream has all of the ring's events, unless the ring is another run's.
+    #[cold]
+    fn drop_ring(&mut self, packet: &Packet<'_>, out: &mut Output) -> Result<(), Cause> {
+        let next = packet.events.clone().find(|event| !is_description(event.number) && event.number != LOST);
+        let Some((next, ring)) = next.and_then(|next| Some((next, self.ring.take()?))) else { return Ok(()) };
+        let is_of_this_run = ring.contents()?.start.is_none()
+            || ring.count_through(self.last)?.is_some()
+            || ring.count_through(Some(Mark::after(None, next.number, next.ticks)))?.is_some();
+        if !is_of_this_run {
+            out.note(Cause::SecondRing, ring.offset);
+        }
+        Ok(())
+    }
+}

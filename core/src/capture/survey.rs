@@ -1,0 +1,55 @@
+//! Tells a stream of packets from the few that a dump has in its drain's buffer.
+
+use super::packet::{Packet, is_console_text};
+use crate::memory::{Heap, List};
+
+/// A drain's buffer is smaller than this.
+const STREAM_BYTES: usize = 1024;
+/// A packet that was cut, or a line's noise as it is plugged in.
+const NOISE_BYTES: usize = 256;
+/// Two zeros part one packet from the next. More are the unused rest of a buffer.
+const PADDING_BYTES: usize = 4;
+
+/// A serial line gives no long run of zeros.
+pub(super) fn looks_like_memory(bytes: &[u8]) -> bool {
+    bytes.as_chunks().0.contains(&[0; 64])
+}
+
+/// What lies between the zeros, and where.
+fn frames(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    bytes.split(|&byte| byte == 0).scan(0, |next, frame| {
+        let at = core::mem::replace(next, *next + frame.len() + 1);
+        Some((at, frame))
+    })
+}
+
+/// The offset and the sequence number of the first whole packet.
+pub(super) fn first_packet(bytes: &[u8], heap: Heap) -> Option<(usize, u64)> {
+    let mut payload = List::new(heap);
+    frames(bytes).find_map(|(at, frame)| Some((at, Packet::decode(frame, &mut payload).ok()?.sequence)))
+}
+
+/// Where a stream begins: packets that follow each other with no padding, either up to the end, or for long from the start.
+pub(super) fn stream_start(bytes: &[u8], heap: Heap) -> Option<usize> {
+    let (mut payload, mut start, mut is_at_front) = (List::new(heap), None, false);
+    let (mut zeros, mut packet_bytes, mut noise) = (0, 0, 0);
+    for (at, frame) in frames(bytes) {
+        zeros = if frame.is_empty() { zeros + 1 } else { 0 };
+        if Packet::decode(frame, &mut payload).is_ok() {
+            if start.is_none() {
+                (start, is_at_front) = (Some(at), noise <= NOISE_BYTES);
+            }
+            packet_bytes += frame.len();
+        } else if frame.is_empty() || !is_console_text(frame) {
+            noise += frame.len() + usize::from(start.is_none());
+        }
+        if is_at_front && packet_bytes > STREAM_BYTES {
+            break;
+        }
+        let is_drowned = frame.len() > packet_bytes + NOISE_BYTES && !is_console_text(frame);
+        if start.is_some() && (zeros >= PADDING_BYTES || is_drowned) {
+            (start, packet_bytes, noise) = (None, 0, NOISE_BYTES + 1);
+        }
+    }
+    start
+}
