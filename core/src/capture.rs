@@ -4,6 +4,7 @@ mod dump;
 mod embedded;
 mod image;
 mod input;
+mod names;
 mod output;
 mod packet;
 mod reader;

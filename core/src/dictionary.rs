@@ -2,6 +2,7 @@
 
 mod code_names;
 mod decoded;
+mod kernel;
 mod long_texts;
 mod modules;
 mod named;
@@ -11,8 +12,8 @@ mod schema;
 mod stacks;
 mod strings;
 
-pub use code_names::{CodeNames, NoCodeNames};
-pub use decoded::{Declared, Decoded, Emitter, Name, StackKey};
+pub use code_names::{BuildMark, CodeNames, NoCodeNames};
+pub use decoded::{Declared, Decoded, Emitter, KernelEvent, Name, StackKey};
 pub use modules::Modules;
 pub use named::{NamedEvent, NamedField, NamedKind, NamedReader};
 pub(crate) use processes::Processes;

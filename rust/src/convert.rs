@@ -77,6 +77,7 @@ fn convert_paths(trace: &Path, output: &Path) -> Result<Report> {
         selection: Default::default(),
         is_part: false,
         call_tree: code.call_tree.clone(),
+        load: Default::default(),
         warn,
     };
     let written = Destination::create(output).and_then(|destination| {

@@ -1,8 +1,12 @@
+pub mod board;
+mod captures;
 mod following;
 mod hosts;
+mod live;
 mod named;
 mod runs;
 mod scenes;
+mod schedule;
 
 use crate::support::*;
 use std::path::Path;

@@ -321,15 +321,21 @@ fn tasks_interrupts_and_cores_have_their_tracks() {
     if has_viewers() {
         let (drawn, warnings) = converted(&file, None);
         let states = [
-            "net|0|4|running",
-            "net|1|7|parse 'it'",
-            "net|6|10|running",
-            "task 7|4|10|running",
-            "tick|2|3|running",
+            "CPU 0|10|12|net",
+            "CPU 0|12|13|tick",
+            "CPU 0|13|14|net",
+            "CPU 0|14|20|task 7",
+            "CPU 1|16|20|net",
+            "net|10|12|running",
+            "net|11|17|parse 'it'",
+            "net|13|14|running",
+            "net|16|20|running",
+            "task 7|14|20|running",
+            "tick|12|13|running",
         ];
         assert_eq!((drawn.states(), warnings.as_str()), (states.map(String::from).to_vec(), ""));
-        assert_eq!(drawn.columns("Event", &[0, 2, 3], 1e6), ["task 7|10|note", "thread 1|5|note"]);
-        assert_eq!(drawn.columns("Link", &[2, 3, 5, 6, 7], 1e6), ["2|5|message|tick|task 7"]);
+        assert_eq!(drawn.columns("Event", &[0, 2, 3], 1e6), ["task 7|20|note", "thread 1|15|note"]);
+        assert_eq!(drawn.columns("Link", &[2, 3, 5, 6, 7], 1e6), ["12|15|message|tick|task 7"]);
         assert_eq!(
             drawn.columns("Variable", &[0, 1, 5], 1.0),
             ["board|queue.items|-3", "board|queue.load|0.25"]

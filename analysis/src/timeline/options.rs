@@ -1,5 +1,6 @@
 //! What an output is opened with.
 
+use super::load::SharedLoad;
 use crate::diagnostics::Warn;
 use crate::symbolizer::SharedCallTree;
 
@@ -14,6 +15,8 @@ pub struct Options {
     pub is_part: bool,
     /// That of the symbolizer that names the trace's stacks.
     pub call_tree: SharedCallTree,
+    /// Where a summary adds up the time of tasks and interrupts.
+    pub load: SharedLoad,
     pub warn: Warn,
 }
 

@@ -164,6 +164,7 @@ impl ConversionArguments {
             selection: Selection { event: self.event.clone(), weight: self.weight.clone() },
             is_part,
             call_tree: code.call_tree.clone(),
+            load: files.following.as_ref().map(|following| following.load.clone()).unwrap_or_default(),
             warn: warnings(),
         };
         let conversion = Conversion { format, window, options, output_name };

@@ -6,7 +6,7 @@ use crate::memory::Heap;
 use crate::rastro::{Decoder, Generation};
 use crate::recorder::Loss;
 use crate::recorder::transcriber::Sender;
-use crate::recorder::vocabulary::{CORE, LOST, is_description};
+use crate::recorder::vocabulary::{CORE, LOST, RUNNING, is_description};
 use crate::{Cause, Error, Event, Value};
 
 /// Tells one event of a run from the others.
@@ -19,6 +19,11 @@ pub(super) struct Mark {
 }
 
 impl Mark {
+    /// Whether events of this type are the same in a ring and in its packets.
+    pub fn fits(number: u16) -> bool {
+        !is_description(number) && number != LOST && number != RUNNING
+    }
+
     pub fn after(last: Option<Self>, number: u16, ticks: u64) -> Self {
         Self { number, ticks, ties: last.filter(|last| last.ticks == ticks).map_or(0, |last| last.ties + 1) }
     }
@@ -73,7 +78,7 @@ impl Contents {
             if let Some((count, is_overwritten)) = loss_in(&event) {
                 contents.total = contents.total.saturating_add(count);
                 contents.overwritten = if is_overwritten { count } else { contents.overwritten };
-            } else if !is_description(event.kind) {
+            } else if Mark::fits(event.kind) {
                 contents.total = contents.total.saturating_add(1);
                 contents.start = contents.start.or(Some(event.ticks));
             }
@@ -106,7 +111,7 @@ impl EmbeddedRing {
     pub fn count_through(&self, wanted: Option<Mark>) -> Result<Option<u64>, Cause> {
         let (mut last, mut count, mut found) = (None, 0, None);
         for_each_event(&self.output, &mut |event, _| {
-            if !is_description(event.kind) && event.kind != LOST {
+            if Mark::fits(event.kind) {
                 let mark = Mark::after(last, event.kind, event.ticks);
                 (last, count) = (Some(mark), count + 1);
                 // The first of the events that share its time may have been overwritten.
@@ -126,7 +131,7 @@ impl EmbeddedRing {
         for_each_event(&self.output, &mut |event, core| match loss_in(&event) {
             None if is_description(event.kind) => visit(event, core),
             None if skipped > 0 => {
-                skipped -= 1;
+                skipped -= u64::from(Mark::fits(event.kind));
                 Ok(())
             }
             Some((_, is_overwritten)) if is_overwritten || skipped > 0 => Ok(()),

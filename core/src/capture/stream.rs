@@ -11,7 +11,6 @@ use crate::memory::List;
 use crate::recorder::Loss;
 use crate::recorder::transcriber::Sender;
 use crate::recorder::vocabulary::{HELLO, LOST, RESTART, is_description};
-use crate::ticks::rescale;
 use crate::{Cause, Value};
 
 const READ_BYTES: usize = 1 << 16;
@@ -22,8 +21,6 @@ pub(super) struct PacketReader {
     sequence: Option<u64>,
     /// Of the last event.
     ticks: u64,
-    /// Added to times, so that a run after a restart follows the one before.
-    shift: u64,
     sender: Sender,
     /// The last event of this run.
     last: Option<Mark>,
@@ -35,7 +32,7 @@ impl PacketReader {
     /// For packets that follow what `out` has, which ends at these ticks and this sequence number.
     pub fn new(out: &Output, ticks: u64, sequence: Option<u64>) -> Self {
         let payload = List::new(out.bytes.heap());
-        Self { payload, sequence, ticks, shift: 0, sender: out.sender, last: None, ring: None }
+        Self { payload, sequence, ticks, sender: out.sender, last: None, ring: None }
     }
 
     /// `None` if there is no packet in `bytes`. If the start of the stream is missing, the declarations
@@ -155,7 +152,7 @@ impl PacketReader {
         let follows = contents.overwritten >= sequence
             && self.last.is_none_or(|last| contents.start.is_none_or(|start| start >= last.ticks));
         if streamed.is_none() && !follows {
-            self.restart(self.rescaled(contents.start.unwrap_or(0), out), out)?;
+            self.restart(contents.start.unwrap_or(0), out)?;
         }
         let unsent = contents.overwritten - if follows { sequence } else { 0 };
         if streamed.is_none() && unsent > 0 {
@@ -167,12 +164,10 @@ impl PacketReader {
         })
     }
 
-    fn rescaled(&self, ticks: u64, out: &Output) -> u64 {
-        rescale(ticks, self.sender.ticks_per_second, out.sender.ticks_per_second)
-    }
-
+    /// `start` is the new run's first time, in its own ticks.
     fn restart(&mut self, start: u64, out: &mut Output) -> Result<(), Cause> {
-        (self.shift, self.last) = (self.ticks.saturating_sub(start), None);
+        (out.shift, self.last) = (0, None);
+        out.shift = self.ticks.saturating_sub(out.time_of(start));
         out.event((RESTART, self.ticks, 0), core::iter::empty())
     }
 
@@ -182,8 +177,8 @@ impl PacketReader {
         fields: impl Iterator<Item = Value<'a>> + Clone,
         out: &mut Output,
     ) -> Result<(), Cause> {
-        let time = self.rescaled(ticks, out).saturating_add(self.shift);
-        if is_description(number) || number == LOST {
+        let time = out.time_of(ticks);
+        if !Mark::fits(number) {
             self.ticks = self.ticks.max(time);
         } else {
             (self.ticks, self.last) = (time, Some(Mark::after(self.last, number, ticks)));
@@ -193,19 +188,21 @@ impl PacketReader {
 
     fn deliver(&mut self, packet: Packet<'_>, offset: u64, out: &mut Output) -> Result<(), Cause> {
         let first = packet.events.clone().next().map_or(0, |event| event.ticks);
-        let start = rescale(first, packet.sender.ticks_per_second, out.sender.ticks_per_second);
-        let is_later = start.saturating_add(self.shift) >= self.ticks;
+        let is_later = out.time_of(first) >= self.ticks;
         let goes_on =
             |&expected: &u64| expected == packet.sequence || (expected < packet.sequence && is_later);
         let expected =
             self.sequence.filter(|expected| packet.sender.id == self.sender.id && goes_on(expected));
-        if expected != self.sequence {
+        let has_restarted = expected != self.sequence;
+        if has_restarted {
             self.settle_ring(out)?;
-            self.restart(start, out)?;
         } else if self.ring.is_some() {
             self.drop_ring(&packet, out)?;
         }
-        self.sender = packet.sender;
+        (self.sender, out.rate) = (packet.sender, Some(packet.sender.ticks_per_second));
+        if has_restarted {
+            self.restart(first, out)?;
+        }
         let missing = packet.sequence - expected.unwrap_or(0);
         if missing > 0 {
             out.loss(self.ticks, missing, if expected.is_some() { Loss::Damaged } else { Loss::Missed })?;
@@ -226,7 +223,7 @@ impl PacketReader {
     /// The run goes on, so the stream has all of the ring's events, unless the ring is another run's.
     #[cold]
     fn drop_ring(&mut self, packet: &Packet<'_>, out: &mut Output) -> Result<(), Cause> {
-        let next = packet.events.clone().find(|event| !is_description(event.number) && event.number != LOST);
+        let next = packet.events.clone().find(|event| Mark::fits(event.number));
         let Some((next, ring)) = next.and_then(|next| Some((next, self.ring.take()?))) else { return Ok(()) };
         let is_of_this_run = ring.contents()?.start.is_none()
             || ring.count_through(self.last)?.is_some()

@@ -7,6 +7,9 @@ use crate::text::TextBuilder;
 
 /// Turns code addresses into names. Processes are numbered from 0.
 pub trait CodeNames {
+    /// What tells a ring's firmware from other builds. `None` is a restart, after which it may be another.
+    fn build_mark(&mut self, _emitter: Emitter, _mark: Option<BuildMark>) {}
+
     /// An input begins, and says what kind of trace it is.
     fn begin(&mut self, _kind: &[u8]) {}
     /// The module is loaded from now on, in place of any that it overlaps.
@@ -38,4 +41,14 @@ impl CodeNames for NoCodeNames {
     fn name(&mut self, _: Emitter, _: u64, _: &mut TextBuilder<'_>) -> bool {
         false
     }
+}
+
+/// Something that is true of one build of a firmware, and hardly of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum BuildMark {
+    /// The address of `tk_recorder_init_ring`.
+    Anchor(u64),
+    /// The CRC-32 of some bytes of flash.
+    Checksum { address: u64, size: u32, crc: u32 },
 }

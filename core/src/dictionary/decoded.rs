@@ -1,7 +1,9 @@
 //! An event, as its declaration explains it.
 
 use crate::Value;
-use crate::recorder::{EventKind, FieldKind, Loss, MAX_FIELDS, TrackKind};
+use crate::recorder::{
+    EventKind, FieldKind, Loss, MAX_FIELDS, ObjectAction, ObjectKind, TaskChange, TrackKind,
+};
 
 /// Stands for a name, which the dictionary can spell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,11 +22,24 @@ pub enum Decoded<'a> {
     Declared(Declared<'a>),
     /// A count of 0 is unknown, as is a cause from a later version.
     Lost(u64, Option<Loss>),
-    Switch(u64),
+    /// The task, and its priority if the RTOS gave that.
+    Switch(u64, Option<u32>),
+    /// The task that was already running.
+    Running(u64),
+    /// What it means, and how it is shown.
+    Kernel(KernelEvent, Declared<'a>),
     Interrupt(u64),
     Return,
     Restart,
     End,
+}
+
+/// What an RTOS did. The change or the action says what the value is.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum KernelEvent {
+    Task { task: u64, change: TaskChange, value: u32 },
+    Object { object: u64, kind: ObjectKind, action: ObjectAction, value: u32 },
 }
 
 /// An event of a declared type.

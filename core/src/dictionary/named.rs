@@ -163,7 +163,7 @@ impl NamedReader {
         let mut add =
             |name: &'a CStr, kind, value| _ = fields.push(NamedField { name: name.to_bytes(), kind, value });
         let (kind, name, is_end) = match decoded {
-            Decoded::Declared(declared) => {
+            Decoded::Declared(declared) | Decoded::Kernel(_, declared) => {
                 for &(name, kind, value) in &declared.fields {
                     _ = fields.push(NamedField { name: dictionary.text(name), kind, value });
                 }
@@ -176,7 +176,7 @@ impl NamedReader {
                     .for_each(|it| add(c"cause", FieldKind::Text, Value::Text(dictionary.text(it))));
                 (NamedKind::Lost, c"lost events".to_bytes(), false)
             }
-            Decoded::Switch(task) => {
+            Decoded::Switch(task, _) | Decoded::Running(task) => {
                 add(c"task", FieldKind::U64, Value::U64(task));
                 (NamedKind::Switch, track_name(name_room, (TrackKind::Task, task)), false)
             }

@@ -1,7 +1,7 @@
 //! Keeps what each input has declared, and decodes its events with that.
 
-use super::code_names::CodeNames;
-use super::decoded::{Decoded, Emitter, Name, StackKey};
+use super::code_names::{BuildMark, CodeNames};
+use super::decoded::{Declared, Decoded, Emitter, KernelEvent, Name, StackKey};
 use super::long_texts::Pieces;
 use super::processes::{Process, Processes};
 use super::schema::{self, Schema};
@@ -12,7 +12,9 @@ use crate::merge::is_hello;
 use crate::rastro::Merged;
 use crate::recorder::layout::CUT_MARK;
 use crate::recorder::vocabulary::{self, Module};
-use crate::recorder::{FieldKind, FileRole, Identity, Loss, MAX_FIELDS, TrackKind};
+use crate::recorder::{
+    EventKind, FieldKind, FileRole, Identity, Loss, MAX_FIELDS, NameKind, ObjectKind, TrackKind,
+};
 use crate::text::{TextBuilder, parse_hex};
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use crate::{Cause, Event, Value};
@@ -35,6 +37,8 @@ pub struct Dictionary {
     /// By process and second id: the thread's first input, and whether its main file has begun.
     threads: Map<(u32, u64), (usize, bool)>,
     track_names: Map<(u32, TrackKind, u64), Name>,
+    /// By process, kind and id: the objects of an RTOS, and its idle tasks.
+    kernel_names: Map<(u32, NameKind, u64), Name>,
     stacks: StoredStacks,
 }
 
@@ -71,6 +75,7 @@ impl Dictionary {
             processes: Processes::new(heap),
             threads: Map::new(heap),
             track_names: Map::new(heap),
+            kernel_names: Map::new(heap),
             stacks: StoredStacks::new(heap),
         }
     }
@@ -89,7 +94,7 @@ impl Dictionary {
         self.names.intern(text).map(Name)
     }
 
-    pub(super) fn track_name(&self, process: u32, (track, id): (TrackKind, u64)) -> Option<Name> {
+    pub(crate) fn track_name(&self, process: u32, (track, id): (TrackKind, u64)) -> Option<Name> {
         self.track_names.get((process, track, if track == TrackKind::Process { 0 } else { id })).copied()
     }
 
@@ -103,7 +108,7 @@ impl Dictionary {
 
     /// Whether the merge's next event only describes the trace, or names a track.
     pub(super) fn is_description(&self, next: &Merged<'_>) -> bool {
-        use vocabulary::{END, FIRST_RESERVED, INTERRUPT, LOST, RESTART, RETURN, SWITCH};
+        use vocabulary::{END, FIRST_RESERVED, INTERRUPT, LOST, RESTART, RETURN, RUNNING, SWITCH};
         let describes_itself = || match self.inputs.get(next.stream) {
             Some(Some(input)) => input.schemas.is_some(),
             _ => is_hello(&next.event),
@@ -111,7 +116,10 @@ impl Dictionary {
         let is_event = match next.event.kind {
             // The process's own file is no thread's.
             END => next.origin.id2 != 0,
-            kind => matches!(kind, 0..FIRST_RESERVED | INTERRUPT | LOST | RESTART | RETURN | SWITCH),
+            vocabulary::TASK | vocabulary::OBJECT => kernel_event(&next.event).is_some(),
+            kind => {
+                matches!(kind, 0..FIRST_RESERVED | INTERRUPT | LOST | RESTART | RETURN | RUNNING | SWITCH)
+            }
         };
         !is_event && describes_itself()
     }
@@ -125,6 +133,19 @@ impl Dictionary {
             (None, TrackKind::Task) => out.text("task ").decimal(id),
             (None, TrackKind::Interrupt) => out.text("interrupt ").decimal(id),
         };
+    }
+
+    /// Writes the name that an object of an RTOS was given, or else its kind and number.
+    pub fn write_object_name(&self, process: u32, (kind, id): (ObjectKind, u64), out: &mut TextBuilder<'_>) {
+        match self.kernel_names.get((process, NameKind::Object, id)) {
+            Some(&name) => out.text(self.text(name)),
+            None => out.text(kind.noun()).text(" ").decimal(id),
+        };
+    }
+
+    /// Whether this task runs only when no other is ready.
+    pub fn is_idle(&self, process: u32, task: u64) -> bool {
+        self.kernel_names.get((process, NameKind::IdleTask, task)).is_some()
     }
 
     /// Must be given each event of the merge in turn.
@@ -191,7 +212,24 @@ impl Dictionary {
                     self.track_names.set((emitter.process, track, id), name)?;
                     if is_news { Decoded::Named(track, id, name) } else { Decoded::Description }
                 }
-                None => Decoded::Description,
+                None => {
+                    let number = texts_of(event).nth(1).and_then(parse_hex);
+                    match (NameKind::from_number(second as u32), number) {
+                        (Some(kind @ (NameKind::Object | NameKind::IdleTask)), _) => {
+                            let name = self.intern(text)?;
+                            self.kernel_names.set((emitter.process, kind, first), name)?;
+                        }
+                        (Some(NameKind::Anchor), _) => {
+                            code.build_mark(emitter, Some(BuildMark::Anchor(first)))
+                        }
+                        (Some(NameKind::Checksum), Some(number)) => {
+                            let (size, crc) = ((number >> 32) as u32, number as u32);
+                            code.build_mark(emitter, Some(BuildMark::Checksum { address: first, size, crc }));
+                        }
+                        _ => {}
+                    }
+                    Decoded::Description
+                }
             },
             vocabulary::MODULE => {
                 with_module(event, [first, second, third, fourth], |module| {
@@ -223,6 +261,7 @@ impl Dictionary {
             }
             vocabulary::RESTART => {
                 *schemas = Map::new(heap);
+                code.build_mark(emitter, None);
                 Decoded::Restart
             }
             vocabulary::END => {
@@ -232,12 +271,40 @@ impl Dictionary {
                 Decoded::End
             }
             vocabulary::LOST => Decoded::Lost(first, Loss::from_number(second as u32)),
-            vocabulary::SWITCH => Decoded::Switch(first),
+            vocabulary::SWITCH => Decoded::Switch(first, event.fields.clone().nth(1).map(|_| second as u32)),
+            vocabulary::RUNNING => Decoded::Running(first),
+            vocabulary::TASK | vocabulary::OBJECT => match kernel_event(event) {
+                Some(kernel) => Decoded::Kernel(kernel, self.spell(emitter.process, kernel)?),
+                None => Decoded::Description,
+            },
             vocabulary::INTERRUPT => Decoded::Interrupt(first),
             vocabulary::RETURN => Decoded::Return,
             _ => Decoded::Description,
         };
         Ok((emitter, decoded))
+    }
+
+    #[inline(never)]
+    fn spell<'a>(&mut self, process: u32, event: KernelEvent) -> Result<Declared<'a>, Cause> {
+        let (wording, mut buffer) = (event.wording(), [0; 160]);
+        let mut title = TextBuilder::new(&mut buffer);
+        title.text(wording.around[0]);
+        let (id, value) = match event {
+            KernelEvent::Task { task, value, .. } => {
+                self.write_track_name(process, (TrackKind::Task, task), &mut title);
+                (task, value)
+            }
+            KernelEvent::Object { object, kind, value, .. } => {
+                self.write_object_name(process, (kind, object), &mut title);
+                (object, value)
+            }
+        };
+        let (name, mut fields) = (self.intern(title.text(wording.around[1]).bytes())?, heapless::Vec::new());
+        _ = fields.push((self.intern(wording.id.as_bytes())?, FieldKind::U64, Value::U64(id)));
+        if let Some(field) = wording.value {
+            _ = fields.push((self.intern(field.as_bytes())?, FieldKind::U32, Value::U32(value)));
+        }
+        Ok(Declared { name, kind: EventKind::Instant, is_end: false, id, fields, stack: None })
     }
 
     #[cold]
@@ -274,6 +341,15 @@ impl Dictionary {
         let known = self.threads.get(ids).filter(|&&(_, has_main)| !(has_main && is_main));
         let thread = known.map_or((input, is_main), |&(first, has_main)| (first, has_main || is_main));
         self.threads.set(ids, thread).map(|()| thread.0)
+    }
+}
+
+fn kernel_event(event: &Event<'_>) -> Option<KernelEvent> {
+    let numbers = Reserved::of(event).numbers;
+    if event.kind == vocabulary::TASK {
+        KernelEvent::of_task(numbers)
+    } else {
+        KernelEvent::of_object(numbers)
     }
 }
 

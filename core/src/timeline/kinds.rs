@@ -19,6 +19,14 @@ pub enum ValueKind {
     Collection,
     /// An event that marks a gap. Its first extra field is the number of lost events, or 0 if that is unknown.
     Loss,
+    /// A state of a task that has a processor. It is not counted while a handler interrupts it.
+    RunningTask,
+    /// Likewise for an interrupt's handler.
+    RunningInterrupt,
+    /// A state of a task that could run, while another does.
+    Ready,
+    /// A state on a processor's own container, named after whoever runs. Its time is also that task's or handler's.
+    Processor,
 }
 
 impl ValueKind {
@@ -31,13 +39,26 @@ impl ValueKind {
             Self::Contention => b"contention",
             Self::Collection => b"collection",
             Self::Loss => b"loss",
+            Self::RunningTask => b"running_task",
+            Self::RunningInterrupt => b"running_interrupt",
+            Self::Ready => b"ready",
+            Self::Processor => b"processor",
         }
     }
 
     /// A keyword of a later version is `Plain`.
     #[doc(hidden)]
     pub fn from_keyword(keyword: &[u8]) -> Self {
-        let kinds = [Self::LockWait, Self::Contention, Self::Collection, Self::Loss];
+        let kinds = [
+            Self::LockWait,
+            Self::Contention,
+            Self::Collection,
+            Self::Loss,
+            Self::RunningTask,
+            Self::RunningInterrupt,
+            Self::Ready,
+            Self::Processor,
+        ];
         kinds.into_iter().find(|kind| kind.keyword() == keyword).unwrap_or(Self::Plain)
     }
 
@@ -46,8 +67,8 @@ impl ValueKind {
     pub fn suits(self, of: TypeKind) -> bool {
         match self {
             Self::Plain => !matches!(of, TypeKind::Container | TypeKind::Variable(_)),
-            Self::LockWait | Self::Contention | Self::Collection => of == TypeKind::State,
             Self::Loss => of == TypeKind::Event,
+            _ => of == TypeKind::State,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A container for each host, made when it is first needed.
 
 use crate::Cause;
-use crate::memory::{Heap, List, Names};
+use crate::memory::{List, Names};
 use crate::timeline::{ContainerId, Extras, Timeline, TimelineWriter, TypeId, TypeKind};
 
 pub(super) struct Hosts {
@@ -15,10 +15,6 @@ impl Hosts {
     pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>) -> Result<Self, Cause> {
         let (heap, of) = (timeline.heap(), timeline.define_type(TypeId::ROOT, TypeKind::Container, b"Host")?);
         Ok(Self { of, names: Names::new(heap), containers: List::new(heap) })
-    }
-
-    pub fn heap(&self) -> Heap {
-        self.containers.heap()
     }
 
     pub fn container<T: Timeline>(

@@ -1,5 +1,7 @@
 //! Self-describing traces: spans, instants, counters and flows, by the names that they were given.
 
+mod cpus;
+mod schedule;
 mod spans;
 mod tracks;
 
@@ -10,13 +12,14 @@ use crate::memory::Map;
 use crate::merge::is_hello;
 use crate::rastro::Merged;
 use crate::recorder::vocabulary::{LOST, TIME, is_description};
-use crate::recorder::{EventKind, FieldKind, Loss, MAX_FIELDS};
+use crate::recorder::{EventKind, FieldKind, Loss, MAX_FIELDS, TrackKind};
 use crate::text::TextBuilder;
 use crate::timeline::{
     ContainerId, Extras, FieldsId, LinkId, StackField, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
     ValueKind, VariableChange, size_field,
 };
 use crate::{Cause, Event, Value};
+use schedule::{Scene, Schedule};
 use tracks::{Site, Tracks};
 
 /// The kind of trace that the lock agent records, and its span for a thread that waits for a lock.
@@ -33,6 +36,7 @@ pub(super) struct NamedView<'a> {
 struct Converter {
     dictionary: Dictionary,
     tracks: Tracks,
+    schedule: Schedule,
     event_type: TypeId,
     flow_type: TypeId,
     /// The inputs that are from the lock agent.
@@ -75,6 +79,7 @@ impl<'a> NamedView<'a> {
             event_type: timeline.define_type(tracks.track_type, TypeKind::Event, b"Event")?,
             flow_type: timeline.define_type(tracks.process_type, arrows, b"Flow")?,
             tracks,
+            schedule: Schedule::new(timeline),
             values: Map::new(heap),
             field_lists: Map::new(heap),
             takes_stacks: labels.keeps_stacks,
@@ -100,7 +105,6 @@ impl Interpreter for NamedView<'_> {
         let converter = &mut self.converter;
         let (emitter, decoded) = converter.dictionary.read(&merged, self.code, &mut self.labels)?;
         let site = Site { time, input: emitter.input, origin: merged.origin, emitter };
-        let (tracks, dictionary) = (&mut converter.tracks, &converter.dictionary);
         match decoded {
             Decoded::Description if begins_a_lock_trace(&merged.event) => {
                 converter.lock_inputs.set(site.input, ())
@@ -110,7 +114,17 @@ impl Interpreter for NamedView<'_> {
             Decoded::Declared(declared) => {
                 converter.declared(timeline, &site, merged.event.kind, &declared, self.code)
             }
-            Decoded::Named(kind, id, name) => match tracks.existing(emitter.process, kind, id) {
+            Decoded::Kernel(event, declared) => {
+                converter.declared(timeline, &site, merged.event.kind, &declared, self.code)?;
+                converter.with_schedule(timeline, site, |schedule, scene| schedule.kernel(scene, event))
+            }
+            // It gets a new track when it next runs.
+            Decoded::Named(TrackKind::Task, task, _)
+                if converter.tracks.is_renamed(&converter.dictionary, &site, task) =>
+            {
+                Ok(())
+            }
+            Decoded::Named(kind, id, name) => match converter.tracks.existing(emitter.process, kind, id) {
                 // A track's name is fixed once it has a container.
                 Some(container) => {
                     let value = converter.value(timeline, converter.event_type, (name, ValueKind::Plain))?;
@@ -122,8 +136,11 @@ impl Interpreter for NamedView<'_> {
                 let lost = &mut timeline.warnings_mut().lost_events;
                 *lost = lost.saturating_add(count);
                 // One event, or a handler's, can be lost with the spans around them whole.
-                if !matches!(loss, Some(Loss::Interrupted | Loss::TooLarge | Loss::Mismatched)) {
-                    tracks.forget(timeline, &site)?;
+                if !matches!(
+                    loss,
+                    Some(Loss::Interrupted | Loss::TooLarge | Loss::Mismatched | Loss::Undeclared)
+                ) {
+                    converter.forget(timeline, site)?;
                 }
                 let cause = Value::Text(loss.map_or("unknown", Loss::message).as_bytes());
                 let names = (converter.dictionary.intern(b"count")?, converter.dictionary.intern(b"cause")?);
@@ -135,13 +152,22 @@ impl Interpreter for NamedView<'_> {
                 )
             }
             Decoded::Restart => {
-                tracks.forget(timeline, &site)?;
+                converter.forget(timeline, site)?;
                 converter.notice(timeline, &site, (b"restart", ValueKind::Plain), &[])
             }
-            Decoded::Switch(task) => tracks.switch(timeline, dictionary, &site, task),
-            Decoded::Interrupt(number) => tracks.interrupt(timeline, dictionary, &site, number),
-            Decoded::Return => tracks.end_interrupt(timeline, &site),
-            Decoded::End => tracks.end_thread(timeline, &site),
+            Decoded::Switch(task, priority) => converter
+                .with_schedule(timeline, site, |schedule, scene| schedule.switch(scene, task, priority)),
+            Decoded::Running(task) => {
+                converter.with_schedule(timeline, site, |schedule, scene| schedule.restate(scene, task))
+            }
+            Decoded::Interrupt(number) => {
+                converter.with_schedule(timeline, site, |schedule, scene| schedule.interrupt(scene, number))
+            }
+            Decoded::Return => converter.with_schedule(timeline, site, Schedule::end_interrupt),
+            Decoded::End => {
+                converter.with_schedule(timeline, site, Schedule::forget)?;
+                converter.tracks.end_thread(timeline, &site)
+            }
         }
     }
 
@@ -154,6 +180,24 @@ impl Interpreter for NamedView<'_> {
 }
 
 impl Converter {
+    #[inline(never)]
+    fn with_schedule<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        site: Site<'_>,
+        change: impl FnOnce(&mut Schedule, &mut Scene<'_, T>) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
+        change(
+            &mut self.schedule,
+            &mut Scene { timeline, tracks: &mut self.tracks, dictionary: &self.dictionary, site },
+        )
+    }
+
+    fn forget<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, site: Site<'_>) -> Result<(), Cause> {
+        self.with_schedule(timeline, site, Schedule::forget)?;
+        self.tracks.forget(timeline, &site)
+    }
+
     fn value<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,

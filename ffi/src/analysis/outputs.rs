@@ -133,6 +133,7 @@ unsafe fn start<'a>(
         selection,
         is_part: options.flags & TK_OUTPUT_PART != 0,
         call_tree: naming.call_tree.clone(),
+        load: Default::default(),
         warn: naming.warn.clone(),
     };
     Ok(destination

@@ -41,7 +41,7 @@ impl Decoder {
             (kind, String::from_utf8_lossy(name.bytes()).into(), vec![(field.into(), Value::Unsigned(id))])
         };
         let (kind, name, fields) = match decoded {
-            Decoded::Declared(event) => {
+            Decoded::Declared(event) | Decoded::Kernel(_, event) => {
                 let fields = event
                     .fields
                     .iter()
@@ -58,7 +58,9 @@ impl Decoder {
                 let cause = loss.map(|loss| ("cause".into(), Value::Text(loss.message().into())));
                 (EventKind::Lost, "lost events".into(), count.into_iter().chain(cause).collect())
             }
-            Decoded::Switch(task) => track(EventKind::TaskSwitch, TrackKind::Task, task, "task"),
+            Decoded::Switch(task, _) | Decoded::Running(task) => {
+                track(EventKind::TaskSwitch, TrackKind::Task, task, "task")
+            }
             Decoded::Interrupt(id) => track(EventKind::InterruptEntry, TrackKind::Interrupt, id, "number"),
             Decoded::Return => (EventKind::InterruptReturn, Arc::default(), Vec::new()),
             Decoded::Restart => (EventKind::Restart, Arc::default(), Vec::new()),

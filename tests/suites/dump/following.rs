@@ -1,61 +1,10 @@
 //! Reading what is still being written.
 
+use super::live::*;
 use super::scenes::*;
 use crate::support::*;
-use nix::sys::signal::{SIGINT, kill};
-use nix::unistd::Pid;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
-
-/// A running command, and the lines of its two outputs as they come.
-struct Live {
-    child: Child,
-    out: Receiver<String>,
-    messages: Receiver<String>,
-}
-
-fn lines_of(stream: impl std::io::Read + Send + 'static) -> Receiver<String> {
-    let (sender, receiver) = channel();
-    std::thread::spawn(move || {
-        BufReader::new(stream).lines().try_for_each(|line| sender.send(line.unwrap()))
-    });
-    receiver
-}
-
-#[track_caller]
-fn wait_for(lines: &Receiver<String>, text: &str) {
-    while !lines.recv_timeout(Duration::from_secs(60)).expect(text).contains(text) {}
-}
-
-impl Live {
-    fn start(command: &mut Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        Self {
-            out: lines_of(child.stdout.take().unwrap()),
-            messages: lines_of(child.stderr.take().unwrap()),
-            child,
-        }
-    }
-
-    fn interrupt(&self) {
-        kill(Pid::from_raw(self.child.id() as i32), SIGINT).unwrap();
-    }
-
-    /// The rest of both outputs.
-    fn succeeds(&mut self) -> [String; 2] {
-        let rest = [&self.out, &self.messages].map(|lines| lines.iter().collect::<Vec<_>>().join("\n"));
-        assert!(self.child.wait().unwrap().success(), "{rest:?}");
-        rest
-    }
-}
-
-impl Drop for Live {
-    fn drop(&mut self) {
-        _ = self.child.kill().and_then(|()| self.child.wait());
-    }
-}
+use std::io::Write;
+use std::process::Stdio;
 
 #[test]
 fn c_gets_every_event_of_a_growing_directory_once() {

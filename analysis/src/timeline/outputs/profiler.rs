@@ -107,6 +107,12 @@ impl Timeline for Profiler {
 
     fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
         let Some(state) = self.model.state(at, change, extras)? else { return Ok(()) };
+        match state.own.label.kind {
+            // This time is also someone else's.
+            ValueKind::Processor | ValueKind::Ready => return Ok(()),
+            ValueKind::RunningTask | ValueKind::RunningInterrupt => self.samples.expect_schedule(),
+            _ => {}
+        }
         if !state.is_end {
             let keeps_fields = self.samples.is_weighted() || stack_in(state.fields).is_some();
             state.own.data = (

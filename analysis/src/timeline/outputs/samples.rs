@@ -17,6 +17,8 @@ use tracekit_core::timeline::{StackField, size_field};
 pub enum Source {
     InstantsWithStacks,
     SpansWithStacks,
+    /// Sampled program counters, in a trace of tasks. They say more than who ran.
+    ProgramCounters,
     NestedSpans,
     InstantsWithCode,
 }
@@ -33,6 +35,7 @@ pub struct Samples {
     names: HashMap<u32, String>,
     /// The events whose weight was no number from 0 up.
     unweighed: u64,
+    has_schedule: bool,
 }
 
 /// Its stack in the call tree, and what it was made from.
@@ -44,17 +47,25 @@ pub fn stack_in(fields: Fields<'_>) -> Option<(NodeId, StackField)> {
 impl Samples {
     pub fn new(selection: Selection) -> Self {
         let (source, samples, positions, hasher, names, unweighed) = Default::default();
-        Self { selection, source, samples, positions, hasher, names, unweighed }
+        Self { selection, source, samples, positions, hasher, names, unweighed, has_schedule: false }
     }
 
     pub fn is_weighted(&self) -> bool {
         self.selection.weight.is_some()
     }
 
+    /// The trace tells which task or interrupt runs.
+    pub fn expect_schedule(&mut self) {
+        self.has_schedule = true;
+    }
+
     pub fn add_event(&mut self, event: &Event<'_>) {
         let Some((stack, kind)) = stack_in(event.fields) else { return };
-        let source =
-            if kind == StackField::Stack { Source::InstantsWithStacks } else { Source::InstantsWithCode };
+        let source = match kind {
+            StackField::Stack => Source::InstantsWithStacks,
+            StackField::NamingCode if self.has_schedule => Source::ProgramCounters,
+            _ => Source::InstantsWithCode,
+        };
         self.add(source, event.label, kind != StackField::NamingCode, stack, &[event.fields], 1);
     }
 

@@ -10,6 +10,7 @@ use super::samples::{Samples, stack_in};
 use crate::diagnostics::write_failure;
 use crate::profile::Profile;
 use crate::timeline::destination::{Buffered, Destination};
+use crate::timeline::load::Load;
 use crate::timeline::model::{Model, OwnedFields, forward_definitions};
 use crate::timeline::options::Options;
 use aggregates::Aggregates;
@@ -31,6 +32,7 @@ pub struct Summary {
     model: Model<Option<Box<OwnedFields>>>,
     aggregates: Aggregates,
     samples: Samples,
+    has_load: bool,
     style: Style,
     options: Options,
     out: Buffered,
@@ -44,6 +46,7 @@ impl Summary {
             model,
             aggregates: Aggregates::default(),
             samples,
+            has_load: false,
             style,
             options: options.clone(),
             out: destination.buffered(),
@@ -75,6 +78,15 @@ impl Timeline for Summary {
 
     fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
         let Some(state) = self.model.state(at, change, extras)? else { return Ok(()) };
+        match state.own.label.kind {
+            ValueKind::Processor => return Ok(()),
+            kind if Load::counts(kind) => {
+                self.samples.expect_schedule();
+                self.options.load.borrow_mut().add(&state);
+                self.has_load = true;
+            }
+            _ => {}
+        }
         if state.is_end {
             self.aggregates.add_state(state.container, state.own, state.time);
             if let Some(beginning) = &state.own.data {
@@ -83,7 +95,9 @@ impl Timeline for Summary {
                     self.samples.add_span(&state.own.label, [beginning, state.fields], duration)
                 });
             }
-        } else if state.own.label.kind != ValueKind::Plain || stack_in(state.fields).is_some() {
+        } else if state.own.label.kind != ValueKind::Plain && !Load::counts(state.own.label.kind)
+            || stack_in(state.fields).is_some()
+        {
             state.own.data = Some(Box::new(OwnedFields::new(state.fields)));
         }
         Ok(())
@@ -91,6 +105,9 @@ impl Timeline for Summary {
 
     fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
         let event = self.model.event(at, value, extras)?;
+        if self.has_load {
+            self.options.load.borrow_mut().advance(event.container, event.time);
+        }
         self.aggregates.add_event(&event);
         self.samples.add_event(&event);
         Ok(())
@@ -121,8 +138,11 @@ impl Timeline for Summary {
     fn finish(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {
         let mut tree = self.options.call_tree.take();
         let (weight, samples) = self.samples.finish(&mut tree, &self.options.warn);
-        let report = std::mem::take(&mut self.aggregates)
-            .into_report(&self.model.totals, &Profile { tree: &tree, weight, samples });
+        let report = std::mem::take(&mut self.aggregates).into_report(
+            &self.model.totals,
+            &Profile { tree: &tree, weight, samples },
+            self.options.load.borrow().report(),
+        );
         let written = match self.style {
             Style::Text => text::write(&mut self.out, report, self.options.max_rows),
             Style::Json => report::write_json(&mut self.out, report, self.options.max_rows),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::rc::Rc;
 use tracekit_analysis::symbolizer::{Module, SourceLocation, TraceSymbolizer, demangle};
 use tracekit_analysis::text::escape::Printable;
-use tracekit_core::dictionary::{CallStack, CodeNames, Emitter};
+use tracekit_core::dictionary::{BuildMark, CallStack, CodeNames, Emitter};
 use tracekit_core::recorder::vocabulary;
 use tracekit_core::text::TextBuilder;
 
@@ -17,6 +17,10 @@ pub struct Locations {
 impl CodeNames for Locations {
     fn begin(&mut self, kind: &[u8]) {
         self.symbolizer.begin(kind);
+    }
+
+    fn build_mark(&mut self, emitter: Emitter, mark: Option<BuildMark>) {
+        self.symbolizer.build_mark(emitter, mark);
     }
 
     fn module(&mut self, process: u32, module: &vocabulary::Module<'_>) {

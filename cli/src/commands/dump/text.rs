@@ -52,7 +52,8 @@ impl Printer {
             write!(out, "{verb} {}", Printable(name.bytes()))
         };
         match decoded {
-            Decoded::Switch(task) => write_track_name("switch to", TrackKind::Task, task),
+            Decoded::Switch(task, _) => write_track_name("switch to", TrackKind::Task, task),
+            Decoded::Running(task) => write_track_name("still in", TrackKind::Task, task),
             Decoded::Interrupt(number) => write_track_name("enter", TrackKind::Interrupt, number),
             Decoded::Named(TrackKind::Process, ..) => {
                 write_track_name("process is named", TrackKind::Process, 0)
@@ -67,7 +68,9 @@ impl Printer {
                 let count = if count == 0 { "some".into() } else { count.to_string() };
                 write!(out, "lost {count}: {}", loss.map_or("cause unknown", Loss::message))
             }
-            Decoded::Declared(declared) => write_declared(out, dictionary, &declared),
+            Decoded::Declared(declared) | Decoded::Kernel(_, declared) => {
+                write_declared(out, dictionary, &declared)
+            }
             _ => {
                 write_number(out, "type ", event.kind.into())?;
                 event.fields.clone().try_for_each(|value| write_value(out, "  ", value))

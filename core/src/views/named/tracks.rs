@@ -1,9 +1,10 @@
 //! The tracks of a self-describing trace, and which of them each thread or core is running.
 
+use super::cpus::{Cpu, Cpus, Subject};
 use super::spans::{OpenSpans, SpanKey, Stack};
 use crate::Cause;
 use crate::dictionary::{Dictionary, Emitter, Name};
-use crate::memory::{List, Map};
+use crate::memory::Map;
 use crate::rastro::Origin;
 use crate::recorder::TrackKind;
 use crate::text::TextBuilder;
@@ -32,7 +33,7 @@ enum Lane {
     GivenTimes,
 }
 
-/// No event ends a task, so one of these stays for each that ever ran.
+/// One of these stays for each task id that ever ran.
 #[derive(Clone, Copy)]
 struct Track {
     container: ContainerId,
@@ -40,26 +41,22 @@ struct Track {
     input: u32,
     /// Its open spans, or `NO_STACK`.
     stack: u32,
-}
-
-/// One thread, or one core of a ring.
-struct Cpu {
-    thread: u64,
-    task: Option<u64>,
-    interrupts: List<u64>,
+    /// The name that it was created with. A task's id may later pass to another.
+    name: Option<Name>,
+    /// How many states of the schedule are open on it.
+    scheduled: u16,
 }
 
 pub(super) struct Tracks {
     pub process_type: TypeId,
     pub track_type: TypeId,
     pub span_type: TypeId,
-    running: (TypeId, ValueId),
+    pub schedule_type: TypeId,
+    pub cpus: Cpus,
     hosts: Hosts,
     processes: Map<u32, ContainerId>,
     tracks: Map<Key, Track>,
     spans: OpenSpans,
-    /// By input.
-    cpus: List<List<Cpu>>,
 }
 
 impl Tracks {
@@ -67,20 +64,17 @@ impl Tracks {
         let (heap, hosts) = (timeline.heap(), Hosts::new(timeline)?);
         let process_type = timeline.define_type(hosts.of, TypeKind::Container, b"Process")?;
         let track_type = timeline.define_type(process_type, TypeKind::Container, b"Thread")?;
-        let running_type = timeline.define_type(track_type, TypeKind::State, b"Schedule")?;
+        let schedule_type = timeline.define_type(track_type, TypeKind::State, b"Schedule")?;
         Ok(Self {
             process_type,
             track_type,
             span_type: timeline.define_type(track_type, TypeKind::State, b"Span")?,
-            running: (
-                running_type,
-                timeline.define_value(running_type, b"running", Some([0xc8; 3]), Extras::NONE)?,
-            ),
+            schedule_type,
             hosts,
             processes: Map::new(heap),
             tracks: Map::new(heap),
             spans: OpenSpans::new(heap),
-            cpus: List::new(heap),
+            cpus: Cpus::new(heap),
         })
     }
 
@@ -103,17 +97,8 @@ impl Tracks {
     }
 
     #[inline]
-    fn cpu(&mut self, site: &Site<'_>) -> Result<&mut Cpu, Cause> {
-        let (heap, thread) = (self.hosts.heap(), site.emitter.thread);
-        while self.cpus.len() <= site.input {
-            self.cpus.push(List::new(heap))?;
-        }
-        let cpus = self.cpus.get_mut(site.input).ok_or(Cause::UnknownHandle)?;
-        let position = cpus.iter().position(|cpu| cpu.thread == thread).unwrap_or(cpus.len());
-        if position == cpus.len() {
-            cpus.push(Cpu { thread, task: None, interrupts: List::new(heap) })?;
-        }
-        cpus.get_mut(position).ok_or(Cause::UnknownHandle)
+    pub fn cpu(&mut self, site: &Site<'_>) -> Result<&mut Cpu, Cause> {
+        self.cpus.get(site.input, site.emitter.thread)
     }
 
     /// The track of the newest interrupt, or else of the task, or else of the thread.
@@ -134,11 +119,7 @@ impl Tracks {
         site: &Site<'_>,
     ) -> Result<(Key, Track), Cause> {
         let cpu = self.cpu(site)?;
-        let subject = match (cpu.interrupts.last(), cpu.task) {
-            (Some(&number), _) => (TrackKind::Interrupt, number),
-            (None, Some(task)) => (TrackKind::Task, task),
-            (None, None) => (TrackKind::Thread, cpu.thread),
-        };
+        let subject = cpu.running().unwrap_or((TrackKind::Thread, cpu.thread));
         self.track(timeline, dictionary, site, subject)
     }
 
@@ -148,7 +129,7 @@ impl Tracks {
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
         site: &Site<'_>,
-        subject: (TrackKind, u64),
+        subject: Subject,
     ) -> Result<(Key, Track), Cause> {
         let key = key_of(site.emitter.process, site.emitter.thread, subject);
         match self.tracks.get(key) {
@@ -166,7 +147,7 @@ impl Tracks {
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
         site: &Site<'_>,
-        subject: (TrackKind, u64),
+        subject: Subject,
     ) -> Result<Track, Cause> {
         let key = key_of(site.emitter.process, site.emitter.thread, subject);
         self.end_track(timeline, site.time, key)?;
@@ -176,7 +157,8 @@ impl Tracks {
         if key.2 != subject.1 {
             name.text(" on ").decimal(site.emitter.thread);
         }
-        self.add_track(timeline, dictionary, site, key, name.bytes())
+        let name = (name.bytes(), dictionary.track_name(site.emitter.process, subject));
+        self.add_track(timeline, dictionary, site, key, name)
     }
 
     fn add_track<T: Timeline>(
@@ -185,11 +167,11 @@ impl Tracks {
         dictionary: &Dictionary,
         site: &Site<'_>,
         key: Key,
-        name: &[u8],
+        (text, name): (&[u8], Option<Name>),
     ) -> Result<Track, Cause> {
         let process = self.process(timeline, dictionary, site)?;
-        let container = timeline.create_container(site.time, process, self.track_type, name, Extras::NONE)?;
-        let track = Track { container, input: site.input as u32, stack: NO_STACK };
+        let container = timeline.create_container(site.time, process, self.track_type, text, Extras::NONE)?;
+        let track = Track { container, input: site.input as u32, stack: NO_STACK, name, scheduled: 0 };
         self.tracks.set(key, track).map(|()| track)
     }
 
@@ -207,7 +189,10 @@ impl Tracks {
         let mut buffer = [0; 256];
         let mut name = TextBuilder::new(&mut buffer);
         dictionary.write_track_name(key.0, (TrackKind::Thread, key.2), &mut name);
-        Ok((key, self.add_track(timeline, dictionary, site, key, name.text(" (given times)").bytes())?))
+        Ok((
+            key,
+            self.add_track(timeline, dictionary, site, key, (name.text(" (given times)").bytes(), None))?,
+        ))
     }
 
     /// Notes a span on the current track, which it returns for the caller to push the state.
@@ -263,99 +248,55 @@ impl Tracks {
         Ok(Some(container))
     }
 
-    fn start_running<T: Timeline>(
+    /// Whether the id has passed to another task. One that gets its first name inside a span keeps its track.
+    pub fn is_renamed(&self, dictionary: &Dictionary, site: &Site<'_>, task: u64) -> bool {
+        let process = site.emitter.process;
+        self.tracks.get((process, Lane::Own(TrackKind::Task), task)).is_some_and(|track| {
+            track.name != dictionary.track_name(process, (TrackKind::Task, task))
+                && (track.name.is_some() || self.spans.depth(track.stack) == 0)
+        })
+    }
+
+    pub fn push_schedule<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         dictionary: &Dictionary,
         site: &Site<'_>,
-        subject: (TrackKind, u64),
+        subject: Subject,
+        (value, extras): (ValueId, Extras<'_>),
     ) -> Result<(), Cause> {
-        let container = self.track(timeline, dictionary, site, subject)?.1.container;
-        timeline.push_state(site.time, container, self.running.1, Extras::NONE)
+        let (key, mut track) = self.track(timeline, dictionary, site, subject)?;
+        if subject.0 == TrackKind::Task
+            && track.scheduled == 0
+            && self.is_renamed(dictionary, site, subject.1)
+        {
+            track = self.start_track(timeline, dictionary, site, subject)?;
+        }
+        self.tracks.set(key, Track { scheduled: track.scheduled.saturating_add(1), ..track })?;
+        timeline.push_state(site.time, track.container, value, extras)
     }
 
-    fn stop_running<T: Timeline>(
+    pub fn pop_schedule<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
-        time: u64,
-        key: Key,
+        site: &Site<'_>,
+        subject: Subject,
     ) -> Result<(), Cause> {
+        let key = key_of(site.emitter.process, site.emitter.thread, subject);
         let Some(track) = self.tracks.get_mut(key) else { return Ok(()) };
+        track.scheduled = track.scheduled.saturating_sub(1);
         if track.stack != NO_STACK && self.spans.depth(track.stack) == 0 {
             self.spans.release(core::mem::replace(&mut track.stack, NO_STACK))?;
         }
-        timeline.pop_state(time, track.container, self.running.0, Extras::NONE)
+        timeline.pop_state(site.time, track.container, self.schedule_type, Extras::NONE)
     }
 
-    pub fn switch<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        dictionary: &Dictionary,
-        site: &Site<'_>,
-        task: u64,
-    ) -> Result<(), Cause> {
-        match self.cpu(site)?.task.replace(task) {
-            Some(old) if old == task => return Ok(()),
-            Some(old) => self.stop_running(
-                timeline,
-                site.time,
-                (site.emitter.process, Lane::Own(TrackKind::Task), old),
-            )?,
-            None => {}
-        }
-        self.start_running(timeline, dictionary, site, (TrackKind::Task, task))
-    }
-
-    pub fn interrupt<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        dictionary: &Dictionary,
-        site: &Site<'_>,
-        number: u64,
-    ) -> Result<(), Cause> {
-        self.cpu(site)?.interrupts.push(number)?;
-        self.start_running(timeline, dictionary, site, (TrackKind::Interrupt, number))
-    }
-
-    pub fn end_interrupt<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        site: &Site<'_>,
-    ) -> Result<(), Cause> {
-        let Some(number) = self.cpu(site)?.interrupts.pop() else {
-            timeline.warnings_mut().unbalanced += 1;
-            return Ok(());
-        };
-        self.stop_running(
-            timeline,
-            site.time,
-            key_of(site.emitter.process, site.emitter.thread, (TrackKind::Interrupt, number)),
-        )
-    }
-
-    fn stop_cpus<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        site: &Site<'_>,
-    ) -> Result<(), Cause> {
-        let Some(cpus) = self.cpus.get_mut(site.input) else { return Ok(()) };
-        let mut cpus = core::mem::replace(cpus, List::new(self.hosts.heap()));
-        while let Some(cpu) = cpus.pop() {
-            let interrupts = cpu.interrupts.iter().map(|&number| (TrackKind::Interrupt, number));
-            for subject in interrupts.chain(cpu.task.map(|task| (TrackKind::Task, task))) {
-                self.stop_running(timeline, site.time, key_of(site.emitter.process, cpu.thread, subject))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// After a gap nothing is known of what is open or running, so all that this input began ends here.
+    /// After a gap nothing is known of what is open, so all spans that this input began end here.
     pub fn forget<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         site: &Site<'_>,
     ) -> Result<(), Cause> {
-        self.stop_cpus(timeline, site)?;
         let mut number = 0;
         while let Some(&Stack { container, input, .. }) = self.spans.get(number) {
             while input == site.input as u32 && self.spans.pop(number).is_some() {
@@ -371,7 +312,7 @@ impl Tracks {
         timeline: &mut TimelineWriter<T>,
         site: &Site<'_>,
     ) -> Result<(), Cause> {
-        self.stop_cpus(timeline, site)?;
+        self.cpus.remove(site.input);
         // What a device was given to do may outlast the thread.
         if self.tracks.get(given_times_key(site)).is_some_and(|track| self.spans.depth(track.stack) == 0) {
             self.end_track(timeline, site.time, given_times_key(site))?;

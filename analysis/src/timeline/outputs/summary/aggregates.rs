@@ -5,6 +5,7 @@ use super::durations::Durations;
 use super::locations::{Locations, json_of};
 use super::report::{EventRow, MessageRow, Report, StateRow, Title, VariableRow};
 use crate::profile::Profile;
+use crate::timeline::load::{Load, LoadReport};
 use crate::timeline::model::{Container, Event, Interval, Label, OpenState, OwnedFields, Totals, entry_for};
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -23,6 +24,8 @@ pub struct Aggregates {
     blocked: Locations,
     collections: Locations,
     lost_events: u64,
+    /// Tasks and interrupts that run share one row of states.
+    running: Option<Rc<Label>>,
 }
 
 #[derive(Default)]
@@ -41,8 +44,11 @@ fn aggregate_of<'a, T: Default>(table: &'a mut ByLabel<T>, label: &Rc<Label>) ->
 
 /// The heaviest first, and otherwise in the order of definition.
 fn rows_of<T, R>(table: &ByLabel<T>, row: impl Fn(Title, &T) -> R, weight: impl Fn(&R) -> u64) -> Vec<R> {
-    let title =
-        |label: &Label| Title { type_name: label.type_name.to_string(), name: label.name.to_string() };
+    let title = |label: &Label| Title {
+        type_name: label.type_name.to_string(),
+        name: label.name.to_string(),
+        is_load: Load::counts(label.kind),
+    };
     let mut rows: Vec<R> =
         table.iter().flatten().map(|(label, aggregate)| row(title(label), aggregate)).collect();
     rows.sort_by_key(|row| Reverse(weight(row)));
@@ -58,7 +64,13 @@ impl Aggregates {
         end: u64,
     ) {
         let duration = end - state.start;
-        let (durations, self_time) = aggregate_of(&mut self.states, &state.label);
+        let label = match state.label.kind {
+            ValueKind::RunningTask | ValueKind::RunningInterrupt => {
+                self.running.get_or_insert_with(|| state.label.clone())
+            }
+            _ => &state.label,
+        };
+        let (durations, self_time) = aggregate_of(&mut self.states, label);
         durations.add(duration);
         *self_time = self_time.saturating_add(duration - state.nested_time);
         if let Some(fields) = &state.data {
@@ -118,7 +130,7 @@ impl Aggregates {
         }
     }
 
-    pub fn into_report(self, totals: &Totals, profile: &Profile<'_>) -> Report {
+    pub fn into_report(self, totals: &Totals, profile: &Profile<'_>, load: LoadReport) -> Report {
         let span = totals.span.clone().unwrap_or_default();
         Report {
             version: 1,
@@ -126,6 +138,7 @@ impl Aggregates {
             end_ns: span.end,
             container_count: totals.containers,
             lost_event_count: self.lost_events,
+            load,
             states: rows_of(
                 &self.states,
                 |title, (durations, self_ns)| StateRow {

@@ -2,6 +2,7 @@
 
 use super::durations::Spread;
 use crate::profile::{FunctionRow, Weight};
+use crate::timeline::load::LoadReport;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -12,6 +13,8 @@ pub struct Report {
     pub end_ns: u64,
     pub container_count: u64,
     pub lost_event_count: u64,
+    #[serde(flatten)]
+    pub load: LoadReport,
     pub states: Vec<StateRow>,
     pub function_weight: Weight,
     pub function_total: u128,
@@ -28,6 +31,9 @@ pub struct Title {
     #[serde(rename = "type")]
     pub type_name: String,
     pub name: String,
+    /// Whether the tables of tasks and interrupts have the same time.
+    #[serde(skip)]
+    pub is_load: bool,
 }
 
 #[derive(Serialize)]
@@ -79,6 +85,8 @@ pub struct VariableRow {
 }
 
 pub fn write_json(out: &mut dyn Write, mut report: Report, rows: usize) -> io::Result<()> {
+    report.load.tasks.truncate(rows);
+    report.load.interrupts.truncate(rows);
     report.states.truncate(rows);
     report.functions.truncate(rows);
     report.blocked.truncate(rows);

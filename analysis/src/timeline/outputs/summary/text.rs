@@ -64,7 +64,7 @@ impl Tables<'_> {
 /// Keeps the order of the rows, and that of each type's first.
 fn by_type(states: &[StateRow]) -> Vec<Vec<&StateRow>> {
     let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::<&str, usize>::default());
-    for row in states {
+    for row in states.iter().filter(|row| !row.title.is_load) {
         let position = *positions.entry(&row.title.type_name).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(row);
@@ -91,6 +91,7 @@ pub fn write(out: &mut dyn Write, report: Report, limit: usize) -> io::Result<()
         counted(report.messages.iter().map(|row| row.spread.count).sum(), "message"),
         counted(report.lost_event_count, "lost event"),
     )?;
+    report.load.write(out, limit, false)?;
     let mut tables = Tables { out, limit };
 
     // Each type of state divides the same time in its own way, so each has a table.
