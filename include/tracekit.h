@@ -1122,8 +1122,9 @@ uint64_t tk_symbols_base(const struct tk_symbols *symbols);
 
 // Names the function that covers `address`, from a table that `tracekit symbolize --emit-table` wrote.
 // The table may have any alignment, and `len` may run past its end. `name` will point into it, and `offset`
-// is the distance from the function's start. A gap is TK_NOT_FOUND; a bad table is TK_UNKNOWN_FORMAT,
-// TK_UNSUPPORTED or TK_CORRUPT. Whatever the bytes, none is read past `len`.
+// is the distance from the function's start. A gap is TK_NOT_FOUND. What is no table is TK_UNKNOWN_FORMAT, and a later
+// version's TK_UNSUPPORTED. Damage that could change the answer is TK_CORRUPT, and so in firmware is the table of a
+// build that had this function elsewhere. Whatever the bytes, none is read past `len`.
 // Threads: any. Signals: safe, and wait-free.
 tk_status tk_name_table_lookup(const void *table,
                                size_t len,

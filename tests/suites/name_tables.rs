@@ -149,7 +149,11 @@ fn a_table_is_found_after_the_image() {
     assert_eq!(m0.run(&image), "no-table ".repeat(5));
 
     let code = fs::read(&image).unwrap();
-    assert!(code.len() < 1500, "the linker kept more than the lookup: {} bytes", code.len());
-    fs::write(&image, [code, emitted(&program, &[])].concat()).unwrap();
+    assert!(code.len() < 1800, "the linker kept more than the lookup: {} bytes", code.len());
+    fs::write(&image, [code.clone(), emitted(&program, &[])].concat()).unwrap();
     assert_eq!(m0.run(&image), FAULT_REPORT);
+
+    run(m0.linker(FAULT, &program).args(["-DAPPENDED", "-O0", "-lc", "-lgcc", "-Wl,--gc-sections"])).ok();
+    fs::write(&image, [code, emitted(&program, &[])].concat()).unwrap();
+    assert_eq!(m0.run(&image), "no-table ".repeat(5));
 }

@@ -1,8 +1,9 @@
 //! Function names in a form that is read where it lies, such as in flash.
 //!
 //! ```text
-//! table  = "TKNT" version:u32 length:u32 block_count:u32 bias:u64 block* piece*
+//! table  = "TKNT" version:u32 length:u32 block_count:u32 bias:u64 block* seal? piece*
 //! block  = address:u64 offset:u32     of every 16th piece
+//! seal   = 1:u8 anchor:u32 sum:u32*   a sum for each block; 1.0.0 neither wrote nor reads it
 //! piece  = gap:n span:n lead:n name NUL
 //! ```
 //!

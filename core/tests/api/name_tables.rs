@@ -71,6 +71,27 @@ fn a_cut_or_foreign_table_is_refused() {
 }
 
 #[test]
+fn no_damaged_byte_changes_an_answer_or_goes_unnoticed() {
+    let ranges: Vec<_> = (0..40).map(|number| (0x1000 + 24 * number, 16)).collect();
+    let whole = bytes_of(&table(&ranges, Heap::GLOBAL));
+    let addresses: Vec<_> =
+        ranges.iter().flat_map(|range| [range.0 - 1, range.0 + 15]).chain([u64::MAX]).collect();
+    for (at, change) in
+        (0..whole.len()).flat_map(|at| [1, 2, 0x10, 0x80, 0xff, whole[at].max(1)].map(|change| (at, change)))
+    {
+        let mut bytes = whole.clone();
+        bytes[at] ^= change;
+        let Ok(damaged) = NameTable::new(&bytes) else { continue };
+        let answers: Vec<_> =
+            addresses.iter().filter_map(|&address| Some((address, damaged.lookup(address).ok()?))).collect();
+        assert!(answers.len() < addresses.len(), "{at}");
+        answers.into_iter().for_each(|(address, found)| {
+            assert_eq!(Ok(found), NameTable::new(&whole).unwrap().lookup(address))
+        });
+    }
+}
+
+#[test]
 fn a_name_ends_at_its_first_nul() {
     let ranges = [Range::new(0, 4, b"cut\0off"), Range::new(4, 4, b""), Range::new(8, u64::MAX - 7, b"rest")];
     let bytes = bytes_of(&Symbols::from_ranges(ranges.into_iter(), Heap::GLOBAL).unwrap());

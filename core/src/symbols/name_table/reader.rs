@@ -1,6 +1,8 @@
 //! Lookups in a table of names, with no set-up or heap.
 
-use super::layout::{BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, VERSION};
+use super::layout::{
+    BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, SEAL_BYTES, VERSION, sum_of_block,
+};
 use crate::Cause;
 
 /// A table from [`Symbols::to_name_table`](crate::symbols::Symbols::to_name_table), at any alignment.
@@ -38,7 +40,8 @@ impl<'a> NameTable<'a> {
         let bytes = bytes.get(..header.u32()? as usize)?;
         // Cortex-M0 would need a routine of its own for a checked multiplication.
         let block_count = header.u32().filter(|&count| count <= u32::MAX / BLOCK_BYTES as u32)? as usize;
-        bytes.get(HEADER_BYTES..)?.get(..block_count * BLOCK_BYTES)?;
+        let body = bytes.get(HEADER_BYTES..)?;
+        body.get(..block_count * BLOCK_BYTES).filter(|_| block_count > 0 || body.is_empty())?;
         Some(Self { bytes, block_count, bias: header.u64()? })
     }
 
@@ -47,12 +50,23 @@ impl<'a> NameTable<'a> {
         self.block_count == 0
     }
 
-    /// The function that covers `address`. A gap is a miss.
+    /// Whether the table is of another build of the program that has `tk_name_table_lookup` at this address. A program
+    /// that lies below all of the table's functions is taken for a boot loader with its application's table.
+    #[doc(hidden)]
+    pub fn is_of_another_build(&self, own_address: u32) -> bool {
+        let anchor = self.seal_at().and_then(|at| self.u32_at(at + 1));
+        anchor.is_some_and(|anchor| anchor != 0 && anchor != own_address)
+            && self.u32_at(HEADER_BYTES) <= Some(own_address)
+    }
+
+    /// The function that covers `address`. A gap is a miss. Damage that could change the answer is an error.
     pub fn lookup(&self, address: u64) -> Result<Option<Location<'a>>, Cause> {
+        if self.is_empty() {
+            return Ok(None);
+        }
         let address = address.wrapping_sub(self.bias);
-        let Some((block_address, offset)) = self.block_for(address) else { return Ok(None) };
-        let mut pieces = Cursor(self.bytes.get(offset as usize..).ok_or(Cause::DamagedNameTable)?);
-        let mut distance = address - block_address;
+        let (block_address, mut pieces) = self.block_for(address).ok_or(Cause::DamagedNameTable)?;
+        let Some(mut distance) = address.checked_sub(block_address) else { return Ok(None) };
         for _ in 0..PIECES_PER_BLOCK {
             let piece = pieces.piece().ok_or(Cause::DamagedNameTable)?;
             let Some(into_piece) = distance.checked_sub(piece.gap) else { break };
@@ -67,18 +81,40 @@ impl<'a> NameTable<'a> {
         Ok(None)
     }
 
-    /// The address and offset of the last block that starts at or before `address`.
-    fn block_for(&self, address: u64) -> Option<(u64, u32)> {
-        let (mut low, mut high, mut found) = (0, self.block_count, None);
-        while low < high {
+    /// The address and the pieces of the last block that starts at or before `address`, or else of the first.
+    fn block_for(&self, address: u64) -> Option<(u64, Cursor<'a>)> {
+        let entry_at = |block: usize| HEADER_BYTES + block * BLOCK_BYTES;
+        let start_of = |block: usize| Cursor(self.bytes.get(entry_at(block)..)?).u64();
+        let (mut low, mut high) = (0, self.block_count);
+        while low + 1 < high {
             let middle = (low + high) / 2;
-            let mut block = Cursor(self.bytes.get(HEADER_BYTES + middle * BLOCK_BYTES..)?);
-            match block.u64()? {
-                start if start <= address => (low, found) = (middle + 1, Some((start, block.u32()?))),
-                _ => high = middle,
-            }
+            if start_of(middle)? <= address { low = middle } else { high = middle }
         }
-        found
+        let offset = self.u32_at(entry_at(low) + 8)? as usize;
+        let end = if high < self.block_count {
+            self.u32_at(entry_at(high) + 8)? as usize
+        } else {
+            self.bytes.len()
+        };
+        if let Some(seal_at) = self.seal_at()
+            && sum_of_block(self.bytes, seal_at, low, offset..end)?
+                != self.u32_at(seal_at + SEAL_BYTES + 4 * low)?
+        {
+            return None;
+        }
+        Some((start_of(low)?, Cursor(self.bytes.get(offset..end)?)))
+    }
+
+    /// Two things say that there is no seal, so that no damaged byte can hide one.
+    #[inline(never)]
+    fn seal_at(&self) -> Option<usize> {
+        let at = HEADER_BYTES + self.block_count * BLOCK_BYTES;
+        (self.bytes.get(at) != Some(&0) || self.u32_at(HEADER_BYTES + 8) != Some(at as u32)).then_some(at)
+    }
+
+    #[inline(never)]
+    fn u32_at(&self, at: usize) -> Option<u32> {
+        Cursor(self.bytes.get(at..)?).u32()
     }
 }
 

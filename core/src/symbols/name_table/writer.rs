@@ -1,6 +1,9 @@
 //! From a table of symbols to a table of names.
 
-use super::layout::{BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, VERSION};
+use super::layout::{
+    ANCHOR, BLOCK_BYTES, HEADER_BYTES, MAGIC, MORE_DIGITS, PIECES_PER_BLOCK, Piece, SEAL, SEAL_BYTES,
+    VERSION, sum_of_block,
+};
 use crate::Cause;
 use crate::memory::List;
 use crate::symbols::record::Record;
@@ -20,14 +23,16 @@ impl Symbols {
         mut spell: impl FnMut(&'a [u8]) -> Text,
     ) -> Result<List<u8>, Cause> {
         let block_count = self.runs_of_code().count().div_ceil(PIECES_PER_BLOCK);
-        let pieces_at = HEADER_BYTES + block_count * BLOCK_BYTES;
+        let seal_at = HEADER_BYTES + block_count * BLOCK_BYTES;
+        let pieces_at = seal_at + if block_count > 0 { SEAL_BYTES + 4 * block_count } else { 0 };
         let heap = self.records.heap();
-        let (mut blocks, mut pieces) = (List::new(heap), List::new(heap));
+        let (mut blocks, mut pieces, mut starts) = (List::new(heap), List::new(heap), List::new(heap));
         let mut previous_end = 0;
         for (number, (first, last, function)) in self.runs_of_code().enumerate() {
             if number % PIECES_PER_BLOCK == 0 {
                 blocks.extend(&first.to_le_bytes())?;
                 blocks.extend(&u32_bytes(pieces_at + pieces.len())?)?;
+                starts.push(pieces_at + pieces.len())?;
                 previous_end = first;
             }
             let name = spell(self.strings.name(function));
@@ -45,7 +50,21 @@ impl Symbols {
         }
         table.extend(&bias.to_le_bytes())?;
         table.extend(&blocks)?;
+        if block_count > 0 {
+            // With a bias, the addresses that are looked up need not be those of the program that looks.
+            let anchor =
+                self.find(ANCHOR).filter(|_| bias == 0).and_then(|anchor| u32::try_from(anchor.start).ok());
+            table.push(SEAL)?;
+            table.extend(&anchor.unwrap_or(0).to_le_bytes())?;
+        }
+        table.grow_to(pieces_at, 0)?;
         table.extend(&pieces)?;
+        for (block, &start) in starts.iter().enumerate() {
+            let end = starts.get(block + 1).copied().unwrap_or(table.len());
+            let sum = sum_of_block(&table, seal_at, block, start..end).unwrap_or(0);
+            let place = table.get_mut(seal_at + SEAL_BYTES + 4 * block..).and_then(<[u8]>::first_chunk_mut);
+            place.into_iter().for_each(|place| *place = sum.to_le_bytes());
+        }
         Ok(table)
     }
 
