@@ -39,6 +39,17 @@ make_jitdump_files() {
         print substr($_, 0, 40), substr $_, $at' "$made"/jit-*.dump > "$made/late.dump"
 }
 
+# The start of a board's RAM after a fault, and its ELF file.
+make_fault_files() {
+    arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -Os -funwind-tables -I../include -nostartfiles --specs=nano.specs \
+        -Wl,--gc-sections,-z,max-page-size=16,--defsym=flash_start=0,--defsym=ram_start=0x20000000 \
+        -T../tests/c/cortex-m/link.ld ../tests/c/cortex-m/backtrace.c -o "$made/app.elf"
+    for scene in task task-handler task-assembly; do
+        (cd "$made" && qemu-system-arm -M mps2-an386 -display none -monitor none -serial none -kernel app.elf \
+            -semihosting-config enable=on,target=native,arg=$scene && head -c 2048 ram.bin | cat - app.elf > $scene.fault)
+    done
+}
+
 seeds() {
     case $1 in
     jitdump) make_jitdump_files && ls "$made"/*.dump ;;
@@ -48,7 +59,8 @@ seeds() {
     demangle) ls $data/demangle/* ;;
     name_table) ls $data/stored/*/*.names ;;
     rastro) ls $data/rastro/*/*.rst $data/stored/*/*/*.rst $data/stored/*/*.dump ;;
-    packets) ls $data/stored/*/*.packets ;;
+    packets) cat $data/stored/1/board.{packets,dump,packets} > "$made/mixed" && ls $data/stored/*/*.packets "$made/mixed" ;;
+    fault) make_fault_files && ls "$made"/*.fault ;;
     ram_dump) ls $data/stored/*/*.dump ;;
     sync) ls $data/rastro/*/sync.txt ;;
     class_file) find ../build/java -name '*.class' ;;

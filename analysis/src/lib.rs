@@ -4,6 +4,7 @@
 //! no stable Rust interface.
 
 pub mod diagnostics;
+pub mod fault;
 pub mod locks;
 pub mod profile;
 pub mod symbolizer;

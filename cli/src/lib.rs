@@ -9,6 +9,7 @@ mod arguments {
     pub mod traces;
 }
 mod commands {
+    pub mod backtrace;
     pub mod completions;
     pub mod convert;
     pub mod dump;
@@ -44,7 +45,9 @@ mod terminal {
 }
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize};
+use commands::{
+    backtrace, completions, convert, dump, instrument, java, locks, man, monogrind, summary, symbolize,
+};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -70,6 +73,7 @@ enum Command {
     Dump(dump::Arguments),
     Convert(convert::Arguments),
     Summary(summary::Arguments),
+    Backtrace(backtrace::Arguments),
     Locks(Box<locks::Arguments>),
     Java(java::Arguments),
     Monogrind(monogrind::Arguments),
@@ -93,6 +97,7 @@ pub fn main() -> ExitCode {
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Summary(arguments) => summary::run(&arguments),
+        Command::Backtrace(arguments) => backtrace::run(&arguments),
         Command::Locks(arguments) => locks::run(&arguments),
         Command::Java(arguments) => java::run(&arguments),
         Command::Monogrind(arguments) => monogrind::run(&arguments),

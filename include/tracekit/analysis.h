@@ -62,6 +62,35 @@
 // as the command's --part does.
 #define TK_OUTPUT_PART 2
 
+// A function at an address. Its strings live as long as the space.
+typedef struct tk_frame {
+  // NULL if it is not known. For an address of data, the variable.
+  const char *function;
+  // NULL if it is not known.
+  const char *file;
+  // The address's line in the first frame, and the line of the inlined call in the others. 0 if it is not known.
+  uint32_t line;
+  // TK_FRAME_ bits.
+  uint32_t flags;
+  // Zero.
+  size_t reserved[4];
+} tk_frame;
+
+// A function on the stack of firmware that has faulted. It belongs to the library, and may grow at the end.
+typedef struct tk_fault_frame {
+  // Demangled. TK_FRAME_GUESSED says that the frame was found with no table, and could not be confirmed.
+  struct tk_frame source;
+  // A return address or, with `stopped_by`, that of the instruction which was to come.
+  uint64_t address;
+  // NULL, or the exception that stopped this function, in words for people. The first frame has the fault and its cause.
+  const char *stopped_by;
+  // NULL, or the task whose stack it is on.
+  const char *task;
+} tk_fault_frame;
+
+// The frame and its strings last until it returns.
+typedef void (*tk_fault_frame_fn)(void *user, const struct tk_fault_frame *frame);
+
 // Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
 // handles that are in use.
 typedef void (*tk_warning_fn)(void *user, const char *message);
@@ -84,20 +113,6 @@ typedef struct tk_lock_report_options {
   uint64_t from_ns;
   uint64_t to_ns;
 } tk_lock_report_options;
-
-// A function at an address. Its strings live as long as the space.
-typedef struct tk_frame {
-  // NULL if it is not known. For an address of data, the variable.
-  const char *function;
-  // NULL if it is not known.
-  const char *file;
-  // The address's line in the first frame, and the line of the inlined call in the others. 0 if it is not known.
-  uint32_t line;
-  // TK_FRAME_ bits.
-  uint32_t flags;
-  // Zero.
-  size_t reserved[4];
-} tk_frame;
 
 // Names code addresses, as the command's --symbols does.
 typedef struct tk_symbol_source {
@@ -138,6 +153,17 @@ typedef struct tk_output_options {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Gives the frames that `tracekit backtrace` prints, the innermost first. `dump` is a file of a Cortex-M's RAM after
+// TK_FAULT_HANDLER has run, and `elf` the firmware. A tk_reader gives the dump's events.
+//
+// TK_DAMAGED says that the outer frames are missing, and the message why. TK_CORRUPT is a dump with no fault in it, or an
+// ELF file of another build. Threads: any. Signals: no.
+tk_status tk_fault_backtrace(const char *dump,
+                             const char *elf,
+                             tk_fault_frame_fn on_frame,
+                             void *user,
+                             tk_error *error);
 
 // Creates or replaces a report of `tracekit locks`, in the format of its extension: .html, .json, .folded, .pprof or
 // .pb.gz. One that names no format gives text. With little stack left, it runs as tk_profile_write does.

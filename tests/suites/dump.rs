@@ -1,5 +1,6 @@
 pub mod board;
 mod captures;
+mod faults;
 mod following;
 mod hosts;
 mod live;

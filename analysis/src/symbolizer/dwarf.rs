@@ -15,4 +15,5 @@ mod split;
 mod unit;
 mod units;
 
+pub use file::DebugFile;
 pub use reader::Dwarf;

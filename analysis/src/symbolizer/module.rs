@@ -1,8 +1,9 @@
 //! One file's symbols and debug information, each read once however many processes mapped it.
 
-use super::dwarf::Dwarf;
+use super::dwarf::{DebugFile, Dwarf};
 use super::files::{Loader, bytes_of, loader, path_of};
 use super::frame::Frame;
+use super::image::LoadedImage;
 use crate::diagnostics::Warn;
 use anyhow::anyhow;
 use foldhash::HashMap;
@@ -52,6 +53,7 @@ pub struct Module {
     file: Option<PathBuf>,
     symbols: Symbols,
     dwarf: OnceCell<anyhow::Result<Option<Dwarf>>>,
+    image: OnceCell<Option<LoadedImage>>,
     missing_debug_file: OnceCell<Option<String>>,
     debug_directory: Option<Rc<Path>>,
     warn: Warn,
@@ -113,12 +115,13 @@ impl Symbolizer {
 
     fn new_module(&self, id: ModuleId, file: Option<PathBuf>, symbols: Symbols) -> Rc<Module> {
         let (debug_directory, warn) = (self.debug_directory.clone(), self.warn.clone());
-        let (dwarf, missing_debug_file, has_warned_of_lines) = Default::default();
+        let (dwarf, image, missing_debug_file, has_warned_of_lines) = Default::default();
         Rc::new(Module {
             id,
             file,
             symbols,
             dwarf,
+            image,
             missing_debug_file,
             debug_directory,
             warn,
@@ -144,6 +147,17 @@ impl Module {
 
     pub fn symbols(&self) -> &Symbols {
         &self.symbols
+    }
+
+    /// `None` unless it is the ELF file of 32-bit, little-endian firmware.
+    pub fn image(&self) -> Option<&LoadedImage> {
+        self.image.get_or_init(|| LoadedImage::parse(&std::fs::read(self.file.as_ref()?).ok()?)).as_ref()
+    }
+
+    /// That section of its own file. Empty if there is none.
+    pub fn debug_frame(&self) -> anyhow::Result<Rc<Vec<u8>>> {
+        let Some(file) = &self.file else { return Ok(Rc::default()) };
+        DebugFile::open(&mut loader(self.debug_directory.as_deref()), file, "")?.frame.whole().cloned()
     }
 
     /// The function or variable that covers `address`. It reads no debug information. The first miss in a stripped

@@ -10,7 +10,7 @@ use super::unmapped::{Answer, Unmapped};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use tracekit_core::dictionary::{CallStack, CodeNames, Emitter, StackKey};
+use tracekit_core::dictionary::{BuildMark, CallStack, CodeNames, Emitter, StackKey};
 use tracekit_core::recorder::vocabulary;
 use tracekit_core::stacks::CUT;
 use tracekit_core::text::TextBuilder;
@@ -175,6 +175,10 @@ impl CodeNames for TraceSymbolizer {
     /// A lock trace is all addresses, so it is named unasked, as its report is.
     fn begin(&mut self, kind: &[u8]) {
         self.is_active |= kind == b"locks";
+    }
+
+    fn build_mark(&mut self, emitter: Emitter, mark: Option<BuildMark>) {
+        self.version += u64::from(self.unmapped.check_build(emitter, mark));
     }
 
     fn module(&mut self, process: u32, module: &vocabulary::Module<'_>) {

@@ -1,11 +1,13 @@
 //! Names for the addresses that are in no recorded module: a JIT's code, and all of firmware's.
 
+use super::builds::mismatch;
 use super::jit::{JitLog, Method, Methods, pid_in_name};
 use super::module::Module;
 use crate::diagnostics::Warn;
 use foldhash::HashMap;
+use std::cell::Cell;
 use std::rc::Rc;
-use tracekit_core::dictionary::Emitter;
+use tracekit_core::dictionary::{BuildMark, Emitter};
 
 pub enum Answer {
     Method(Method),
@@ -20,6 +22,9 @@ struct Given {
     /// The process that a JIT's file is named after.
     pid: Option<u64>,
     log: Option<JitLog>,
+    /// By process, why it is of another build than that board's.
+    mismatches: HashMap<u32, String>,
+    has_warned: Cell<bool>,
 }
 
 pub struct Unmapped {
@@ -28,8 +33,8 @@ pub struct Unmapped {
     recorded: HashMap<u32, Methods>,
     /// By process: its id, and what turns the trace's time into that of its jitdump file.
     clocks: HashMap<u32, (u64, u64)>,
-    /// Until it has been used.
-    warn_of_overlap: Option<Warn>,
+    warn: Warn,
+    has_warned_of_overlap: bool,
 }
 
 impl Unmapped {
@@ -41,10 +46,12 @@ impl Unmapped {
                 ring: *ring,
                 pid: jit_path.and_then(pid_in_name),
                 log: jit_path.and_then(JitLog::read),
+                mismatches: HashMap::default(),
+                has_warned: Cell::new(false),
             }
         };
         let (files, (recorded, clocks)) = (files.iter().map(given).collect(), Default::default());
-        Self { files, recorded, clocks, warn_of_overlap: Some(warn.clone()) }
+        Self { files, recorded, clocks, warn: warn.clone(), has_warned_of_overlap: false }
     }
 
     pub fn load(&mut self, process: u32, start: u64, size: u64, name: &[u8]) {
@@ -53,6 +60,34 @@ impl Unmapped {
 
     pub fn set_clock(&mut self, emitter: Emitter, offset_ns: u64) {
         self.clocks.insert(emitter.process, (emitter.id, offset_ns));
+    }
+
+    /// Stops naming a board's addresses from the files that are of another build. With no mark, the board has restarted.
+    /// True if that has changed any name.
+    pub fn check_build(&mut self, emitter: Emitter, mark: Option<BuildMark>) -> bool {
+        let mut has_changed = false;
+        for file in &mut self.files {
+            has_changed |= match mark.map(|mark| mismatch(&file.module, mark)) {
+                Some(Some(why)) => file.mismatches.insert(emitter.process, why).is_none(),
+                Some(None) => false,
+                None => file.mismatches.remove(&emitter.process).is_some(),
+            };
+        }
+        has_changed
+    }
+
+    /// Only once an address has gone unnamed, since a file may be given for another board.
+    fn warn_of_builds(&self, emitter: Emitter) {
+        for file in self.files.iter().filter(|file| self.is_for(file, emitter)) {
+            if let Some(why) =
+                file.mismatches.get(&emitter.process).filter(|_| !file.has_warned.replace(true))
+            {
+                (self.warn)(format_args!(
+                    "{}: not used, since it is of another build: {why}",
+                    file.module.id().path.display()
+                ));
+            }
+        }
     }
 
     /// Brings the process's jitdump files to the trace's time. True if that has changed any name.
@@ -88,22 +123,25 @@ impl Unmapped {
             return Some(Answer::Method(method.clone()));
         }
         let has_clock = self.clocks.contains_key(&emitter.process);
-        let mut answers =
-            self.files.iter().filter(|file| self.is_for(file, emitter)).filter_map(|file| match &file.log {
-                Some(log) if has_clock && log.has_times() => log
-                    .methods()
-                    .at(address)
-                    .map(|method| (file, method.start, Answer::Method(method.clone()))),
-                log => file.module.symbols().lookup(address).map(|symbol| {
-                    let is_reused = log.as_ref().is_some_and(|log| log.is_reused(symbol.start));
-                    (file, symbol.start, Answer::File(file.module.clone(), is_reused))
-                }),
-            });
-        let (file, start, answer) = answers.next()?;
+        let fits =
+            |file: &&Given| self.is_for(file, emitter) && !file.mismatches.contains_key(&emitter.process);
+        let mut answers = self.files.iter().filter(fits).filter_map(|file| match &file.log {
+            Some(log) if has_clock && log.has_times() => {
+                log.methods().at(address).map(|method| (file, method.start, Answer::Method(method.clone())))
+            }
+            log => file.module.symbols().lookup(address).map(|symbol| {
+                let is_reused = log.as_ref().is_some_and(|log| log.is_reused(symbol.start));
+                (file, symbol.start, Answer::File(file.module.clone(), is_reused))
+            }),
+        });
+        let Some((file, start, answer)) = answers.next() else {
+            self.warn_of_builds(emitter);
+            return None;
+        };
         let Some((other, ..)) = answers.find(|other| other.1 != start) else { return Some(answer) };
         let [first, second] = [file, other].map(|file| file.module.id().path.display().to_string());
-        if let Some(warn) = self.warn_of_overlap.take() {
-            warn(format_args!(
+        if !std::mem::replace(&mut self.has_warned_of_overlap, true) {
+            (self.warn)(format_args!(
                 "{first} and {second} disagree on some addresses, which stay in hex; give each as ID=SOURCE"
             ));
         }

@@ -1,7 +1,7 @@
 //! `tracekit dump`
 
 mod locations;
-mod text;
+pub mod text;
 mod tsv;
 
 use crate::arguments::symbols::SymbolArguments;

@@ -1,5 +1,6 @@
 //! What `libtracekit-analysis` adds, declared in `tracekit/analysis.h`. Unlike the rest, it has `std` inside.
 
+pub mod faults;
 pub mod lock_reports;
 pub mod names;
 pub mod output_options;

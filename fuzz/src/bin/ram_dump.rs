@@ -1,4 +1,5 @@
 //! Little-endian dumps of a ring, as they are and with their checks repaired, so that changes get past those.
+//! The same bytes also make a dump in hex.
 #![no_main]
 
 const MAGIC: u32 = u32::from_be_bytes(*b"tkri");
@@ -29,10 +30,24 @@ fn repair(ring: &mut [u32]) {
     }
 }
 
+/// The bytes as the fields of Intel HEX records or S-records, with right counts and sums.
+fn as_records(bytes: &[u8]) -> Vec<u8> {
+    let record = |fields: &[u8]| {
+        let (start, count, total) = match fields[0] % 2 {
+            0 => (":".into(), fields.len().saturating_sub(4), 0u8),
+            _ => (format!("S{}", fields[0] / 2 % 10), fields.len(), 0xff),
+        };
+        let mut record = [&[count as u8], &fields[1..]].concat();
+        record.push(record.iter().fold(total, |rest, &byte| rest.wrapping_sub(byte)));
+        start + &record.iter().map(|byte| format!("{byte:02X}")).collect::<String>() + "\n"
+    };
+    bytes.chunks(24).take(32).map(record).collect::<String>().into()
+}
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut words: Vec<_> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let start = words.iter().position(|&word| word == MAGIC).unwrap_or(words.len());
     repair(&mut words[start..]);
     let repaired: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    tracekit_fuzz::convert(&[&repaired, bytes], None);
+    tracekit_fuzz::convert(&[&repaired, bytes, &as_records(bytes)], None);
 });
