@@ -348,7 +348,8 @@ fn boards_with_the_same_id_keep_their_own_tracks() {
     let directory = scratch();
     std::fs::copy(packets(directory.path(), "rtos"), directory.path().join("copy")).unwrap();
     let paje = run(tracekit("convert", "rtos").args(["copy", "-o", "-"]).current_dir(&directory)).exits(0);
-    assert_eq!((paje.stdout.matches("net").count(), paje.stderr.as_str()), (2, ""));
+    // Two tracks, and the value that their processors share.
+    assert_eq!((paje.stdout.matches("net").count(), paje.stderr.as_str()), (3, ""));
 }
 
 #[test]
@@ -356,7 +357,7 @@ fn a_gap_shows_in_the_timeline_and_ends_what_was_open() {
     let directory = scratch();
     if has_viewers() {
         let (drawn, warnings) = converted(&packets(directory.path(), "gap"), None);
-        assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["30|lost events|39|the ring was full"]);
+        assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["31|lost events|39|the ring was full"]);
         assert!(drawn.states().contains(&"thread 0|30|30|work".into()) && drawn.states().len() == 21);
         assert!(
             warnings.starts_with("tracekit: warning: 39 lost events") && warnings.lines().count() == 1,

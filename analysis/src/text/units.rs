@@ -15,6 +15,11 @@ pub fn typeset_duration(ns: u64) -> String {
     duration(ns).replace("us", "µs")
 }
 
+/// A time on a trace's clock, as `--from` takes it.
+pub fn moment(ns: u64) -> String {
+    format!("{}.{:06} s", ns / 1_000_000_000, ns / 1000 % 1_000_000)
+}
+
 /// In decimal units.
 pub fn size(bytes: u64) -> String {
     let units = ["kB", "MB", "GB", "TB", "PB", "EB"]

@@ -2,8 +2,7 @@
 
 use super::model::{Container, Transition, path_of};
 use crate::text::table::write_table;
-use crate::text::time::decimal;
-use crate::text::units::duration;
+use crate::text::units::{duration, moment};
 use foldhash::HashMap;
 use serde::Serialize;
 use std::cell::RefCell;
@@ -178,8 +177,7 @@ impl LoadReport {
         };
         let has_ready = self.tasks.iter().any(|row| row.max_ready_ns.is_some());
         let task_cells = |row: &TaskRow| {
-            let ready =
-                [row.max_ready_ns.map(duration), row.max_ready_at_ns.map(|at| decimal(at / 1000, 6) + " s")];
+            let ready = [row.max_ready_ns.map(duration), row.max_ready_at_ns.map(moment)];
             let ready = ready.into_iter().filter(|_| has_ready).map(|cell| cell.unwrap_or("-".into()));
             usage_cells(&row.usage).into_iter().chain(ready).collect()
         };

@@ -7,13 +7,15 @@ use super::output::Output;
 use super::packet::{Packet, is_console_text};
 use super::survey::first_packet;
 use crate::io::Source;
-use crate::memory::List;
+use crate::memory::{List, hash_of};
 use crate::recorder::Loss;
 use crate::recorder::transcriber::Sender;
 use crate::recorder::vocabulary::{HELLO, LOST, RESTART, is_description};
 use crate::{Cause, Value};
 
 const READ_BYTES: usize = 1 << 16;
+/// So many zeros between two packets are memory.
+const MEMORY_ZEROS: usize = 16;
 
 pub(super) struct PacketReader {
     payload: List<u8>,
@@ -26,13 +28,34 @@ pub(super) struct PacketReader {
     last: Option<Mark>,
     /// It waits for the next packet, which tells whether its events are still to be streamed.
     ring: Option<EmbeddedRing>,
+    /// What has come since the last packet.
+    interlude: Interlude,
+    /// Hashes of the last packets, which a drain's buffer may still hold.
+    recent: [u64; 4],
+}
+
+#[derive(Default)]
+struct Interlude {
+    /// The first thing that is no packet, and its offset. It is no damage if it turns out to lie around a ring.
+    flaw: Option<(Cause, u64)>,
+    has_ring: bool,
+    empty_frames: usize,
 }
 
 impl PacketReader {
     /// For packets that follow what `out` has, which ends at these ticks and this sequence number.
     pub fn new(out: &Output, ticks: u64, sequence: Option<u64>) -> Self {
         let payload = List::new(out.bytes.heap());
-        Self { payload, sequence, ticks, sender: out.sender, last: None, ring: None }
+        Self {
+            payload,
+            sequence,
+            ticks,
+            sender: out.sender,
+            last: None,
+            ring: None,
+            interlude: Interlude::default(),
+            recent: [0; 4],
+        }
     }
 
     /// `None` if there is no packet in `bytes`. If the start of the stream is missing, the declarations
@@ -87,31 +110,49 @@ impl PacketReader {
         }
         let (bytes, offset) = (input.window.bytes(), input.offset);
         if bytes.is_empty() {
+            self.end_interlude(out);
             return self.settle_ring(out).map(|()| false);
         }
         let frame = memchr::memchr(0, bytes).and_then(|end| bytes.get(..end)).unwrap_or(bytes);
         let (len, is_cut) = (frame.len(), input.at_end && frame.len() == bytes.len());
         let mut payload = core::mem::replace(&mut self.payload, List::new(out.bytes.heap()));
-        let flaw = match Packet::decode(frame, &mut payload) {
+        match Packet::decode(frame, &mut payload) {
+            Ok(packet) if self.is_left_in_buffer(&packet, frame) => {}
             // A boot loader's ring may give way to the application's.
             Ok(packet) if packet.sender.id == self.sender.id || packet.sequence == 0 => {
-                self.deliver(packet, offset, out).map(|()| None)?
+                let [newest, second, third, _] = self.recent;
+                self.recent = [hash_of(frame), newest, second, third];
+                self.end_interlude(out);
+                self.deliver(packet, offset, out)?
             }
-            Ok(_) => Some(Cause::SecondSender),
+            Ok(_) => out.note(Cause::SecondSender, offset),
             Err(Cause::NoMemory) => return Err(Cause::NoMemory),
+            Err(_) if len == 0 => self.interlude.empty_frames += 1,
             // A capture may begin and end inside a packet.
-            Err(_) if offset == 0 || is_cut || is_console_text(frame) => None,
-            Err(cause) => Some(cause),
-        };
-        self.payload = payload;
-        if let Some(start) = Dump::start_in_frame(frame)
-            && self.take_ring(input, source, start, out)?
-        {
-            return Ok(true);
+            Err(_) if offset == 0 || is_cut || is_console_text(frame) => {}
+            Err(cause) => self.interlude.flaw = self.interlude.flaw.or(Some((cause, offset))),
         }
-        flaw.into_iter().for_each(|cause| out.note(cause, offset));
-        input.skip(len + 1);
+        self.payload = payload;
+        match Dump::start_in_frame(frame) {
+            Some(start) if self.take_ring(input, source, start, out)? => self.interlude.has_ring = true,
+            _ => input.skip(len + 1),
+        }
         Ok(true)
+    }
+
+    fn end_interlude(&mut self, out: &mut Output) {
+        if let Interlude { flaw: Some((cause, offset)), has_ring: false, .. } =
+            core::mem::take(&mut self.interlude)
+        {
+            out.note(cause, offset);
+        }
+    }
+
+    /// A board that sends all its RAM also sends its last packets again.
+    fn is_left_in_buffer(&self, packet: &Packet<'_>, frame: &[u8]) -> bool {
+        self.interlude.empty_frames >= MEMORY_ZEROS
+            && self.recent.contains(&hash_of(frame))
+            && packet.events.clone().next().is_none_or(|event| event.number != HELLO)
     }
 
     /// Reads the ring's memory that starts this far into the input. False if it is none.

@@ -30,14 +30,18 @@ pub(super) fn first_packet(bytes: &[u8], heap: Heap) -> Option<(usize, u64)> {
 }
 
 /// Where a stream begins: packets that follow each other with no padding, either up to the end, or for long from the start.
+/// A run's first packet at the very start is enough.
 pub(super) fn stream_start(bytes: &[u8], heap: Heap) -> Option<usize> {
     let (mut payload, mut start, mut is_at_front) = (List::new(heap), None, false);
     let (mut zeros, mut packet_bytes, mut noise) = (0, 0, 0);
     for (at, frame) in frames(bytes) {
         zeros = if frame.is_empty() { zeros + 1 } else { 0 };
-        if Packet::decode(frame, &mut payload).is_ok() {
+        if let Ok(packet) = Packet::decode(frame, &mut payload) {
             if start.is_none() {
                 (start, is_at_front) = (Some(at), noise <= NOISE_BYTES);
+                if is_at_front && packet.sequence == 0 && noise < PADDING_BYTES {
+                    break;
+                }
             }
             packet_bytes += frame.len();
         } else if frame.is_empty() || !is_console_text(frame) {

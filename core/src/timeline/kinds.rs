@@ -27,6 +27,8 @@ pub enum ValueKind {
     Ready,
     /// A state on a processor's own container, named after whoever runs. Its time is also that task's or handler's.
     Processor,
+    /// A state of a thread that has nothing to do, such as one that waits for work.
+    Idle,
 }
 
 impl ValueKind {
@@ -39,10 +41,11 @@ impl ValueKind {
             Self::Contention => b"contention",
             Self::Collection => b"collection",
             Self::Loss => b"loss",
-            Self::RunningTask => b"running_task",
-            Self::RunningInterrupt => b"running_interrupt",
+            Self::RunningTask => b"task",
+            Self::RunningInterrupt => b"interrupt",
             Self::Ready => b"ready",
             Self::Processor => b"processor",
+            Self::Idle => b"idle",
         }
     }
 
@@ -58,6 +61,7 @@ impl ValueKind {
             Self::RunningInterrupt,
             Self::Ready,
             Self::Processor,
+            Self::Idle,
         ];
         kinds.into_iter().find(|kind| kind.keyword() == keyword).unwrap_or(Self::Plain)
     }

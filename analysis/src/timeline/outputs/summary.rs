@@ -95,8 +95,10 @@ impl Timeline for Summary {
                     self.samples.add_span(&state.own.label, [beginning, state.fields], duration)
                 });
             }
-        } else if state.own.label.kind != ValueKind::Plain && !Load::counts(state.own.label.kind)
-            || stack_in(state.fields).is_some()
+        } else if matches!(
+            state.own.label.kind,
+            ValueKind::LockWait | ValueKind::Contention | ValueKind::Collection
+        ) || stack_in(state.fields).is_some()
         {
             state.own.data = Some(Box::new(OwnedFields::new(state.fields)));
         }

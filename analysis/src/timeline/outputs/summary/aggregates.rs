@@ -48,6 +48,7 @@ fn rows_of<T, R>(table: &ByLabel<T>, row: impl Fn(Title, &T) -> R, weight: impl 
         type_name: label.type_name.to_string(),
         name: label.name.to_string(),
         is_load: Load::counts(label.kind),
+        idle: label.kind == ValueKind::Idle,
     };
     let mut rows: Vec<R> =
         table.iter().flatten().map(|(label, aggregate)| row(title(label), aggregate)).collect();

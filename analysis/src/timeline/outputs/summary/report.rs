@@ -34,6 +34,8 @@ pub struct Title {
     /// Whether the tables of tasks and interrupts have the same time.
     #[serde(skip)]
     pub is_load: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub idle: bool,
 }
 
 #[derive(Serialize)]

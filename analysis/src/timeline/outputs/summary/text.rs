@@ -64,7 +64,9 @@ impl Tables<'_> {
 /// Keeps the order of the rows, and that of each type's first.
 fn by_type(states: &[StateRow]) -> Vec<Vec<&StateRow>> {
     let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::<&str, usize>::default());
-    for row in states.iter().filter(|row| !row.title.is_load) {
+    // Other tables have all the states of a schedule.
+    let schedule = states.iter().find(|row| row.title.is_load).map(|row| &row.title.type_name);
+    for row in states.iter().filter(|row| Some(&row.title.type_name) != schedule && !row.title.idle) {
         let position = *positions.entry(&row.title.type_name).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(row);
@@ -107,16 +109,27 @@ pub fn write(out: &mut dyn Write, report: Report, limit: usize) -> io::Result<()
         [row.name.clone(), weight.show(row.own), share(row.own), weight.show(row.total), share(row.total)]
     })?;
     tables.write_locations("Blocked on", &report.blocked)?;
+    let idle: Vec<_> = report.states.iter().filter(|row| row.title.idle).collect();
+    tables.write_timed(["Idle", "Self"], &idle, |row| {
+        (row.title.name.clone(), duration(row.self_ns), &row.spread)
+    })?;
     tables.write_locations("Collections in", &report.collections)?;
     tables.write_timed(["Messages", "Bytes"], &report.messages, |row| {
         (full_name(&row.title), row.bytes.map_or("-".into(), size), &row.spread)
     })?;
     // Samples are events too, and a row that only repeats a function's says nothing more.
     let counts_samples = weight.unit == "count";
-    let samples: HashMap<_, _> =
-        report.functions.iter().filter(|_| counts_samples).map(|row| (&row.name, row.own)).collect();
-    let events: Vec<_> =
-        report.events.iter().filter(|row| samples.get(&row.title.name) != Some(&row.count.into())).collect();
+    let samples: HashMap<_, _> = report
+        .functions
+        .iter()
+        .filter(|_| counts_samples)
+        .map(|row| (&row.name, [row.own, row.total]))
+        .collect();
+    let events: Vec<_> = report
+        .events
+        .iter()
+        .filter(|row| samples.get(&row.title.name).is_none_or(|counts| !counts.contains(&row.count.into())))
+        .collect();
     tables.write(["Events", "Count"], &events, |row| [full_name(&row.title), row.count.to_string()])?;
     tables.write(["Variables", "Values", "Min", "Mean", "Max"], &report.variables, |row| {
         let [min, mean, max] = [row.min, row.mean, row.max].map(short_number);
