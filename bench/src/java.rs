@@ -18,7 +18,7 @@ pub fn run() {
         return println!("(no Java rows: the agent needs a JDK)");
     }
     let classes = tempfile::tempdir().expect("a temporary directory");
-    let sources = ["Calls.java", "Compute.java"]
+    let sources = ["Calls.java", "Compute.java", "Contend.java"]
         .map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join("java").join(name));
     output_of(Command::new("javac").args(["--release", "8", "-d"]).arg(classes.path()).args(sources));
     let ours = |options: &str| vec![format!("-agentpath:{}={options}", agent.display())];
@@ -26,8 +26,7 @@ pub fn run() {
 
     let jfr = vec!["-XX:StartFlightRecording=filename=run.jfr".into(), "-Xlog:jfr+startup=off".into()];
     let sides = [ours(""), Vec::new(), jfr];
-    let [working, starting, threads] =
-        ["8", "0", "threads"].map(|rounds| best_of(classes.path(), &sides, ["Compute", rounds]));
+    let [working, starting] = ["8", "0"].map(|rounds| best_of(classes.path(), &sides, ["Compute", rounds]));
     for (work, times, target) in [
         (
             "a CPU-bound Java program, by default",
@@ -35,11 +34,24 @@ pub fn run() {
             Some(1.0 / 1.02),
         ),
         ("the same, from start to exit", working.iter().map(|time| time.whole).collect(), Some(1.0 / 1.02)),
-        ("start and join a platform thread", threads.iter().map(|time| time.reported).collect(), None),
         ("a JVM that does nothing", starting.iter().map(|time| time.whole).collect(), None),
     ] {
         row(work, "no agent", target).print(times[0], times[1]);
         row(work, "JFR", None).print(times[0], times[2]);
+    }
+
+    // At its usual threshold of 20 ms, JFR would record none of these waits.
+    let thresholds = ["ThreadPark", "JavaMonitorEnter", "JavaMonitorWait"]
+        .map(|event| format!(",jdk.{event}#threshold=0ms"));
+    let mut sides = sides;
+    sides[2][0].extend(thresholds);
+    for (work, program) in [
+        ("start and join a platform thread", ["Compute", "threads"]),
+        ("processor time to hand over a fair lock", ["Contend", ""]),
+    ] {
+        let times = best_of(classes.path(), &sides, program);
+        row(work, "no agent", None).print(times[0].reported, times[1].reported);
+        row(work, "JFR at threshold 0", Some(1.0)).print(times[0].reported, times[2].reported);
     }
 
     let jrastro = jrastro(classes.path());

@@ -544,6 +544,27 @@ static void unloading(void)
     mark_code((const void *)UINTPTR_MAX);
 }
 
+static void *record_in_turns(void *unused)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        record(0);
+        OK(tk_recorder_detach_thread(recorder));
+        OK(tk_recorder_detach_thread(recorder));
+    }
+    return unused;
+}
+
+static void detached_threads(void)
+{
+    pthread_t four[4];
+    for (int round = 0; round < 250; round++) {
+        for (size_t i = 0; i < COUNT(four); i++)
+            CHECK(!pthread_create(&four[i], NULL, record_in_turns, NULL));
+        for (size_t i = 0; i < COUNT(four); i++)
+            pthread_join(four[i], NULL);
+    }
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name) {#name, name}
@@ -552,7 +573,7 @@ int main(int argc, char **argv)
         SCENE(signals), SCENE(cancelled), SCENE(closed_under_exiting_threads), SCENE(timed),
         SCENE(allocation_hook), SCENE(modules), SCENE(unloading), SCENE(closed_under_recording_threads), SCENE(slow_disk),
         SCENE(nearly_full_disk), SCENE(children_exit), SCENE(children_with_no_files), SCENE(long_texts), SCENE(given_times),
-        SCENE(overlapping_spans), SCENE(forks_in_a_handler), SCENE(no_address_space),
+        SCENE(overlapping_spans), SCENE(forks_in_a_handler), SCENE(no_address_space), SCENE(detached_threads),
     };
     CHECK(argc >= 3);
     arguments = argv + 3;

@@ -3,6 +3,7 @@
 mod counts;
 mod event_types;
 mod everything;
+mod locks;
 mod surroundings;
 
 use crate::support::*;
@@ -41,7 +42,7 @@ fn jdks() -> Vec<Jdk> {
 
 fn classes() -> &'static Path {
     static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
-        let (directory, sources) = (built("java"), entries(&data("jvm"), 4, |name| name.ends_with(".java")));
+        let (directory, sources) = (built("java"), entries(&data("jvm"), 8, |name| name.ends_with(".java")));
         run(Command::new("javac")
             .args(["-g", "--release", "17", "-encoding", "UTF-8", "-d"])
             .arg(&directory)
@@ -81,6 +82,8 @@ impl Jdk {
 
 struct Event {
     stream: String,
+    /// The one that its stream has switched to.
+    thread: String,
     kind: u16,
     /// Without their letters.
     fields: Vec<String>,
@@ -99,10 +102,15 @@ struct Call {
 impl Trace {
     fn of(directory: impl AsRef<Path>) -> Self {
         let text = run(tracekit("dump", directory.as_ref()).args(["--format", "tsv"])).ok();
-        let event = |row: Vec<&str>| Event {
-            stream: row[3].into(),
-            kind: row[4].parse().unwrap(),
-            fields: row[5..].iter().map(|field| field[2..].into()).collect(),
+        let mut threads = HashMap::<String, String>::new();
+        let event = |row: Vec<&str>| {
+            let (kind, fields): (_, Vec<String>) =
+                (row[4].parse().unwrap(), row[5..].iter().map(|field| field[2..].into()).collect());
+            let thread = threads.entry(row[3].into()).or_default();
+            if kind == 1003 {
+                thread.clone_from(&fields[0]);
+            }
+            Event { stream: row[3].into(), thread: thread.clone(), kind, fields }
         };
         Self(table(&text).into_iter().map(event).collect())
     }
@@ -126,16 +134,13 @@ impl Trace {
 
     /// Every exit must have its entry.
     fn calls(&self) -> Vec<Call> {
-        let (mut classes, mut methods, mut speakers) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let (mut classes, mut methods) = (HashMap::new(), HashMap::new());
         let (mut calls, mut stacks) = (Vec::<Call>::new(), HashMap::<String, Vec<usize>>::new());
-        for Event { stream, kind, fields } in &self.0 {
-            let speaker = speakers.get(stream).filter(|&number| number != "0");
-            let stack =
-                stacks.entry(speaker.map_or(stream.clone(), |number| format!("v{number}"))).or_default();
+        for Event { thread, kind, fields, .. } in &self.0 {
+            let stack = stacks.entry(thread.clone()).or_default();
             match kind {
                 554 => _ = classes.insert(&fields[0], fields[1].rsplit('$').next().unwrap()),
                 555 => _ = methods.insert(&fields[0], format!("{}.{}", classes[&fields[1]], fields[3])),
-                1003 => _ = speakers.insert(stream, fields[0].clone()),
                 65 | 992 | 997 => {
                     let name =
                         methods[&fields[[997, 65, 992].iter().position(|own| own == kind).unwrap()]].clone();

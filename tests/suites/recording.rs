@@ -127,6 +127,15 @@ fn ten_thousand_short_threads_leave_a_file_each_and_no_buffer() {
 }
 
 #[test]
+fn threads_that_detach_need_only_as_many_files_as_record_at_once() {
+    for variable in [None, Some("MANY_KEYS"), Some("LEAVE_OPEN")] {
+        let played = play("detached_threads", &[], variable);
+        let (writers, files) = (played.is_accounted_for(), played.files());
+        assert!(played.tried == 3000 && writers <= 4 && files.len() == writers + 1, "{files:?}");
+    }
+}
+
+#[test]
 fn children_record_in_files_of_their_own() {
     let played = play("forks", &[], None);
     played.is_accounted_for();

@@ -108,7 +108,8 @@ pub unsafe extern "C" fn tk_recorder_attach_thread(recorder: *mut tk_recorder, i
 }
 
 /// Leaves the calling thread's file to the next thread that has none, which spares a program with many short threads
-/// a file for each. Readers show all who wrote to one file as one thread. Threads: any. Signals: no.
+/// a file for each. Readers show all who wrote to one file as one thread. From then on, a new file's second id has a
+/// count before the seven digits of its thread's id. Threads: any. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_recorder_detach_thread(recorder: *mut tk_recorder) -> tk_status {
     // SAFETY: the header's contract.

@@ -16,7 +16,7 @@ use crate::lock::Lock;
 use crate::memory::Mapping;
 use crate::modules::loaded_modules;
 use crate::side_stack::on_side_stack;
-use crate::system::{keeping_errno, thread_id};
+use crate::system::keeping_errno;
 use crate::{fork, loader};
 use core::mem::ManuallyDrop;
 use core::ptr::null_mut;
@@ -256,7 +256,11 @@ impl Directory {
             };
             let name =
                 name.or_else(|| recording.context.default_thread_name()).filter(|_| role != FileRole::Nested);
-            Owner { id: main_id.unwrap_or_else(|| if id == 0 { thread_id() } else { id }), role, name }
+            Owner {
+                id: main_id.unwrap_or_else(|| if id == 0 { recording.spares.unused_id() } else { id }),
+                role,
+                name,
+            }
         };
         stream.slowly(
             (key, &recording.context),

@@ -58,7 +58,7 @@ fn check_known_waits(trace: &Trace) {
     assert_eq!(is_lock("ConditionObject").into_keys().collect::<Vec<_>>(), ["0"]);
     for (start, end) in [(995, 994), (991, 990), (1006, 1007), (81, 82)] {
         let is_of_main_or_its_own =
-            |event: &&Event| start != 991 || event.stream == trace.about(991, "Bell")[0].stream;
+            |event: &&Event| start != 991 || event.thread == trace.about(991, "Bell")[0].thread;
         let count = |kind| trace.all(kind).filter(is_of_main_or_its_own).count();
         assert!(count(start) > 0 && (start == 1006 || count(start) == count(end)), "{start}");
     }

@@ -5,12 +5,16 @@ use crate::viewers::{Dump, converted, has_viewers};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-/// `Awkward serve`, which is killed when this is dropped.
-struct Server(Child, BufReader<ChildStdout>);
+/// A program that answers each byte of input, and is killed when this is dropped.
+pub struct Server(Child, BufReader<ChildStdout>);
 
 impl Server {
     fn start(java: &mut Command) -> Self {
-        java.args(["Awkward", "serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        Self::start_as(java.args(["Awkward", "serve"]))
+    }
+
+    pub fn start_as(java: &mut Command) -> Self {
+        java.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = java.spawn().unwrap();
         let answers = BufReader::new(child.stdout.take().unwrap());
         let mut server = Self(child, answers);
@@ -22,7 +26,14 @@ impl Server {
         assert_eq!((&mut self.1).lines().next().unwrap().unwrap(), "ticked");
     }
 
-    fn tick(&mut self) {
+    /// Returns what jcmd says.
+    pub fn load(&self, jdk: &Jdk, options: &str) -> String {
+        let mut jcmd = jdk.tool("jcmd");
+        jcmd.args([&self.0.id().to_string(), "JVMTI.agent_load"]).arg(built("lib/libtracekit-jvm.so"));
+        run(jcmd.arg(options)).stdout
+    }
+
+    pub fn tick(&mut self) {
         self.0.stdin.as_mut().unwrap().write_all(b".").unwrap();
         self.await_answer();
     }
@@ -59,17 +70,15 @@ fn a_trace_is_closed_under_more_daemons_than_there_are_gates() {
 fn jcmd_attaches_and_stops_it() {
     for jdk in jdks() {
         let (directory, mut server) = (scratch(), Server::start(&mut jdk.java()));
-        let pid = server.0.id().to_string();
-        let load = |options: &str| {
-            let mut jcmd = jdk.tool("jcmd");
-            run(jcmd.args([&pid, "JVMTI.agent_load"]).arg(built("lib/libtracekit-jvm.so")).arg(options))
-                .stdout
-        };
         let place = directory.path().display();
-        assert!(load(&format!("dir={place}")).contains("return code: -1"));
-        assert!(load(&format!("dir:{place},select:Awkward$Work,exceptions")).contains("return code: 0"));
+        assert!(server.load(&jdk, &format!("dir={place}")).contains("return code: -1"));
+        assert!(
+            server
+                .load(&jdk, &format!("dir:{place},select:Awkward$Work,exceptions"))
+                .contains("return code: 0")
+        );
         server.tick();
-        assert!(load("stop").contains("return code: 0"));
+        assert!(server.load(&jdk, "stop").contains("return code: 0"));
         server.tick();
         let trace = Trace::of(&directory);
         assert_eq!((trace.calls().len(), trace.all(1001).count()), (100, 1));
