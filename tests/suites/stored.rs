@@ -22,6 +22,19 @@ fn a_stored_name_table_gives_its_names() {
     assert_eq!((found.name, found.offset), (&b"main"[..], 8));
 }
 
+#[test]
+fn stored_java_traces_give_their_waits() {
+    let first_lock = |version: u32| {
+        let mut report = tracekit("locks", "--report");
+        let report = run(report.arg(data(&format!("stored/{version}/java"))).args(["--format=json", "-o-"])).ok();
+        serde_json::from_str::<serde_json::Value>(&report).unwrap()["processes"][0]["locks"][0].take()
+    };
+    let (old, new) = (first_lock(1), first_lock(3));
+    assert_eq!((&old["contended"], &old["holders"]), (&4.into(), &serde_json::json!([])));
+    assert_eq!((&new["name"], &new["contended"]), (&"Shop.STOCK".into(), &30.into()));
+    assert_eq!(new["holders"][0]["stack"][0]["function"], "Shop.audit");
+}
+
 fn report_of_stored(version: u32, name: &str) -> serde_json::Value {
     let (directory, name) = (scratch(), format!("{name}.gz"));
     std::fs::copy(data(&format!("stored/{version}/{name}")), directory.path().join(&name)).unwrap();

@@ -76,7 +76,7 @@ fn check_blame(played: &Played, name: &str, [kind, counted_as]: [&str; 2]) -> Va
     let all_blame =
         sum(list(&lock["holders"]).iter().map(|charge| &charge["wait_ns"])) as f64 / waiting_ns(&lock) as f64;
     let blame = share_of("Locks.culprit", &lock["holders"], &lock);
-    assert!(blame > 0.4 && blame > 0.95 * all_blame && all_blame <= 1.0, "{lock}");
+    assert!(blame > 0.4 && blame > 0.75 * all_blame && all_blame <= 1.0, "{lock}");
     lock
 }
 

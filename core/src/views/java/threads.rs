@@ -88,7 +88,7 @@ impl ThreadTracks {
             exceptions: Exceptions::new(timeline, thread_type)?,
             waiters: Waiters::new(timeline, monitor_type)?,
             waiting: timeline.define_value(method_type, b"Thread waiting", IDLE_COLOR, Extras::NONE)?,
-            unended: timeline.define_value(notice_type, b"Wait never ended", BLOCKED_COLOR, Extras::NONE)?,
+            unended: timeline.define_value(notice_type, b"Wait never ended", None, Extras::NONE)?,
             wait_stacks: WaitStacks::new(timeline, thread_type)?,
             monitors: Map::new(timeline.heap()),
         })
