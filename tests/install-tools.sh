@@ -25,6 +25,8 @@ for pair in glib-2.0:libglib2.0-dev absl_synchronization:libabsl-dev tbb:libtbb-
     pkg-config --exists "${pair%:*}" 2>/dev/null || missing="$missing ${pair#*:}"
 done
 
+[ -e /usr/share/java/h2.jar ] || missing="$missing libh2-java"
+
 # Other targets are built from Rust's sources, which ffi/sysroot.sh can also fetch with micromamba.
 if ! command -v micromamba >/dev/null && command -v rustup >/dev/null; then
     rustup component add rust-src || echo "Without rust-src, only targets that rustup has added are tested." >&2

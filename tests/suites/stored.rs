@@ -26,7 +26,8 @@ fn a_stored_name_table_gives_its_names() {
 fn stored_java_traces_give_their_waits() {
     let first_lock = |version: u32| {
         let mut report = tracekit("locks", "--report");
-        let report = run(report.arg(data(&format!("stored/{version}/java"))).args(["--format=json", "-o-"])).ok();
+        let report =
+            run(report.arg(data(&format!("stored/{version}/java"))).args(["--format=json", "-o-"])).ok();
         serde_json::from_str::<serde_json::Value>(&report).unwrap()["processes"][0]["locks"][0].take()
     };
     let (old, new) = (first_lock(1), first_lock(3));

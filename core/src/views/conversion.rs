@@ -102,7 +102,7 @@ fn report<S>(damage: Damage, inputs: &mut dyn Inputs<S>) -> Result<(), Cause> {
 /// Applications own every type number, so a kind of trace needs most files to begin as its own do.
 fn recognise<S: Source>(merge: &Merge<'_, S>) -> View {
     let is_most = |count: usize| count * 2 > merge.upcoming().count();
-    if is_most(merge.upcoming().filter(|(origin, event)| java::begins_a_file(origin, event)).count()) {
+    if java::is_java(merge) {
         View::Threads
     } else if is_most(merge.upcoming().filter(|(_, event)| is_hello(event)).count()) {
         View::Named

@@ -15,5 +15,5 @@ mod view;
 mod wait_stacks;
 
 pub use events::{JavaEvent, LockEvent, Rare, Wait, WaitMode, is_definition, is_java};
-pub(super) use events::{begins_a_file, tie_rank};
+pub(super) use events::tie_rank;
 pub(super) use view::{object_view, thread_view};

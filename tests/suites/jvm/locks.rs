@@ -254,6 +254,11 @@ fn a_join_is_idle() {
                 .iter()
                 .any(|idle| idle["kind"] == "join" && idle["wait_ns"].as_u64() > Some(200_000_000))
         );
+        let text = run(&mut tracekit("summary", trace.path())).ok();
+        assert!(
+            text.split_once("\nIdle ").is_some_and(|(before, _)| !before.contains("Thread waiting")),
+            "{text}"
+        );
         for (view, locked) in [("threads", "Thread locked"), ("objects", "Monitor locked")] {
             let summary =
                 run(tracekit("summary", trace.path()).args(["--format", "json", "--view", view])).ok();

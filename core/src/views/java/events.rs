@@ -310,7 +310,7 @@ fn is_agents_hello(event: &Event<'_>) -> bool {
 }
 
 /// Whether either agent's file may have this as its first event.
-pub(in crate::views) fn begins_a_file(origin: &Origin, event: &Event<'_>) -> bool {
+fn begins_a_file(origin: &Origin, event: &Event<'_>) -> bool {
     let is_in_its_stream = match event.kind {
         THREAD_START | CLASS | METHOD => true,
         GC_START | GC_END | FREE => origin.generation == Generation::G1 && origin.id2 == COLLECTOR_STREAM,

@@ -8,7 +8,7 @@ use super::wait_stacks::WaitStacks;
 use crate::memory::Map;
 use crate::text::TextBuilder;
 use crate::timeline::{
-    Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId,
+    Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
 };
 use crate::{Cause, Value};
 
@@ -79,7 +79,13 @@ impl ThreadTracks {
             blocked_link: link(thread_type, monitor_type, b"Thread blocked")?,
             unblocked_link: link(monitor_type, thread_type, b"Thread unblocked")?,
             locked: timeline.define_value(method_type, b"Thread locked", BLOCKED_COLOR, Extras::NONE)?,
-            parked: timeline.define_value(method_type, b"Thread parked", IDLE_COLOR, Extras::NONE)?,
+            parked: timeline.define_value_of_kind(
+                method_type,
+                b"Thread parked",
+                IDLE_COLOR,
+                Extras::NONE,
+                ValueKind::Idle,
+            )?,
             renamed: timeline.define_value(notice_type, b"Thread renamed", None, Extras::NONE)?,
             name_fields: timeline.define_fields(&[b"NewName"])?,
             thread_fields: timeline.define_fields(&[b"Priority", b"IsDaemon"])?,
@@ -87,7 +93,13 @@ impl ThreadTracks {
             monitor_fields: ObjectFields::new(timeline, b"Monitor")?,
             exceptions: Exceptions::new(timeline, thread_type)?,
             waiters: Waiters::new(timeline, monitor_type)?,
-            waiting: timeline.define_value(method_type, b"Thread waiting", IDLE_COLOR, Extras::NONE)?,
+            waiting: timeline.define_value_of_kind(
+                method_type,
+                b"Thread waiting",
+                IDLE_COLOR,
+                Extras::NONE,
+                ValueKind::Idle,
+            )?,
             unended: timeline.define_value(notice_type, b"Wait never ended", None, Extras::NONE)?,
             wait_stacks: WaitStacks::new(timeline, thread_type)?,
             monitors: Map::new(timeline.heap()),
