@@ -55,6 +55,11 @@ const fn padding_for(layout: Layout) -> usize {
     if layout.align() > ALIGN { layout.align() } else { 0 }
 }
 
+/// From 1 to `padding`, unless that is 0.
+fn skip_for(block: NonNull<u8>, padding: usize) -> usize {
+    padding - (block.addr().get() & padding.saturating_sub(1))
+}
+
 // SAFETY: blocks come from a callback that `Heap::new` requires to be a sound allocator, and copies
 // of a heap share it.
 unsafe impl Allocator for Heap {
@@ -67,7 +72,7 @@ unsafe impl Allocator for Heap {
         let block = unsafe { (self.resize)(self.user, null_mut(), 0, layout.size() + padding) };
         let mut start = NonNull::new(block.cast::<u8>()).ok_or(AllocError)?;
         if padding > 0 {
-            let skipped = padding - (start.addr().get() & (padding - 1));
+            let skipped = skip_for(start, padding);
             // SAFETY: `skipped` is between 1 and `padding`, the extra bytes asked for.
             unsafe {
                 start = start.add(skipped);
@@ -87,18 +92,24 @@ unsafe impl Allocator for Heap {
     }
 
     unsafe fn grow(&self, start: NonNull<u8>, old: Layout, new: Layout) -> Result<NonNull<[u8]>, AllocError> {
-        if padding_for(old) > 0 || padding_for(new) > 0 {
-            let moved = self.allocate(new)?;
-            // SAFETY: the old block is live and no larger than the new one.
-            unsafe {
-                start.copy_to_nonoverlapping(moved.cast(), old.size());
-                self.deallocate(start, old);
-            }
-            return Ok(moved);
+        let padding = padding_for(old);
+        if padding != padding_for(new) {
+            return Err(AllocError);
         }
-        // SAFETY: `start` came from this callback with that size.
-        let block = unsafe { (self.resize)(self.user, start.as_ptr().cast(), old.size(), new.size()) };
-        Ok(NonNull::slice_from_raw_parts(NonNull::new(block.cast()).ok_or(AllocError)?, new.size()))
+        // SAFETY: `allocate` made `start` with the old layout, and the new block has room for any skip.
+        unsafe {
+            let skipped = if padding > 0 { usize::from(start.sub(1).read()) } else { 0 };
+            let block = start.sub(skipped).as_ptr().cast();
+            let block = (self.resize)(self.user, block, old.size() + padding, new.size() + padding);
+            let block = NonNull::new(block.cast::<u8>()).ok_or(AllocError)?;
+            let start = block.add(skip_for(block, padding));
+            let moved = block.add(skipped);
+            if start != moved {
+                moved.copy_to(start, old.size());
+                start.sub(1).write(start.offset_from_unsigned(block) as u8);
+            }
+            Ok(NonNull::slice_from_raw_parts(start, new.size()))
+        }
     }
 }
 

@@ -19,12 +19,6 @@ impl<T> HashIndex<T> {
         Self(HashTable::new_in(heap))
     }
 
-    /// An upper bound on the bytes that reserving `count` items allocates.
-    pub fn bytes_for(count: usize) -> Option<usize> {
-        let buckets = count.checked_add(count / 7 + 16)?.checked_next_power_of_two()?;
-        buckets.checked_mul(size_of::<T>() + 1)?.checked_add(64)
-    }
-
     pub fn reserve(&mut self, more: usize, hash: impl Fn(&T) -> u64) -> Result<(), Cause> {
         self.0.try_reserve(more, hash).map_err(|_| Cause::NoMemory)
     }

@@ -5,65 +5,57 @@ use super::symbol::MISS;
 use crate::Cause;
 use crate::memory::{Heap, List};
 
-/// From `addresses[i]` up to the next one, lookups give `owners[i]`.
-pub(super) struct Boundaries {
-    pub addresses: List<u64>,
-    pub owners: List<u32>,
+/// From its address up to the next boundary, lookups give its owner.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(super) struct Boundary {
+    pub address: u64,
+    pub owner: u32,
 }
 
-impl Boundaries {
-    /// The most that `new` allocates for each range.
-    pub const BYTES_PER_RANGE: usize = 2 * (8 + 4) + 4;
+/// All boundaries, in ascending order.
+pub(super) struct Sweep<'a> {
+    ranges: &'a [Record],
+    next_range: usize,
+    /// The ranges that have begun and may not have ended, innermost last.
+    open: List<u32>,
+}
 
+impl<'a> Sweep<'a> {
     /// `ranges` have distinct, ascending starts. Where they overlap, the greatest start wins.
-    pub fn new(ranges: &[Record], heap: Heap) -> Result<Self, Cause> {
-        let mut boundaries = Self { addresses: List::new(heap), owners: List::new(heap) };
-        boundaries.addresses.reserve_exact(2 * ranges.len())?;
-        boundaries.owners.reserve_exact(2 * ranges.len())?;
+    pub fn new(ranges: &'a [Record], heap: Heap) -> Result<Self, Cause> {
         let mut open = List::new(heap);
         open.reserve_exact(ranges.len())?;
-        for (range, index) in ranges.iter().zip(0..) {
-            boundaries.close_ranges(ranges, &mut open, Some(range.start))?;
-            boundaries.push(range.start, index)?;
-            open.push(index)?;
+        Ok(Self { ranges, next_range: 0, open })
+    }
+
+    #[inline]
+    fn innermost_last(&self) -> Option<u64> {
+        Some(self.ranges.get(*self.open.last()? as usize)?.last())
+    }
+
+    /// The next one, unless it is past `limit`.
+    #[inline]
+    pub fn next_up_to(&mut self, limit: u64) -> Option<Boundary> {
+        let start = self.ranges.get(self.next_range).map(|range| range.start);
+        let end = self.innermost_last().and_then(|last| last.checked_add(1));
+        let address = start.into_iter().chain(end).min().filter(|&address| address <= limit)?;
+        while self.innermost_last().is_some_and(|last| last < address) {
+            self.open.pop();
         }
-        boundaries.close_ranges(ranges, &mut open, None)?;
-        Ok(boundaries)
-    }
-
-    fn push(&mut self, address: u64, owner: u32) -> Result<(), Cause> {
-        self.addresses.push(address)?;
-        self.owners.push(owner)
-    }
-
-    /// Ends the open ranges that end before `next_start`, each handing over to the one around it.
-    fn close_ranges(
-        &mut self,
-        ranges: &[Record],
-        open: &mut List<u32>,
-        next_start: Option<u64>,
-    ) -> Result<(), Cause> {
-        let innermost_last = |open: &[u32]| Some(ranges.get(*open.last()? as usize)?.last());
-        while let Some(end) = innermost_last(open).and_then(|last| last.checked_add(1)) {
-            if next_start.is_some_and(|next_start| end > next_start) {
-                break;
-            }
-            while innermost_last(open).is_some_and(|last| last < end) {
-                open.pop();
-            }
-            if next_start != Some(end) {
-                self.push(end, open.last().copied().unwrap_or(MISS))?;
-            }
+        if start == Some(address) {
+            // There is room for every range.
+            _ = self.open.push(self.next_range as u32);
+            self.next_range += 1;
         }
-        Ok(())
+        Some(Boundary { address, owner: self.open.last().copied().unwrap_or(MISS) })
     }
+}
 
-    /// The answer for `address`, given that only the boundaries `from..to` can decide it.
-    // A call would make every lookup save registers.
-    #[inline(always)]
-    pub fn search(&self, from: usize, to: usize, address: u64) -> u32 {
-        let passed =
-            self.addresses.get(from..to).unwrap_or_default().partition_point(|&start| start <= address);
-        passed.checked_sub(1).and_then(|last| self.owners.get(from + last)).copied().unwrap_or(MISS)
-    }
+/// The answer for `address`, given that only these boundaries can decide it.
+// A call would make every lookup save registers.
+#[inline(always)]
+pub(super) fn search(boundaries: &[Boundary], address: u64) -> u32 {
+    let passed = boundaries.partition_point(|boundary| { boundary.address } <= address);
+    passed.checked_sub(1).and_then(|last| boundaries.get(last)).map_or(MISS, |boundary| boundary.owner)
 }

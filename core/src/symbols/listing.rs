@@ -1,6 +1,6 @@
 //! A table as a whole, for those who list or convert it.
 
-use super::symbol::{MISS, Symbol};
+use super::symbol::Symbol;
 use super::table::Symbols;
 
 impl Symbols {
@@ -15,9 +15,16 @@ impl Symbols {
     /// index. A range with others nested in it has several runs, and no byte is in two.
     #[doc(hidden)]
     pub fn runs(&self) -> impl Iterator<Item = (u64, u64, u32)> {
-        let boundaries = self.index.boundaries();
-        let lasts = boundaries.addresses.iter().skip(1).map(|next| next - 1).chain([u64::MAX]);
-        let runs = boundaries.addresses.iter().zip(lasts).zip(boundaries.owners.iter());
-        runs.map(|((&first, last), &owner)| (first, last, owner)).filter(|&(_, _, owner)| owner != MISS)
+        let ranges = self.records.get(..self.len()).unwrap_or_default();
+        ranges.iter().enumerate().flat_map(move |(position, range)| {
+            let limit = ranges.get(position + 1).map_or(u64::MAX, |next| next.start - 1);
+            let run_from = move |first: u64| {
+                let owner = self.index.lookup(first);
+                Some((first, ranges.get(owner as usize)?.last().min(limit), owner))
+            };
+            core::iter::successors(run_from(range.start), move |&(_, last, _)| {
+                (last < limit).then(|| run_from(last + 1))?
+            })
+        })
     }
 }

@@ -3,7 +3,7 @@
 //! Modules are found by splitting the ranges at their widest gaps. Each is cut into equal spans with
 //! a few ranges in each, so a lookup is a search among the modules, a shift, and one cache line.
 
-use super::boundaries::Boundaries;
+use super::boundaries::{Boundary, Sweep, search};
 use super::bucket::{Answer, Bucket, MAX_SHIFT};
 use super::record::Record;
 use super::symbol::MISS;
@@ -31,7 +31,8 @@ pub(super) struct RangeIndex {
     later_bases: List<u64>,
     modules: List<Module>,
     buckets: List<Bucket>,
-    boundaries: Boundaries,
+    /// Only those that some bucket has to search.
+    boundaries: List<Boundary>,
 }
 
 impl RangeIndex {
@@ -40,7 +41,10 @@ impl RangeIndex {
         let modules = range_count.min(MAX_MODULES) * (size_of::<Module>() + size_of::<u64>());
         let buckets = (range_count / RANGES_PER_BUCKET + 3 * range_count.min(MAX_MODULES) + 1)
             .checked_mul(size_of::<Bucket>())?;
-        range_count.checked_mul(Boundaries::BYTES_PER_RANGE)?.checked_add(buckets)?.checked_add(modules)
+        range_count
+            .checked_mul(2 * size_of::<Boundary>() + size_of::<u32>())?
+            .checked_add(buckets)?
+            .checked_add(modules)
     }
 
     /// `ranges` have distinct, ascending starts.
@@ -48,7 +52,6 @@ impl RangeIndex {
         if ranges.len() > (u32::MAX / 4) as usize {
             return Err(Cause::TooManyItems);
         }
-        let boundaries = Boundaries::new(ranges, heap)?;
         let groups = split_into_modules(ranges);
         let (mut later_bases, mut modules, mut buckets) = (List::new(heap), List::new(heap), List::new(heap));
         let module_count = groups.clone().count();
@@ -64,14 +67,11 @@ impl RangeIndex {
             modules.push(module)?;
         }
         buckets.reserve_exact(bucket_total as usize)?;
-        for module in modules.iter() {
-            module.fill(&boundaries, &mut buckets)?;
+        let mut filler = Filler::new(ranges, heap)?;
+        for (position, module) in modules.iter().enumerate() {
+            filler.fill(module, later_bases.get(position).map_or(u64::MAX, |next| next - 1), &mut buckets)?;
         }
-        Ok(Self { later_bases, modules, buckets, boundaries })
-    }
-
-    pub fn boundaries(&self) -> &Boundaries {
-        &self.boundaries
+        Ok(Self { later_bases, modules, buckets, boundaries: filler.boundaries })
     }
 
     /// The index of the range that covers `address`, or `MISS`.
@@ -106,7 +106,9 @@ impl RangeIndex {
     fn answer(&self, slot: Option<(&Bucket, i16)>, address: u64) -> u32 {
         match slot.map(|(bucket, offset)| bucket.answer(offset)) {
             Some(Answer::Index(index)) => index,
-            Some(Answer::Search { from, to }) => self.boundaries.search(from, to, address),
+            Some(Answer::Search { from, to }) => {
+                self.boundaries.get(from..to).map_or(MISS, |own| search(own, address))
+            }
             None => MISS,
         }
     }
@@ -121,29 +123,63 @@ impl Module {
         let offset_mask = (1 << shift.min(MAX_SHIFT)) - 1;
         Self { base, first_bucket, bucket_count: (span >> shift) as u32 + 1, shift, offset_mask }
     }
+}
 
-    fn fill(&self, boundaries: &Boundaries, buckets: &mut List<Bucket>) -> Result<(), Cause> {
-        let addresses = &*boundaries.addresses;
-        let passed = |from: usize, address: u64| {
-            from + addresses.iter().skip(from).take_while(|&&a| a <= address).count()
-        };
-        let mut to = addresses.partition_point(|&address| address <= self.base);
-        for number in 0..u64::from(self.bucket_count) {
-            let first = self.base + (number << self.shift);
+/// Makes the buckets in order of address.
+struct Filler<'a> {
+    sweep: Sweep<'a>,
+    /// The first `kept` are those of buckets that search. Any after them is the latest.
+    boundaries: List<Boundary>,
+    kept: usize,
+    most_boundaries: usize,
+}
+
+impl<'a> Filler<'a> {
+    fn new(ranges: &'a [Record], heap: Heap) -> Result<Self, Cause> {
+        let sweep = Sweep::new(ranges, heap)?;
+        Ok(Self { sweep, boundaries: List::new(heap), kept: 0, most_boundaries: 2 * ranges.len() })
+    }
+
+    /// The addresses after `limit` are those of later modules.
+    fn fill(&mut self, module: &Module, limit: u64, buckets: &mut List<Bucket>) -> Result<(), Cause> {
+        for number in 0..u64::from(module.bucket_count) {
+            let first = module.base + (number << module.shift);
             // A span that runs off the end of the address space also gets the addresses that wrap.
-            let last = first.checked_add((1 << self.shift) - 1);
-            let from = passed(to, first).saturating_sub(1);
-            to = passed(from, last.unwrap_or(u64::MAX));
-            let owners = boundaries.owners.get(from..to).unwrap_or_default().iter().copied();
-            let offsets = addresses.iter().skip(from).map(|address| address.saturating_sub(first));
-            let direct = if self.shift <= MAX_SHIFT && last.is_some() {
-                Bucket::direct(offsets.zip(owners))
-            } else {
-                None
-            };
-            buckets.push(direct.unwrap_or(Bucket::search(from as u32, to as u32)))?;
+            let last = first.checked_add((1 << module.shift) - 1);
+            let from = self.advance(first, last.unwrap_or(u64::MAX).min(limit))?;
+            let own = self.boundaries.get(from..).unwrap_or_default().iter();
+            let offsets = own.map(|&Boundary { address, owner }| (address.saturating_sub(first), owner));
+            let direct =
+                (module.shift <= MAX_SHIFT && last.is_some()).then(|| Bucket::direct(offsets)).flatten();
+            buckets.push(direct.unwrap_or_else(|| self.keep(from)))?;
         }
-        buckets.push(Bucket::search(to.saturating_sub(1) as u32, addresses.len() as u32))
+        let from = self.advance(0, limit)?;
+        buckets.push(self.keep(from))
+    }
+
+    /// Takes in the boundaries up to `last`. Returns the position of the one in force at `first`.
+    #[inline]
+    fn advance(&mut self, first: u64, last: u64) -> Result<usize, Cause> {
+        if let Some(&latest) = self.boundaries.last().filter(|_| self.boundaries.len() > self.kept) {
+            self.boundaries.truncate(self.kept);
+            self.boundaries.push(latest)?;
+        }
+        let mut from = self.boundaries.len().saturating_sub(1);
+        while let Some(boundary) = self.sweep.next_up_to(last) {
+            let len = self.boundaries.len();
+            from = if { boundary.address } <= first { len } else { from };
+            // Doubling, but never past what `bytes_for` has promised.
+            if len == 0 || len.is_power_of_two() {
+                self.boundaries.reserve_exact(len.max(1).min(self.most_boundaries - len))?;
+            }
+            self.boundaries.push(boundary)?;
+        }
+        Ok(from)
+    }
+
+    fn keep(&mut self, from: usize) -> Bucket {
+        self.kept = self.boundaries.len();
+        Bucket::search(from as u32, self.kept as u32)
     }
 }
 

@@ -1,5 +1,7 @@
 //! A symbol as stored: 32 bytes, with its strings in a pool.
 
+#![allow(unsafe_code)]
+
 use super::symbol::{Kind, flags};
 use crate::Cause;
 use crate::memory::{Heap, List};
@@ -7,8 +9,9 @@ use crate::memory::{Heap, List};
 const FLAGS_SHIFT: u32 = 24;
 const NAME_LEN_MASK: u32 = (1 << FLAGS_SHIFT) - 1;
 
+/// It never straddles two cache lines. Only the `Strings` that made it may be asked for its texts.
 #[derive(Clone, Copy)]
-#[repr(C)]
+#[repr(C, align(32))]
 pub(super) struct Record {
     pub start: u64,
     /// Until it is resolved, an unsized symbol keeps here the most that it may cover.
@@ -135,9 +138,14 @@ impl Strings {
         self.text(record.name_span()).unwrap_or_default()
     }
 
-    /// Always there. A branch that is never taken is cheaper than choosing a default.
+    /// For lookups, in which checks would be a fifth of the work.
     #[inline(always)]
-    pub fn name_and_object(&self, record: &Record) -> Option<(&[u8], &[u8])> {
-        Some((self.text(record.name_span())?, self.text(*self.objects.get(record.object as usize)?)?))
+    pub fn name_and_object(&self, record: &Record) -> (&[u8], &[u8]) {
+        // SAFETY: only this module sets a record's spans, each to what has been stored. Neither list ever shrinks.
+        unsafe {
+            let text =
+                |(at, len): (u32, u32)| self.pool.get_unchecked(at as usize..at as usize + len as usize);
+            (text(record.name_span()), text(*self.objects.get_unchecked(record.object as usize)))
+        }
     }
 }

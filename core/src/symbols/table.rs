@@ -1,13 +1,13 @@
 //! The table: records in address order, with an index by address and one by name.
 
 use super::builder::{Builder, Extent};
-use super::name_index::index_names;
+use super::name_index::ByName;
 use super::range_index::RangeIndex;
 use super::record::{Record, Strings};
 use super::resolve;
 use super::symbol::{Completeness, Kind, MISS, NameIndex, Range, Symbol};
 use crate::Cause;
-use crate::memory::{HashIndex, Heap, List, hash_of};
+use crate::memory::{Heap, List};
 
 /// Lookups take no lock, never allocate, and finish in a bounded number of steps.
 pub struct Symbols {
@@ -17,7 +17,7 @@ pub struct Symbols {
     pub(super) records: List<Record>,
     range_count: usize,
     pub(super) strings: Strings,
-    by_name: Option<HashIndex<u32>>,
+    by_name: Option<ByName>,
     base: u64,
     is_jit: bool,
     pub(super) completeness: Completeness,
@@ -42,13 +42,13 @@ impl Symbols {
     /// A block of this size is enough for [`Heap::in_block`] to serve [`from_ranges`](Self::from_ranges).
     #[doc(hidden)]
     pub fn bytes_for<'a>(ranges: impl Iterator<Item = Range<'a>>) -> Option<usize> {
-        const SLACK: usize = 256;
+        const SLACK: usize = 320;
         let (count, name_bytes) = measure(ranges);
         count
             .checked_mul(size_of::<Record>())?
             .checked_add(name_bytes)?
             .checked_add(RangeIndex::bytes_for(count)?)?
-            .checked_add(HashIndex::<u32>::bytes_for(count)?)?
+            .checked_add(ByName::bytes_for(count)?)?
             .checked_add(Heap::BLOCK_OVERHEAD + SLACK)
     }
 
@@ -61,7 +61,7 @@ impl Symbols {
         let base = lowest(Kind::Code).or_else(|| lowest(Kind::Unknown)).map_or(0, |range| range.start);
         let index = RangeIndex::new(ranges, heap)?;
         let by_name =
-            (name_index == NameIndex::Build).then(|| index_names(&records, &strings)).transpose()?;
+            (name_index == NameIndex::Build).then(|| ByName::new(&records, &strings)).transpose()?;
         Ok(Self {
             index,
             bias: 0,
@@ -144,11 +144,8 @@ impl Symbols {
     /// The symbol, alias or label with exactly this name; of several, the one at the lowest address.
     pub fn find(&self, name: &[u8]) -> Option<Symbol<'_>> {
         let is_it = |record: &&Record| self.strings.name(record) == name;
-        let record_at = |&index: &u32| self.records.get(index as usize);
         let record = match &self.by_name {
-            Some(by_name) => {
-                record_at(by_name.find(hash_of(name), |index| record_at(index).filter(is_it).is_some())?)
-            }
+            Some(by_name) => by_name.find(name, &self.records, &self.strings),
             None => self.records.iter().filter(is_it).min_by_key(|record| record.precedence()),
         };
         self.symbol_of_any(record?)
@@ -177,7 +174,7 @@ impl Symbols {
             }
         }
         if self.by_name.is_some() {
-            self.by_name = Some(index_names(&self.records, &self.strings)?);
+            self.by_name = Some(ByName::new(&self.records, &self.strings)?);
         }
         Ok(self)
     }
@@ -189,7 +186,7 @@ impl Symbols {
 
     #[inline(always)]
     fn symbol(&self, record: &Record, index: u32) -> Option<Symbol<'_>> {
-        let (name, object) = self.strings.name_and_object(record)?;
+        let (name, object) = self.strings.name_and_object(record);
         Some(Symbol {
             start: record.start.wrapping_add(self.bias),
             size: record.size,

@@ -59,6 +59,18 @@ proptest! {
     }
 
     #[test]
+    fn runs_cover_every_range_with_its_answer(ranges in layouts()) {
+        let symbols = table(&ranges, Heap::GLOBAL);
+        let runs: Vec<_> = symbols.runs().collect();
+        prop_assert!(runs.is_sorted_by(|a, b| a.1 < b.0 && (a.1 + 1 < b.0 || a.2 != b.2)));
+        let edges = ranges.iter().flat_map(|&(start, size)| [start, start.wrapping_add(size)]);
+        for address in edges.flat_map(|edge| [edge.wrapping_sub(1), edge]) {
+            let run = runs.iter().find(|run| (run.0..=run.1).contains(&address));
+            prop_assert_eq!(run.map(|run| symbols.get(run.2).unwrap().start), by_brute_force(&ranges, address));
+        }
+    }
+
+    #[test]
     fn every_name_finds_its_range(ranges in layouts()) {
         let symbols = table(&ranges, Heap::GLOBAL);
         for (position, &(start, _)) in ranges.iter().enumerate() {
@@ -92,6 +104,18 @@ fn more_modules_than_the_directory_keeps_apart() {
         assert_eq!(symbols.lookup(start + size - 1).unwrap().start, start);
         assert_eq!(symbols.lookup(start + size), None);
     }
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn the_promised_block_is_enough_when_every_bucket_searches() {
+    let ranges: Vec<(u64, u64)> = (0..5000).map(|number| (number << 20, 100)).collect();
+    let names: Vec<String> = (0..ranges.len()).map(|n| format!("f{n}")).collect();
+    let size = Symbols::bytes_for(names.iter().map(|name| Range::new(0, 0, name.as_bytes()))).unwrap();
+    let mut block = vec![0u64; size.div_ceil(8)];
+    // SAFETY: the block outlives the table, and has no other user.
+    let symbols = table(&ranges, unsafe { Heap::in_block(block.as_mut_ptr().cast(), size) }.unwrap());
+    assert!(ranges.iter().all(|&(start, _)| symbols.lookup(start + 99).unwrap().start == start));
 }
 
 #[test]
