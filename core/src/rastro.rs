@@ -41,6 +41,9 @@ pub(crate) mod framer;
 pub(crate) mod parser;
 
 pub use encoder::Encoder;
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub use event::EventSink;
 pub use fields::Fields;
 pub use origin::{Generation, Origin};
 pub use wire::ByteOrder;

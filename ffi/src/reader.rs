@@ -5,6 +5,8 @@ mod handle;
 
 pub mod events;
 
+pub mod batches;
+
 pub mod named_event;
 
 pub mod named;

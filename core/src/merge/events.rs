@@ -12,7 +12,7 @@ use super::sync::ClockSync;
 use super::tournament::Tournament;
 use crate::io::{Source, TraceSource};
 use crate::memory::{Heap, List};
-use crate::rastro::{Generation, Origin};
+use crate::rastro::{EventSink, Generation, Origin};
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use crate::{Cause, Error, Event};
 
@@ -345,6 +345,19 @@ impl<'a, S: Source> Merge<'a, S> {
             (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
         }
         Ok(())
+    }
+
+    /// A quicker way for a single input, between the batches of `offer_events`. It may offer nothing, and what it
+    /// has given cannot be put back. Its events are at the merge's rate.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn offer_unmerged_events(&mut self, sink: &mut impl EventSink) {
+        if let [only] = &mut *self.streams
+            && self.is_winner_spent
+            && only.rate() == self.rate
+        {
+            only.offer_unframed_events(sink);
+        }
     }
 
     /// Undoes the taking of the last events that [`offer_events`](Self::offer_events) gave, given their streams.

@@ -10,13 +10,15 @@ use crate::io::{Source, TraceSource};
 use crate::memory::Heap;
 use crate::rastro::framer::{Framer, Step};
 use crate::rastro::parser::Frame;
-use crate::rastro::{Generation, Origin};
+use crate::rastro::{EventSink, Generation, Origin};
 use crate::recorder::Identity;
 use crate::recorder::vocabulary::END;
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use crate::{Cause, Error, Event, Place};
 
 const BATCH: usize = 64;
+/// Keeps offsets within 32 bits.
+const UNFRAMED_BYTES: usize = 1 << 30;
 const READ_AHEAD_BYTES: usize = 1 << 16;
 /// An event further than this past the horizon is on another clock, and waiting would not put it in order.
 const LONGEST_HOLD_NS: u64 = 1800 * NANOSECONDS_PER_SECOND;
@@ -232,6 +234,17 @@ impl<'a, S: Source> Stream<'a, S> {
             next += 1;
         }
         self.next = next;
+    }
+
+    /// After a batch is used up, moves past the events at hand for as long as they are taken. It offers none that
+    /// would have to be corrected or held back.
+    #[inline(always)]
+    pub fn offer_unframed_events(&mut self, sink: &mut impl EventSink) {
+        if self.correction.is_none() && self.horizon_ns.is_none() && self.next == self.found {
+            let bytes = self.input.bytes().get(self.batch_len..).unwrap_or_default();
+            let len = self.framer.offer_events(bytes.get(..UNFRAMED_BYTES).unwrap_or(bytes), sink);
+            self.input.skip(core::mem::take(&mut self.batch_len) + len as usize);
+        }
     }
 
     #[inline(always)]

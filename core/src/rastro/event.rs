@@ -15,3 +15,14 @@ pub struct Event<'a> {
     /// The values, in stored order.
     pub fields: Fields<'a>,
 }
+
+/// Takes events straight from the parser. It may refuse any.
+#[cfg(feature = "alloc")]
+pub trait EventSink {
+    /// Whether it may take another.
+    fn has_room(&self) -> bool;
+    /// The quick way, for events that [`Fields::small_integers`] can read.
+    fn take_integers(&mut self, event: &Event<'_>) -> bool;
+    /// For any event.
+    fn take(&mut self, event: &Event<'_>) -> bool;
+}

@@ -1,6 +1,7 @@
 //! The course of one file, INIT to STOP, over whatever unread bytes its owner has at hand.
 
 use super::detect::detect;
+use super::event::EventSink;
 use super::parser::{Frame, Layout, ParseError, Parser};
 use super::{ByteOrder, Generation, Origin, wire};
 use crate::{Cause, Error, Event, Place, Value};
@@ -99,6 +100,25 @@ impl Framer {
         }
         self.offset += u64::from(at - start);
         (count, at)
+    }
+
+    /// Offers the same events in one pass, with no frame stored. Returns the bytes of those that were taken.
+    #[inline(always)]
+    pub fn offer_events(&mut self, bytes: &[u8], sink: &mut impl EventSink) -> u32 {
+        let mut at = 0;
+        while sink.has_room() {
+            at = self.parser.offer_plain_frames(
+                bytes,
+                at,
+                #[inline(always)]
+                |_, event| sink.take_integers(&event),
+            );
+            let other = sink.has_room().then(|| self.parser.frame_in_same_base(bytes, at)).flatten();
+            let Some(frame) = other.filter(|frame| sink.take(&self.event(frame, bytes))) else { break };
+            at = frame.end;
+        }
+        self.offset += u64::from(at);
+        at
     }
 
     /// `at_end` says that no bytes follow these. An error ends the file.

@@ -45,6 +45,19 @@ impl Frame {
     pub fn kind(&self) -> u16 {
         (self.header >> wire::TYPE_SHIFT) as u16
     }
+
+    #[inline(always)]
+    fn event<'a>(&self, bytes: &'a [u8], order: ByteOrder, ticks_per_second: u64) -> Event<'a> {
+        let fields = Fields {
+            bytes,
+            kinds: self.header << 16,
+            next_word_at: self.words_at,
+            words_end: self.values_at,
+            value_at: self.values_at,
+            order,
+        };
+        Event { kind: self.kind(), ticks: self.ticks, ticks_per_second, fields }
+    }
 }
 
 #[derive(Clone)]
@@ -121,57 +134,92 @@ impl Parser {
         frames: &mut [Frame],
         adjust: impl Fn(u64) -> Option<u64>,
     ) -> (usize, u32) {
+        let mut count = 0;
+        let end = self.offer_plain_frames(
+            bytes,
+            at,
+            #[inline(always)]
+            |frame, _| {
+                let (Some(place), Some(ticks)) = (frames.get_mut(count), adjust(frame.ticks)) else {
+                    return false;
+                };
+                (*place, count) = (Frame { ticks, ..frame }, count + 1);
+                true
+            },
+        );
+        (count, end)
+    }
+
+    /// Offers each of the same events as it is found. Returns where the last that was taken ends.
+    #[inline(always)]
+    pub fn offer_plain_frames(
+        &self,
+        bytes: &[u8],
+        at: u32,
+        take: impl FnMut(Frame, Event<'_>) -> bool,
+    ) -> u32 {
         // Constant arguments give the two usual cases loops of their own.
         match (self.layout == Layout::G1, self.order == ByteOrder::NATIVE) {
-            (true, true) => self.plain_frames_in((false, ByteOrder::NATIVE), bytes, at, frames, adjust),
-            (false, true) => self.plain_frames_in((true, ByteOrder::NATIVE), bytes, at, frames, adjust),
-            (is_narrow, false) => self.plain_frames_in((!is_narrow, self.order), bytes, at, frames, adjust),
+            (true, true) => self.offer_plain_frames_in((false, ByteOrder::NATIVE), bytes, at, take),
+            (false, true) => self.offer_plain_frames_in((true, ByteOrder::NATIVE), bytes, at, take),
+            (is_narrow, false) => self.offer_plain_frames_in((!is_narrow, self.order), bytes, at, take),
         }
     }
 
     #[inline(always)]
-    fn plain_frames_in(
+    fn offer_plain_frames_in(
         &self,
         (is_wide, order): (bool, ByteOrder),
         bytes: &[u8],
-        mut at: u32,
-        frames: &mut [Frame],
-        adjust: impl Fn(u64) -> Option<u64>,
-    ) -> (usize, u32) {
-        const LARGEST: usize = 12 + 4 * 8;
-        let values_offset = if is_wide { 12 } else { 8 };
-        let start_at = |at: u32| {
-            // Events near the end are left to the general path, so that one check covers all reads.
-            let event = bytes.get(at as usize..at as usize + LARGEST)?;
-            let offset = if is_wide { read_u64(event, 4, order)? } else { read_u32(event, 4, order)?.into() };
-            Some((read_u32(event, 0, order)?, offset))
-        };
-        let frame_at = |at: u32, (header, offset): (u32, u64), len: u32| {
-            let ticks = adjust(self.base_ticks + (offset < self.offset_limit).then_some(offset)?)?;
-            let values_at = at + values_offset;
-            Some(Frame { ticks, end: at + len, header, words_at: values_at, values_at })
-        };
+        at: u32,
+        mut take: impl FnMut(Frame, Event<'_>) -> bool,
+    ) -> u32 {
+        // Events near the end are left to the general path, so that one check covers all reads of their fields too.
+        const ROOM: usize = 12 + 72;
+        let (&Self { base_ticks, offset_limit, rate, .. }, values_offset) =
+            (self, if is_wide { 12 } else { 8 });
+        let Some(mut rest) = bytes.get(at as usize..) else { return at };
+        let header_of = |rest: &[u8]| read_u32(rest.first_chunk::<ROOM>()?, 0, order);
         let len_of = |header: u32| Some(values_offset + plain_values_len(header)?);
+        let mut offer = {
+            #[inline(always)]
+            |rest: &[u8], header: u32, len: u32| {
+                let event = rest.first_chunk::<ROOM>()?;
+                let offset =
+                    if is_wide { read_u64(event, 4, order)? } else { read_u32(event, 4, order)?.into() };
+                let ticks = base_ticks + (offset < offset_limit).then_some(offset)?;
+                let frame_at = |at: u32| Frame {
+                    ticks,
+                    end: at + len,
+                    header,
+                    words_at: at + values_offset,
+                    values_at: at + values_offset,
+                };
+                let frame = frame_at((bytes.len() - rest.len()) as u32);
+                take(frame, frame_at(0).event(event, order, rate)).then_some(len as usize)
+            }
+        };
 
-        // While the header repeats, an event's place does not wait for the bytes of the one before.
-        let mut count = 0;
-        if let Some((header, _)) = start_at(at)
+        // While the header repeats, an event's place does not wait for the bytes of the one before. The remainders
+        // change nothing, but show the compiler that the steps are in bounds.
+        if let Some(header) = header_of(rest)
             && let Some(len) = len_of(header)
         {
-            while let Some(place) = frames.get_mut(count)
-                && let Some(start) = start_at(at).filter(|start| start.0 == header)
-                && let Some(frame) = frame_at(at, start, len)
+            while header_of(rest) == Some(header)
+                && let Some(len) = offer(rest, header, len)
             {
-                (*place, count, at) = (frame, count + 1, frame.end);
+                rest = rest.get(len % 64..).unwrap_or_default();
             }
         }
-        while let Some(place) = frames.get_mut(count)
-            && let Some(start) = start_at(at)
-            && let Some(frame) = len_of(start.0).and_then(|len| frame_at(at, start, len))
+        while let Some(header) = header_of(rest)
+            && let Some(len) = len_of(header).and_then(
+                #[inline(always)]
+                |len| offer(rest, header, len),
+            )
         {
-            (*place, count, at) = (frame, count + 1, frame.end);
+            rest = rest.get(len % 64..).unwrap_or_default();
         }
-        (count, at)
+        (bytes.len() - rest.len()) as u32
     }
 
     /// The event at `at`, if it is whole, sound, of an application's type, and keeps the time base.
@@ -253,15 +301,7 @@ impl Parser {
     /// The event that `frame` found in `bytes`.
     #[inline(always)]
     pub fn event<'a>(&self, frame: &Frame, bytes: &'a [u8]) -> Event<'a> {
-        let fields = Fields {
-            bytes,
-            kinds: frame.header << 16,
-            next_word_at: frame.words_at,
-            words_end: frame.values_at,
-            value_at: frame.values_at,
-            order: self.order,
-        };
-        Event { kind: frame.kind(), ticks: frame.ticks, ticks_per_second: self.rate, fields }
+        frame.event(bytes, self.order, self.rate)
     }
 }
 

@@ -42,20 +42,29 @@ impl tk_event {
     pub(crate) fn set(&mut self, event: &Event<'_>, room: &mut [tk_field]) -> Option<usize> {
         (self.ticks, self.ticks_per_second, self.r#type) =
             (event.ticks, event.ticks_per_second, event.kind.into());
-        let small_count = room.first_chunk_mut::<4>().and_then(|fields| {
-            event.fields.small_integers(|position, width, number| {
-                if let Some(field) = fields.get_mut(position) {
-                    (field.kind, field.value.u64) = (width.into(), number);
-                }
-            })
-        });
-        self.field_count = match small_count {
-            Some(count) => count,
-            None => set_any_fields(event.fields.clone(), room)?,
-        };
-        self.fields = room.as_ptr();
+        (self.field_count, self.fields) = (put_fields(&event.fields, room)?, room.as_ptr());
         Some(self.field_count)
     }
+}
+
+/// Puts them at the front of `room` and returns their count, unless they do not fit.
+#[inline(always)]
+pub fn put_fields(values: &Fields<'_>, room: &mut [tk_field]) -> Option<usize> {
+    match put_integers(values, room) {
+        Some(count) => Some(count),
+        None => set_any_fields(values.clone(), room),
+    }
+}
+
+/// Likewise, if they are a few unsigned integers.
+#[inline(always)]
+pub fn put_integers(values: &Fields<'_>, room: &mut [tk_field]) -> Option<usize> {
+    let fields = room.first_chunk_mut::<4>()?;
+    values.small_integers(|position, width, number| {
+        if let Some(field) = fields.get_mut(position) {
+            (field.kind, field.value.u64) = (width.into(), number);
+        }
+    })
 }
 
 #[cold]

@@ -1,5 +1,6 @@
 //! What a reader holds.
 
+use super::batches::Columns;
 use super::names::Names;
 use super::queue::Queue;
 use crate::arguments::BAD_ARGUMENT;
@@ -19,6 +20,8 @@ pub struct tk_reader {
     pub(super) merge: Merge<'static, Input>,
     names: InputNames,
     pub(super) queue: Queue,
+    /// Empty until the first batch, and then one.
+    pub(super) columns: List<Columns>,
     pub(super) named: Names,
     /// As last listed, until the inputs change.
     pub(super) runs: Option<Runs>,
@@ -48,6 +51,7 @@ impl tk_reader {
             merge: Merge::new(generation, heap),
             names: InputNames(List::new(heap)),
             queue: Queue::new(heap)?,
+            columns: List::new(heap),
             named: Names::new(heap),
             runs: None,
             #[cfg(feature = "hosted")]
