@@ -9,16 +9,35 @@ static tk_reader *open_trace(const char *directory)
     return reader;
 }
 
+static inline uint64_t sum_of(const tk_field *field, size_t count)
+{
+    uint64_t sum = 0;
+    for (const tk_field *end = field + count; field < end; field++)
+        sum += field->kind == TK_TEXT ? (uint8_t)field->value.text.data[0] : field->value.u64;
+    return sum;
+}
+
 /* The sum of all types, numbers, and first bytes of texts. */
 uint64_t bench_decode(const char *directory)
 {
     tk_reader *reader = open_trace(directory);
     uint64_t sum = 0;
-    for (const tk_event *event; tk_reader_next(reader, &event, NULL) == TK_OK;) {
-        sum += event->type;
-        for (const tk_field *field = event->fields, *end = field + event->field_count; field < end; field++)
-            sum += field->kind == TK_TEXT ? (uint8_t)field->value.text.data[0] : field->value.u64;
+    for (const tk_event_batch *batch; tk_reader_next_batch(reader, &batch, NULL) == TK_OK;) {
+        for (size_t i = 0; i < batch->count; i++)
+            sum += batch->types[i];
+        sum += sum_of(batch->fields, batch->field_count);
     }
+    tk_reader_close(reader);
+    return sum;
+}
+
+/* The same, an event at a time. */
+uint64_t bench_decode_singly(const char *directory)
+{
+    tk_reader *reader = open_trace(directory);
+    uint64_t sum = 0;
+    for (const tk_event *event; tk_reader_next(reader, &event, NULL) == TK_OK;)
+        sum += event->type + sum_of(event->fields, event->field_count);
     tk_reader_close(reader);
     return sum;
 }

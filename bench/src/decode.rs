@@ -17,6 +17,7 @@ const JVM: u64 = 70_000;
 
 unsafe extern "C" {
     fn bench_decode(directory: *const c_char) -> u64;
+    fn bench_decode_singly(directory: *const c_char) -> u64;
     fn bench_convert(directory: *const c_char) -> u64;
 }
 
@@ -84,6 +85,11 @@ impl Trace {
         unsafe { bench_decode(c_path(self.directory.path()).as_ptr()) }
     }
 
+    fn decode_singly(&self) -> u64 {
+        // SAFETY: a C string.
+        unsafe { bench_decode_singly(c_path(self.directory.path()).as_ptr()) }
+    }
+
     /// The floor: getting the bytes, and nothing else.
     fn read_only(&self) -> Option<u64> {
         let mut buffer = [0; 1 << 16];
@@ -116,6 +122,8 @@ pub fn run() {
                 ),
                 None => floor.beside_floor(|| Some(trace.decode()), || trace.read_only()),
             }
+            Row { work: "  the same", peer: "tk_reader_next", ..floor }
+                .compare(|| trace.decode(), || trace.decode_singly());
         }
     }
 }

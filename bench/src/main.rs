@@ -1,6 +1,7 @@
 //! `make bench [ONLY="lookup paje"]`: each job through the C interface, beside a peer or floor.
 
 mod calls;
+mod commands;
 mod decode;
 mod distortion;
 mod java;
@@ -14,6 +15,7 @@ mod paje_input;
 mod peers;
 mod record;
 mod scale;
+mod spans;
 mod stacks;
 
 const GROUPS: &[(&str, fn())] = &[
@@ -23,6 +25,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("unwind", stacks::run_unwinding),
     ("heap", stacks::run_heap),
     ("record", record::run),
+    ("spans", spans::run),
+    ("commands", commands::run),
     ("decode", decode::run),
     ("convert", decode::run_conversion),
     ("paje", paje::run),
