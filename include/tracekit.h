@@ -526,6 +526,35 @@ typedef struct tk_event {
 // Must not call back into its reader.
 typedef ptrdiff_t (*tk_source_fn)(void *user, uint8_t *buffer, size_t capacity);
 
+// The writer of one input.
+typedef struct tk_origin {
+  // By custom the process or rank, and the thread.
+  uint64_t id1;
+  uint64_t id2;
+  const char *host;
+  size_t host_len;
+} tk_origin;
+
+// Events in time order. It belongs to its reader, and lasts until the next call on that.
+// Later versions may add members at the end.
+typedef struct tk_event_batch {
+  // The inputs' own rate if they agree, and otherwise 10^9.
+  uint64_t ticks_per_second;
+  // At least 1.
+  size_t count;
+  // These three have an item for each event. Times are corrected by the sync file, and inputs count from 0.
+  const uint64_t *ticks;
+  const uint32_t *types;
+  const uint32_t *inputs;
+  // Event `i` has the fields from `field_starts[i]` up to, but not including, `field_starts[i + 1]`.
+  const uint32_t *field_starts;
+  // Those of all the events, one after the other.
+  const struct tk_field *fields;
+  size_t field_count;
+  // `origins[inputs[i]]` wrote event `i`.
+  const struct tk_origin *origins;
+} tk_event_batch;
+
 typedef struct tk_declared_field {
   // TK_U8 to TK_STACK.
   size_t kind;
@@ -1250,6 +1279,11 @@ tk_status tk_reader_next(struct tk_reader *reader, const struct tk_event **event
 
 // Frees a reader; NULL is ignored.
 void tk_reader_close(struct tk_reader *reader);
+
+// Like tk_reader_next, for the next several events at once. It is the fastest way to read a trace.
+tk_status tk_reader_next_batch(struct tk_reader *reader,
+                               const struct tk_event_batch **batch,
+                               struct tk_error *error);
 
 // Like tk_reader_next, with all that a recorder's trace says about the event. Declarations, names and modules are
 // taken in and passed over. It must see them, so read by name from the first event on.

@@ -4,8 +4,18 @@ use crate::support::*;
 use crate::viewers::*;
 use std::process::Command;
 
-pub const SELF_CHECKING: [&str; 9] =
-    ["arguments", "exhaustion", "jit", "locks", "options", "rastro", "recorder", "stacks", "symbols"];
+pub const SELF_CHECKING: [&str; 10] = [
+    "arguments",
+    "batches",
+    "exhaustion",
+    "jit",
+    "locks",
+    "options",
+    "rastro",
+    "recorder",
+    "stacks",
+    "symbols",
+];
 
 #[test]
 fn c_tests_pass_with_the_static_library() {
