@@ -526,13 +526,14 @@ typedef struct tk_event {
 // Must not call back into its reader.
 typedef ptrdiff_t (*tk_source_fn)(void *user, uint8_t *buffer, size_t capacity);
 
-// The writer of one input.
+// Who wrote an event: a file's thread, or one of the rings in a dump.
 typedef struct tk_origin {
   // By custom the process or rank, and the thread.
   uint64_t id1;
   uint64_t id2;
   const char *host;
-  size_t host_len;
+  // Which of the reader's inputs, from 0.
+  size_t input;
 } tk_origin;
 
 // Events in time order. It belongs to its reader, and lasts until the next call on that.
@@ -542,16 +543,16 @@ typedef struct tk_event_batch {
   uint64_t ticks_per_second;
   // At least 1.
   size_t count;
-  // These three have an item for each event. Times are corrected by the sync file, and inputs count from 0.
+  // These three have an item for each event. Times are corrected by the sync file.
   const uint64_t *ticks;
   const uint32_t *types;
-  const uint32_t *inputs;
+  const uint32_t *writers;
   // Event `i` has the fields from `field_starts[i]` up to, but not including, `field_starts[i + 1]`.
   const uint32_t *field_starts;
   // Those of all the events, one after the other.
   const struct tk_field *fields;
   size_t field_count;
-  // `origins[inputs[i]]` wrote event `i`.
+  // `origins[writers[i]]` wrote event `i`.
   const struct tk_origin *origins;
 } tk_event_batch;
 

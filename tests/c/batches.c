@@ -28,11 +28,11 @@ static void check_batch(const tk_event_batch *batch, tk_reader *singly)
     for (size_t i = 0; i < batch->count; i++) {
         const tk_event *event;
         OK(tk_reader_next(singly, &event, NULL));
-        const tk_origin *origin = &batch->origins[batch->inputs[i]];
-        CHECK(batch->types[i] == event->type && batch->inputs[i] == event->input);
+        const tk_origin *origin = &batch->origins[batch->writers[i]];
+        CHECK(batch->types[i] == event->type && origin->input == event->input);
         CHECK(batch->ticks[i] == event->ticks * (batch->ticks_per_second / event->ticks_per_second));
         CHECK(origin->id1 == event->id1 && origin->id2 == event->id2);
-        CHECK(!strcmp(origin->host, event->host) && origin->host_len == strlen(event->host));
+        CHECK(!strcmp(origin->host, event->host));
         CHECK(batch->field_starts[i + 1] - batch->field_starts[i] == event->field_count);
         check_fields(batch->fields + batch->field_starts[i], event->fields, event->field_count);
     }

@@ -15,7 +15,7 @@ use tracekit_core::{Cause, Event};
 
 const EVENTS: usize = 256;
 
-/// The writer of one input.
+/// Who wrote an event: a file's thread, or one of the rings in a dump.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tk_origin {
@@ -23,7 +23,8 @@ pub struct tk_origin {
     pub id1: u64,
     pub id2: u64,
     pub host: *const c_char,
-    pub host_len: usize,
+    /// Which of the reader's inputs, from 0.
+    pub input: usize,
 }
 
 /// Events in time order. It belongs to its reader, and lasts until the next call on that.
@@ -34,16 +35,16 @@ pub struct tk_event_batch {
     pub ticks_per_second: u64,
     /// At least 1.
     pub count: usize,
-    /// These three have an item for each event. Times are corrected by the sync file, and inputs count from 0.
+    /// These three have an item for each event. Times are corrected by the sync file.
     pub ticks: *const u64,
     pub types: *const u32,
-    pub inputs: *const u32,
+    pub writers: *const u32,
     /// Event `i` has the fields from `field_starts[i]` up to, but not including, `field_starts[i + 1]`.
     pub field_starts: *const u32,
     /// Those of all the events, one after the other.
     pub fields: *const tk_field,
     pub field_count: usize,
-    /// `origins[inputs[i]]` wrote event `i`.
+    /// `origins[writers[i]]` wrote event `i`.
     pub origins: *const tk_origin,
 }
 
@@ -51,15 +52,15 @@ pub(super) struct Columns {
     batch: tk_event_batch,
     arrays: Arrays,
     fields: List<tk_field>,
-    /// By input. Each is filled in at that input's next event.
+    /// By stream. Each is filled in at that stream's next event.
     origins: List<tk_origin>,
 }
 
 struct Arrays {
     ticks: [u64; EVENTS],
     types: [u32; EVENTS],
-    /// All 0 while there is one input.
-    inputs: [u32; EVENTS],
+    /// All 0 while there is one stream.
+    writers: [u32; EVENTS],
     field_starts: [u32; EVENTS + 1],
 }
 
@@ -107,7 +108,7 @@ impl EventSink for Cursor<'_> {
     }
 }
 
-const UNKNOWN_ORIGIN: tk_origin = tk_origin { id1: 0, id2: 0, host: null(), host_len: 0 };
+const UNKNOWN_ORIGIN: tk_origin = tk_origin { id1: 0, id2: 0, host: null(), input: 0 };
 
 impl Columns {
     #[cold]
@@ -117,24 +118,19 @@ impl Columns {
             count: 0,
             ticks: null(),
             types: null(),
-            inputs: null(),
+            writers: null(),
             field_starts: null(),
             fields: null(),
             field_count: 0,
             origins: null(),
         };
         let (fields, origins) = (filling::fields(heap, 2 * EVENTS)?, List::new(heap));
-        let arrays = Arrays { ticks: [0; _], types: [0; _], inputs: [0; _], field_starts: [0; _] };
+        let arrays = Arrays { ticks: [0; _], types: [0; _], writers: [0; _], field_starts: [0; _] };
         Ok(Self { batch, arrays, fields, origins })
     }
 
     /// `None` once all inputs have ended.
     fn fill(&mut self, merge: &mut Merge<'static, Input>) -> Result<Option<&tk_event_batch>, Damage> {
-        // Adding an input may have moved the hosts' names.
-        if self.origins.len() != merge.input_count() {
-            self.origins.truncate(0);
-            self.origins.grow_to(merge.input_count(), UNKNOWN_ORIGIN).map_err(|cause| damage(0, cause))?;
-        }
         let mut counts = self.take_unmerged_events(merge);
         while counts.0 == 0 {
             let wanted_fields;
@@ -154,7 +150,7 @@ impl Columns {
             count: counts.0,
             ticks: self.arrays.ticks.as_ptr(),
             types: self.arrays.types.as_ptr(),
-            inputs: self.arrays.inputs.as_ptr(),
+            writers: self.arrays.writers.as_ptr(),
             field_starts: self.arrays.field_starts.as_ptr(),
             fields: self.fields.as_ptr(),
             field_count: counts.1,
@@ -178,20 +174,26 @@ impl Columns {
     #[inline(never)]
     fn take_events(&mut self, merge: &mut Merge<'static, Input>) -> Result<((usize, usize), usize), Damage> {
         merge.start()?;
+        // Adding a stream may have moved the hosts' names.
+        if self.origins.len() != merge.stream_count() {
+            self.origins.truncate(0);
+            self.origins.grow_to(merge.stream_count(), UNKNOWN_ORIGIN).map_err(|cause| damage(0, cause))?;
+        }
         let mut cursor =
             Cursor { arrays: &mut self.arrays, count: 0, room: &mut self.fields, field_count: 0 };
         let (rate, origins, mut wanted_fields) = (merge.ticks_per_second(), &mut *self.origins, 0);
         merge.offer_events(
             #[inline(always)]
-            |input, origin, mut event| {
+            |(input, stream), origin, mut event| {
                 cursor
                     .arrays
-                    .inputs
+                    .writers
                     .get_mut(cursor.count)
                     .into_iter()
-                    .for_each(|place| *place = input as u32);
-                if let Some(unknown) = origins.get_mut(input).filter(|known| known.host.is_null()) {
-                    describe(origin, unknown);
+                    .for_each(|place| *place = stream as u32);
+                if let Some(unknown) = origins.get_mut(stream).filter(|known| known.host.is_null()) {
+                    let (&Origin { id1, id2, .. }, host) = (origin, origin.host().as_ptr().cast());
+                    *unknown = tk_origin { id1, id2, host, input };
                 }
                 event.ticks = rescale(event.ticks, event.ticks_per_second, rate);
                 let is_taken = cursor.take(&event);
@@ -203,12 +205,6 @@ impl Columns {
         )?;
         Ok(((cursor.count, cursor.field_count), wanted_fields))
     }
-}
-
-#[inline(always)]
-fn describe(origin: &Origin, place: &mut tk_origin) {
-    let host = origin.host();
-    *place = tk_origin { id1: origin.id1, id2: origin.id2, host: host.as_ptr().cast(), host_len: host.len() };
 }
 
 fn damage(input: usize, cause: Cause) -> Damage {
