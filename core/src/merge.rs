@@ -10,6 +10,7 @@ mod sync;
 mod tournament;
 
 pub use events::{Damage, Merge, Merged};
-pub(crate) use hello::{is_hello, is_ring};
+pub(crate) use hello::is_hello;
+pub use hello::is_ring;
 pub use runs::{Run, Runs};
 pub use sync::ClockSync;

@@ -56,7 +56,7 @@ pub use {
 
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
-pub use crate::merge::{Run, Runs};
+pub use crate::merge::{Run, Runs, is_ring};
 
 /// Whether a file in a trace directory is one of the trace's, by its name or its first four bytes.
 /// The name counts so that an empty or ruined file is reported rather than passed over.

@@ -5,6 +5,7 @@ mod following;
 mod hosts;
 mod live;
 mod named;
+mod rtos_locks;
 mod runs;
 mod scenes;
 mod schedule;

@@ -367,7 +367,7 @@ fn a_gap_shows_in_the_timeline_and_ends_what_was_open() {
     if has_viewers() {
         let (drawn, warnings) = converted(&packets(directory.path(), "gap"), None);
         assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["31|lost events|39|the ring was full"]);
-        assert!(drawn.states().contains(&"thread 0|30|30|work".into()) && drawn.states().len() == 21);
+        assert!(drawn.states().contains(&"thread 0|31|31|work".into()) && drawn.states().len() == 21);
         assert!(
             warnings.starts_with("tracekit: warning: 39 lost events") && warnings.lines().count() == 1,
             "{warnings}"

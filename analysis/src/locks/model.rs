@@ -18,7 +18,7 @@ pub use comparison::Change;
 pub use group::{Distribution, Group};
 pub use kind::{Kind, MutexProtocol, MutexType, RwLockPreference};
 pub use name::LockName;
-pub use problems::{Blocked, Step, Use};
+pub use problems::{Blocked, PriorityInversion, Step, Task, Use};
 pub use process::{Dropped, Process, Sampling};
 pub use profile::LockProfile;
 pub use purpose::{Purpose, purpose_of};

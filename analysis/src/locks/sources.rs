@@ -2,6 +2,7 @@
 
 mod counts;
 mod cycles;
+mod firmware;
 mod java;
 pub mod lock_file;
 mod native;

@@ -80,7 +80,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let is_unchecked = profile.processes.iter().any(|process| process.has_locks() && !process.tracks_order);
     ensure!(
         !(is_unchecked && arguments.fail_on.contains(&Fault::Inversion)),
-        "cannot fail on an inversion, since lock order was not tracked"
+        "cannot fail on an inversion, since lock order was not tracked; for firmware, there is priority-inversion"
     );
     exit_on_faults(arguments, &profile);
     Ok(done)

@@ -13,6 +13,7 @@ pub(crate) fn is_hello(event: &Event<'_>) -> bool {
         && texts.next() == Some(Value::Text(vocabulary::MAGIC))
 }
 
-pub(crate) fn is_ring(origin: &Origin) -> bool {
+/// Whether the writer is a ring, as in firmware.
+pub fn is_ring(origin: &Origin) -> bool {
     origin.id2 == 0 && origin.host().starts_with(HOST_PREFIX)
 }

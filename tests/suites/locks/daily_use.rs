@@ -69,7 +69,12 @@ fn fail_on_gives_4_only_for_what_it_names() {
         ("deadlock,inversion,inconsistent,wait=100s", "services stalls 20 0", 0, "store_lock"),
         ("wait=100ms", "services park", 0, "no waiting"),
         ("wait=0", "lives ending _exit", 5, "mutex"),
-        ("stall", "lives once", 2, "expected deadlock, inversion, inconsistent or wait=TIME"),
+        (
+            "stall",
+            "lives once",
+            2,
+            "expected deadlock, inversion, priority-inversion, inconsistent or wait=TIME",
+        ),
     ] {
         run(&mut locks(&format!("--fail-on {options}"), &scenario(words))).exits(status).says(message);
     }

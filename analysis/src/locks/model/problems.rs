@@ -1,7 +1,9 @@
-//! The parts of deadlocks and lock-order inversions.
+//! The parts of deadlocks, and of inversions of lock order and of priority.
 
 use super::name::LockName;
 use super::stack::Stack;
+use std::cmp::Reverse;
+use std::fmt;
 
 /// A lock, and where and how a thread took it or asked for it.
 #[derive(Clone)]
@@ -42,4 +44,58 @@ pub struct Blocked {
 pub struct Step {
     pub holds: Use,
     pub wants: Use,
+}
+
+/// A task of an RTOS. It displays with its priority, of which a higher one is more urgent.
+#[derive(Clone, Default, PartialEq)]
+pub struct Task {
+    pub name: String,
+    pub priority: Option<u32>,
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.priority.map_or(Ok(()), |priority| write!(f, " (priority {priority})"))
+    }
+}
+
+/// A task waited for a lock while less urgent tasks kept its holder from running.
+#[derive(Clone, Default)]
+pub struct PriorityInversion {
+    pub lock: String,
+    pub waiter: Task,
+    pub holder: Task,
+    /// The holder or, if that was waiting too, the last of the chain of holders.
+    pub preempted: Task,
+    /// Of the waits in which it happened.
+    pub count: u64,
+    pub wait_ns: u64,
+    pub wait_max_ns: u64,
+    /// When the longest began.
+    pub worst_at_ns: u64,
+    /// Each with its time on the processor, the longest first.
+    pub ran_instead: Vec<(Task, u64)>,
+}
+
+impl PriorityInversion {
+    pub fn inverted_ns(&self) -> u64 {
+        self.ran_instead.iter().fold(0, |sum, run| sum.saturating_add(run.1))
+    }
+
+    pub fn add_run(&mut self, task: &Task, cpu_ns: u64) {
+        match self.ran_instead.iter_mut().find(|run| run.0.name == task.name) {
+            Some(run) => run.1 = run.1.saturating_add(cpu_ns),
+            None => self.ran_instead.push((task.clone(), cpu_ns)),
+        }
+        self.ran_instead.sort_by_key(|run| Reverse(run.1));
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        if other.wait_max_ns > self.wait_max_ns {
+            (self.wait_max_ns, self.worst_at_ns) = (other.wait_max_ns, other.worst_at_ns);
+        }
+        (self.count, self.wait_ns) = (self.count + other.count, self.wait_ns.saturating_add(other.wait_ns));
+        other.ran_instead.iter().for_each(|(task, cpu_ns)| self.add_run(task, *cpu_ns));
+    }
 }

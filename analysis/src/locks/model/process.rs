@@ -1,7 +1,7 @@
 //! One process of a profile.
 
 use super::group::Group;
-use super::problems::{Blocked, Step};
+use super::problems::{Blocked, PriorityInversion, Step};
 use tracekit_core::locks::{CondvarStats, LockStats};
 
 /// What one program of one process did with its locks.
@@ -26,8 +26,10 @@ pub struct Process {
     pub is_partly_unseen: bool,
     /// No agent ran in it, so only those of its locks are known that it was seen to wait for.
     pub is_only_sampled: bool,
-    /// It was read from a trace, which has only the locks that were waited for.
+    /// It was read from a trace, which has only the locks that were waited for unless it is a board's.
     pub is_from_trace: bool,
+    /// It is firmware, and `pid` is its ring's id.
+    pub is_board: bool,
     /// Its waits were to be recorded as a trace too, and that failed.
     pub lacks_trace: bool,
     pub dropped: Dropped,
@@ -42,6 +44,8 @@ pub struct Process {
     /// The threads that are in no deadlock's cycle, longest wait first.
     pub blocked: Vec<Blocked>,
     pub inversions: Vec<Vec<Step>>,
+    /// The most costly first.
+    pub priority_inversions: Vec<PriorityInversion>,
 }
 
 /// Of which locks only one hold in so many was timed.
@@ -66,6 +70,7 @@ pub struct Dropped {
 impl Process {
     pub fn title(&self) -> String {
         match self.earlier_programs {
+            _ if self.is_board => format!("{} (ring {})", self.program, self.pid),
             0 => format!("{} (pid {})", self.program, self.pid),
             count => format!("{} (pid {}, image {count})", self.program, self.pid),
         }

@@ -2,7 +2,8 @@
 
 use super::options::Options;
 use crate::locks::model::{
-    Blocked, Charge, Distribution, Dropped, Group, Kind, LockProfile, Process, Stack, StackOf, Step, Use,
+    Blocked, Charge, Distribution, Dropped, Group, Kind, LockProfile, PriorityInversion, Process, Stack,
+    StackOf, Step, Task, Use,
 };
 use serde_json::Value;
 use std::io::{self, Write};
@@ -60,6 +61,7 @@ fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) ->
         "lock_order": process.tracks_order,
         "only_sampled": process.is_only_sampled,
         "from_trace": process.is_from_trace,
+        "board": process.is_board,
         "partly_unseen": process.is_partly_unseen,
         "warnings": process.warnings.clone(),
         "dropped": object! {
@@ -72,6 +74,7 @@ fn write_process<W: Write>(out: &mut W, process: &Process, options: &Options) ->
         "deadlocks": list(&process.deadlocks, |threads| object! { "threads": list(threads, blocked) }),
         "blocked": list(&process.blocked, blocked),
         "inversions": list(&process.inversions, |steps| object! { "steps": list(steps, step) }),
+        "priority_inversions": list(&process.priority_inversions, priority_inversion),
     };
     write!(out, r#"{},"locks":"#, members.to_string().strip_suffix('}').unwrap_or_default())?;
     write_list(out, options.locks.pick(&process.locks).into_iter().take(max), |out, group| {
@@ -195,6 +198,23 @@ fn blocked(thread: &Blocked) -> Value {
     members["holder"] = thread.holder.into();
     members["holder_stack"] = stack(&thread.holder_stack);
     members
+}
+
+fn priority_inversion(inversion: &PriorityInversion) -> Value {
+    let task = |task: &Task| object! { "name": &*task.name, "priority": task.priority };
+    object! {
+        "lock": &*inversion.lock,
+        "waiter": task(&inversion.waiter),
+        "holder": task(&inversion.holder),
+        "preempted": task(&inversion.preempted),
+        "count": inversion.count,
+        "wait_ns": inversion.wait_ns,
+        "wait_max_ns": inversion.wait_max_ns,
+        "worst_at_ns": inversion.worst_at_ns,
+        "ran_instead": list(&inversion.ran_instead, |(task, cpu_ns)| {
+            object! { "name": &*task.name, "priority": task.priority, "cpu_ns": *cpu_ns }
+        }),
+    }
 }
 
 fn step(step: &Step) -> Value {

@@ -1,9 +1,10 @@
 //! What the reports for people pick out: the worst processes, what is wrong, and who is to blame.
 
 use crate::locks::model::{
-    Blocked, Change, Charge, Frame, Group, Kind, LockName, Process, Sampling, StackOf, past_wrappers,
+    Blocked, Change, Charge, Frame, Group, Kind, LockName, PriorityInversion, Process, Sampling, StackOf,
+    past_wrappers,
 };
-use crate::text::units::duration;
+use crate::text::units::{duration, moment};
 use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -114,8 +115,35 @@ impl Process {
 
     /// 0 if nothing is wrong.
     pub(super) fn severity(&self) -> u8 {
-        let is_faulty = !self.inversions.is_empty() || self.misuses().next().is_some();
+        let is_faulty = !(self.inversions.is_empty() && self.priority_inversions.is_empty())
+            || self.misuses().next().is_some();
         u8::from(self.is_stuck()) * 2 + u8::from(is_faulty)
+    }
+}
+
+impl PriorityInversion {
+    /// What happened, a clause for each task.
+    pub(super) fn story(&self) -> Vec<String> {
+        let (waiter, at) = (&self.waiter, moment(self.worst_at_ns));
+        let mut clauses = vec![match self.count {
+            1 => format!("{waiter} waited {}, from {at}", duration(self.wait_ns)),
+            _ => format!(
+                "{waiter} waited {} in all; the longest was {}, from {at}",
+                duration(self.wait_ns),
+                duration(self.wait_max_ns)
+            ),
+        }];
+        clauses.push(match self.preempted.name == self.holder.name {
+            true => format!("{} held it, and was ready to run", self.holder),
+            false => format!(
+                "{} held it, and waited in turn for {}, which was ready to run",
+                self.holder, self.preempted
+            ),
+        });
+        clauses.extend(
+            self.ran_instead.iter().map(|(task, ns)| format!("{task} ran instead for {}", duration(*ns))),
+        );
+        clauses
     }
 }
 

@@ -169,6 +169,9 @@ fn summary(process: &Process) -> String {
     format!(
         "{}: {}, {waiting}{elapsed}{running}{sampled}{outside}",
         process.title(),
-        counted(process.lock_count(), if process.is_from_trace { "contended lock" } else { "lock" })
+        counted(
+            process.lock_count(),
+            if process.is_from_trace && !process.is_board { "contended lock" } else { "lock" }
+        )
     )
 }

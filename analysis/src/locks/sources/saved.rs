@@ -81,6 +81,7 @@ objects! {
         pid: u32, program: Text, running: bool, skipped_ns: u64, elapsed_ns: Option<u64>, sample: u64,
         lock_order: bool, partly_unseen: bool, only_sampled: bool, from_trace: bool, warnings: Vec<Text>, dropped: Dropped, locks: Vec<Row>,
         condvars: Vec<Row>, idle: Vec<Row>, deadlocks: Vec<Deadlock>, blocked: Vec<Blocked>, inversions: Vec<Inversion>,
+        board: bool, priority_inversions: Vec<PriorityInversion>,
     }
     Dropped { calls: u64, lifetimes: u64, details: u64, waiters: u64, lock_orders: bool }
     Row {
@@ -108,6 +109,11 @@ objects! {
     Use { name: Text, address: Address, read: bool, stack: Stack }
     Inversion { steps: Vec<Step> }
     Step { holds: Use, wants: Use }
+    PriorityInversion {
+        lock: Text, waiter: Task, holder: Task, preempted: Task, count: u64, wait_ns: u64, wait_max_ns: u64,
+        worst_at_ns: u64, ran_instead: Vec<Task>,
+    }
+    Task { name: Text, priority: Option<u32>, cpu_ns: u64 }
 }
 
 /// A lock has their durations, and an idle row their number.
@@ -171,6 +177,8 @@ impl Process {
             inversions: each(self.inversions, wrappers, |inversion, wrappers| {
                 each(inversion.steps, wrappers, step)
             }),
+            is_board: self.board,
+            priority_inversions: self.priority_inversions.into_iter().map(priority_inversion).collect(),
             ..model::Process::default()
         }
     }
@@ -279,6 +287,21 @@ fn blocked(saved: Blocked, wrappers: &Wrappers) -> model::Blocked {
         wants: lock_use(saved.wants, wrappers),
         holder: saved.holder,
         holder_stack: each(saved.holder_stack, wrappers, frame),
+    }
+}
+
+fn priority_inversion(saved: PriorityInversion) -> model::PriorityInversion {
+    let run = |saved: Task| (model::Task { name: saved.name.0, priority: saved.priority }, saved.cpu_ns);
+    model::PriorityInversion {
+        lock: saved.lock.0,
+        waiter: run(saved.waiter).0,
+        holder: run(saved.holder).0,
+        preempted: run(saved.preempted).0,
+        count: saved.count,
+        wait_ns: saved.wait_ns,
+        wait_max_ns: saved.wait_max_ns,
+        worst_at_ns: saved.worst_at_ns,
+        ran_instead: saved.ran_instead.into_iter().map(run).collect(),
     }
 }
 

@@ -25,6 +25,7 @@ pub struct LockSums<K> {
     unfinished_ns: u64,
     /// The counts of finished waits, by the histogram's bucket.
     buckets: BTreeMap<usize, u64>,
+    hold_buckets: BTreeMap<usize, u64>,
     waiters: BTreeMap<K, Charge>,
     holders: BTreeMap<Holder<K>, Charge>,
 }
@@ -33,7 +34,7 @@ impl<K: Ord + Copy> LockSums<K> {
     pub fn new(address: u64) -> Self {
         let (mut stats, buckets, waiters, holders): (LockStats, _, _, _) = Default::default();
         (stats.address, stats.lifetimes) = (address, 1);
-        Self { stats, unfinished_ns: 0, buckets, waiters, holders }
+        Self { stats, unfinished_ns: 0, buckets, hold_buckets: BTreeMap::new(), waiters, holders }
     }
 
     pub fn add_wait(&mut self, stack: K, wait_ns: u64, ending: Ending) {
@@ -62,6 +63,12 @@ impl<K: Ord + Copy> LockSums<K> {
         self.waiters.entry(stack).or_default().is_estimate = true;
     }
 
+    pub fn add_hold(&mut self, hold_ns: u64) {
+        self.stats.hold_ns = self.stats.hold_ns.saturating_add(hold_ns);
+        self.stats.hold_max_ns = self.stats.hold_max_ns.max(hold_ns);
+        *self.hold_buckets.entry(Histogram::bucket_of(hold_ns)).or_default() += 1;
+    }
+
     /// Its stacks are filled in later.
     pub fn blame(&mut self, holder: Holder<K>, charge: &Charge) {
         self.holders.entry(holder).or_default().add(charge);
@@ -76,6 +83,10 @@ impl<K: Ord + Copy> LockSums<K> {
         self.stats.add(&other.stats);
         self.unfinished_ns = self.unfinished_ns.saturating_add(other.unfinished_ns);
         other.buckets.iter().for_each(|(&bucket, count)| *self.buckets.entry(bucket).or_default() += count);
+        other
+            .hold_buckets
+            .iter()
+            .for_each(|(&bucket, count)| *self.hold_buckets.entry(bucket).or_default() += count);
         other.waiters.iter().for_each(|(&stack, charge)| self.waiters.entry(stack).or_default().add(charge));
         other.holders.iter().for_each(|(&holder, charge)| self.blame(holder, charge));
     }
@@ -94,6 +105,7 @@ impl<K: Ord + Copy> LockSums<K> {
         };
         Group {
             waits: distribution(&self.buckets, max_ns),
+            holds: distribution(&self.hold_buckets, self.stats.hold_max_ns),
             unfinished_wait_ns: self.unfinished_ns,
             holders: named(&mut self.holders.into_iter()),
             waiters: named(&mut self.waiters.into_iter().map(|(key, sum)| ((key, StackOf::Call), sum))),

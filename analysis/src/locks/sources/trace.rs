@@ -1,6 +1,6 @@
 //! Opens a trace, and hands it to the source for its kind.
 
-use super::java;
+use super::{firmware, java};
 use crate::diagnostics::{Warn, explain};
 use crate::locks::model::{Process, Wrappers};
 use anyhow::{Context, bail};
@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tracekit_core::memory::Heap;
-use tracekit_core::rastro::{Damage, Merge};
+use tracekit_core::rastro::{Damage, Merge, is_ring};
 use tracekit_core::views;
 use tracekit_host::files::{InputFile, trace_files_in};
 
@@ -37,18 +37,23 @@ impl Trace {
         Ok(is_trace.then_some(Self { merge, paths, damages }))
     }
 
-    /// Counts `window`, in nanoseconds since the first event. Also returns whether a file was corrupt.
+    /// Counts `window`, in nanoseconds on the clock that timelines show. Also returns whether a file was corrupt.
     pub fn read(
         mut self,
         window: Range<u64>,
         wrappers: &Wrappers,
         warn: &Warn,
     ) -> anyhow::Result<(Vec<Process>, bool)> {
-        if !views::java::is_java(&self.merge) {
-            bail!("this trace is not of a JVM, so it has no locks to report on; try `tracekit summary`");
-        }
-        let processes =
-            java::read(&mut self.merge, window, wrappers, &mut |damage| self.damages.push(damage));
+        let on_damage = &mut |damage| self.damages.push(damage);
+        let processes = if views::java::is_java(&self.merge) {
+            java::read(&mut self.merge, window, wrappers, on_damage)
+        } else if self.merge.origins().all(is_ring) {
+            firmware::read(&mut self.merge, window, on_damage)
+        } else {
+            bail!(
+                "this trace is not of a JVM or of firmware, so it has no locks to report on; try `tracekit summary`"
+            );
+        };
         for &Damage { input, error } in &self.damages {
             warn(format_args!("{}: {:#}", self.paths[input].display(), explain(error)));
         }

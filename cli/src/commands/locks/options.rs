@@ -56,7 +56,7 @@ pub struct Arguments {
     /// Show what grew and what shrank since this JSON report
     #[arg(long, value_name = "OLD.json", value_hint = ValueHint::FilePath)]
     pub baseline: Option<PathBuf>,
-    /// Exit with 4 on any of: deadlock (which also ends the program), inversion, inconsistent, wait=TIME
+    /// Exit with 4 on any of: deadlock (which also ends the program), inversion, priority-inversion, inconsistent, wait=TIME
     #[arg(long, value_name = "WHAT,...", value_delimiter = ',', value_parser = Fault::parse)]
     pub fail_on: Vec<Fault>,
     /// In mutrace's format, give frames as file and line

@@ -10,6 +10,7 @@ pub const FAILED_STATUS: i32 = 4;
 pub enum Fault {
     Deadlock,
     Inversion,
+    PriorityInversion,
     Inconsistent,
     /// More than these nanoseconds, in all processes together.
     Wait(u64),
@@ -20,11 +21,12 @@ impl Fault {
         match text.trim() {
             "deadlock" => Ok(Self::Deadlock),
             "inversion" => Ok(Self::Inversion),
+            "priority-inversion" => Ok(Self::PriorityInversion),
             "inconsistent" => Ok(Self::Inconsistent),
             other => {
                 let time = other
                     .strip_prefix("wait=")
-                    .ok_or("expected deadlock, inversion, inconsistent or wait=TIME")?;
+                    .ok_or("expected deadlock, inversion, priority-inversion, inconsistent or wait=TIME")?;
                 parse_argument(time).map(Self::Wait)
             }
         }
@@ -38,6 +40,9 @@ impl Fault {
         match self {
             Self::Deadlock => some(total(|process| process.deadlocks.len() as u64), "deadlock"),
             Self::Inversion => some(total(|process| process.inversions.len() as u64), "lock-order inversion"),
+            Self::PriorityInversion => {
+                some(total(|process| process.priority_inversions.len() as u64), "priority inversion")
+            }
             Self::Inconsistent => some(total(inconsistent_uses), "inconsistent use"),
             Self::Wait(most_ns) => {
                 let waited_ns = total(waiting_ns);

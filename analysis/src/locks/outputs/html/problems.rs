@@ -3,7 +3,7 @@
 use super::figures::time;
 use super::long_names::code;
 use super::stacks::folded;
-use crate::locks::model::{Blocked, Process, Step, Use};
+use crate::locks::model::{Blocked, PriorityInversion, Process, Step, Use};
 use crate::locks::outputs::ranking::ORDER_IS_SOUND;
 use crate::text::units::counted;
 use maud::{Markup, html};
@@ -17,6 +17,7 @@ pub fn tags(process: &Process) -> Markup {
         (process.deadlocks.len(), "deadlock"),
         (process.stuck_threads().count(), "blocked thread"),
         (process.inversions.len(), "inversion"),
+        (process.priority_inversions.len(), "priority inversion"),
         (process.misuses().count(), "inconsistent use"),
     ];
     html! { @for (count, noun) in kinds { @if count > 0 { " " span.tag.bad { (counted(count as u64, noun)) } } } }
@@ -31,6 +32,7 @@ pub fn all(process: &Process) -> Markup {
     });
     html! {
         (of_one_kind("deadlock", process.deadlocks.iter().map(|threads| deadlock(threads))))
+        (of_one_kind("priority inversion", process.priority_inversions.iter().map(priority_inversion)))
         (of_one_kind("blocked thread", process.stuck_threads().map(stuck)))
         (of_one_kind("inversion", process.inversions.iter().map(|steps| inversion(steps))))
         (of_one_kind("inconsistent use", misuses))
@@ -96,6 +98,13 @@ fn inversion(steps: &[Step]) -> Markup {
                 li { strong { "path " (number) } (lock_use("holds", &step.holds)) (lock_use("wants", &step.wants)) }
             }
         }
+    }
+}
+
+fn priority_inversion(inversion: &PriorityInversion) -> Markup {
+    html! {
+        h3 { "Priority inversion on " (code(&inversion.lock)) ", " (counted(inversion.count, "time")) }
+        ol.steps { @for clause in inversion.story() { li { bdi { (clause) } } } }
     }
 }
 

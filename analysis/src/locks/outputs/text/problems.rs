@@ -11,6 +11,10 @@ const USUAL_COUNT: usize = 2;
 
 pub fn write_all(out: &mut impl Write, process: &Process, is_full: bool) -> io::Result<()> {
     write_cycles(out, process, is_full)?;
+    write_some(out, process.priority_inversions.iter(), "priority inversion", is_full, |out, inversion| {
+        writeln!(out, "\nPriority inversion on {}, {}:", inversion.lock, counted(inversion.count, "time"))?;
+        inversion.story().iter().try_for_each(|clause| writeln!(out, "  {clause}"))
+    })?;
     write_some(out, process.stuck_threads(), "blocked thread", is_full, |out, thread| {
         writeln!(out, "\nStill blocked: {}", thread_title(thread))?;
         write_use(out, "wants", &thread.wants, is_full)?;
