@@ -1409,7 +1409,8 @@ tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
 
 #if defined(TK_HOSTED)
 // Leaves the calling thread's file to the next thread that has none, which spares a program with many short threads
-// a file for each. Readers show all who wrote to one file as one thread. Threads: any. Signals: no.
+// a file for each. Readers show all who wrote to one file as one thread. From then on, a new file's second id has a
+// count before the seven digits of its thread's id. Threads: any. Signals: no.
 tk_status tk_recorder_detach_thread(struct tk_recorder *recorder);
 #endif
 

@@ -14,6 +14,6 @@ mod tracks;
 mod view;
 mod wait_stacks;
 
-pub use events::{JavaEvent, LockEvent, Rare, Wait, WaitMode, is_definition, is_java};
 pub(super) use events::tie_rank;
+pub use events::{JavaEvent, LockEvent, Rare, Wait, WaitMode, is_definition, is_java};
 pub(super) use view::{object_view, thread_view};

@@ -27,6 +27,7 @@ pub struct Sample {
 struct Mark {
     time_ns: u64,
     waited_ns: u64,
+    hand_overs: u64,
 }
 
 pub struct Contention {
@@ -64,7 +65,7 @@ impl Contention {
     /// `time_ns` stands still outside the stretch that is counted.
     pub fn advance(&mut self, time_ns: u64) {
         let waited_ns = self.waiters.saturating_mul(time_ns.saturating_sub(self.now.time_ns));
-        self.now = Mark { time_ns, waited_ns: self.now.waited_ns.saturating_add(waited_ns) };
+        self.now = Mark { time_ns, waited_ns: self.now.waited_ns.saturating_add(waited_ns), ..self.now };
     }
 
     pub fn has_waiters(&self) -> bool {
@@ -81,6 +82,7 @@ impl Contention {
     pub fn remove_waiter(&mut self, has_acquired: bool) {
         self.waiters = self.waiters.saturating_sub(1);
         if has_acquired {
+            self.now.hand_overs += 1;
             self.handed_over = self.now;
             self.end_sampled_hold();
         }
@@ -96,16 +98,19 @@ impl Contention {
         self.sample.filter(|(sample, end)| sample.holder != 0 && end.is_none()).map(|(sample, _)| sample)
     }
 
-    /// Returns the waiting that the releasing thread is to be charged with, once its stack is known.
-    pub fn release(&mut self) -> u64 {
+    /// Returns what the releasing thread is to be charged with, once its stack is known.
+    pub fn release(&mut self) -> Charge {
         self.sample = None;
         self.settle_earlier_holds(RELEASE_REACH_NS);
-        self.now.waited_ns - std::mem::replace(&mut self.settled, self.now).waited_ns
+        let earlier = std::mem::replace(&mut self.settled, self.now);
+        // The first hand-over since then may be this holder's own.
+        let is_estimate = self.now.hand_overs - earlier.hand_overs > 1;
+        Charge { count: 1, wait_ns: self.now.waited_ns - earlier.waited_ns, is_estimate, ..Charge::default() }
     }
 
-    pub fn charge_release(&mut self, stack: u32, wait_ns: u64) {
-        if wait_ns > 0 && stack != 0 {
-            self.sums.blame((stack, StackOf::Release), &Charge { count: 1, wait_ns, ..Charge::default() });
+    pub fn charge_release(&mut self, stack: u32, charge: &Charge) {
+        if charge.wait_ns > 0 && stack != 0 {
+            self.sums.blame((stack, StackOf::Release), charge);
         }
     }
 

@@ -4,7 +4,7 @@ use super::contention::{Contention, Sample};
 use super::deadlocks::{self, OpenWait};
 use super::naming::{Fields, Groups, Naming, class_title, kind_of_class};
 use super::stacks::{Stacks, dotted};
-use crate::locks::model::{Group, Kind, LockName, Process, Wrappers};
+use crate::locks::model::{Charge, Group, Kind, LockName, Process, Wrappers};
 use crate::locks::sources::sums::{Ending, add_idle_wait};
 use crate::text::escape::Printable;
 use crate::text::units::counted;
@@ -59,7 +59,7 @@ struct Thread {
     blocked: Option<LockWait>,
     idle: Option<IdleWait>,
     /// The lock that it has just released, and the waiting that this ended.
-    release: Option<(u32, u64)>,
+    release: Option<(u32, Charge)>,
 }
 
 struct LockWait {
@@ -201,10 +201,10 @@ impl Jvm {
                 self.thread(stream).release = self.lock(object).map(|lock| (object, lock.release()));
             }
             LockEvent::ReleaseStack(stack) => {
-                if let Some((object, wait_ns)) = self.thread(stream).release.take()
+                if let Some((object, charge)) = self.thread(stream).release.take()
                     && let Some(lock) = self.objects.get_mut(&object)
                 {
-                    lock.charge_release(stack, wait_ns);
+                    lock.charge_release(stack, &charge);
                 }
             }
             LockEvent::Holder { object, thread, stack, took_ns } => {

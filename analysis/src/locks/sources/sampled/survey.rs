@@ -1,4 +1,4 @@
-//! Samples a process, and perhaps all that it starts, at a cost of at most 2% of one processor.
+//! Samples a process, and perhaps all that it starts, at a cost of about 2% of one processor.
 
 use super::sampler::Sampler;
 use super::tasks::{self, now_ns};
