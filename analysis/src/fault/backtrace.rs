@@ -81,6 +81,7 @@ impl Backtrace {
             Stop::NotInDump(address) => format!("the stack at {address:#x} is not in the dump"),
             Stop::NoTable => "nothing says where the last function returns to; if it is your own, compile it with -g".into(),
             Stop::Corrupt => "the last function's return address has been overwritten".into(),
+            Stop::ReturnsToZero => "the last function's return address is 0, so it starts a task or has overwritten its stack".into(),
             Stop::TooDeep => "the stack is too deep".into(),
         });
         Ok(Self { fault: fault.describe(), frames, shortfall, has_events: rings.count > 0 })

@@ -6,6 +6,7 @@ use crate::symbolizer::LoadedImage;
 
 /// A prologue is over within this many bytes.
 const PROLOGUE_BYTES: u32 = 128;
+const EPILOGUE_INSTRUCTIONS: usize = 12;
 
 pub enum Call {
     To(u32),
@@ -82,4 +83,46 @@ pub fn caller(
     }
     registers[PC] = registers[LR];
     Some(registers)
+}
+
+/// The caller, if the instructions from `at` on do nothing but leave the function. Tables often do not describe those.
+pub fn after_epilogue(
+    image: &LoadedImage,
+    mut at: u32,
+    own: &Registers,
+    memory: &Memory,
+) -> Option<Registers> {
+    let (mut registers, mut popped) = (*own, 0);
+    for _ in 0..EPILOGUE_INSTRUCTIONS {
+        let (first, second) = (image.halfword(at)?, image.halfword(at.wrapping_add(2)).unwrap_or(0));
+        let (source, target) = (usize::from(first >> 3 & 15), usize::from(first >> 4 & 8 | first & 7));
+        let (mut mask, mut step) = (0, 0);
+        match first {
+            0xb000..=0xb07f => step = 4 * u32::from(first & 0x7f),
+            0x4400..=0x44ff if target == SP => step = registers[source]?,
+            0xecbd | 0xecfd if second & 0xe00 == 0xa00 => step = 4 * u32::from(second & 0xff),
+            0xbc00..=0xbdff => mask = first & 0xff | (first >> 8 & 1) << PC,
+            0xe8bd => mask = second,
+            0xf85d if second & 0xfff == 0xb04 => mask = 1 << (second >> 12),
+            0x4600..=0x46ff if target != PC && source != PC => registers[target] = registers[source],
+            // A jump through any other register than one that holds the return address is no return.
+            0x4700..=0x4778 if source == LR || popped >> source & 1 != 0 => {
+                registers[PC] = Some(registers[source]?);
+                return Some(registers);
+            }
+            // Any jump after the return address is back in its register is a tail call.
+            _ if popped >> LR & 1 != 0 && leaves(first, second) => {
+                registers[PC] = registers[LR];
+                return Some(registers);
+            }
+            _ => return None,
+        }
+        pop(&mut registers, mask, |at| memory.word(at))?;
+        (registers[SP], popped) = (Some(registers[SP]?.wrapping_add(step)), popped | mask);
+        if mask >> PC & 1 != 0 {
+            return Some(registers);
+        }
+        at = at.wrapping_add(if first >= 0xe800 { 4 } else { 2 });
+    }
+    None
 }

@@ -11,7 +11,7 @@ use tracekit_core::symbols::Symbols;
 
 const DEPTH_LIMIT: usize = 4096;
 /// What LR holds at reset, and what some RTOSes start a task with.
-const NO_CALLER: [u32; 2] = [u32::MAX, 0];
+const NO_CALLER: u32 = u32::MAX;
 
 /// The bits of EXC_RETURN, a return address that ends an exception.
 const IS_EXC_RETURN: u32 = 0xff00_0000;
@@ -52,6 +52,7 @@ pub enum Stop {
     NotInDump(u32),
     NoTable,
     Corrupt,
+    ReturnsToZero,
     TooDeep,
 }
 
@@ -100,7 +101,11 @@ impl<'a> Unwinder<'a> {
             let frame = RawFrame { address: address & !1, stopped_by, is_in_thread, is_guess };
             frames.push(frame);
             match self.step(frame, &registers)? {
-                Step::Caller(caller, is_unconfirmed) => (registers, is_guess) = (caller, is_unconfirmed),
+                Step::Caller(caller, is_unconfirmed) => {
+                    // What rests on a guess is one too, until a call confirms it.
+                    is_guess &= !self.is_call_of(self.function_at(frame.instruction()), frame, &caller);
+                    (registers, is_guess) = (caller, is_guess || is_unconfirmed);
+                }
                 Step::Outermost => return Ok(()),
             }
             // The call has overwritten it.
@@ -140,12 +145,16 @@ impl<'a> Unwinder<'a> {
         if frame.is_in_thread && address != 0 && function == Some(self.image.entry & !1) {
             return Ok(Step::Outermost);
         }
-        let by_cfi = self.cfi.caller(address, own, memory);
+        let by_epilogue = frame
+            .stopped_by
+            .and(function)
+            .and_then(|_| thumb::after_epilogue(self.image, address, own, memory));
+        let by_cfi = || self.cfi.caller(address, own, memory);
         let by_exidx = || function.and_then(|_| exidx::caller(self.image, address, own, memory));
         let by_prologue = || thumb::caller(self.image, (function?, frame.address), own, memory);
         let as_leaf = || own[LR].map(|_| std::array::from_fn(|at| own[if at == PC { LR } else { at }]));
         // ARM's tables are wrong where an exception has stopped a prologue or an epilogue.
-        let exact = by_cfi.or_else(|| by_exidx().filter(|_| frame.stopped_by.is_none()));
+        let exact = by_epilogue.or_else(by_cfi).or_else(|| by_exidx().filter(|_| frame.stopped_by.is_none()));
         if let Some(caller) = exact {
             return self.judge(frame, own, caller);
         }
@@ -183,7 +192,10 @@ impl<'a> Unwinder<'a> {
             let is_in_dump = self.memory.word(sp.wrapping_sub(4)).is_some();
             return Err(if is_in_dump { Stop::NoTable } else { Stop::NotInDump(sp) });
         };
-        if NO_CALLER.contains(&address) {
+        if address == 0 {
+            return Err(Stop::ReturnsToZero);
+        }
+        if address == NO_CALLER {
             let is_outermost = frame.is_in_thread && self.function_at(frame.instruction()).is_some();
             return if is_outermost { Ok(Step::Outermost) } else { Err(Stop::Corrupt) };
         }

@@ -1,35 +1,12 @@
 /* Faults in the way that its command line names, and saves its RAM. It stands alone, with no ring. */
+#include "ram_dump.h"
 #include <string.h>
-#include <tracekit/fault.h>
 
-#define REGISTER(address) (*(volatile uint32_t *)(address))
-#define OPAQUE __attribute__((noipa))
-
-enum { OPEN = 0x01, WRITE = 0x05, COMMAND_LINE = 0x15, EXIT = 0x20, FOR_WRITING = 5, APPLICATION_EXIT = 0x20026 };
-
-extern char ram_start[], stack_top[];
-static char scene[256];
 static _Alignas(8) uint32_t task_stack[256];
 static volatile uint32_t sink, count = 3;
 static void (*volatile nowhere)(void);
 
-static uintptr_t semihost(uintptr_t operation, const void *argument)
-{
-    register uintptr_t r0 __asm__("r0") = operation;
-    register const void *r1 __asm__("r1") = argument;
-    __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
-    return r0;
-}
-
 static int is_in_scene(const char *word) { return strstr(scene, word) != NULL; }
-
-static void save_ram(const tk_fault *fault)
-{
-    sink = is_in_scene("wild") ? 0 : tk_fault_pc(fault);
-    uintptr_t file = semihost(OPEN, (uintptr_t[]){(uintptr_t) "ram.bin", FOR_WRITING, 7});
-    semihost(WRITE, (uintptr_t[]){file, (uintptr_t)ram_start, (uintptr_t)(stack_top - ram_start)});
-    semihost(EXIT, (uintptr_t[]){APPLICATION_EXIT, 0});
-}
 
 TK_FAULT_HANDLER(fault_handler, save_ram)
 
@@ -56,9 +33,10 @@ OPAQUE static void variable(uint32_t words)
 {
     volatile uint32_t room[words];
     room[0] = 1;
+    uint32_t filler = is_in_scene("zeros") ? 0 : 0x41414141;
     if (is_in_scene("smash"))
         for (uint32_t at = 0; at < words + 9; at++)
-            room[at] = 0x41414141;
+            room[at] = filler;
     choose(); /* line: variable */
     sink = room[0];
 }
@@ -116,12 +94,8 @@ OPAQUE static void start_task(void)
 
 void reset(void)
 {
-#ifdef __ARM_FP
-    REGISTER(0xe000ed88) |= 0xfu << 20;
-    __asm__ volatile("dsb; isb");
-#endif
+    start();
     count = 3;
-    semihost(COMMAND_LINE, (uintptr_t[]){(uintptr_t)scene, sizeof scene});
     if (is_in_scene("task"))
         start_task();
     work();
@@ -135,10 +109,6 @@ void unused(void)
     large();
     sink++;
 }
-
-/* The personality routines that .ARM.exidx asks for, which nothing calls. */
-void __aeabi_unwind_cpp_pr0(void) {}
-void __aeabi_unwind_cpp_pr1(void) {}
 
 __attribute__((section(".vectors"), used)) static const struct {
     char *stack;

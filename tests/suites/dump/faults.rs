@@ -21,6 +21,10 @@ struct Firmware {
 
 impl Firmware {
     fn build(board: Board, options: &str) -> Option<Self> {
+        Self::of(SOURCE, board, options)
+    }
+
+    fn of(source: &str, board: Board, options: &str) -> Option<Self> {
         let directory = has(&["arm-none-eabi-gcc", "qemu-system-arm"]).then(scratch)?;
         let (elf, mut compiler) = (directory.path().join("app.elf"), Command::new("arm-none-eabi-gcc"));
         compiler.args(
@@ -33,7 +37,7 @@ impl Firmware {
         ));
         compiler.args(board.0.split(' ').chain(options.split(' '))).args([
             "-Ttests/c/cortex-m/link.ld",
-            SOURCE,
+            source,
             "-o",
         ]);
         run(compiler.arg(&elf).current_dir(repository())).ok();
@@ -43,7 +47,10 @@ impl Firmware {
     fn dump(&self, scene: &str) -> PathBuf {
         let mut qemu = Command::new("timeout");
         qemu.args(["60", "qemu-system-arm", "-M"]).args(self.board.1.split(' '));
-        qemu.args("-display none -monitor none -serial none -kernel app.elf -semihosting-config".split(' '));
+        qemu.args(
+            "-icount shift=6 -display none -monitor none -serial none -kernel app.elf -semihosting-config"
+                .split(' '),
+        );
         run(qemu.arg(format!("enable=on,target=native,arg={scene}")).current_dir(&self.directory)).ok();
         self.directory.path().join("ram.bin")
     }
@@ -101,6 +108,22 @@ fn so_does_exidx() {
 }
 
 #[test]
+#[ignore = "slow; part of make test-full"]
+fn a_stack_is_unwound_from_any_instruction() {
+    let is_whole =
+        regex_lite::Regex::new(r"^((((((memcpy )?d |(__\w+ )+)?c |(__\w+ )+)?b )?a )?reset)$").unwrap();
+    for (board, options) in
+        [(M0, "-g -Os"), (M0, "-funwind-tables -O1"), (M4, "-g -O2"), (M4, "-funwind-tables -O2")]
+    {
+        let Some(firmware) = Firmware::of("tests/c/cortex-m/interrupted.c", board, options) else { return };
+        for cycles in 20..300 {
+            let text = firmware.backtrace(&cycles.to_string()).ok();
+            assert!(is_whole.is_match(&outline(&text).replace('?', "")), "{options}, {cycles}:\n{text}");
+        }
+    }
+}
+
+#[test]
 fn the_cause_and_the_lines_are_given_to_people_and_to_c() {
     let Some(firmware) = Firmware::build(M4, "-g -O2") else { return };
     let source = read(repository().join(SOURCE));
@@ -136,6 +159,7 @@ fn what_cannot_be_known_is_said() {
     };
     let smashed = firmware.backtrace("smash").exits(3).stdout;
     assert!(outline(&smashed) == "leaf variable" && smashed.contains("has been overwritten"), "{smashed}");
+    assert!(firmware.backtrace("smash-zeros").exits(3).stdout.contains("return address is 0"));
     let wild = firmware.backtrace("task-wild").exits(3).stdout;
     assert!(outline(&wild).is_empty() && wild.contains("could not push its registers"), "{wild}");
 

@@ -78,12 +78,12 @@ fn a_task_is_ready_from_its_waking_or_preemption_until_it_runs() {
 #[test]
 fn after_a_gap_only_what_is_restated_is_known() {
     let directory = scratch();
-    let script = "0 switch a; 5 ready b; 10 lost; 50 still b; 60 return; 70 switch a; 100 sleep";
+    let script = "0 ready b; 5 switch a; 10 lost; 50 still b; 60 return; 70 switch a; 100 sleep";
     let trace = rtos_trace(directory.path(), &[("a", 2), ("b", 1), ("idle", 0)], &[], script);
     let summary = summary_of(&trace, &[]);
     assert_eq!(
         [column(&summary, "tasks", "cpu_ns"), column(&summary, "tasks", "max_ready_ns")],
-        ["a=40 b=20", "b=5"]
+        ["a=35 b=20", "b=5"]
     );
 }
 

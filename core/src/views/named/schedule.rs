@@ -14,6 +14,8 @@ use crate::{Cause, Value};
 
 /// A processor's track tells this many names apart, since a trace may have millions of tasks.
 const PROCESSOR_NAMES: usize = 1024;
+const RUNNING_COLOR: Color = [0x4a, 0x55, 0x63];
+const IDLE_COLOR: Color = [0xd8, 0xe0, 0xe8];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum State {
@@ -21,14 +23,16 @@ enum State {
     Interrupt,
     Ready,
     Blocked,
+    /// Ready before the scheduler has started, which is not drawn.
+    Early,
 }
 
 impl State {
     fn look(self) -> (&'static [u8], Color, ValueKind) {
         match self {
-            Self::Task => (b"running", [0xc8; 3], ValueKind::RunningTask),
-            Self::Interrupt => (b"running", [0xc8; 3], ValueKind::RunningInterrupt),
-            Self::Ready => (b"ready", [0xf3, 0xe3, 0xa0], ValueKind::Ready),
+            Self::Task => (b"running", RUNNING_COLOR, ValueKind::RunningTask),
+            Self::Interrupt => (b"running", RUNNING_COLOR, ValueKind::RunningInterrupt),
+            Self::Ready | Self::Early => (b"ready", [0xf3, 0xe3, 0xa0], ValueKind::Ready),
             Self::Blocked => (b"blocked", [0xd6, 0x45, 0x45], ValueKind::LockWait),
         }
     }
@@ -89,6 +93,10 @@ impl Schedule {
             self.hide(scene)?;
         }
         self.show(scene)?;
+        if old.is_none() {
+            let early = self.waiting_tasks(scene, |state| state == State::Early)?;
+            early.iter().try_for_each(|&task| self.become_ready(scene, task))?;
+        }
         // One that gives way to a less urgent task has blocked on something that is not traced.
         let was_preempted = old_priority.is_some_and(|old| priority >= Some(old));
         match (old.filter(|&old| old != task), blocked_on) {
@@ -170,12 +178,21 @@ impl Schedule {
             position += 1;
         }
         scene.site = site;
+        self.waiting_tasks(scene, |_| true)?.iter().try_for_each(|&task| self.stop_waiting(scene, task))
+    }
+
+    /// Those of this input, in the order of their ids.
+    fn waiting_tasks<T: Timeline>(
+        &self,
+        scene: &Scene<'_, T>,
+        is_wanted: fn(State) -> bool,
+    ) -> Result<List<u64>, Cause> {
         let mut tasks = List::new(scene.timeline.heap());
-        self.waiting
-            .values()
-            .filter(|own| own.input == site.input)
-            .try_for_each(|own| tasks.push(own.task))?;
-        tasks.iter().try_for_each(|&task| self.stop_waiting(scene, task))
+        let mut wanted =
+            self.waiting.values().filter(|own| own.input == scene.site.input && is_wanted(own.state));
+        wanted.try_for_each(|own| tasks.push(own.task))?;
+        tasks.sort_by_key(|&task| task);
+        Ok(tasks)
     }
 
     /// Draws whoever runs now in the place of whoever ran.
@@ -236,7 +253,8 @@ impl Schedule {
         if is_running || is_ready || scene.dictionary.is_idle(process, task) {
             return Ok(());
         }
-        self.start_waiting(scene, task, State::Ready, Extras::NONE)
+        let has_started = scene.tracks.cpus.of_input(scene.site.input).iter().any(|cpu| cpu.task.is_some());
+        self.start_waiting(scene, task, if has_started { State::Ready } else { State::Early }, Extras::NONE)
     }
 
     fn block<T: Timeline>(
@@ -268,12 +286,15 @@ impl Schedule {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.stop_waiting(scene, task)?;
-        self.push(scene, (TrackKind::Task, task), state, extras)?;
+        if state != State::Early {
+            self.push(scene, (TrackKind::Task, task), state, extras)?;
+        }
         self.waiting.set((scene.site.emitter.process, task), Waiting { task, input: scene.site.input, state })
     }
 
     fn stop_waiting<T: Timeline>(&mut self, scene: &mut Scene<'_, T>, task: u64) -> Result<(), Cause> {
-        match self.waiting.remove((scene.site.emitter.process, task)) {
+        match self.waiting.remove((scene.site.emitter.process, task)).filter(|own| own.state != State::Early)
+        {
             Some(_) => scene.tracks.pop_schedule(scene.timeline, &scene.site, (TrackKind::Task, task)),
             None => Ok(()),
         }
@@ -315,8 +336,11 @@ impl Schedule {
         let name = if has_room { name.bytes() } else { b"(other tasks)" };
         let position = self.processor_names.intern(name)? as usize;
         if position == self.processor_values.len() {
+            let is_idle = subject.0 == TrackKind::Task
+                && scene.dictionary.is_idle(scene.site.emitter.process, subject.1);
+            let color = is_idle.then_some(IDLE_COLOR);
             let value =
-                scene.timeline.define_value_of_kind(of, name, None, Extras::NONE, ValueKind::Processor)?;
+                scene.timeline.define_value_of_kind(of, name, color, Extras::NONE, ValueKind::Processor)?;
             self.processor_values.push(value)?;
         }
         let &value = self.processor_values.get(position).ok_or(Cause::UnknownHandle)?;
