@@ -32,27 +32,42 @@ pub(super) fn first_packet(bytes: &[u8], heap: Heap) -> Option<(usize, u64)> {
 /// Where a stream begins: packets that follow each other with no padding, either up to the end, or for long from the start.
 /// A run's first packet at the very start is enough.
 pub(super) fn stream_start(bytes: &[u8], heap: Heap) -> Option<usize> {
-    let (mut payload, mut start, mut is_at_front) = (List::new(heap), None, false);
+    start_at_front(bytes, heap).or_else(|| start_of_last_run(bytes, heap))
+}
+
+fn start_at_front(bytes: &[u8], heap: Heap) -> Option<usize> {
+    let (mut payload, mut start) = (List::new(heap), None);
     let (mut zeros, mut packet_bytes, mut noise) = (0, 0, 0);
     for (at, frame) in frames(bytes) {
         zeros = if frame.is_empty() { zeros + 1 } else { 0 };
         if let Ok(packet) = Packet::decode(frame, &mut payload) {
-            if start.is_none() {
-                (start, is_at_front) = (Some(at), noise <= NOISE_BYTES);
-                if is_at_front && packet.sequence == 0 && noise < PADDING_BYTES {
-                    break;
-                }
+            (start, packet_bytes) = (start.or(Some(at)), packet_bytes + frame.len());
+            if packet_bytes > STREAM_BYTES || packet.sequence == 0 && noise < PADDING_BYTES {
+                return start;
             }
-            packet_bytes += frame.len();
         } else if frame.is_empty() || !is_console_text(frame) {
             noise += frame.len() + usize::from(start.is_none());
         }
-        if is_at_front && packet_bytes > STREAM_BYTES {
+        if noise > NOISE_BYTES + packet_bytes || start.is_some() && zeros >= PADDING_BYTES {
             break;
         }
-        let is_drowned = frame.len() > packet_bytes + NOISE_BYTES && !is_console_text(frame);
-        if start.is_some() && (zeros >= PADDING_BYTES || is_drowned) {
-            (start, packet_bytes, noise) = (None, 0, NOISE_BYTES + 1);
+    }
+    None
+}
+
+fn start_of_last_run(bytes: &[u8], heap: Heap) -> Option<usize> {
+    let mut zeros = 0;
+    let ends_padding = |&byte: &u8| {
+        zeros = if byte == 0 { zeros + 1 } else { 0 };
+        zeros == PADDING_BYTES
+    };
+    let from = bytes.iter().rposition(ends_padding).unwrap_or(0);
+    let (mut payload, mut start, mut packet_bytes) = (List::new(heap), None, 0);
+    for (at, frame) in frames(bytes.get(from..)?) {
+        if Packet::decode(frame, &mut payload).is_ok() {
+            (start, packet_bytes) = (start.or(Some(from + at)), packet_bytes + frame.len());
+        } else if frame.len() > packet_bytes + NOISE_BYTES && !is_console_text(frame) {
+            (start, packet_bytes) = (None, 0);
         }
     }
     start
