@@ -112,13 +112,13 @@ static bool examine(struct search *search, jthread thread)
 {
     static struct stack before, after;
     /* Asking for its monitors can cost a thread its compiled frames, so a thread that can have none is spared. */
-    if (!take_stack(thread, &before) || first_synchronized(&before, 0) == before.count)
+    if (!take_stack(thread, &before) || (before.count < MAX_FRAMES && first_synchronized(&before, 0) == before.count))
         return false;
     jint depth = depth_of_hold(search, thread), common = 0;
     if (depth == NOT_HELD)
         return false;
     search->holder = java_id_of(search->jni, thread);
-    if (!take_stack(thread, &after))
+    if (before.count == MAX_FRAMES || !take_stack(thread, &after))
         return true;
     while (common < before.count && common < after.count &&
            before.frames[before.count - 1 - common].method == after.frames[after.count - 1 - common].method)

@@ -3,6 +3,7 @@
 #include "jvm.h"
 #include "plan.h"
 #include "rewriter.h"
+#include <string.h>
 
 bool get_method_names(JNIEnv *jni, jmethodID method, struct method_names *names)
 {
@@ -27,7 +28,9 @@ void release_method_names(struct method_names *names)
     release(names->source_file);
 }
 
-enum { KNOWN = 1, SELECTED = 2, NUMBER_SHIFT = 2 };
+enum { KNOWN = 1, SELECTED = 2, OF_LOCKS = 4, PARKS = 8, NUMBER_SHIFT = 4 };
+
+#define LOCKS "Ljava/util/concurrent/locks/"
 
 static struct cache method_facts, frame_facts;
 
@@ -46,6 +49,8 @@ static uint32_t facts_of(JNIEnv *jni, jmethodID method)
         return facts;
     facts = KNOWN | (plan_selects(plan, names.class_signature, names.name) ? SELECTED : 0) |
             plan_method_number(plan, names.class_signature, names.name, names.descriptor) << NUMBER_SHIFT;
+    if (!strncmp(names.class_signature, LOCKS, sizeof LOCKS - 1))
+        facts |= OF_LOCKS | (!strcmp(names.class_signature, LOCKS "LockSupport;") && !strncmp(names.name, "park", 4) ? PARKS : 0);
     release_method_names(&names);
     if (slot)
         *slot = facts;
@@ -60,6 +65,16 @@ uint32_t method_number(JNIEnv *jni, jmethodID method)
 bool is_selected(JNIEnv *jni, jmethodID method)
 {
     return facts_of(jni, method) & SELECTED;
+}
+
+bool is_park(JNIEnv *jni, jmethodID method)
+{
+    return facts_of(jni, method) & PARKS;
+}
+
+bool is_of_locks(JNIEnv *jni, jmethodID method)
+{
+    return facts_of(jni, method) & OF_LOCKS;
 }
 
 static bool reads_as_synchronized(jvmtiFrameInfo frame)

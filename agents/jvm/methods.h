@@ -19,6 +19,10 @@ void forget_methods(void);
 /* 0 if it is not traced. */
 uint32_t method_number(JNIEnv *jni, jmethodID method);
 bool is_selected(JNIEnv *jni, jmethodID method);
+/* Whether it is one of LockSupport's parks. */
+bool is_park(JNIEnv *jni, jmethodID method);
+/* Whether it is of a class in java.util.concurrent.locks. */
+bool is_of_locks(JNIEnv *jni, jmethodID method);
 /* Whether the frame is of a synchronized method, or inside such a block. */
 bool is_synchronized_at(jvmtiFrameInfo frame);
 

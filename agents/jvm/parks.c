@@ -1,12 +1,15 @@
 #include "parks.h"
 #include "events.h"
 #include "jvm.h"
+#include "methods.h"
 #include "objects.h"
 #include "queues.h"
 #include "stacks.h"
 #include "synchronizers.h"
 #include "threads.h"
 #include "waits.h"
+
+enum { HOOK_AND_LOCK_SUPPORT = 2 };
 
 void JNICALL hook_acquiring(JNIEnv *jni, jclass hooks, jboolean is_shared)
 {
@@ -37,7 +40,11 @@ void JNICALL hook_stamped(JNIEnv *jni, jclass hooks, jlong stamp)
 void JNICALL hook_park(JNIEnv *jni, jclass hooks, jobject blocker, jboolean is_timed)
 {
     struct thread *thread = current_thread(jni);
-    if (!thread || thread->parks++)
+    if (!thread)
+        return;
+    bool is_nested = thread->parks && is_parked(jni, thread, HOOK_AND_LOCK_SUPPORT);
+    thread->parks++;
+    if (is_nested)
         return;
     if (thread->is_between_parks) {
         thread->is_between_parks = false;
@@ -48,7 +55,8 @@ void JNICALL hook_park(JNIEnv *jni, jclass hooks, jobject blocker, jboolean is_t
         blocker = blocker_of(jni, handle);
     const struct awaited *awaited = blocker ? describe_awaited(jni, thread, blocker) : NULL;
     thread->parked_on = awaited ? awaited->number : 0;
-    thread->is_queued = awaited && awaited->is_lock;
+    /* A synchronizer of the program's own that lets many through is nearly always a latch. */
+    thread->is_queued = awaited && awaited->is_lock && (awaited->is_of_jdk || !(thread->is_acquiring && thread->is_shared));
     if (thread->is_queued)
         join_queue(awaited->number, prepare_lock_wait(jni, thread, blocker, awaited, is_timed ? FOR_LOCK_WITH_TIMEOUT : FOR_LOCK));
     else
@@ -77,25 +85,32 @@ static uint32_t queue_of(JNIEnv *jni, jthread sleeper)
     return has_queue(number) ? number : 0;
 }
 
-/* Above 0 during a release that gets a stack. Waking a virtual thread may wake a carrier in turn. */
-static _Thread_local unsigned waking_depth;
+/* Other code may unpark a waiter too, and waking a virtual thread may wake a carrier in turn. */
+static bool is_woken_by_lock(JNIEnv *jni)
+{
+    jmethodID caller;
+    jlocation location;
+    return JVMTI(GetFrameLocation, NULL, HOOK_AND_LOCK_SUPPORT, &caller, &location) == JVMTI_ERROR_NONE && is_of_locks(jni, caller);
+}
+
+static _Thread_local bool owes_stack;
 
 void JNICALL hook_waking(JNIEnv *jni, jclass hooks, jthread sleeper)
 {
-    if (waking_depth) {
-        waking_depth++;
-        return;
-    }
-    uint32_t lock = sleeper && may_release_be_worth_a_stack() ? queue_of(jni, sleeper) : 0;
-    struct thread *thread = lock ? current_thread(jni) : NULL;
+    uint32_t lock = sleeper && may_any_release_be_due() ? queue_of(jni, sleeper) : 0;
+    struct thread *thread = lock && is_release_due(lock) ? current_thread(jni) : NULL;
     /* A waiter wakes the next when it gives up, and a reader does when it gets in. */
-    if (thread && !thread->parks && !thread->is_acquiring && is_release_worth_a_stack(lock) && RECORD(RELEASE, lock))
-        waking_depth = 1;
+    if (thread && !thread->parks && !thread->is_acquiring && is_woken_by_lock(jni)) {
+        note_release(lock);
+        owes_stack = RECORD(RELEASE, lock);
+    }
 }
 
 /* The waiter is on its way by now, so the stack costs it nothing. */
 void JNICALL hook_woken(JNIEnv *jni, jclass hooks)
 {
-    if (waking_depth && !--waking_depth && current_thread(jni))
-        RECORD(RELEASE_STACK, release_stack_number(jni));
+    if (owes_stack && is_woken_by_lock(jni) && current_thread(jni)) {
+        owes_stack = false;
+        RECORD(RELEASE_STACK, stack_number(jni, NULL));
+    }
 }

@@ -10,7 +10,7 @@ enum { STACK_GAP_NS = 200000, STACK_BURST = 1000 };
 static struct queue {
     _Alignas(32) atomic_uint lock;
     atomic_int waiters;
-    _Atomic uint64_t since_ns, stacks_paid_ns;
+    _Atomic uint64_t since_ns, stacks_paid_ns, handed_over_ns;
 } queues[QUEUE_COUNT];
 static atomic_int queues_with_waiters;
 static struct queue *_Atomic newest_queue = queues;
@@ -32,6 +32,16 @@ bool can_afford_stack(uint32_t lock, uint64_t time_ns)
     return true;
 }
 
+void note_hand_over(uint32_t lock, uint64_t time_ns)
+{
+    atomic_store_explicit(&queues[lock % QUEUE_COUNT].handed_over_ns, time_ns, memory_order_relaxed);
+}
+
+uint64_t last_hand_over_ns(uint32_t lock)
+{
+    return queues[lock % QUEUE_COUNT].handed_over_ns;
+}
+
 void join_queue(uint32_t lock, uint64_t time_ns)
 {
     struct queue *queue = &queues[lock % QUEUE_COUNT];
@@ -49,7 +59,7 @@ void leave_queue(uint32_t lock)
         queues_with_waiters--;
 }
 
-bool may_release_be_worth_a_stack(void)
+bool may_any_release_be_due(void)
 {
     const struct queue *newest = newest_queue;
     int count = queues_with_waiters;
@@ -61,9 +71,12 @@ bool has_queue(uint32_t lock)
     return lock && queues[lock % QUEUE_COUNT].waiters > 0 && queues[lock % QUEUE_COUNT].lock == lock;
 }
 
-bool is_release_worth_a_stack(uint32_t lock)
+bool is_release_due(uint32_t lock)
 {
-    _Atomic uint64_t *since_ns = &queues[lock % QUEUE_COUNT].since_ns;
-    uint64_t since = *since_ns, now = now_ns();
-    return now >= since + LONG_ENOUGH_NS && atomic_compare_exchange_strong(since_ns, &since, now);
+    return now_ns() >= queues[lock % QUEUE_COUNT].since_ns + LONG_ENOUGH_NS;
+}
+
+void note_release(uint32_t lock)
+{
+    queues[lock % QUEUE_COUNT].since_ns = now_ns();
 }

@@ -90,16 +90,3 @@ uint32_t stack_number(JNIEnv *jni, jthread thread)
         return 0;
     return number_of_frames(jni, frames, count);
 }
-
-uint32_t release_stack_number(JNIEnv *jni)
-{
-    enum { HOOK_AND_UNPARK = 2 };
-    jvmtiFrameInfo caller;
-    struct method_names names;
-    if (JVMTI(GetFrameLocation, NULL, HOOK_AND_UNPARK, &caller.method, &caller.location) != JVMTI_ERROR_NONE ||
-        !get_method_names(jni, caller.method, &names))
-        return 0;
-    bool is_release = is_internal(names.class_signature);
-    release_method_names(&names);
-    return is_release ? stack_number(jni, NULL) : 0;
-}

@@ -10,7 +10,5 @@ void forget_stacks(void);
 uint32_t number_of_frames(JNIEnv *jni, const jvmtiFrameInfo *frames, jint count);
 /* NULL is the calling thread. */
 uint32_t stack_number(JNIEnv *jni, jthread thread);
-/* The calling thread's in the hook of `LockSupport.unpark`, but 0 unless a lock has called that. */
-uint32_t release_stack_number(JNIEnv *jni);
 
 #endif

@@ -2,6 +2,7 @@
 #include "events.h"
 #include "gates.h"
 #include "jvm.h"
+#include "methods.h"
 #include "names.h"
 #include "objects.h"
 #include "plan.h"
@@ -145,10 +146,33 @@ struct thread *current_thread(JNIEnv *jni)
     return is_ready ? known : look_up_thread(jni);
 }
 
+static void forget_parked_wait(struct thread *thread)
+{
+    if (thread->is_queued) {
+        leave_queue(thread->parked_on);
+        withdraw_wait(thread->watched, 0);
+    }
+    thread->is_between_parks = thread->is_queued = false;
+}
+
+__attribute__((noinline)) bool is_parked(JNIEnv *jni, struct thread *thread, jint skipped)
+{
+    jvmtiFrameInfo frames[32];
+    jint count;
+    if (JVMTI(GetStackTrace, NULL, skipped, sizeof frames / sizeof *frames, frames, &count) != JVMTI_ERROR_NONE)
+        return true;
+    for (jint i = 0; i < count; i++)
+        if (is_park(jni, frames[i].method))
+            return true;
+    forget_parked_wait(thread);
+    thread->parks = 0, thread->is_acquiring = false;
+    return false;
+}
+
 struct thread *running_thread(JNIEnv *jni)
 {
     struct thread *thread = current_thread(jni);
-    if (!thread || thread->parks)
+    if (!thread || (thread->parks && is_parked(jni, thread, 0)))
         return NULL;
     if (thread->is_between_parks)
         end_parked_wait(thread);
@@ -158,11 +182,7 @@ struct thread *running_thread(JNIEnv *jni)
 __attribute__((noinline)) void end_parked_wait(struct thread *thread)
 {
     RECORD(UNPARK, thread->parked_on);
-    if (thread->is_queued) {
-        leave_queue(thread->parked_on);
-        withdraw_wait(thread->watched);
-    }
-    thread->is_between_parks = thread->is_queued = false;
+    forget_parked_wait(thread);
 }
 
 void unwind_to(struct thread *thread, uint32_t depth)

@@ -50,6 +50,9 @@ uint64_t java_id_of(JNIEnv *jni, jthread handle);
 struct thread *current_thread(JNIEnv *jni);
 /* Likewise, for an event that cannot be part of a wait. NULL inside a park, and a wait that is between two parks ends here. */
 struct thread *running_thread(JNIEnv *jni);
+/* Whether the thread is inside a park, apart from its newest `skipped` frames. A full stack can keep the hook at a park's end from
+ * running, and then that park is forgotten here. */
+bool is_parked(JNIEnv *jni, struct thread *thread, jint skipped);
 void end_parked_wait(struct thread *thread);
 /* Records the thread's name, if it has changed. */
 void check_name(JNIEnv *jni, struct thread *thread, jthread handle);

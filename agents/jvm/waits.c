@@ -7,6 +7,7 @@
 #include "queues.h"
 #include "stacks.h"
 #include "synchronizers.h"
+#include <string.h>
 
 static jclass thread_class;
 static jmethodID holds_lock;
@@ -28,6 +29,7 @@ const struct awaited *describe_awaited(JNIEnv *jni, struct thread *thread, jobje
     if (!number || number != latest.number) {
         latest.number = number;
         latest.is_lock = is_lock(jni, object, class_name_of(jni, object, &latest.class_name));
+        latest.is_of_jdk = !strncmp(latest.class_name.text, "java/", strlen("java/"));
     }
     return &latest;
 }
@@ -107,7 +109,9 @@ void JNICALL on_contended_entered(jvmtiEnv *env, JNIEnv *jni, jthread handle, jo
     if (thread && thread->is_blocked) {
         thread->is_blocked = false;
         RECORD(UNBLOCK, thread->blocked_on);
-        withdraw_wait(thread->watched);
+        uint64_t time_ns = now_ns();
+        note_hand_over(thread->blocked_on, time_ns);
+        withdraw_wait(thread->watched, time_ns);
     }
 }
 

@@ -9,6 +9,7 @@
 struct awaited {
     uint32_t number;
     bool is_lock; /* as a thread parks on it */
+    bool is_of_jdk;
     struct name class_name;
 };
 

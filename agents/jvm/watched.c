@@ -53,13 +53,12 @@ void announce_wait(JNIEnv *jni, struct watched *own, jobject lock, struct wait w
         wake_watcher();
 }
 
-void withdraw_wait(struct watched *own)
+void withdraw_wait(struct watched *own, uint64_t entered_ns)
 {
     if (!own)
         return;
     atomic_store_explicit(&own->since_ns, 0, memory_order_release);
-    if (own->kind == FOR_MONITOR)
-        atomic_store_explicit(&own->entered_ns, now_ns(), memory_order_relaxed);
+    atomic_store_explicit(&own->entered_ns, entered_ns, memory_order_relaxed);
 }
 
 void unwatch_thread(struct watched *own)

@@ -41,7 +41,8 @@ struct watched {
 /* NULL if there is no memory. The functions below accept that. */
 struct watched *watch_thread(JNIEnv *jni, jthread handle, uint64_t java_id);
 void announce_wait(JNIEnv *jni, struct watched *own, jobject lock, struct wait wait);
-void withdraw_wait(struct watched *own);
+/* `entered_ns` is when it got a monitor, and 0 for any other lock. */
+void withdraw_wait(struct watched *own, uint64_t entered_ns);
 void unwatch_thread(struct watched *own);
 
 /* The rest is for the watcher. */

@@ -3,6 +3,7 @@
 #include "events.h"
 #include "holders.h"
 #include "jvm.h"
+#include "queues.h"
 #include "stacks.h"
 #include "static_fields.h"
 #include "threads.h"
@@ -13,8 +14,9 @@
 #define SHORTEST_GAP_NS MILLISECONDS(2)
 #define LONGEST_GAP_NS MILLISECONDS(250)
 #define LAST_LOOK_NS MILLISECONDS(2000)
-/* After a look, and after naming, it rests for this many times the processor time that they took. */
+/* Looks and naming are paid for with this many times the processor time that they take. */
 enum { LOOK_RARITY = 50, NAMING_RARITY = 500 };
+#define CREDIT_NS MILLISECONDS(1000)
 
 /* Held for a round, whichever thread makes it. It guards all below. */
 static pthread_mutex_t round_guard = PTHREAD_MUTEX_INITIALIZER;
@@ -35,13 +37,14 @@ static int by_lock_and_age(const void *left, const void *right)
     return a->lock != b->lock ? (a->lock > b->lock) - (a->lock < b->lock) : (a->since_ns > b->since_ns) - (a->since_ns < b->since_ns);
 }
 
-/* The older a wait, the less often. An untimed wait for a lock is looked at only in case no release ever comes. */
+/* The older a hold may be, the less often. An untimed wait for a lock is looked at only in case no release ever comes. */
 static uint64_t next_look_ns(const struct open_wait *wait)
 {
     uint64_t looked_ns = wait->waiter->looked_ns;
     if (looked_ns < wait->since_ns)
         return wait->since_ns + MILLISECONDS(wait->kind == FOR_LOCK ? 100 : 1);
-    uint64_t gap_ns = (looked_ns - wait->since_ns) / (wait->kind == FOR_LOCK ? 1 : 8);
+    uint64_t handed_over_ns = last_hand_over_ns(wait->lock), held_since_ns = handed_over_ns > wait->since_ns ? handed_over_ns : wait->since_ns;
+    uint64_t gap_ns = looked_ns > held_since_ns ? (looked_ns - held_since_ns) / (wait->kind == FOR_LOCK ? 1 : 16) : 0;
     return looked_ns + (gap_ns < SHORTEST_GAP_NS ? SHORTEST_GAP_NS : gap_ns > LONGEST_GAP_NS ? LONGEST_GAP_NS : gap_ns);
 }
 
@@ -122,18 +125,18 @@ static void name_locks(JNIEnv *jni, bool is_last)
 
 static void JNICALL watch(jvmtiEnv *env, JNIEnv *jni, void *unused)
 {
-    for (;;) {
-        uint64_t rest_ns = SHORTEST_GAP_NS, due_ns = now_ns() + MILLISECONDS(60000);
+    for (uint64_t paid_ns = 0;;) {
+        uint64_t due_ns = now_ns() + MILLISECONDS(60000);
         pthread_mutex_lock(&round_guard);
         if (is_recording) {
             uint64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
             due_ns = look_at_waits(jni, false);
-            uint64_t earned_ns = LOOK_RARITY * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
-            rest_ns = earned_ns > rest_ns ? earned_ns : rest_ns;
+            paid_ns = (paid_ns > now_ns() ? paid_ns : now_ns()) + LOOK_RARITY * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
             name_locks(jni, false);
         }
         pthread_mutex_unlock(&round_guard);
-        sleep_until(now_ns() + rest_ns, due_ns);
+        uint64_t soonest_ns = now_ns() + SHORTEST_GAP_NS;
+        sleep_until(paid_ns > soonest_ns + CREDIT_NS ? paid_ns - CREDIT_NS : soonest_ns, due_ns);
     }
 }
 

@@ -122,8 +122,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     } else {
         append_to_variable(&mut command, "JAVA_TOOL_OPTIONS", &quoted(&flag));
     }
-    if !is_java || may_ask_for_archive(program_arguments) {
-        append_to_variable(&mut command, "_JAVA_OPTIONS", archives::CANCELLING_OPTIONS.as_bytes());
+    let mut cancelling = archives::cancelling_options(&with_named_files(&arguments.program));
+    if !cancelling.is_empty() {
+        // A script may give the option only to the JVMs that know it.
+        cancelling.extend((!is_java).then_some("-XX:+IgnoreUnrecognizedVMOptions"));
+        append_to_variable(&mut command, "_JAVA_OPTIONS", cancelling.join(" ").as_bytes());
     }
     record_as_one_run(&mut command)?;
     let mut running = Running::start_or_exit(command.args(program_arguments));
@@ -145,12 +148,17 @@ fn append_to_variable(command: &mut Command, name: &str, options: &[u8]) {
     command.env(name, OsStr::from_bytes(words.trim_ascii_start()));
 }
 
-/// A file of further options may, too.
-fn may_ask_for_archive(arguments: &[OsString]) -> bool {
-    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
-    let names_file =
-        |word: &str| ["@", "-XX:VMOptionsFile=", "-XX:Flags="].iter().any(|start| word.starts_with(start));
-    archives::is_asked_for(&words.join(" ")) || words.iter().any(|word| names_file(word))
+/// The words, and the text of the scripts and files of options that they name.
+fn with_named_files(words: &[OsString]) -> String {
+    const LARGEST_BYTES: u64 = 1 << 20;
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    let named =
+        words.iter().map(|word| word.trim_start_matches('@').trim_start_matches("-XX:VMOptionsFile=").into());
+    let is_small =
+        |path: &PathBuf| path.metadata().is_ok_and(|found| found.is_file() && found.len() < LARGEST_BYTES);
+    let files = named.chain(words.first().and_then(|program| which::which(&**program).ok())).filter(is_small);
+    let texts = files.map(|path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned());
+    texts.chain([words.join(" ")]).collect()
 }
 
 fn unused_directory_name() -> PathBuf {

@@ -3,6 +3,7 @@ import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
@@ -14,6 +15,15 @@ import java.util.concurrent.locks.StampedLock;
 public class Locks {
     static class Account {}
 
+    /** A latch. */
+    static class Gate extends AbstractQueuedSynchronizer {
+        private static final long serialVersionUID = 1;
+
+        @Override protected int tryAcquireShared(int unused) { return getState() - 1; }
+
+        @Override protected boolean tryReleaseShared(int state) { return compareAndSetState(0, state); }
+    }
+
     static final Object MONITOR = new Object(), OTHER = new Object();
     static final ReentrantLock LOCK = new ReentrantLock(), FAIR = new ReentrantLock(true);
     static final ReentrantReadWriteLock TABLE = new ReentrantReadWriteLock();
@@ -22,6 +32,8 @@ public class Locks {
     static final Condition READY = LOCK.newCondition();
     static final int ROUNDS = 6, HOLD_MS = 40;
     static final AtomicLong waited = new AtomicLong();
+    static Account latest;
+    static Object variable = new Object();
     static boolean isVirtual;
     static volatile long sink;
 
@@ -105,6 +117,7 @@ public class Locks {
             awaitStill(clerk[0]);
             LockSupport.unpark(clerk[0]);
             meanwhile.run();
+            LockSupport.unpark(clerk[0]);
         });
         clerk[0].join();
     }
@@ -151,6 +164,17 @@ public class Locks {
         Thread.sleep(1200);
     }
 
+    /** Parks with ever more room on a stack that has overflowed. */
+    static boolean dive() {
+        try {
+            if (dive()) return true;
+        } catch (StackOverflowError e) {
+            sink++;
+        }
+        LockSupport.parkNanos(READY, 1);
+        return true;
+    }
+
     static void busy() throws Exception {
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < 4; i++) {
@@ -175,6 +199,7 @@ public class Locks {
     static void play(String scene) throws Exception {
         switch (scene) {
             case "monitor" -> rounds(task -> culprit(MONITOR, task), () -> innocent(MONITOR));
+            case "variable" -> rounds(task -> culprit(variable, task), () -> innocent(variable));
             case "nested" -> rounds(task -> culprit(MONITOR, () -> bystander(task)), () -> innocent(MONITOR));
             case "computing" -> rounds(task -> culprit(MONITOR, task), () -> innocent(MONITOR), Locks::work);
             case "class" -> rounds(task -> culprit(Account.class, task), () -> innocent(Account.class));
@@ -188,7 +213,7 @@ public class Locks {
             });
             case "accounts" -> {
                 for (int i = 0; i < ROUNDS; i++, System.gc()) {
-                    Account account = new Account();
+                    Account account = latest = new Account();
                     round(task -> culprit(account, task), () -> innocent(account), () -> Thread.sleep(HOLD_MS));
                 }
             }
@@ -196,11 +221,31 @@ public class Locks {
                 for (int i = 0; i < 300; i++) start("idler", () -> Thread.sleep(60_000));
                 play("monitor");
             }
+            case "pool" -> {
+                List<Thread> pool = new ArrayList<>();
+                for (int i = 0; i < 100; i++) pool.add(start("pooled", () -> { for (int turn = 0; turn < 2; turn++) culprit(MONITOR, () -> Thread.sleep(5)); }));
+                for (Thread thread : pool) thread.join();
+            }
+            case "overflow" -> {
+                for (int i = 0; i < 20; i++) dive();
+                Thread holder = start("holder", () -> culprit(LOCK, () -> {
+                    while (!LOCK.hasQueuedThreads()) Thread.sleep(1);
+                    Thread.sleep(HOLD_MS);
+                }));
+                while (!LOCK.isLocked()) Thread.yield();
+                innocent(LOCK);
+                holder.join();
+            }
             case "signal" -> signal();
             case "deadlock" -> deadlock();
             case "busy" -> busy();
             case "serve" -> serve();
-            case "idle" -> start("sleeper", () -> Thread.sleep(300)).join();
+            case "idle" -> {
+                Gate gate = new Gate();
+                Thread sleeper = start("sleeper", () -> { Thread.sleep(150); gate.releaseShared(1); Thread.sleep(300); });
+                gate.acquireShared(1);
+                sleeper.join();
+            }
             case "threads" -> {
                 for (int i = 0; i < 500; i++) start("brief", () -> {}).join();
             }

@@ -85,6 +85,7 @@ fn the_holder_of_each_kind_of_lock_is_charged_with_the_waiting() {
     for jdk in jdks() {
         for (scene, name, kind) in [
             ("monitor", "Locks.MONITOR", ["monitor", "contended"]),
+            ("variable", "Locks.variable", ["monitor", "contended"]),
             ("nested", "Locks.MONITOR", ["monitor", "contended"]),
             ("computing", "Locks.MONITOR", ["monitor", "contended"]),
             ("class", "Locks$Account.class", ["monitor", "contended"]),
@@ -118,6 +119,22 @@ fn a_virtual_thread_is_a_holder_and_its_wait_counts_once() {
             (&frame["file"], &lock["holders"][0]["stack_of"]),
             (&json!("Locks.java"), &json!("release"))
         );
+    }
+}
+
+#[test]
+fn a_monitor_whose_waiters_starve_still_has_its_holders() {
+    let Some(jdk) = jdks().pop() else { return };
+    let process = process_in(&mut report(&play(&mut jdk.java(), "", &["pool"]).trace));
+    let lock = lock_named(&process, "Locks.MONITOR");
+    assert!(share_of("Locks.culprit", &lock["holders"], lock) > 0.6, "{lock}");
+}
+
+#[test]
+fn a_stack_overflow_in_a_park_hides_no_later_wait() {
+    for jdk in jdks() {
+        let process = process_in(&mut report(&play(jdk.java().arg("-Xss256k"), "", &["overflow"]).trace));
+        assert_eq!(lock_named(&process, "Locks.LOCK")["contended"], 1);
     }
 }
 
@@ -180,6 +197,7 @@ fn a_deadlock_is_a_cycle_and_a_ring_with_a_timeout_is_not() {
                 text.contains("\nDeadlock of 3 threads:") && text.contains("Still blocked: thread"),
                 "{text}"
             );
+            assert!(text.contains("(first) holds, seen in Locks.culprit"), "{text}");
             run(report(&trace).args(["--fail-on", "deadlock", "--to", "1us"])).exits(0);
             let summary = run(&mut tracekit("summary", trace.path())).ok();
             assert!(
@@ -214,6 +232,7 @@ fn a_trace_takes_every_format_a_window_and_a_baseline() {
     let halves = ["--to", "--from"].map(|flag| process_in(report(&trace).args([flag, &middle])));
     assert_eq!(halves.iter().map(waited_ns).sum::<u64>(), waited_ns(&whole));
     assert!(waited_ns(&halves[0]) > 0 && halves[1]["elapsed_ns"].as_u64() <= Some(100_000_000));
+    assert_eq!(halves[0]["blocked"], json!([]));
     run(report(&trace).args(["--from", "1000s"])).exits(1).says("the trace ends at");
     run(report(&trace).args(["--fail-on", "wait=100ms"])).exits(4);
 
@@ -340,22 +359,25 @@ fn a_jvm_that_is_to_write_an_archive_starts() {
     for jdk in jdks() {
         let (directory, java) = (scratch(), jdk.home.join("bin/java"));
         let flag = format!("-XX:ArchiveClassesAtExit={}/app.jsa", directory.path().display());
-        for (name, start) in [("direct", &[][..]), ("script", &["sh", "-c", r#""$0" "$@""#])] {
-            let trace = directory.path().join(name);
+        std::fs::write(directory.path().join("options"), &flag).unwrap();
+        std::fs::write(directory.path().join("start.sh"), format!(r#""$1" {flag} "$2" "$3""#)).unwrap();
+        let (java, record) = (java.to_str().unwrap(), |trace: &str, words: &[&str]| {
             let mut command = tracekit("java", "-o");
-            command
-                .arg(&trace)
-                .arg("--")
-                .args(start)
-                .arg(&java)
-                .args([&flag, "Locks", "idle"])
-                .env("CLASSPATH", classes());
-            run(&mut command)
+            command.args([trace, "--"]).args(words).args(["Locks", "idle"]);
+            run(command.env("CLASSPATH", classes()).current_dir(&directory))
+        });
+        for (trace, words) in [
+            ("direct", &[java, &flag][..]),
+            ("file", &[java, "@options"]),
+            ("script", &["sh", "start.sh", java]),
+        ] {
+            record(trace, words)
                 .exits(0)
                 .says("no class-data archive is written")
                 .says("tracekit locks --report");
-            assert_eq!(process_in(&mut report(&trace))["program"], "Locks");
+            assert_eq!(process_in(&mut report(directory.path().join(trace)))["program"], "Locks");
         }
+        record("mistyped", &["env", java, "-XX:+UseG1GCC"]).exits(1).says("Unrecognized VM option");
     }
 }
 

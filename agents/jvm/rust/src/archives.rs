@@ -2,20 +2,25 @@
 
 use std::{env, fs};
 
-/// In `_JAVA_OPTIONS`, which the JVM reads last, these cancel the archive. Older JVMs do not know them all.
-pub const CANCELLING_OPTIONS: &str = "-XX:+IgnoreUnrecognizedVMOptions -XX:ArchiveClassesAtExit= -XX:-AutoCreateSharedArchive -XX:-RecordDynamicDumpInfo";
+/// Each option that asks for one, and its opposite.
+const OPTIONS: [(&str, &str); 3] = [
+    ("-XX:ArchiveClassesAtExit=", "-XX:ArchiveClassesAtExit="),
+    ("-XX:+AutoCreateSharedArchive", "-XX:-AutoCreateSharedArchive"),
+    ("-XX:+RecordDynamicDumpInfo", "-XX:-RecordDynamicDumpInfo"),
+];
 
-/// Whether a JVM with these arguments, and this process's environment, is asked for one.
-pub fn is_asked_for(arguments: &str) -> bool {
+/// What cancels the archive that `text` or this process's environment asks for. The JVM reads `_JAVA_OPTIONS` last.
+pub fn cancelling_options(text: &str) -> Vec<&'static str> {
     let variables = ["JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"].map(env::var);
-    variables.iter().flatten().map(String::as_str).chain([arguments]).any(|text| {
-        let text = text.replace(CANCELLING_OPTIONS, "");
-        ["-XX:ArchiveClassesAtExit=", "-XX:+AutoCreateSharedArchive", "-XX:+RecordDynamicDumpInfo"]
-            .iter()
-            .any(|option| text.contains(option))
-    })
+    let texts = || variables.iter().flatten().map(String::as_str).chain([text]);
+    OPTIONS
+        .iter()
+        .filter(|(asking, _)| texts().any(|text| text.contains(asking)))
+        .map(|pair| pair.1)
+        .collect()
 }
 
 pub(crate) fn was_asked_of_this_process() -> bool {
-    is_asked_for(&String::from_utf8_lossy(&fs::read("/proc/self/cmdline").unwrap_or_default()))
+    let arguments = fs::read("/proc/self/cmdline").unwrap_or_default();
+    !cancelling_options(&String::from_utf8_lossy(&arguments)).is_empty()
 }

@@ -37,6 +37,26 @@ pub struct Blocked {
     /// Who has that lock, unless readers do or that is not known, and where it was taken.
     pub holder: Option<u64>,
     pub holder_stack: Stack,
+    pub holder_name: Option<String>,
+    /// `holder_stack` and that of `holds` only tell where their threads were seen during the holds.
+    pub has_sampled_holds: bool,
+}
+
+impl Blocked {
+    /// What a report says before `holder_stack`.
+    pub fn holder_clause(&self) -> String {
+        let name = self.holder_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        match self.holder {
+            None => "which a reader had taken at".into(),
+            Some(holder) if self.has_sampled_holds => format!("which thread {holder}{name} holds, seen in"),
+            Some(holder) => format!("which thread {holder}{name} had taken at"),
+        }
+    }
+
+    /// Likewise before the stack of `holds`.
+    pub fn hold_preposition(&self) -> &'static str {
+        if self.has_sampled_holds { ", seen in" } else { " at" }
+    }
 }
 
 /// One path of an inversion: a lock was asked for while another was held.

@@ -71,6 +71,7 @@ impl Process {
     pub fn title(&self) -> String {
         match self.earlier_programs {
             _ if self.is_board => format!("{} (ring {})", self.program, self.pid),
+            _ if self.is_from_trace && self.pid == 0 => self.program.clone(),
             0 => format!("{} (pid {})", self.program, self.pid),
             count => format!("{} (pid {}, image {count})", self.program, self.pid),
         }

@@ -197,6 +197,12 @@ fn blocked(thread: &Blocked) -> Value {
     members["wants"] = lock_use(&thread.wants);
     members["holder"] = thread.holder.into();
     members["holder_stack"] = stack(&thread.holder_stack);
+    if let Some(name) = &thread.holder_name {
+        members["holder_name"] = name.as_str().into();
+    }
+    if thread.has_sampled_holds {
+        members["holds_sampled"] = true.into();
+    }
     members
 }
 

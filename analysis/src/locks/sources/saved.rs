@@ -104,7 +104,7 @@ objects! {
     Deadlock { threads: Vec<Blocked> }
     Blocked {
         thread: u64, thread_name: Text, wait_ns: Option<u64>, holds: Option<Use>, wants: Use, holder: Option<u64>,
-        holder_stack: Stack,
+        holder_stack: Stack, holder_name: Option<Text>, holds_sampled: bool,
     }
     Use { name: Text, address: Address, read: bool, stack: Stack }
     Inversion { steps: Vec<Step> }
@@ -287,6 +287,8 @@ fn blocked(saved: Blocked, wrappers: &Wrappers) -> model::Blocked {
         wants: lock_use(saved.wants, wrappers),
         holder: saved.holder,
         holder_stack: each(saved.holder_stack, wrappers, frame),
+        holder_name: saved.holder_name.map(|name| name.0),
+        has_sampled_holds: saved.holds_sampled,
     }
 }
 

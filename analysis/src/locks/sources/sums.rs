@@ -12,7 +12,6 @@ pub enum Ending {
     AcquiredShared,
     /// By a timeout or an interruption.
     GaveUp,
-    /// Not within the stretch that is counted.
     Unfinished,
 }
 

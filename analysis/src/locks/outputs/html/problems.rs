@@ -63,8 +63,8 @@ fn deadlock(threads: &[Blocked]) -> Markup {
             @for thread in threads {
                 li {
                     strong { (thread_title(thread)) }
-                    @if let Some(held) = &thread.holds { (lock_use("holds", held)) }
-                    (lock_use("wants", &thread.wants))
+                    @if let Some(held) = &thread.holds { (lock_use(["holds", thread.hold_preposition()], held)) }
+                    (lock_use(["wants", " at"], &thread.wants))
                 }
             }
         }
@@ -72,19 +72,13 @@ fn deadlock(threads: &[Blocked]) -> Markup {
 }
 
 fn stuck(thread: &Blocked) -> Markup {
-    let holder = html! {
-        @match thread.holder {
-            Some(holder) => { "which thread " (holder) " had taken at" },
-            None => "which a reader had taken at",
-        }
-    };
     html! {
         h3 { "Still blocked: " (thread_title(thread)) }
-        (lock_use("wants", &thread.wants))
+        (lock_use(["wants", " at"], &thread.wants))
         @if thread.holder.is_none() && thread.holder_stack.is_empty() {
             p.note { "Its holder is unknown." }
         } @else {
-            (folded(holder, &thread.holder_stack))
+            (folded(html! { (thread.holder_clause()) }, &thread.holder_stack))
         }
     }
 }
@@ -95,7 +89,7 @@ fn inversion(steps: &[Step]) -> Markup {
         (ring(steps.iter().map(|step| &step.wants)))
         ol.steps {
             @for (step, number) in steps.iter().zip(1..) {
-                li { strong { "path " (number) } (lock_use("holds", &step.holds)) (lock_use("wants", &step.wants)) }
+                li { strong { "path " (number) } (lock_use(["holds", " at"], &step.holds)) (lock_use(["wants", " at"], &step.wants)) }
             }
         }
     }
@@ -125,9 +119,9 @@ fn thread_title(thread: &Blocked) -> Markup {
     }
 }
 
-fn lock_use(verb: &str, lock: &Use) -> Markup {
+fn lock_use([verb, preposition]: [&str; 2], lock: &Use) -> Markup {
     folded(
-        html! { (verb) " " b { (code(&lock.title())) } @if lock.is_read { " to read" } " at" },
+        html! { (verb) " " b { (code(&lock.title())) } @if lock.is_read { " to read" } (preposition) },
         &lock.stack,
     )
 }

@@ -17,13 +17,11 @@ pub fn write_all(out: &mut impl Write, process: &Process, is_full: bool) -> io::
     })?;
     write_some(out, process.stuck_threads(), "blocked thread", is_full, |out, thread| {
         writeln!(out, "\nStill blocked: {}", thread_title(thread))?;
-        write_use(out, "wants", &thread.wants, is_full)?;
+        write_use(out, ["wants", " at"], &thread.wants, is_full)?;
         if thread.holder.is_none() && thread.holder_stack.is_empty() {
             return writeln!(out, "    whose holder is unknown");
         }
-        let holder =
-            thread.holder.map_or("a reader had taken".into(), |holder| format!("thread {holder} had taken"));
-        write_stack(out, &format!("    which {holder} at "), &thread.holder_stack, is_full)
+        write_stack(out, &format!("    {} ", thread.holder_clause()), &thread.holder_stack, is_full)
     })?;
     write_some(out, process.misuses(), "inconsistent use", is_full, |out, (name, misuse)| {
         writeln!(out, "\nInconsistent use of {name}, {}:", counted(misuse.count, "time"))?;
@@ -36,8 +34,11 @@ pub fn write_deadlocks(out: &mut impl Write, process: &Process, is_full: bool) -
         writeln!(out, "\nDeadlock of {}:", counted(threads.len() as u64, "thread"))?;
         threads.iter().try_for_each(|thread| {
             writeln!(out, "  {}", thread_title(thread))?;
-            thread.holds.iter().try_for_each(|held| write_use(out, "holds", held, is_full))?;
-            write_use(out, "wants", &thread.wants, is_full)
+            thread
+                .holds
+                .iter()
+                .try_for_each(|held| write_use(out, ["holds", thread.hold_preposition()], held, is_full))?;
+            write_use(out, ["wants", " at"], &thread.wants, is_full)
         })
     })
 }
@@ -51,8 +52,8 @@ pub fn write_cycles(out: &mut impl Write, process: &Process, is_full: bool) -> i
         writeln!(out, "\nLock-order inversion, which can deadlock if these run at once:")?;
         steps.iter().zip(1..).try_for_each(|(step, number)| {
             writeln!(out, "  path {number}")?;
-            write_use(out, "holds", &step.holds, is_full)?;
-            write_use(out, "wants", &step.wants, is_full)
+            write_use(out, ["holds", " at"], &step.holds, is_full)?;
+            write_use(out, ["wants", " at"], &step.wants, is_full)
         })
     })
 }
@@ -79,10 +80,15 @@ fn thread_title(thread: &Blocked) -> String {
     format!("thread {} ({}){waited}", thread.thread, thread.thread_name)
 }
 
-fn write_use(out: &mut impl Write, verb: &str, lock: &Use, is_full: bool) -> io::Result<()> {
+fn write_use(
+    out: &mut impl Write,
+    [verb, preposition]: [&str; 2],
+    lock: &Use,
+    is_full: bool,
+) -> io::Result<()> {
     write_stack(
         out,
-        &format!("    {verb} {}{} at ", lock.title(), if lock.is_read { " to read" } else { "" }),
+        &format!("    {verb} {}{}{preposition} ", lock.title(), if lock.is_read { " to read" } else { "" }),
         &lock.stack,
         is_full,
     )

@@ -53,6 +53,8 @@ pub fn find_deadlocks(naming: &mut Naming<'_>, end_ns: Option<u64>) -> (Vec<Vec<
         wants: naming.describe(&wait.lock),
         holder: wait.holder,
         holder_stack: naming.stack(wait.holder_stack),
+        holder_name: None,
+        has_sampled_holds: false,
     };
     let cycles = cycles::find(&steps).into_iter();
     let deadlocks: Vec<Vec<_>> =

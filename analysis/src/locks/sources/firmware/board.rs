@@ -317,6 +317,8 @@ impl Board {
             wants: use_of(wait.object)?,
             holder,
             holder_stack: holder_name.map(|name| self.tasks.stack(name)).unwrap_or_default(),
+            holder_name: None,
+            has_sampled_holds: false,
         })
     }
 

@@ -6,8 +6,8 @@
 use crate::locks::model::{Charge, Kind, StackOf};
 use crate::locks::sources::sums::LockSums;
 
-/// Samples that are no further apart than this stand for all the time between them, whoever else held the monitor.
-const SAMPLE_REACH_NS: u64 = 20_000_000;
+/// Samples that are no further apart than this also stand for the holds between them that none has seen.
+const SAMPLE_REACH_NS: u64 = 100_000_000;
 
 /// Likewise for releases, of which the agent records one in each millisecond of waiting.
 const RELEASE_REACH_NS: u64 = 2_000_000;
@@ -123,6 +123,7 @@ impl Contention {
             self.holder().is_some_and(|last| (last.holder, last.stack) == (sample.holder, sample.stack));
         let is_monitor = self.kind == Kind::Monitor;
         if is_monitor {
+            self.charge_rest_of_sampled_hold();
             self.settle_earlier_holds(SAMPLE_REACH_NS);
         }
         (self.sample, self.is_sample_counted) =
@@ -138,7 +139,6 @@ impl Contention {
         if self.now.time_ns - self.settled.time_ns > reach_ns
             && self.handed_over.time_ns > self.settled.time_ns
         {
-            self.charge_rest_of_sampled_hold();
             self.settled = self.handed_over;
         }
     }
@@ -152,6 +152,7 @@ impl Contention {
     fn charge_rest_of_sampled_hold(&mut self) {
         if let Some((sample, Some(waited_ns))) = self.sample {
             self.charge_sample(sample, waited_ns);
+            self.settled.waited_ns = self.settled.waited_ns.max(waited_ns);
         }
     }
 

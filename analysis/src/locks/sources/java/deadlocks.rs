@@ -1,11 +1,11 @@
-//! The threads that are blocked when the counting ends, and their cycles.
+//! The threads that are blocked at the end of the trace, and their cycles.
 
 use super::contention::Sample;
 use super::naming::Naming;
 use crate::locks::model::{Blocked, Use};
 use std::collections::HashMap;
 
-/// A wait for a lock that had not ended.
+/// A wait for a lock that never ended.
 pub struct OpenWait {
     pub thread: u64,
     pub thread_name: String,
@@ -15,6 +15,7 @@ pub struct OpenWait {
     pub is_shared: bool,
     pub is_timed: bool,
     pub holder: Option<Sample>,
+    pub holder_name: Option<String>,
 }
 
 /// The cycles, and the other threads.
@@ -49,6 +50,8 @@ pub fn find(mut waits: Vec<OpenWait>, end_ns: u64, naming: &Naming<'_>) -> (Vec<
         wants: describe(wait, wait.stack, wait.is_shared),
         holder: wait.holder.map(|sample| sample.holder),
         holder_stack: naming.stacks.get(holder_stack(wait)),
+        holder_name: wait.holder_name.clone(),
+        has_sampled_holds: true,
     };
     let (cycles, mut is_in_cycle) = (cycles_of(&next), vec![false; waits.len()]);
     cycles.iter().flatten().for_each(|&member| is_in_cycle[member] = true);

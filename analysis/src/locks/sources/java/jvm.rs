@@ -90,15 +90,13 @@ pub struct Jvm {
     objects: HashMap<u32, Contention>,
     groups: Groups,
     idle: BTreeMap<(&'static str, Vec<u8>), (Kind, CondvarStats)>,
-    /// Set when the counting ends.
-    open_waits: Option<Vec<OpenWait>>,
 }
 
 impl Jvm {
     pub fn new(id: u64, window: Range<u64>) -> Self {
         // JRastro's agent gives only a random number.
         let process = Process { program: format!("JVM-{id}"), is_from_trace: true, ..Process::default() };
-        let (life, has_ended, lost_events, stacks, fields, threads, objects, groups, idle, open_waits) =
+        let (life, has_ended, lost_events, stacks, fields, threads, objects, groups, idle) =
             Default::default();
         Self {
             process,
@@ -113,7 +111,6 @@ impl Jvm {
             objects,
             groups,
             idle,
-            open_waits,
         }
     }
 
@@ -135,25 +132,24 @@ impl Jvm {
         wrappers: &Wrappers,
     ) {
         if let Some(time_ns) = time_ns.filter(|_| !self.has_ended) {
-            if time_ns >= self.window.end && self.open_waits.is_none() {
-                self.open_waits = Some(self.list_open_waits());
-            }
             self.life.get_or_insert(time_ns..time_ns).end = time_ns;
         }
         match event {
             JavaEvent::ThreadStart(start) => {
                 self.abandon_waits(stream.thread);
-                let (id, name) =
-                    (stream.java_id.take().unwrap_or(stream.system_id), Printable(start.name).to_string());
+                let (id, name) = (
+                    stream.java_id.take().unwrap_or(stream.system_id),
+                    Printable(if start.name.is_empty() { b"unnamed" } else { start.name }).to_string(),
+                );
                 self.threads.insert(stream.thread, Thread { id, name, ..Thread::default() });
             }
             JavaEvent::ThreadEnd => {
                 self.abandon_waits(stream.thread);
-                self.threads.remove(&stream.thread).inspect(|thread| _ = self.by_java_id.remove(&thread.id));
+                self.threads.remove(&stream.thread);
             }
             JavaEvent::BeginWait { wait, object } => self.begin_wait(stream, wait, object),
             JavaEvent::EndWait(wait) => self.end_wait(stream, wait),
-            JavaEvent::Free { object } if self.open_waits.is_none() => self.retire(object),
+            JavaEvent::Free { object } => self.retire(object),
             JavaEvent::Rare(event) => self.take_rare(stream, event, wrappers),
             _ => {}
         }
@@ -296,7 +292,6 @@ impl Jvm {
 
     fn count_wait(&mut self, wait: &LockWait, ending: Ending) {
         self.leave_queue(wait.object, matches!(ending, Ending::Acquired | Ending::AcquiredShared));
-        let ending = if self.now() >= self.window.end { Ending::Unfinished } else { ending };
         if let (Some(wait_ns), Some(lock)) = (self.overlap(wait.since_ns), self.objects.get_mut(&wait.object))
         {
             // Every use of a semaphore is shared, but none is a read.
@@ -345,9 +340,15 @@ impl Jvm {
         }
     }
 
+    fn name_of_thread(&self, java_id: u64) -> Option<String> {
+        let thread = self.threads.get(self.by_java_id.get(&java_id)?);
+        Some(thread.map_or("ended", |thread| &thread.name).into())
+    }
+
     fn list_open_waits(&self) -> Vec<OpenWait> {
         let open_wait = |thread: &Thread| {
-            let &LockWait { object, stack, since_ns, mode, .. } = thread.blocked.as_ref()?;
+            let &LockWait { object, stack, since_ns, mode, .. } =
+                thread.blocked.as_ref().filter(|wait| wait.since_ns < self.window.end)?;
             let lock = self.objects.get(&object)?;
             Some(OpenWait {
                 thread: thread.id,
@@ -358,6 +359,7 @@ impl Jvm {
                 is_shared: mode.is_shared && matches!(lock.kind, Kind::RwLock(_)),
                 is_timed: mode.is_timed,
                 holder: lock.holder(),
+                holder_name: lock.holder().and_then(|sample| self.name_of_thread(sample.holder)),
             })
         };
         self.threads.values().filter_map(open_wait).collect()
@@ -368,7 +370,7 @@ impl Jvm {
         let life =
             self.life.clone().filter(|life| life.start < self.window.end && life.end >= self.window.start)?;
         let (start_ns, end_ns) = (self.counted(life.start), self.counted(life.end));
-        let open_waits = self.open_waits.take().unwrap_or_else(|| self.list_open_waits());
+        let open_waits = self.list_open_waits();
         for thread in take(&mut self.threads).into_values() {
             thread.blocked.iter().for_each(|wait| self.count_wait(wait, Ending::Unfinished));
             thread.idle.into_iter().for_each(|wait| self.count_idle_wait(wait));

@@ -64,28 +64,26 @@ impl Naming<'_> {
     }
 
     pub fn key_of(&self, object: u32, lock: &Contention) -> Key {
-        let kind = lock.kind.name();
-        match self.own_name(object, lock) {
-            Some(name) => Key { kind, name, methods: None },
-            None => {
-                let methods = lock.sums.waiters().filter_map(|(stack, _)| self.stacks.leading_method(stack));
-                Key {
-                    kind,
-                    name: class_title(lock.class.as_deref()),
-                    methods: Some(methods.map(String::from).collect()),
-                }
-            }
+        let methods = lock.sums.waiters().filter_map(|(stack, _)| self.stacks.leading_method(stack));
+        let is_variable = self.fields.0.get(&object).is_some_and(|(is_variable, _)| *is_variable);
+        let own_name = self.own_name(object, lock);
+        Key {
+            kind: lock.kind.name(),
+            class: class_title(lock.class.as_deref()),
+            methods: methods.filter(|_| own_name.is_none() || is_variable).map(String::from).collect(),
+            own_name,
         }
     }
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
+    /// Those with none come first.
+    own_name: Option<String>,
     kind: &'static str,
-    /// Its own, or that of its class.
-    name: String,
-    /// For a class: where the object was waited for.
-    methods: Option<BTreeSet<String>>,
+    class: String,
+    /// Where the object was waited for, unless its name is final.
+    methods: BTreeSet<String>,
 }
 
 /// The sums of objects that will have no more waits.
@@ -103,11 +101,15 @@ impl Groups {
     }
 
     /// Objects of one class that are taken in the same method are one group, whatever else each is taken in.
+    /// A field that is not final may just happen to refer to one of those, and then does not set it apart.
     pub fn finish(self, stacks: &Stacks) -> Vec<Group<LockStats>> {
         let (mut sets, mut firsts) = (UnionFind::<usize>::new(self.0.len()), HashMap::new());
         for (position, key) in self.0.keys().enumerate() {
-            for method in key.methods.iter().flatten() {
-                sets.union(*firsts.entry((key.kind, &key.name, method)).or_insert(position), position);
+            for alike in key.methods.iter().map(|method| (key.kind, &key.class, method)) {
+                if key.own_name.is_none() {
+                    firsts.entry(alike).or_insert(position);
+                }
+                firsts.get(&alike).inspect(|&&first| _ = sets.union(first, position));
             }
         }
         let mut merged = BTreeMap::<usize, (Key, Kind, LockSums<u32>)>::new();
@@ -119,9 +121,9 @@ impl Groups {
         }
         let describe = |((key, kind, mut sums), id): ((Key, Kind, LockSums<u32>), u64)| {
             sums.stats.id = id;
-            let name = match key.methods {
-                None => LockName::Own(key.name),
-                Some(_) => LockName::Class { class: key.name, taken_in: telling_method(&sums, stacks) },
+            let name = match key.own_name {
+                Some(name) => LockName::Own(name),
+                None => LockName::Class { class: key.class, taken_in: telling_method(&sums, stacks) },
             };
             sums.into_group(name, kind, |stack| stacks.get(stack))
         };
