@@ -51,29 +51,42 @@ build/lib/libtracekit.a: build/obj/hosted.o
 build/lib/libtracekit-core.a: build/obj/core.o
 build/lib/libtracekit.a build/lib/libtracekit-core.a:
 	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcsD $@ $<
+	rm -f $@ && $(AR) rcsD $@ $< && $(OBJCOPY) -D --strip-debug $@
+
+# Moves a shared library's debug information to .debug beside it, where debuggers look.
+define split-debug
+@mkdir -p $(@D)/.debug
+$(OBJCOPY) --only-keep-debug $1 $(@D)/.debug/$(notdir $1).debug
+$(OBJCOPY) --strip-debug --add-gnu-debuglink=$(@D)/.debug/$(notdir $1).debug $1
+endef
 
 build/lib/libtracekit.so: build/obj/hosted.o ffi/exports.map
 	@mkdir -p $(@D)
 	$(CC) -shared $< -o $@.1 -Wl,-soname,libtracekit.so.1,--version-script=ffi/exports.map,-z,defs,-z,now $(LDFLAGS)
+	$(call split-debug,$@.1)
 	ln -sf libtracekit.so.1 $@
 
 # Other machines; see docs/targets.md.
-BARE_TARGETS := thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi thumbv7em-none-eabihf \
+CORTEX_M_TARGETS := thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi thumbv7em-none-eabihf \
 	thumbv8m.main-none-eabi thumbv8m.main-none-eabihf
+BARE_TARGETS := $(CORTEX_M_TARGETS) riscv32imc-unknown-none-elf
 LINUX_TARGETS := armv7-unknown-linux-gnueabihf aarch64-unknown-linux-gnu powerpc-unknown-linux-gnu
 TARGETS := $(BARE_TARGETS) $(LINUX_TARGETS)
 SYSROOTS ?= $(TARGET_DIR)/sysroots
 
 # In these, $* is the target's triple.
 if-bare = $(if $(filter $(BARE_TARGETS),$*),$1,$2)
-CROSS_PREFIX = $(call if-bare,arm-none-eabi,$(subst armv7,arm,$(subst -unknown,,$*)))-
+BARE_PREFIX = $(if $(filter riscv%,$*),riscv64-unknown-elf,arm-none-eabi)
+CROSS_PREFIX = $(call if-bare,$(BARE_PREFIX),$(subst armv7,arm,$(subst -unknown,,$*)))-
 # The linker warns unless all objects have this note or none does, and bare-metal C has none.
-CROSS_OBJCOPY = $(CROSS_PREFIX)objcopy $(call if-bare,-R .note.GNU-stack)
+# The debug information of functions that it drops would claim address 0, where the firmware's own code may be.
+CROSS_OBJCOPY = $(CROSS_PREFIX)objcopy $(call if-bare,-R .note.GNU-stack --strip-debug)
 CROSS_PROFILE = $(call if-bare,clib-small,clib)
 CROSS_FEATURES = $(FEATURES_$(call if-bare,core,hosted))
 # A loop in crc32fast loses its panics only when unrolled, which LLVM does less readily for PowerPC.
 RUSTFLAGS_powerpc-unknown-linux-gnu := -Cllvm-args=-unroll-threshold=600
+# Firmware may have unaligned accesses trap.
+$(foreach target,$(CORTEX_M_TARGETS),$(eval RUSTFLAGS_$(target) := -Ctarget-feature=+strict-align))
 
 lib: $(addsuffix /libtracekit.a,$(addprefix build/,$(filter $(TARGETS),$(TARGET))))
 	$(if $(filter-out $(TARGETS),$(or $(TARGET),none)),$(error TARGET must be one of: $(TARGETS)))
@@ -105,7 +118,7 @@ header:
 test-build: all examples
 
 # The tests build these as they need them; this does it ahead, side by side under make -j.
-test-targets: $(patsubst %,build/%/libtracekit.a,thumbv6m-none-eabi thumbv7em-none-eabihf $(LINUX_TARGETS))
+test-targets: $(patsubst %,build/%/libtracekit.a,thumbv6m-none-eabi thumbv7em-none-eabihf riscv32imc-unknown-none-elf $(LINUX_TARGETS))
 
 test: test-build
 	$(CARGO) test --locked --workspace

@@ -16,13 +16,14 @@ build/obj/analysis.o: $(FFI_SOURCES) $(shell find analysis/src -type f) analysis
 
 build/lib/libtracekit-analysis.a: build/obj/analysis.o build/obj/hosted.o
 	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcsD $@ $^
+	rm -f $@ && $(AR) rcsD $@ $^ && $(OBJCOPY) -D --strip-debug $@
 
 # It stays loaded, since a space keeps the function that frees its debug information.
 build/lib/libtracekit-analysis.so: build/obj/analysis.o build/obj/hosted.o ffi/exports.map
 	@mkdir -p $(@D)
 	$(CC) -shared $(filter %.o,$^) -o $@.1 -pthread -ldl -lm $(LDFLAGS) \
 		-Wl,-soname,$(@F).1,--version-script=ffi/exports.map,--gc-sections,-z,defs,-z,now,-z,nodelete
+	$(call split-debug,$@.1)
 	ln -sf $(@F).1 $@
 
 examples: $(patsubst c-examples/analysis/%.c,build/examples/%,$(wildcard c-examples/analysis/*.c))

@@ -6,6 +6,7 @@ missing=
 for pair in cc:gcc c++:g++ objcopy:binutils ld.gold:binutils ld.lld:lld ld.mold:mold \
     arm-none-eabi-gcc:gcc-arm-none-eabi pj_dump:pajeng vite:vite valgrind:valgrind \
     mono:mono-runtime mcs:mono-mcs /usr/bin/time:time \
+    riscv64-unknown-elf-gcc:gcc-riscv64-unknown-elf qemu-system-riscv32:qemu-system-misc \
     qemu-system-arm:qemu-system-arm qemu-arm:qemu-user arm-linux-gnueabihf-gcc:gcc-arm-linux-gnueabihf \
     aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu powerpc-linux-gnu-gcc:gcc-powerpc-linux-gnu \
     redis-server:redis-server redis-benchmark:redis-tools memcached:memcached xz:xz-utils python3:python3 \
@@ -44,6 +45,8 @@ done
 go=${XDG_CACHE_HOME:-$HOME/.cache}/tracekit/go
 [ -x "$go/bin/go" ] || micromamba create -y -q -p "$go" -c conda-forge go-nocgo=1.23 || command -v go >/dev/null ||
     echo "Install Go, or the tests of pprof files are skipped." >&2
+sh "$(dirname "$0")/freertos/install.sh" "${XDG_CACHE_HOME:-$HOME/.cache}/tracekit/freertos-11.2.0" ||
+    echo "Without the FreeRTOS kernel, the tests of its port fail." >&2
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

@@ -3,43 +3,34 @@
 #include <tracekit/trace.h>
 
 enum { RING_BYTES = 2048, DECLARATION_BYTES = 256, BATCH = 50, BATCHES = 20, NS_PER_INSTRUCTION = 64, PAINTED_WORDS = 512 };
+/* What the real hooks run with interrupts masked: the return from one, the call of the other, and its first instruction. */
+enum { HOOKS_MASKED = 4 };
 
 static _Alignas(TK_ALIGN) uint8_t memory[TK_RING_SIZE(RING_BYTES, DECLARATION_BYTES)];
 static uint8_t packets[TK_DRAIN_BYTES];
 static tk_recorder *recorder;
 static const tk_event_type *level;
-static uint32_t sent_bytes;
-
-void on_timer(void) {}
-
-void on_fault(uint32_t pc)
-{
-    (void)pc;
-    debugger_exit(1);
-}
+static uint32_t sent_bytes, longest_masked;
 
 static void report(const char *what, uint32_t total, uint32_t count)
 {
-    char text[16], *digit = text + sizeof text;
-    *--digit = 0;
-    *--digit = '\n';
     uint32_t tenths = (total * 10 + count / 2) / count;
-    if (count > 1) {
-        *--digit = (char)('0' + tenths % 10);
-        *--digit = '.';
-    }
-    for (uint32_t rest = tenths / 10; rest > 0; rest /= 10)
-        *--digit = (char)('0' + rest % 10);
     debugger_print(what);
-    debugger_print(digit);
+    debugger_print_number(tenths / 10);
+    if (count > 1) {
+        debugger_print(".");
+        debugger_print_number(tenths % 10);
+    }
+    debugger_print("\n");
 }
+
+static tk_ring_options options = {
+    .size = sizeof options, .buffer_bytes = RING_BYTES, .declaration_bytes = DECLARATION_BYTES,
+    .clock = board_clock, .enter = mask_interrupts, .leave = restore_interrupts, .flags = TK_RING_OVERWRITE,
+};
 
 static void set_up(void)
 {
-    static tk_ring_options options = {
-        .size = sizeof options, .buffer_bytes = RING_BYTES, .declaration_bytes = DECLARATION_BYTES,
-        .clock = board_clock, .enter = mask_interrupts, .leave = restore_interrupts, .flags = TK_RING_OVERWRITE,
-    };
     options.ticks_per_second = board_clock_hz;
     options.clock_bits = board_clock_bits;
     tk_recorder_init_ring(memory, sizeof memory, &options, &recorder);
@@ -52,18 +43,44 @@ static void record(void)
         TK_RECORD(level, value);
 }
 
+static void switch_tasks(void)
+{
+    for (uint32_t task = 0; task < BATCH; task++)
+        tk_record_switch(recorder, task % 8);
+}
+
+static void switch_with_priority(void)
+{
+    for (uint32_t task = 0; task < BATCH; task++)
+        tk_record_priority_switch(recorder, task % 8, 3);
+}
+
 static void drain(void)
 {
     for (size_t len; tk_recorder_drain(recorder, packets, sizeof packets, &len) == TK_OK && len > 0;)
         sent_bytes += len;
 }
 
+static uint32_t instructions_between(uint32_t start, uint32_t end)
+{
+    uint32_t ticks = (end - start) & UINT32_MAX >> (32 - board_clock_bits);
+    return ticks * 1000 / (board_clock_hz / 1000000 * NS_PER_INSTRUCTION);
+}
+
 static uint32_t instructions_of(void (*work)(void))
 {
-    uint64_t start = board_clock(NULL);
+    uint32_t start = (uint32_t)board_clock(NULL);
     work();
-    uint32_t ticks = (uint32_t)(board_clock(NULL) - start) & UINT32_MAX >> (32 - board_clock_bits);
-    return ticks * 1000 / (board_clock_hz / 1000000 * NS_PER_INSTRUCTION);
+    return instructions_between(start, (uint32_t)board_clock(NULL));
+}
+
+/* In place of masking. */
+static uint32_t time_entry(void *user) { return (uint32_t)board_clock(user); }
+
+static void time_exit(void *user, uint32_t start)
+{
+    uint32_t instructions = instructions_between(start, (uint32_t)board_clock(user));
+    longest_masked = instructions > longest_masked ? instructions : longest_masked;
 }
 
 __attribute__((noinline)) static uint32_t stack_of(void (*work)(void))
@@ -83,7 +100,7 @@ int main(void)
 {
     report("  RAM beside events and declarations, bytes: ", sizeof memory - RING_BYTES - DECLARATION_BYTES, 1);
     report("  stack to set up and declare: ", stack_of(set_up), 1);
-    uint32_t recording_stack = 0, recording = 0, draining = 0;
+    uint32_t recording_stack = 0, recording = 0, switching = 0, with_priority = 0, draining = 0;
     for (int batch = 0; batch < 4; batch++) {
         uint32_t stack = stack_of(record);
         recording_stack = stack > recording_stack ? stack : recording_stack;
@@ -99,5 +116,19 @@ int main(void)
     report("  instructions to record an event: ", recording, BATCH * BATCHES);
     report("  instructions to drain it: ", draining, BATCH * BATCHES);
     report("  bytes on the wire for it: ", sent_bytes, BATCH * BATCHES);
+    for (int batch = 0; batch < BATCHES; batch++)
+        switching += instructions_of(switch_tasks);
+    for (int batch = 0; batch < BATCHES; batch++)
+        with_priority += instructions_of(switch_with_priority);
+    report("  instructions to switch tasks: ", switching, BATCH * BATCHES);
+    report("  instructions to switch with a priority: ", with_priority, BATCH * BATCHES);
+
+    options.enter = time_entry, options.leave = time_exit;
+    options.leave(NULL, options.enter(NULL));
+    uint32_t timing = longest_masked;
+    set_up();
+    for (int batch = 0; batch < BATCHES; batch++)
+        record(), switch_tasks(), switch_with_priority();
+    report("  most instructions with interrupts masked: ", longest_masked - timing + HOOKS_MASKED, 1);
     return level == NULL;
 }

@@ -1,4 +1,4 @@
-# Adds up, from a GNU ld map, the flash that the library's sections take, and the routines that it calls for.
+# Adds up, from a GNU ld map, the flash that the library's sections take, and libgcc's.
 function hex(text,    at, value) {
     for (at = 3; at <= length(text); at++)
         value = value * 16 + index("0123456789abcdef", substr(text, at, 1)) - 1
@@ -8,7 +8,4 @@ function hex(text,    at, value) {
 /^\.data/ { in_flash = 0 }
 in_flash && /libtracekit\.a\(/ && $(NF - 1) ~ /^0x/ { library += hex($(NF - 1)) }
 in_flash && /libgcc\.a\(/ && $(NF - 1) ~ /^0x/ { helpers += hex($(NF - 1)) }
-END {
-    printf "  flash, bytes: %d\n", library
-    printf "  flash of libgcc, the benchmark's own included: %d\n", helpers
-}
+END { printf "  flash with %s, bytes: %d, and %d of libgcc\n", what, library, helpers }

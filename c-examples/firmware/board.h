@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <tracekit/fault.h>
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 
@@ -19,11 +20,15 @@ void board_send(const void *bytes, size_t len);
 uint32_t mask_interrupts(void *user);
 void restore_interrupts(void *user, uint32_t state);
 void debugger_print(const char *text);
+void debugger_print_number(uint32_t number);
 void debugger_dump_ram(const char *path);
 _Noreturn void debugger_exit(int status);
 
-/* The application's */
+/* The application's, each of which it may leave out */
+void on_supervisor_call(void);
+void on_pended_call(void);
+void on_tick(void);
 void on_timer(void);
-void on_fault(uint32_t pc);
+void on_fault(const tk_fault *fault);
 
 #endif

@@ -32,6 +32,16 @@ static uintptr_t ask_debugger(uintptr_t operation, const void *argument)
 
 void debugger_print(const char *text) { ask_debugger(PRINT, text); }
 
+void debugger_print_number(uint32_t number)
+{
+    char text[11], *digit = text + sizeof text;
+    *--digit = 0;
+    do
+        *--digit = (char)('0' + number % 10);
+    while (number /= 10);
+    debugger_print(digit);
+}
+
 void debugger_dump_ram(const char *path)
 {
     uintptr_t file = ask_debugger(OPEN, (uintptr_t[]){(uintptr_t)path, FOR_WRITING, strlen(path)});
@@ -56,11 +66,16 @@ void reset(void)
     debugger_exit(main());
 }
 
-/* The processor has pushed r0 to r3, r12, lr and pc. */
-__attribute__((naked)) static void fault(void) { __asm__("ldr r0, [sp, #24]; bl on_fault"); }
+static void unexpected(void) { debugger_exit(1); }
+#define OPTIONAL __attribute__((weak, alias("unexpected")))
+OPTIONAL void on_supervisor_call(void), on_pended_call(void), on_tick(void), on_timer(void);
+
+__attribute__((weak)) void on_fault(const tk_fault *saved) { (void)saved, unexpected(); }
+
+TK_FAULT_HANDLER(fault, on_fault)
 
 /* Both boards have their second timer on IRQ 9. */
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t *stack;
     void (*exceptions[15])(void), (*interrupts[10])(void);
-} vectors = {ram_end, {reset, fault, fault}, {[9] = on_timer}};
+} vectors = {ram_end, {reset, fault, fault, [10] = on_supervisor_call, [13] = on_pended_call, on_tick}, {[9] = on_timer}};

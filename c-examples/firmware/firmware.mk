@@ -2,24 +2,29 @@
 
 FIRMWARE := c-examples/firmware
 BOARDS := microbit mps2
+BENCH_BOARDS := microbit an385 mps2
 
 TRIPLE_microbit := thumbv6m-none-eabi
 CPU_microbit := -mcpu=cortex-m0
 MACHINE_microbit := microbit
+TRIPLE_an385 := thumbv7m-none-eabi
+CPU_an385 := -mcpu=cortex-m3
+MACHINE_an385 := mps2-an385
 TRIPLE_mps2 := thumbv7em-none-eabihf
 CPU_mps2 := -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16
 MACHINE_mps2 := mps2-an386
 
 # In these, $* is the board. QEMU counts 64 ns for an instruction, so every run is the same.
 FIRMWARE_CC = arm-none-eabi-gcc -std=c11 -Os -g -mthumb -DTK_FREESTANDING -Iinclude -I$(FIRMWARE)
-FIRMWARE_LINK = $(FIRMWARE_CC) $(CPU_$*) -nostartfiles --specs=nano.specs -T$(FIRMWARE)/link.ld -Wl,--gc-sections \
-	$(filter %.c %.a,$^)
-FIRMWARE_RUN = timeout 60 qemu-system-arm -M $(MACHINE_$*) -display none -monitor none -icount shift=6,sleep=off \
+FIRMWARE_LINKING := -nostartfiles --specs=nano.specs -T$(FIRMWARE)/link.ld -Wl,--gc-sections
+FIRMWARE_LINK = $(FIRMWARE_CC) $(CPU_$*) $(FIRMWARE_LINKING) $(filter %.c %.a,$^)
+run-firmware = timeout 60 qemu-system-arm -M $(MACHINE_$1) -display none -monitor none -icount shift=6,sleep=off \
 	-semihosting-config enable=on,target=native
-BOARD_PARTS = $(addprefix $(FIRMWARE)/,cortex_m.c $*.c board.h link.ld) $(wildcard include/*.h include/*/*.h) \
+FIRMWARE_RUN = $(call run-firmware,$*)
+BOARD_PARTS = $(addprefix $(FIRMWARE)/,cortex_m.c $(subst an385,mps2,$*).c board.h link.ld) $(wildcard include/*.h include/*/*.h) \
 	build/$(TRIPLE_$*)/libtracekit.a
 
-.PHONY: firmware lint-firmware bench-firmware $(BOARDS:%=firmware-%) $(BOARDS:%=bench-firmware-%)
+.PHONY: firmware lint-firmware bench-firmware $(BOARDS:%=firmware-%) $(BENCH_BOARDS:%=bench-firmware-%)
 .SECONDEXPANSION:
 
 firmware: $(BOARDS:%=firmware-%)
@@ -38,15 +43,24 @@ $(BOARDS:%=firmware-%): firmware-%: build/firmware/%/sensor.elf
 	build/bin/tracekit convert $(<D)/ram.bin --symbols $< -o $(<D)/ram.paje
 	@echo "The timelines are $(<D)/uart.paje and $(<D)/ram.paje."
 
-bench-firmware: $(BOARDS:%=bench-firmware-%)
+bench-firmware: $(BENCH_BOARDS:%=bench-firmware-%)
 
 build/firmware/%/cost.elf: bench/firmware/cost.c $$(BOARD_PARTS)
 	@mkdir -p $(@D)
-	$(FIRMWARE_LINK) -Wl,-Map=$(@:.elf=.map) -o $@
+	$(FIRMWARE_LINK) -o $@
 
-$(BOARDS:%=bench-firmware-%): bench-firmware-%: build/firmware/%/cost.elf
+build/firmware/%/constant.map: bench/firmware/smallest.c $$(BOARD_PARTS)
+	@mkdir -p $(@D)
+	$(FIRMWARE_LINK) -Wl,-Map=$@ -o $(@:.map=.elf)
+
+build/firmware/%/run-time.map: bench/firmware/smallest.c $$(BOARD_PARTS)
+	@mkdir -p $(@D)
+	$(FIRMWARE_LINK) -DDECLARE_AT_RUN_TIME -Wl,-Map=$@ -o $(@:.map=.elf)
+
+$(BENCH_BOARDS:%=bench-firmware-%): bench-firmware-%: $(addprefix build/firmware/%/,cost.elf constant.map run-time.map)
 	@echo "$* ($(TRIPLE_$*))"
-	@awk -f bench/firmware/flash.awk $(<:.elf=.map)
+	@awk -v what='constant declarations' -f bench/firmware/flash.awk $(<D)/constant.map
+	@awk -v what='declarations at run time' -f bench/firmware/flash.awk $(<D)/run-time.map
 	@$(FIRMWARE_RUN) -serial none -kernel $<
 
 lint: lint-firmware

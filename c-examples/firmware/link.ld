@@ -5,7 +5,7 @@ MEMORY {
 }
 ENTRY(reset)
 SECTIONS {
-    .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
+    .text : { KEEP(*(.vectors)) text_start = .; *(.text*) text_end = .; *(.rodata*) } > FLASH
     .data : ALIGN(4) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
     .bss : ALIGN(4) { bss_start = .; *(.bss*) . = ALIGN(4); bss_end = .; } > RAM
     /DISCARD/ : { *(.ARM.exidx*) }

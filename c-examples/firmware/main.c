@@ -58,8 +58,9 @@ static void filter(uint32_t number)
     set_bus_owner(IDLE, taken + ((board_clock(NULL) - taken) & (UINT32_MAX >> (32 - board_clock_bits))));
 }
 
-void on_fault(uint32_t pc)
+void on_fault(const tk_fault *fault)
 {
+    uint32_t pc = tk_fault_pc(fault);
     tk_lock_stats bus;
     size_t matched;
     if (tk_locks_snapshot(locks, NULL, &bus, 1, &matched) == TK_OK && matched == 1)

@@ -8,6 +8,7 @@ mod names;
 mod output;
 mod packet;
 mod reader;
+mod segments;
 mod stream;
 mod survey;
 

@@ -2,11 +2,16 @@
 //!
 //! For all of these the caller promises that any other pointer is valid for the lifetime chosen.
 
-use crate::status::{Status, TK_BAD_ARGUMENT, TK_TOO_SMALL, TK_UNSUPPORTED};
+use crate::status::{Status, TK_BAD_ARGUMENT, TK_OK, TK_TOO_SMALL, TK_UNSUPPORTED, tk_status};
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 
 pub(crate) const BAD_ARGUMENT: Status = Status(TK_BAD_ARGUMENT);
+
+#[inline(always)]
+pub fn succeeded(status: tk_status) -> Result<(), Status> {
+    if status == TK_OK { Ok(()) } else { Err(Status(status)) }
+}
 
 #[inline(always)]
 fn check<T>(pointer: *const T) -> Result<(), Status> {
@@ -58,6 +63,13 @@ pub unsafe fn slice_mut<'a, T: Copy>(pointer: *mut T, count: usize) -> Result<&'
 pub unsafe fn text<'a>(pointer: *const c_char) -> Result<&'a [u8], Status> {
     // SAFETY: the caller's promise that a NUL ends it.
     unsafe { text_up_to(pointer, isize::MAX as usize) }
+}
+
+/// Likewise, but null is empty.
+#[inline(always)]
+pub unsafe fn name<'a>(pointer: *const c_char) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    unsafe { text(pointer) }.unwrap_or_default()
 }
 
 /// At most `limit` bytes of one. The loop keeps `strnlen` out of the freestanding build's imports.

@@ -8,10 +8,21 @@ pub mod ring;
 #[cfg(feature = "hosted")]
 pub mod directory;
 
+#[cfg(not(feature = "hosted"))]
+pub mod constant;
+
+pub mod schema;
+
 pub mod declarations;
 
 pub mod events;
 
+pub mod rtos;
+
+#[cfg(feature = "hosted")]
+mod directory_types;
+#[cfg(feature = "hosted")]
 mod paths;
 mod ring_recorder;
+mod ring_types;
 mod shape;

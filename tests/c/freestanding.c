@@ -89,6 +89,6 @@ void _start(void)
 {
     __asm__ volatile("mov x0, %0; mov x8, 93; svc 0" : : "r"(run()) : "x0", "x8");
 }
-#elif defined(__arm__)
-int main(void) { return (int)run(); } /* cortex-m/start.c calls it. */
+#elif defined(__arm__) || defined(__riscv)
+int main(void) { return (int)run(); } /* start.c calls it. */
 #endif

@@ -167,6 +167,70 @@ static void values_that_do_not_fit_are_a_lost_event(void)
     }
 }
 
+static void events_of_a_type_that_found_no_room_are_counted(void)
+{
+    make_ring((tk_ring_options){0});
+    const tk_event_type *type = NULL, *before;
+    do {
+        before = type;
+        TK_DECLARE(recorder, type, TK_EVENT_SPAN, "span", {TK_U32, "value"});
+    } while (type != before);
+    TK_RECORD(type, 1);
+    TK_RECORD_END(type);
+    EXPECT(TK_DROPPED, tk_record(type, (uint64_t[]){1}, 1));
+    OK(count(3));
+    totals dumped = totals_of(reader_of(memory, sizeof memory)), sent = totals_and_free(drained(tk_recorder_drain));
+    CHECK(!memcmp(&dumped, &sent, sizeof sent) && sent.lost == 3 && sent.kept == 1 && !sent.misplaced);
+}
+
+/* The name of the task that the capture says is running at its end. */
+static void ends_on_task(const void *bytes, size_t len, const char *wanted)
+{
+    char name[100] = "";
+    tk_reader *reader = reader_of(bytes, len);
+    const tk_named_event *event;
+    tk_status status;
+    while ((status = tk_reader_next_named(reader, &event, NULL)) == TK_OK)
+        if (event->kind == TK_EVENT_SWITCH)
+            snprintf(name, sizeof name, "%s", event->name);
+    EXPECT(TK_END_OF_INPUT, status);
+    CHECK(!strcmp(name, wanted));
+    tk_reader_close(reader);
+}
+
+static void the_running_task_outlives_its_switch(void)
+{
+    for (uint32_t flags = 0; flags <= TK_RING_OVERWRITE; flags++) {
+        make_ring((tk_ring_options){.flags = flags});
+        OK(tk_recorder_name(recorder, TK_ROW_TASK, 0, "flasher"));
+        OK(tk_record_switch(recorder, 1));
+        for (uint64_t i = 0; i < 500; i++)
+            i == 250 ? tk_record_switch(recorder, 0) : count(i);
+        buffer stream = drained(tk_recorder_drain);
+        OK(count(500));
+        while (drain_once(&stream, tk_recorder_drain)) {
+        }
+        ends_on_task(stream.bytes, stream.len, "flasher");
+        ends_on_task(memory, sizeof memory, "flasher");
+        free(stream.bytes);
+    }
+}
+
+static void a_name_that_finds_no_room_is_sent_all_the_same(void)
+{
+    make_ring((tk_ring_options){0});
+    while (tk_recorder_name(recorder, TK_ROW_TASK, 1, "first") == TK_OK) {
+    }
+    buffer stream = drained(tk_recorder_drain);
+    EXPECT(TK_FULL, tk_recorder_name(recorder, TK_ROW_TASK, 1, "second"));
+    drain_once(&stream, tk_recorder_drain);
+    OK(tk_record_switch(recorder, 1));
+    drain_once(&stream, tk_recorder_drain);
+    ends_on_task(stream.bytes, stream.len, "second");
+    ends_on_task(memory, sizeof memory, "second");
+    CHECK(totals_and_free(stream).lost == 0);
+}
+
 static void a_full_ring_counts_what_it_loses(void)
 {
     for (uint32_t flags = 0; flags <= TK_RING_OVERWRITE; flags++) {
@@ -297,6 +361,14 @@ static void bad_calls_are_refused(void)
     EXPECT(TK_BAD_ARGUMENT, tk_recorder_name(recorder, 9, 0, "name"));
     EXPECT(TK_BAD_ARGUMENT, tk_recorder_attach_thread(recorder, 0));
     EXPECT(TK_TOO_SMALL, tk_recorder_drain(recorder, (uint8_t[255]){0}, 255, &len));
+    EXPECT(TK_BAD_ARGUMENT, tk_record_task(recorder, 1, 0, 0));
+    EXPECT(TK_BAD_ARGUMENT, tk_record_object(recorder, 1, TK_OBJECT_MUTEX, 99, 0));
+    for (int as_rastro = 0; as_rastro < 2; as_rastro++) {
+        make_ring((tk_ring_options){0});
+        free(drained(as_rastro ? tk_recorder_drain_rastro : tk_recorder_drain).bytes);
+        EXPECT(TK_BAD_ARGUMENT, (as_rastro ? tk_recorder_drain : tk_recorder_drain_rastro)(recorder, (uint8_t[256]){0}, 256, &len));
+    }
+    make_ring((tk_ring_options){0});
 
     tk_declared_field text = {TK_TEXT, "text"}, odd = {3, "odd"}, many[13];
     for (size_t i = 0; i < COUNT(many); i++)
@@ -385,6 +457,9 @@ int main(void)
     a_folder_is_readable_while_open_and_after_a_fork();
     every_kind_comes_back_every_way();
     values_that_do_not_fit_are_a_lost_event();
+    events_of_a_type_that_found_no_room_are_counted();
+    the_running_task_outlives_its_switch();
+    a_name_that_finds_no_room_is_sent_all_the_same();
     a_full_ring_counts_what_it_loses();
     ticks_carry_a_short_clock_past_its_wraps();
     a_handler_inside_a_call_is_dropped_unless_hooks_hold_it_back();

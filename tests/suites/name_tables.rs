@@ -1,7 +1,7 @@
 //! `symbolize --emit-table`, and its tables in firmware.
 
 use crate::support::*;
-use crate::targets::CortexM;
+use crate::targets::Microcontroller;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -125,7 +125,7 @@ const FAULT_REPORT: &str = "read_sensor+0 poll_sensors poll_sensors+0 tk_name_ta
 
 #[test]
 fn a_second_link_adds_the_table_and_moves_no_function() {
-    let (Some(m0), directory) = (CortexM::m0(), scratch()) else { return };
+    let (Some(m0), directory) = (Microcontroller::m0(), scratch()) else { return };
     let [program, map, names] = ["fault.elf", "fault.map", "names.c"].map(|name| directory.path().join(name));
     let link = |table: &str| {
         let options = [table, "-lc", "-lgcc", "-Wl,--gc-sections", &format!("-Wl,-Map={}", map.display())];
@@ -142,7 +142,7 @@ fn a_second_link_adds_the_table_and_moves_no_function() {
 
 #[test]
 fn a_table_is_found_after_the_image() {
-    let (Some(m0), directory) = (CortexM::m0(), scratch()) else { return };
+    let (Some(m0), directory) = (Microcontroller::m0(), scratch()) else { return };
     let [program, image] = ["fault.elf", "fault.bin"].map(|name| directory.path().join(name));
     run(m0.linker(FAULT, &program).args(["-DAPPENDED", "-lc", "-lgcc", "-Wl,--gc-sections"])).ok();
     run(Command::new("arm-none-eabi-objcopy").args(["-O", "binary"]).args([&program, &image])).ok();

@@ -1,4 +1,4 @@
-//! The library on other machines: Linux under qemu-user, and Cortex-M boards under qemu-system-arm.
+//! The library on other machines: Linux under qemu-user, and microcontrollers' boards under qemu-system.
 
 use crate::c_programs::SELF_CHECKING;
 use crate::instrument::calls_of;
@@ -171,30 +171,56 @@ fn c_tests_pass_on_big_endian_powerpc() {
 }
 
 pub struct Board {
-    /// QEMU's options.
+    /// QEMU and its options.
     machine: &'static str,
     flash_start: u32,
     ram_start: u32,
 }
 
 const MICROBIT: Board = Board {
-    machine: "-M microbit -global nrf51-soc.flash-size=524288 -global nrf51-soc.sram-size=131072",
+    machine: "qemu-system-arm -M microbit -global nrf51-soc.flash-size=1048576 -global nrf51-soc.sram-size=131072",
     flash_start: 0,
     ram_start: 0x2000_0000,
 };
-const AN385: Board = Board { machine: "-M mps2-an385", ..MICROBIT };
-const AN386: Board = Board { machine: "-M mps2-an386", ..MICROBIT };
-const AN505: Board = Board { machine: "-M mps2-an505", flash_start: 0x1000_0000, ram_start: 0x3800_0000 };
+const AN385: Board = Board { machine: "qemu-system-arm -M mps2-an385", ..MICROBIT };
+const AN386: Board = Board { machine: "qemu-system-arm -M mps2-an386", ..MICROBIT };
+const AN505: Board =
+    Board { machine: "qemu-system-arm -M mps2-an505", flash_start: 0x1000_0000, ram_start: 0x3800_0000 };
+const VIRT: Board = Board {
+    machine: "qemu-system-riscv32 -M virt -bios none",
+    flash_start: 0x8000_0000,
+    ram_start: 0x8010_0000,
+};
 
-pub struct CortexM {
+pub struct Microcontroller {
+    /// Of its tools' names.
+    prefix: &'static str,
     cpu: &'static str,
     board: Board,
-    archive: PathBuf,
+    pub archive: PathBuf,
 }
 
-impl CortexM {
+impl Microcontroller {
     fn new(triple: &str, cpu: &'static str, board: Board) -> Option<Self> {
-        archive(triple, &["arm-none-eabi-gcc", "qemu-system-arm"]).map(|archive| Self { cpu, board, archive })
+        let prefix = if triple.starts_with("riscv") { "riscv64-unknown-elf" } else { "arm-none-eabi" };
+        let tools = [&format!("{prefix}-gcc"), board.machine.split(' ').next()?];
+        archive(triple, &tools).map(|archive| Self { prefix, cpu, board, archive })
+    }
+
+    pub fn m4() -> Option<Self> {
+        Self::new("thumbv7em-none-eabihf", "-mcpu=cortex-m4 -mfloat-abi=hard", AN386)
+    }
+
+    pub fn risc_v() -> Option<Self> {
+        Self::new(
+            "riscv32imc-unknown-none-elf",
+            "-march=rv32imac -misa-spec=2.2 -mabi=ilp32 -msmall-data-limit=0",
+            VIRT,
+        )
+    }
+
+    pub fn is_arm(&self) -> bool {
+        self.prefix.starts_with("arm")
     }
 
     pub fn m0() -> Option<Self> {
@@ -202,8 +228,8 @@ impl CortexM {
     }
 
     fn compiler(&self) -> Command {
-        let mut command = Command::new("arm-none-eabi-gcc");
-        command.args(["-std=c11", "-Os", "-mthumb", "-ffreestanding", "-ffunction-sections", "-Iinclude"]);
+        let mut command = Command::new(format!("{}-gcc", self.prefix));
+        command.args(["-std=c11", "-Os", "-ffreestanding", "-ffunction-sections", "-Iinclude"]);
         command.args(["-Wall", "-Wextra", "-Wpedantic", "-Werror"]).args(self.cpu.split(' '));
         command.current_dir(repository());
         command
@@ -215,14 +241,15 @@ impl CortexM {
         let mut command = self.compiler();
         command.arg(format!("-Wl,--defsym=flash_start={flash_start},--defsym=ram_start={ram_start}"));
         command.args(["-nostdlib", "-Wl,--fatal-warnings", "-Ttests/c/cortex-m/link.ld"]);
-        command.args(["tests/c/cortex-m/start.c", source]).arg(&self.archive).arg("-o").arg(program);
+        let start = if self.is_arm() { "tests/c/cortex-m/start.c" } else { "tests/c/riscv/start.c" };
+        command.args([start, source]).arg(&self.archive).arg("-o").arg(program);
         command
     }
 
     /// What the firmware prints. It must finish with 0.
     pub fn run(&self, image: &Path) -> String {
         let mut command = Command::new("timeout");
-        command.args(["120", "qemu-system-arm"]).args(self.board.machine.split(' '));
+        command.arg("120").args(self.board.machine.split(' '));
         command.args(["-display", "none", "-monitor", "none", "-serial", "none", "-semihosting", "-kernel"]);
         run(command.arg(image)).exits(0).stderr
     }
@@ -231,6 +258,36 @@ impl CortexM {
     fn runs_without_a_c_library(&self, program: &Path) {
         run(self.linker("tests/c/freestanding.c", program).arg("-lgcc")).ok();
         self.run(program);
+    }
+
+    /// Constant types and declared ones give the same events, in packets and in a dump.
+    fn records_with_both_kinds_of_type(&self, program: &Path) {
+        let mut linker = self.linker("tests/c/cortex-m/ring.c", program);
+        run(linker
+            .args(["-lgcc", "-Wl,--gc-sections"])
+            .args(self.is_arm().then_some("-mno-unaligned-access")))
+        .ok();
+        let printed = self.run(program);
+        let captures: Vec<_> = printed.lines().map(from_hex).collect();
+        assert_eq!(captures.len(), 4);
+        for capture in &captures {
+            let text = run_with_input(tracekit("dump", "-").arg("--symbols").arg(program), capture).ok();
+            assert_eq!(events_of(&text), RING_EVENTS);
+        }
+        let unnamed =
+            run_with_input(&mut tracekit("dump", "-"), &captures[1]).exits(0).says("--symbols").stdout;
+        assert!(unnamed.contains("later  value=9") && !unnamed.contains("level"), "{unnamed}");
+    }
+
+    /// No section is for debuggers, and none is marked as making unaligned accesses.
+    fn has_a_lean_archive(&self) {
+        let listing = run(Command::new("readelf").args(["-SAW"]).arg(&self.archive)).ok();
+        assert!(listing.contains(".text.tk_record_number") && !listing.contains(".debug_"));
+        let unaligned = listing.lines().find(|line| line.contains("unaligned_access"));
+        assert!(
+            unaligned.is_none_or(|line| line.contains("None") || line.contains("No unaligned")),
+            "{unaligned:?}"
+        );
     }
 
     fn leaves_newlib_its_routines(&self, program: &Path) {
@@ -253,30 +310,68 @@ impl CortexM {
     }
 }
 
-fn firmware_works_on(target: Option<CortexM>) {
+const RING_EVENTS: [&str; 10] = [
+    "switch to worker",
+    "level  value=-3",
+    "begin idle",
+    "send job  id=4886718345  load=0.5",
+    "receive job  id=4886718345",
+    "  text=\"dd text\"  a=255  b=-2.5  c=0x20  d=-4",
+    "end idle",
+    "lost 1: the values do not fit the declared fields",
+    "lost 1: the values do not fit the declared fields",
+    "later  value=9",
+];
+
+pub fn from_hex(line: &str) -> Vec<u8> {
+    (0..line.len() / 2).map(|at| u8::from_str_radix(&line[2 * at..2 * at + 2], 16).unwrap()).collect()
+}
+
+/// The lines of a dump that are not names, less their times and places.
+pub fn events_of(dump: &str) -> Vec<&str> {
+    dump.lines()
+        .filter(|line| !line.contains("is named"))
+        .map(|line| line.splitn(3, "  ").last().unwrap())
+        .collect()
+}
+
+fn firmware_works_on(target: Option<Microcontroller>) {
     let (Some(target), directory) = (target, scratch()) else { return };
-    is_a_good_guest(&target.archive, "arm-none-eabi", &mut target.compiler());
+    is_a_good_guest(&target.archive, target.prefix, &mut target.compiler());
     target.runs_without_a_c_library(&directory.path().join("bare.elf"));
-    target.leaves_newlib_its_routines(&directory.path().join("newlib.elf"));
+    target.has_a_lean_archive();
+    target.records_with_both_kinds_of_type(&directory.path().join("ring.elf"));
+    if target.is_arm() {
+        target.leaves_newlib_its_routines(&directory.path().join("newlib.elf"));
+    }
 }
 
 #[test]
 fn firmware_works_on_cortex_m0() {
-    firmware_works_on(CortexM::m0());
+    firmware_works_on(Microcontroller::m0());
 }
 
 #[test]
 fn firmware_works_on_cortex_m4_with_hard_float() {
-    firmware_works_on(CortexM::new("thumbv7em-none-eabihf", "-mcpu=cortex-m4 -mfloat-abi=hard", AN386));
+    firmware_works_on(Microcontroller::m4());
+}
+
+#[test]
+fn firmware_works_on_risc_v() {
+    firmware_works_on(Microcontroller::risc_v());
 }
 
 #[test]
 #[ignore = "slow; part of make test-full"]
 fn firmware_works_on_the_other_cortex_m_targets() {
-    firmware_works_on(CortexM::new("thumbv7m-none-eabi", "-mcpu=cortex-m3", AN385));
-    firmware_works_on(CortexM::new("thumbv7em-none-eabi", "-mcpu=cortex-m4", AN386));
-    firmware_works_on(CortexM::new("thumbv8m.main-none-eabi", "-mcpu=cortex-m33", AN505));
-    firmware_works_on(CortexM::new("thumbv8m.main-none-eabihf", "-mcpu=cortex-m33 -mfloat-abi=hard", AN505));
+    firmware_works_on(Microcontroller::new("thumbv7m-none-eabi", "-mcpu=cortex-m3", AN385));
+    firmware_works_on(Microcontroller::new("thumbv7em-none-eabi", "-mcpu=cortex-m4", AN386));
+    firmware_works_on(Microcontroller::new("thumbv8m.main-none-eabi", "-mcpu=cortex-m33", AN505));
+    firmware_works_on(Microcontroller::new(
+        "thumbv8m.main-none-eabihf",
+        "-mcpu=cortex-m33 -mfloat-abi=hard",
+        AN505,
+    ));
 }
 
 #[test]

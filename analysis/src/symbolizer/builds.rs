@@ -3,14 +3,17 @@
 use super::module::Module;
 use tracekit_core::dictionary::BuildMark;
 
-/// The function whose address every ring on a board records.
-const ANCHOR: &str = "tk_recorder_init_ring";
+/// A ring on a board records the address of the one of these that made it.
+const ANCHORS: [&str; 2] = ["tk_recorder_init_ring", "tk_recorder_init_constant"];
 
 /// Why the file is of another build, if the mark shows that. A file that says nothing about the mark's addresses, such
 /// as a boot loader's, may still name its own.
 pub fn mismatch(module: &Module, mark: BuildMark) -> Option<String> {
     match mark {
-        BuildMark::Anchor(address) => misplaced(module, ANCHOR, address),
+        BuildMark::Anchor(address) => {
+            let [ring, constant] = ANCHORS.map(|function| misplaced(module, function, address));
+            if module.symbols().find(ANCHORS[1].as_bytes()).is_some() { ring.and(constant) } else { ring }
+        }
         BuildMark::Checksum { address, size, crc } => {
             let differs = module.image()?.checksum(address, size)? != crc;
             differs.then(|| format!("its {size} bytes at {address:#x} are not the board's"))

@@ -181,6 +181,10 @@ impl CodeNames for TraceSymbolizer {
         self.version += u64::from(self.unmapped.check_build(emitter, mark));
     }
 
+    fn flash(&self, emitter: Emitter, address: u64, len: usize) -> Option<&[u8]> {
+        self.unmapped.flash(emitter, address, len)
+    }
+
     fn module(&mut self, process: u32, module: &vocabulary::Module<'_>) {
         let &vocabulary::Module { start, last, bias, is_program, build_id, path } = module;
         let overlapped = self.modules.range((process, 0)..=(process, last)).rev();

@@ -76,6 +76,24 @@ impl Unmapped {
         has_changed
     }
 
+    /// A board's bytes at an address, from a file of its build.
+    pub fn flash(&self, emitter: Emitter, address: u64, len: usize) -> Option<&[u8]> {
+        let fits =
+            |file: &&Given| self.is_for(file, emitter) && !file.mismatches.contains_key(&emitter.process);
+        let found = self
+            .files
+            .iter()
+            .filter(fits)
+            .find_map(|file| file.module.image()?.bytes_at(address)?.get(..len));
+        if found.is_none() {
+            self.warn_of_builds(emitter);
+            (self.warn)(format_args!(
+                "this dump's declarations are in flash; give its ELF file with --symbols to name its events"
+            ));
+        }
+        found
+    }
+
     /// Only once an address has gone unnamed, since a file may be given for another board.
     fn warn_of_builds(&self, emitter: Emitter) {
         for file in self.files.iter().filter(|file| self.is_for(file, emitter)) {

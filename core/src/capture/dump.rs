@@ -1,6 +1,7 @@
 //! Finds a ring in a dump of memory, and reads every record that is still whole.
 
 use super::output::Output;
+use super::segments::Segments;
 use crate::Cause;
 use crate::Value;
 use crate::rastro::wire::{self, read_u32, read_u64};
@@ -11,8 +12,19 @@ use crate::recorder::word::mix;
 use crate::recorder::{Catalog, Loss, record};
 use core::ops::Range;
 
+/// The format of release 1.0.0, which this file reads. Its header differs from today's in this word.
+const FIRST_FORMAT: u32 = 1;
+const EVICTED_GAPS_AT: usize = 11;
+/// More than a recorder has between the header and the events.
+const RECORDER_WORDS: usize = 1024;
+/// Marks a LOST event whose count is of all drops so far.
+const GAP: u32 = 1 << 11;
+/// In place of a record: the next one is at the start.
+const WRAP: u32 = u32::from_be_bytes(*b"wrp\0");
+
 #[derive(Clone, Copy)]
 pub(super) struct Dump {
+    format: u32,
     order: ByteOrder,
     capacity: usize,
     catalog_words: usize,
@@ -54,10 +66,10 @@ impl Dump {
         let sum = (0..at::CHECK).try_fold(0, |sum, at| Some(mix(sum, word(at)?)))?;
         let (capacity, catalog_words) = (word(at::CAPACITY)? as usize, word(at::CATALOG_WORDS)? as usize);
         (sum == word(at::CHECK)?).then_some(match word(at::FORMAT)? {
-            ring::FORMAT
-                if capacity.max(catalog_words) <= ring::LARGEST_BYTES / 4 + Catalog::HEADER_WORDS =>
+            format @ FIRST_FORMAT..=ring::FORMAT
+                if capacity.max(catalog_words) <= ring::LARGEST_BYTES / 4 + RECORDER_WORDS =>
             {
-                Ok(Self { order, capacity, catalog_words })
+                Ok(Self { format, order, capacity, catalog_words })
             }
             _ => Err(Cause::LaterVersion),
         })
@@ -77,6 +89,9 @@ impl Dump {
         if bytes.len() < self.len() {
             out.note(Cause::CutRing, offset + bytes.len() as u64);
         }
+        if self.format != FIRST_FORMAT {
+            return Segments::new(bytes, self.order, self.capacity, offset).read(out);
+        }
 
         let (mut head, mut tail) = (word(at::HEAD) as usize, word(at::TAIL) as usize);
         if head.max(tail) > self.capacity {
@@ -85,11 +100,8 @@ impl Dump {
         }
         let ranges = if tail <= head { [tail..head, 0..0] } else { [tail..self.capacity, 0..head] };
         let events = ranges.into_iter().flat_map(|range| self.records(bytes, HEADER_WORDS, range));
-        let mut ticks = events
-            .clone()
-            .flatten()
-            .find(|record| record.first & record::GAP == 0)
-            .map_or(0, |first| first.ticks);
+        let mut ticks =
+            events.clone().flatten().find(|record| record.first & GAP == 0).map_or(0, |first| first.ticks);
 
         let catalog_at = HEADER_WORDS + self.capacity;
         let used = (word(catalog_at) as usize).min(self.catalog_words.saturating_sub(Catalog::HEADER_WORDS));
@@ -112,7 +124,7 @@ impl Dump {
         count_loss(
             out,
             ticks,
-            wide(at::EVICTED).saturating_sub(word(at::EVICTED_GAPS).into()),
+            wide(at::EVICTED).saturating_sub(word(EVICTED_GAPS_AT).into()),
             Loss::Overwritten,
         )?;
         let (mut dropped, mut is_resyncing) = (0, false);
@@ -123,7 +135,7 @@ impl Dump {
                     is_resyncing = true;
                     out.loss(ticks, 0, Loss::Damaged)?;
                 }
-                Ok(mut record) if record.first & record::GAP != 0 => {
+                Ok(mut record) if record.first & GAP != 0 => {
                     let total = if let Some(Value::U64(total)) = record.fields.next() { total } else { 0 };
                     count_loss(out, ticks, total.saturating_sub(dropped), Loss::Full)?;
                     dropped = total;
@@ -132,7 +144,7 @@ impl Dump {
                 Ok(record) if is_resyncing && record.ticks < ticks => {}
                 Ok(record) => {
                     (ticks, is_resyncing) = (record.ticks, false);
-                    out.event((record.number, ticks, record::core_of(record.first)), record.fields)?;
+                    out.event((record.number, ticks, (record.first >> 8) as u8 & 7), record.fields)?;
                 }
             }
         }
@@ -150,7 +162,7 @@ impl Dump {
         let (order, mut at, end) = (self.order, base + range.start, base + range.end);
         let (bytes, mut is_searching) = (bytes.get(..4 * end).unwrap_or(bytes), false);
         core::iter::from_fn(move || {
-            while read_u32(bytes, 4 * at, order)? != record::WRAP {
+            while read_u32(bytes, 4 * at, order)? != WRAP {
                 if let Some(record) = Record::checked(bytes.get(4 * at..)?, order) {
                     (at, is_searching) = (at + (record.first & record::LENGTH) as usize, false);
                     return Some(Ok(record));

@@ -10,6 +10,11 @@ pub trait CodeNames {
     /// What tells a ring's firmware from other builds. `None` is a restart, after which it may be another.
     fn build_mark(&mut self, _emitter: Emitter, _mark: Option<BuildMark>) {}
 
+    /// The bytes of a ring's firmware at an address, if a file of its build has them.
+    fn flash(&self, _emitter: Emitter, _address: u64, _len: usize) -> Option<&[u8]> {
+        None
+    }
+
     /// An input begins, and says what kind of trace it is.
     fn begin(&mut self, _kind: &[u8]) {}
     /// The module is loaded from now on, in place of any that it overlaps.
@@ -47,7 +52,7 @@ impl CodeNames for NoCodeNames {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum BuildMark {
-    /// The address of `tk_recorder_init_ring`.
+    /// The address of the function that made the ring.
     Anchor(u64),
     /// The CRC-32 of some bytes of flash.
     Checksum { address: u64, size: u32, crc: u32 },

@@ -197,11 +197,12 @@ impl Dictionary {
         let Reserved { numbers: [first, second, third, fourth], text } = Reserved::of(event);
         let decoded = match event.kind {
             vocabulary::DECLARE | vocabulary::FIELD => {
-                let (number, name) = (first as u16, Name(self.names.intern(text)?));
-                match event.kind {
-                    vocabulary::DECLARE => schema::declare(schemas, number, second, [third, fourth], name)?,
-                    _ => schema::add_field(schemas, number, second, third, name),
-                }
+                schema::describe(
+                    schemas,
+                    event.kind,
+                    [first, second, third, fourth],
+                    Name(self.names.intern(text)?),
+                )?;
                 Decoded::Description
             }
             vocabulary::NAME => match TrackKind::from_number(second as u32) {
@@ -218,6 +219,12 @@ impl Dictionary {
                         (Some(kind @ (NameKind::Object | NameKind::IdleTask)), _) => {
                             let name = self.intern(text)?;
                             self.kernel_names.set((emitter.process, kind, first), name)?;
+                        }
+                        (Some(NameKind::Constants), Some(len)) => {
+                            let bytes = code.flash(emitter, first, len as usize).unwrap_or_default();
+                            schema::declare_constants(schemas, bytes, |name| {
+                                self.names.intern(name).map(Name)
+                            })?
                         }
                         (Some(NameKind::Anchor), _) => {
                             code.build_mark(emitter, Some(BuildMark::Anchor(first)))

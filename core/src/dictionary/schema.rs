@@ -3,6 +3,8 @@
 use super::decoded::{Declared, Name, StackKey};
 use crate::memory::Map;
 use crate::rastro::{Fields, wire};
+use crate::recorder::packets::events::Events;
+use crate::recorder::vocabulary::{DECLARE, FIELD};
 use crate::recorder::{EventKind, FieldKind, MAX_FIELDS};
 use crate::{Cause, Value};
 
@@ -14,8 +16,48 @@ pub(super) struct Schema {
     fields: [Option<(Name, FieldKind)>; MAX_FIELDS],
 }
 
+/// Takes in a declaration or a field, given its event's type, numbers and name.
+pub(super) fn describe(
+    schemas: &mut Map<u16, Schema>,
+    kind: u16,
+    [number, second, third, fourth]: [u64; 4],
+    name: Name,
+) -> Result<(), Cause> {
+    match kind {
+        DECLARE => declare(schemas, number as u16, second, [third, fourth], name)?,
+        FIELD => add_field(schemas, number as u16, second, third, name),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Takes in the descriptions that a ring has in flash, unless these bytes are something else.
+pub(super) fn declare_constants(
+    schemas: &mut Map<u16, Schema>,
+    bytes: &[u8],
+    mut intern: impl FnMut(&[u8]) -> Result<Name, Cause>,
+) -> Result<(), Cause> {
+    let mut rest = bytes;
+    let found =
+        core::iter::from_fn(move || Events::description(rest).inspect(|it| _ = rest.split_off(..it.1.len())));
+    if found.clone().map(|(_, whole)| whole.len()).sum::<usize>() != bytes.len() {
+        return Ok(());
+    }
+    for (event, _) in found {
+        let mut numbers = [0; 4];
+        numbers
+            .iter_mut()
+            .zip(event.values.iter().copied().filter_map(unsigned))
+            .for_each(|(to, from)| *to = from);
+        if let Some(Value::Text(name)) = event.values.last() {
+            describe(schemas, event.number, numbers, intern(name)?)?;
+        }
+    }
+    Ok(())
+}
+
 /// One that is sent again keeps the fields that are known, since some of its packets may be lost.
-pub(super) fn declare(
+fn declare(
     schemas: &mut Map<u16, Schema>,
     number: u16,
     kind: u64,
@@ -34,7 +76,7 @@ pub(super) fn declare(
     Ok(())
 }
 
-pub(super) fn add_field(schemas: &mut Map<u16, Schema>, number: u16, position: u64, kind: u64, name: Name) {
+fn add_field(schemas: &mut Map<u16, Schema>, number: u16, position: u64, kind: u64, name: Name) {
     if let Some(field) = schemas.get_mut(number).and_then(|schema| schema.fields.get_mut(position as usize)) {
         *field = FieldKind::from_number(kind as u32).map(|kind| (name, kind));
     }

@@ -50,6 +50,7 @@ static INTEGER_PAIRS: [IntegerPair; 128] = {
 
 impl<'a> Fields<'a> {
     /// The type, time word and fields of a G2 event with no time base, as a recorder stores it.
+    #[cfg(feature = "alloc")]
     pub(crate) fn of_recorded(bytes: &'a [u8], order: ByteOrder) -> Option<(u16, u64, Self)> {
         let (header, mut end) = (read_u32(bytes, 0, order)?, 12);
         let mut is_last = header & wire::LAST != 0;

@@ -1,8 +1,9 @@
-//! Declarations and names. They are only ever added to, so no event can push them out.
+//! A directory's declarations, which each file copies as it needs them. They are only ever added to.
 
 use super::kinds::{EventKind, Field, FieldKind};
-use super::layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS};
+use super::layout::{Draft, Layout, MAX_FIELDS};
 use super::record;
+use super::ring::Format;
 use super::vocabulary::{DECLARE, DECLARE_LAYOUT, FIELD_LAYOUT, FIRST_RESERVED};
 use super::word::Word;
 use crate::Cause;
@@ -82,7 +83,7 @@ impl<'a> Catalog<'a> {
 
     #[inline(always)]
     fn stage(&self, at: usize, draft: &Draft<'_>) -> Result<usize, Cause> {
-        record::write(self.free_words(), at, draft, 0, 0).ok_or(Cause::CatalogFull)
+        record::write(self.free_words(), at, draft).ok_or(Cause::CatalogFull)
     }
 
     #[inline(never)]
@@ -100,20 +101,6 @@ impl<'a> Catalog<'a> {
     #[inline(never)]
     pub fn add(&self, draft: &Draft<'_>) -> Result<(), Cause> {
         self.stage(self.end(), draft).map(|end| self.header[0].release(end as u32))
-    }
-
-    /// Takes words off the end for good, for the caller's own use.
-    pub fn set_aside(&self, count: usize) -> Result<&'a [Word], Cause> {
-        let free = self.free_words();
-        let start = free.len().checked_sub(count).filter(|&start| start >= self.end());
-        let start = start.ok_or(Cause::CatalogFull)?;
-        self.header[1].set(start as u32);
-        free.get(start..).ok_or(Cause::CatalogFull)
-    }
-
-    /// Undoes the last [`set_aside`](Self::set_aside).
-    pub fn take_back(&self, count: usize) {
-        self.header[1].set(self.header[1].get() + count as u32);
     }
 
     /// Adds all of a declaration or nothing, and returns its type.
@@ -170,18 +157,12 @@ impl<'a> Catalog<'a> {
 fn check(
     &Declaration { kind, name, fields: [fields, end_fields], .. }: &Declaration<'_>,
 ) -> Result<(), Cause> {
-    #[inline(never)]
-    fn texts(fields: &[Field<'_>]) -> usize {
-        fields.iter().filter(|field| field.kind == FieldKind::Text).count()
-    }
-    let fits = |fields: &[Field<'_>]| fields.len() <= MAX_FIELDS && texts(fields) <= MAX_TEXTS;
-    let is_id = |fields: &[Field<'_>]| fields.first().is_some_and(|field| field.kind.stored() >= wire::U64);
-    let makes_sense = match kind {
-        EventKind::Instant | EventKind::Span => !name.is_empty() || !fields.is_empty(),
-        EventKind::Counter => !name.is_empty() && texts(fields) < fields.len(),
-        EventKind::Flow => !name.is_empty() && is_id(fields) && is_id(end_fields),
+    let format = |fields: &[Field<'_>]| {
+        let mut format = Format::EMPTY;
+        fields.iter().take(MAX_FIELDS).for_each(|field| format.push(field.kind));
+        format
     };
-    let is_valid =
-        makes_sense && fits(fields) && fits(end_fields) && (kind.has_end() || end_fields.is_empty());
+    let is_valid = fields.len().max(end_fields.len()) <= MAX_FIELDS
+        && Format::can_declare(kind, !name.is_empty(), [&format(fields), &format(end_fields)]);
     if is_valid { Ok(()) } else { Err(Cause::BadDeclaration) }
 }

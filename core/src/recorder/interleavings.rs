@@ -1,59 +1,60 @@
 //! A writer beside a drain under loom, which tries the orders of threads and the stale reads that the
 //! memory model allows.
 
-use super::drain::Drain;
-use super::encoding::Encoding;
-use super::record;
-use super::ring::{Ring, RingOptions};
-use super::vocabulary::{HELLO, LOST, SWITCH_LAYOUT};
-use super::word::{Word, get_wide};
-use crate::rastro::wire;
+#![allow(unsafe_code, reason = "a ring is made of raw memory")]
+
+use super::drain::{Batch, Drain};
+use super::kinds::FieldKind;
+use super::packets::Cursor;
+use super::packets::events::Events;
+use super::ring::{Format, Numbers, Ring, RingOptions};
+use super::vocabulary::LOST;
+use super::word::Word;
+use crate::Value;
 
 /// Checks each event that the drain keeps against the count of those before it.
-#[derive(Clone, Copy, Default)]
-struct Checker {
-    accounted: u64,
-    is_wrong: bool,
-}
-
-impl Encoding for Checker {
-    fn put(&mut self, _: &mut [u8], _: &Ring<'_>, found: &[Word], ticks: u64, sequence: u64) -> bool {
-        let value = get_wide(found, record::VALUES_AT);
-        match (record::word(found, record::HEADER_AT) >> wire::TYPE_SHIFT) as u16 {
-            HELLO => {}
-            LOST => self.accounted += value,
-            _ => {
-                self.is_wrong |= [value, ticks, sequence] != [self.accounted; 3];
-                self.accounted += 1;
+fn drain_and_check(drain: &mut Drain, ring: &Ring, accounted: &mut u64) {
+    let mut bytes = [0; 256];
+    let (start, end) = Cursor::ends_of(&mut bytes);
+    // SAFETY: a short event fits the second half.
+    let mut batch = unsafe { Batch::new(drain, [start, start.skip(128), end], true) };
+    if !batch.fill(ring) {
+        return;
+    }
+    drain.commit(&batch.drain, ring);
+    let len = start.to(batch.out);
+    for event in Events::new(&bytes[..len]) {
+        match (event.number, event.values.as_slice()) {
+            (LOST, &[Value::U64(count), _]) => *accounted += count,
+            (_, values) => {
+                assert_eq!((values, event.ticks), (&[Value::U32(*accounted as u32)][..], *accounted));
+                *accounted += 1;
             }
         }
-        true
-    }
-
-    fn is_empty(&self) -> bool {
-        false
     }
 }
 
-/// The ring holds two events, so the third wraps, and overwrites or is dropped.
+/// The ring has two segments of three events each, so the seventh wraps, and overwrites or is dropped.
 fn model(overwrites: bool) {
-    const EVENTS: u64 = 3;
+    const EVENTS: u64 = 7;
+    const FORMAT: Format = Format::of(1, &[FieldKind::U32]);
     let mut builder = loom::model::Builder::new();
     (builder.preemption_bound, builder.max_branches) = (Some(1), 100_000);
     builder.check(move || {
-        let options = RingOptions { buffer_bytes: 64, catalog_bytes: 56, overwrites, ..RingOptions::new(1) };
+        let options = RingOptions { buffer_bytes: 168, overwrites, ..RingOptions::new(1) };
         let memory = Vec::leak((0..options.words().unwrap()).map(|_| Word::new(0)).collect());
-        let ring = Ring::init(memory, &options).unwrap();
-        let record = move |number| _ = ring.record(&SWITCH_LAYOUT.draft(&[number], &mut []), || (number, 0));
-        let (mut drain, mut checker) = (Drain::new(0), Checker::default());
-        drain.run(&ring, &mut checker, &mut []);
-        (0..2).for_each(record);
+        let ring: &mut Ring = Box::leak(Box::default());
+        // SAFETY: the memory has that many words, and stays.
+        unsafe { ring.init(memory.as_ptr(), &options) };
+        let (ring, mut drain, mut accounted) = (&*ring, Drain::default(), 0);
+        let record = move |number| _ = ring.record(&Numbers(&FORMAT, |_| number), 0, || number);
+        (0..6).for_each(record);
 
-        let writer = loom::thread::spawn(move || (2..EVENTS).for_each(record));
-        drain.run(&ring, &mut checker, &mut []);
-        writer.join().unwrap();
-        drain.run(&ring, &mut checker, &mut []);
-        assert_eq!((checker.accounted, checker.is_wrong), (EVENTS, false));
+        let writing = loom::thread::spawn(move || (6..EVENTS).for_each(record));
+        drain_and_check(&mut drain, ring, &mut accounted);
+        writing.join().unwrap();
+        drain_and_check(&mut drain, ring, &mut accounted);
+        assert_eq!(accounted, EVENTS);
     });
 }
 

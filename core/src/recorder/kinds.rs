@@ -110,12 +110,12 @@ numbered! {
         Object = 5,
         /// The task that runs when no other is ready.
         IdleTask = 6,
-        /// The address of `tk_recorder_init_ring`, which tells most builds apart.
+        /// The address of the function that made the ring, which tells most builds apart.
         Anchor = 7,
         /// An address in flash, with the size and the CRC-32 of the bytes there.
         Checksum = 8,
-        /// The address of a declaration that stays in flash, with its type number.
-        ConstantDeclaration = 9,
+        /// The address of the descriptions that stay in flash, with their size.
+        Constants = 9,
     }
 }
 

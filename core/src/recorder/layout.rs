@@ -140,7 +140,7 @@ impl Layout {
         texts: &'a mut [&'text [u8]],
         bytes: usize,
     ) -> Draft<'a> {
-        let (words, cuts) = self.fit(texts, bytes);
+        let (words, cuts) = fit(self.fixed_bytes.into(), texts, bytes);
         Draft { layout: self, halves: bytemuck::must_cast_slice(numbers), texts, words, cuts }
     }
 
@@ -163,23 +163,29 @@ impl Layout {
     pub fn plain(&self, words: usize, half: impl Fn(usize) -> u32) -> impl Writable {
         Plain { layout: self, words, half }
     }
+}
 
-    /// Returns the event's words, and a bit for each text that was cut.
-    #[inline(never)]
-    fn fit(&self, texts: &mut [&[u8]], event_bytes: usize) -> (u16, u16) {
-        let (mut bytes, mut left, mut cuts, mut bit) = (usize::from(self.fixed_bytes), texts.len(), 0, 1);
-        for text in texts {
-            left -= 1;
-            let room = if left == 0 { event_bytes as isize - bytes as isize - 1 } else { 0 };
-            let limit = room.max(TEXT_LIMIT as isize) as usize;
-            if text.len() > limit {
-                *text = cut(text, limit - CUT_MARK.len());
-                (bytes, cuts) = (bytes + CUT_MARK.len(), cuts | bit);
-            }
-            (bytes, bit) = (wire::padded(bytes + text.len() + 1), bit << 1);
+/// Returns the event's words, and a bit for each text that was cut.
+#[inline(never)]
+fn fit(fixed_bytes: usize, texts: &mut [&[u8]], event_bytes: usize) -> (u16, u16) {
+    let (mut bytes, mut left, mut cuts, mut bit) = (fixed_bytes, texts.len(), 0, 1);
+    for text in texts {
+        left -= 1;
+        let room = if left == 0 { event_bytes as isize - bytes as isize - 1 } else { 0 };
+        let limit = room.max(TEXT_LIMIT as isize) as usize;
+        if text.len() > limit {
+            *text = cut(text, limit - CUT_MARK.len());
+            (bytes, cuts) = (bytes + CUT_MARK.len(), cuts | bit);
         }
-        ((wire::padded(bytes) / 4) as u16, cuts)
+        (bytes, bit) = (wire::padded(bytes + text.len() + 1), bit << 1);
     }
+    ((wire::padded(bytes) / 4) as u16, cuts)
+}
+
+/// Cuts the texts of an event that has this many other bytes. Returns its words, and a bit for each that was cut.
+#[inline(always)]
+pub(super) fn fit_texts(fixed_bytes: usize, texts: &mut [&[u8]]) -> (u16, u16) {
+    fit(fixed_bytes, texts, EVENT_LIMIT)
 }
 
 /// At most `limit` bytes, which is 3 or more, and not part of a UTF-8 character.

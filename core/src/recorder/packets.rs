@@ -5,18 +5,22 @@
 //! event: type  kinds << 1 | has core  [core]  zigzag(ticks - the last event's)  value...
 //! ```
 
-use super::encoding::Encoding;
-use super::record;
-use super::ring::{Ring, at};
-use super::word::{Word, get_wide};
-use crate::rastro::wire;
+#![allow(unsafe_code, reason = "room is checked once for an event, rather than for each byte")]
+
+pub(crate) mod events;
+
+use core::marker::PhantomData;
 
 pub(crate) const VERSION: u8 = 1;
 pub(crate) const KIND_BITS: u32 = 3;
 /// No event joins a packet of this size, which bounds what one bad byte costs.
-const FULL_BYTES: usize = 192;
-/// The checksum, a further COBS code, and the zero.
-const CLOSING_BYTES: usize = 6;
+pub(super) const FULL_BYTES: usize = 192;
+/// Ahead of a payload: the zero, and the first COBS code.
+pub(super) const LEAD_BYTES: usize = 2;
+/// After it: the checksum, the zero, and the further codes that the largest needs.
+pub(super) const CLOSING_BYTES: usize = 11;
+/// The most that a number takes.
+pub(super) const NUMBER_BYTES: usize = 10;
 
 /// CRC-32 by nibbles. crc32fast has tables that would not fit the flash, and panics when built for size.
 #[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
@@ -37,138 +41,120 @@ pub(crate) fn crc_with(crc: u32, byte: u8) -> u32 {
     by_nibble(by_nibble(crc ^ u32::from(byte)))
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct PacketWriter {
-    ticks: u64,
-    /// May pass the end of the buffer, where nothing is written.
-    len: usize,
-    /// Where the open packet began.
-    start: usize,
-    /// The place of the COBS code that is still to be written; 0 if no packet is open.
-    code_at: usize,
-    crc: u32,
+/// The CRC-32 that zlib gives.
+#[inline(never)]
+pub fn checksum(bytes: &[u8]) -> u32 {
+    !bytes.iter().copied().fold(!0, crc_with)
 }
 
-impl PacketWriter {
-    /// Ends the open packet, and returns the length of all.
-    #[inline(never)]
-    pub fn close(&mut self, out: &mut [u8]) -> usize {
-        if self.code_at != 0 {
-            (!self.crc).to_le_bytes().into_iter().for_each(|byte| self.byte(out, byte));
-            // This ends the last block, and leaves a zero where the next code would be.
-            self.byte(out, 0);
-            self.code_at = 0;
-        }
-        self.len
+/// Where the next byte of a buffer goes. Whoever writes has made sure of the room.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Cursor<'a>(*mut u8, PhantomData<&'a mut [u8]>);
+
+impl<'a> Cursor<'a> {
+    /// The start and the end of a buffer.
+    #[inline(always)]
+    pub fn ends_of(buffer: &'a mut [u8]) -> (Self, Self) {
+        let core::ops::Range { start, end } = buffer.as_mut_ptr_range();
+        (Self(start, PhantomData), Self(end, PhantomData))
+    }
+
+    /// The bytes from here to a later place.
+    #[inline(always)]
+    pub fn to(self, later: Self) -> usize {
+        later.0.addr() - self.0.addr()
+    }
+
+    #[inline(always)]
+    pub fn is_before(self, other: Self) -> bool {
+        self.0 < other.0
+    }
+
+    #[inline(always)]
+    pub fn is_at(self, other: Self) -> bool {
+        self.0 == other.0
+    }
+
+    #[inline(always)]
+    pub fn skip(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_add(bytes), PhantomData)
+    }
+
+    /// # Safety
+    /// There is room for it.
+    #[inline(always)]
+    pub unsafe fn byte(self, byte: u8) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.write(byte) };
+        self.skip(1)
+    }
+
+    /// # Safety
+    /// There is room for them.
+    #[inline(always)]
+    pub unsafe fn bytes(self, bytes: &[u8]) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        self.skip(bytes.len())
+    }
+
+    /// # Safety
+    /// There is room for it.
+    #[inline(always)]
+    pub unsafe fn number(self, number: u64) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { self.halves(number as u32, (number >> 32) as u32) }
     }
 
     #[inline(never)]
-    fn byte(&mut self, out: &mut [u8], mut byte: u8) {
-        self.crc = crc_with(self.crc, byte);
-        loop {
-            let (at, code) = (self.len, self.len - self.code_at);
-            // A block of 254 bytes ends without standing for a zero.
-            let stored = if code == 255 { 0 } else { core::mem::take(&mut byte) };
-            store(out, at, stored);
-            self.len += 1;
-            if stored == 0 {
-                store(out, core::mem::replace(&mut self.code_at, at), code as u8);
+    unsafe fn halves(mut self, mut low: u32, mut high: u32) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            while high | low >> 7 != 0 {
+                self = self.byte(low as u8 | 0x80);
+                (low, high) = (low >> 7 | high << 25, high >> 7);
             }
-            if code != 255 {
-                return;
+            self.byte(low as u8)
+        }
+    }
+
+    /// Makes a packet here, whose payload lies from [`LEAD_BYTES`] on to `end`. Returns where the packet ends.
+    ///
+    /// # Safety
+    /// The payload has been written, and [`CLOSING_BYTES`] are free after it.
+    #[inline(always)]
+    pub unsafe fn seal(self, mut end: Self) -> Self {
+        // SAFETY: the caller's promises. The closing zero stops each search, and the largest payload takes five
+        // further codes.
+        unsafe {
+            let payload = self.skip(LEAD_BYTES);
+            let mut crc = checksum(core::slice::from_raw_parts(payload.0, payload.to(end)));
+            for _ in 0..5 {
+                (end, crc) = (end.byte(crc as u8), crc >> 8);
             }
-        }
-    }
-
-    #[inline(never)]
-    fn number(&mut self, out: &mut [u8], mut number: u64) {
-        while number >= 0x80 {
-            self.byte(out, number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.byte(out, number as u8);
-    }
-
-    fn open(&mut self, out: &mut [u8], ring: &Ring<'_>, sequence: u64) {
-        store(out, self.len, 0);
-        *self = Self { ticks: 0, len: self.len + 2, start: self.len, code_at: self.len + 1, crc: !0 };
-        self.byte(out, VERSION);
-        self.number(out, ring.header[at::ID].get().into());
-        self.number(out, get_wide(ring.header, at::RATE));
-        self.number(out, sequence);
-    }
-
-    /// Returns where the next value starts.
-    fn value(&mut self, out: &mut [u8], record: &[Word], kind: u32, mut at: usize) -> usize {
-        let rest_of_word = |at: usize| record::word(record, at / 4).to_le() >> (at % 4 * 8);
-        let (number, width) = match kind {
-            wire::TEXT => loop {
-                let byte = rest_of_word(at) as u8;
-                self.byte(out, byte);
-                at += 1;
-                if byte == 0 {
-                    return wire::padded(at);
+            let mut code = self.byte(0);
+            loop {
+                let mut zero = code.skip(1);
+                while zero.0.read_volatile() != 0 {
+                    zero = zero.skip(1);
                 }
-            },
-            wire::U8 => ((rest_of_word(at) as u8).into(), 1),
-            wire::U16 => (u16::from_le(rest_of_word(at) as u16).into(), 2),
-            wire::U32 | wire::F32 => (record::word(record, at / 4).into(), 4),
-            _ => (get_wide(record, at / 4), 8),
-        };
-        self.number(out, number);
-        at + width
-    }
-}
-
-fn store(out: &mut [u8], at: usize, byte: u8) {
-    if let Some(place) = out.get_mut(at) {
-        *place = byte;
-    }
-}
-
-/// The kinds of a record's fields, the first lowest, and the word where its values start.
-fn kinds_of(record: &[Word]) -> (u64, usize) {
-    let (header, mut at) = (record::word(record, record::HEADER_AT), record::VALUES_AT);
-    let (mut nibbles, mut is_last) = (header << 16, header & wire::LAST != 0);
-    let (mut kinds, mut shift) = (0, 0);
-    loop {
-        while nibbles != 0 {
-            kinds |= u64::from(nibbles >> 28 & 7).wrapping_shl(shift);
-            (nibbles, shift) = (nibbles << 4, shift + KIND_BITS);
+                // A block of 254 bytes ends without standing for a zero, so the next code needs a place.
+                if code.to(zero) >= 255 {
+                    zero = code.skip(255);
+                    end = end.byte(0);
+                    let (mut place, mut carried) = (zero, 0);
+                    while place.0 != end.0 {
+                        let displaced = place.0.read_volatile();
+                        (place, carried) = (place.byte(carried), displaced);
+                    }
+                }
+                code.byte(code.to(zero) as u8);
+                if zero.skip(1).0 == end.0 {
+                    return end;
+                }
+                code = zero;
+            }
         }
-        if is_last || at >= record.len() {
-            return (kinds, at);
-        }
-        let word = record::word(record, at);
-        (nibbles, is_last, at) = (word << 4, word & wire::CONTINUATION_LAST != 0, at + 1);
-    }
-}
-
-impl Encoding for PacketWriter {
-    fn put(&mut self, out: &mut [u8], ring: &Ring<'_>, record: &[Word], ticks: u64, sequence: u64) -> bool {
-        if self.len - self.start >= FULL_BYTES {
-            self.close(out);
-        }
-        if self.code_at == 0 {
-            self.open(out, ring, sequence);
-        }
-        let (core, (mut kinds, values_at)) = (record::core_of(record::word(record, 0)), kinds_of(record));
-        self.number(out, (record::word(record, record::HEADER_AT) >> wire::TYPE_SHIFT).into());
-        self.number(out, kinds << 1 | u64::from(core != 0));
-        if core != 0 {
-            self.byte(out, core);
-        }
-        let step = ticks.wrapping_sub(core::mem::replace(&mut self.ticks, ticks)) as i64;
-        self.number(out, (step << 1 ^ step >> 63) as u64);
-        let mut at = values_at * 4;
-        while kinds != 0 {
-            at = self.value(out, record, kinds as u32 & 7, at);
-            kinds >>= KIND_BITS;
-        }
-        self.len + CLOSING_BYTES <= out.len()
-    }
-
-    fn is_empty(&self) -> bool {
-        self.len == 0
     }
 }

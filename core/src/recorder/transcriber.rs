@@ -1,13 +1,12 @@
 //! Writes a ring's events as a rastro file, whether they come from the ring, a dump or packets.
 
-use super::encoding::Encoding;
-use super::layout::EVENT_LIMIT;
-use super::record;
+use super::drain::{Batch, Drain, RETRIES, SHORT_BYTES};
+use super::packets::Cursor;
+use super::packets::events::Events;
 use super::ring::{Ring, at};
 use super::vocabulary::{CORE, SWITCH};
-use super::word::{Word, get_wide};
 use crate::io::Sink;
-use crate::rastro::{ByteOrder, Encoder, Fields, Generation, Origin};
+use crate::rastro::{Encoder, Generation, Origin};
 use crate::text::TextBuilder;
 use crate::{Cause, Value};
 
@@ -21,19 +20,21 @@ pub(crate) struct Sender {
     pub ticks_per_second: u64,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Transcriber {
+/// The state of one such file.
+#[derive(Clone, Copy, Default)]
+pub struct Transcriber {
     encoder: Option<Encoder>,
     core: u8,
 }
 
 impl Transcriber {
+    /// For a file that has not begun.
     pub const fn new() -> Self {
         Self { encoder: None, core: 0 }
     }
 
     /// Begins the file if need be, and says when the core has changed.
-    pub fn event<'a>(
+    pub(crate) fn event<'a>(
         &mut self,
         sink: &mut impl Sink,
         sender: Sender,
@@ -57,32 +58,36 @@ impl Transcriber {
         }
         encoder.event(sink, ticks, number, fields)
     }
-}
 
-#[derive(Clone, Copy)]
-pub(super) struct RastroWriter {
-    pub transcriber: Transcriber,
-    pub len: usize,
-}
-
-impl Encoding for RastroWriter {
-    fn put(&mut self, out: &mut [u8], ring: &Ring<'_>, record: &[Word], ticks: u64, _: u64) -> bool {
-        let mut copy = [0; EVENT_LIMIT];
-        for (place, word) in copy.as_chunks_mut().0.iter_mut().zip(record.iter().skip(record::HEADER_AT)) {
-            *place = word.get().to_ne_bytes();
+    /// Fills the front of `out` with the file's next events, and returns their length.
+    pub fn drain(&mut self, drain: &mut Drain, ring: &Ring, out: &mut [u8]) -> usize {
+        /// As a packet has them, any event fits the first. Nothing fits the second that is too large for `out`.
+        const SCRATCH_BYTES: [usize; 2] = [1120, SHORT_BYTES + 1];
+        let sender = Sender { id: ring.header[at::ID].get(), ticks_per_second: ring.counter(at::RATE) };
+        let (capacity, mut scratch) = (out.len(), [0; SCRATCH_BYTES[0]]);
+        let (mut len, mut is_too_large, mut retries) = (0, false, RETRIES);
+        while retries > 0 {
+            let limit = if is_too_large { SCRATCH_BYTES[1] } else { SCRATCH_BYTES[0] };
+            let (start, _) = Cursor::ends_of(&mut scratch);
+            #[allow(unsafe_code)]
+            // SAFETY: a short event fits after the first byte.
+            let mut batch = unsafe { Batch::new(drain, [start, start.skip(1), start.skip(limit)], true) };
+            if !batch.fill(ring) {
+                retries -= 1;
+                continue;
+            }
+            let (next, used, mut transcriber) = (batch.drain, start.to(batch.out), *self);
+            let Some(event) = Events::new(scratch.get(..used).unwrap_or_default()).next() else { break };
+            let (which, values) = ((event.number, event.ticks, event.core), event.values.iter().copied());
+            let mut room = Room(out.get_mut(len..).unwrap_or_default());
+            if transcriber.event(&mut room, sender, which, values).is_ok() {
+                (*self, len, is_too_large) = (transcriber, capacity - room.0.len(), false);
+                drain.commit(&next, ring);
+            } else if len > 0 || core::mem::replace(&mut is_too_large, true) {
+                break;
+            }
         }
-        let Some((number, _, fields)) = Fields::of_recorded(&copy, ByteOrder::NATIVE) else { return false };
-        let sender =
-            Sender { id: ring.header[at::ID].get(), ticks_per_second: get_wide(ring.header, at::RATE) };
-        let (capacity, core) = (out.len(), record::core_of(record::word(record, 0)));
-        let mut room = Room(out.get_mut(self.len..).unwrap_or_default());
-        let fits = self.transcriber.event(&mut room, sender, (number, ticks, core), fields).is_ok();
-        self.len = capacity - room.0.len();
-        fits
-    }
-
-    fn is_empty(&self) -> bool {
-        self.len == 0
+        len
     }
 }
 

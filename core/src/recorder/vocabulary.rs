@@ -57,12 +57,6 @@ pub(super) const FIELD_LAYOUT: Layout = reserved(FIELD, [U16, U8, U8, Text]);
 pub const LOST_LAYOUT: Layout = reserved(LOST, [U64, U8]);
 /// The thread is over.
 pub const END_LAYOUT: Layout = reserved(END, []);
-/// The task that runs from now on.
-pub const SWITCH_LAYOUT: Layout = reserved(SWITCH, [U64]);
-/// The interrupt whose handler begins.
-pub const INTERRUPT_LAYOUT: Layout = reserved(INTERRUPT, [U32]);
-/// The newest handler ends.
-pub const RETURN_LAYOUT: Layout = reserved(RETURN, []);
 /// The start, size and name of a JIT's method.
 pub const JIT_CODE_LAYOUT: Layout = reserved(JIT_CODE, [U64, U64, Text]);
 /// What `CLOCK_MONOTONIC` read at the event's time.

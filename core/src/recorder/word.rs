@@ -7,6 +7,7 @@ pub(super) use core::sync::atomic::{AtomicU32, fence};
 pub(super) use loom::sync::atomic::{AtomicU32, fence};
 
 /// Four bytes of a recorder's memory.
+#[derive(Default)]
 #[repr(transparent)]
 pub struct Word(AtomicU32);
 
@@ -53,12 +54,18 @@ pub(super) fn split(number: u64) -> [u32; 2] {
     if cfg!(target_endian = "big") { [high, low] } else { [low, high] }
 }
 
+/// The number that has these halves in memory.
+#[inline(always)]
+pub(crate) fn joined([first, second]: [u32; 2]) -> u64 {
+    let (low, high) = if cfg!(target_endian = "big") { (second, first) } else { (first, second) };
+    u64::from(high) << 32 | u64::from(low)
+}
+
 /// The number at `at`, or 0 past the end. The halves are read one after the other.
 #[inline(always)]
 pub(super) fn get_wide(words: &[Word], at: usize) -> u64 {
     let Some([first, second]) = words.get(at..at + 2) else { return 0 };
-    let (low, high) = if cfg!(target_endian = "big") { (second, first) } else { (first, second) };
-    u64::from(high.get()) << 32 | u64::from(low.get())
+    joined([first.get(), second.get()])
 }
 
 #[inline(always)]

@@ -80,22 +80,28 @@ fn expected(kind: FieldKind, (number, text): &(u64, String)) -> String {
 }
 
 struct Board {
+    /// The ring, then its events and its catalog.
     memory: &'static [Word],
-    ring: Ring<'static>,
+    ring: &'static Ring,
     drain: Drain,
-    types: Vec<(Layout, Vec<FieldKind>)>,
+    transcriber: Transcriber,
+    types: Vec<(Format, Vec<FieldKind>)>,
     clock_mask: u64,
     ticks: u64,
     written: Vec<Seen>,
     sent: Vec<u8>,
-    largest_bytes: usize,
 }
 
 impl Drop for Board {
     fn drop(&mut self) {
         #[allow(unsafe_code)]
         // SAFETY: it was leaked in `new`, and the ring is not used again.
-        drop(unsafe { Box::from_raw(std::ptr::from_ref(self.memory).cast_mut()) });
+        drop(unsafe {
+            Box::from_raw(std::ptr::slice_from_raw_parts_mut(
+                self.memory.as_ptr().cast::<u64>().cast_mut(),
+                self.memory.len() / 2,
+            ))
+        });
     }
 }
 
@@ -110,39 +116,49 @@ impl Board {
             id: 7,
             ..RingOptions::new(RATE)
         };
-        let memory: &[Word] =
-            Box::leak((0..options.words().unwrap()).map(|_| Word::new(0xdead_beef)).collect());
-        let ring = Ring::init(memory, &options).unwrap();
+        let words = size_of::<Ring>() / 4 + options.words().unwrap();
+        let block = Box::leak(vec![0xdead_beef_dead_beef_u64; words / 2].into_boxed_slice()).as_mut_ptr();
+        #[allow(unsafe_code)]
+        // SAFETY: the block has room for the ring and its words, and stays until the board is dropped.
+        let (ring, memory) = unsafe {
+            let ring = block.cast::<Ring>();
+            ring.write(Ring::default());
+            (*ring).init(ring.add(1).cast(), &options);
+            (&*ring, std::slice::from_raw_parts(block.cast::<Word>(), words))
+        };
+        let describe = |fill: &dyn Fn(&mut Description)| {
+            let mut description = Description::default();
+            fill(&mut description);
+            ring.describe(&description).unwrap();
+        };
+        describe(&|it| it.hello(b"", 0));
         let declare = |(position, kinds): (usize, &Vec<FieldKind>)| {
-            let names: Vec<String> = (0..kinds.len()).map(|field| format!("f{field}")).collect();
-            let fields: Vec<_> =
-                kinds.iter().zip(&names).map(|(&kind, name)| Field { kind, name: name.as_bytes() }).collect();
-            let name = format!("t{position}");
-            let declaration = Declaration {
-                kind: EventKind::Instant,
-                name: name.as_bytes(),
-                number: 0,
-                fields: [&fields, &[]],
-            };
-            (Layout::of(ring.catalog().declare(&declaration).unwrap(), &fields), kinds.clone())
+            let (number, name) = (position as u32 + 1, format!("t{position}"));
+            describe(&|it| {
+                it.declaration(number, EventKind::Instant as u32, [kinds.len(), 0], name.as_bytes())
+            });
+            for (field, &kind) in kinds.iter().enumerate() {
+                describe(&|it| it.field(number, field, kind as u32, format!("f{field}").as_bytes()));
+            }
+            (Format::of(number as u16, kinds), kinds.clone())
         };
         let types = types.iter().enumerate().map(declare).collect();
         Self {
             memory,
             ring,
-            drain: Drain::new(0),
+            drain: Drain::default(),
+            transcriber: Transcriber::new(),
             types,
             clock_mask,
             ticks: 0,
             written: Vec::new(),
             sent: Vec::new(),
-            largest_bytes: 0,
         }
     }
 
     fn record(&mut self, (which, step, core, values): &Call) -> bool {
         let position = which.index(self.types.len());
-        let (layout, kinds) = &self.types[position];
+        let (format, kinds) = &self.types[position];
         self.ticks += step;
         let fields = kinds
             .iter()
@@ -154,23 +170,21 @@ impl Board {
             (*core).into(),
             format!("t{position}{}", fields.collect::<String>()),
         ));
-        let numbers: Vec<u64> = values.iter().map(|value| value.0).collect();
-        let mut texts: Vec<&[u8]> = layout.text_positions().map(|at| values[at].1.as_bytes()).collect();
-        self.largest_bytes =
-            self.largest_bytes.max(4 + 4 * layout.draft(&numbers, &mut texts.clone()).words());
-        let now = || (self.ticks & self.clock_mask, *core);
-        let half = |at: usize| u32::from_ne_bytes(numbers[at / 2].to_ne_bytes().as_chunks().0[at % 2]);
-        match layout.is_plain() {
-            true => self.ring.record(&layout.plain(layout.plain_words(), half), now),
-            false => self.ring.record(&layout.draft(&numbers, &mut texts), now),
+        // A text's number is its position.
+        let number = |(at, &kind): (usize, &FieldKind)| if kind == Text { at as u64 } else { values[at].0 };
+        let numbers: Vec<u64> = kinds.iter().enumerate().map(number).collect();
+        let (now, text_of) = (|| self.ticks & self.clock_mask, |at: u64| values[at as usize].1.as_bytes());
+        match format.is_short() {
+            true => self.ring.record(&Numbers(format, |at| numbers[at]), *core, now),
+            false => self.ring.record(&WithTexts::new(format, &numbers, text_of), *core, now),
         }
     }
 
     fn send_once(&mut self, way: Way, capacity: usize) -> bool {
         let mut buffer = vec![0xa5; capacity];
         let len = match way {
-            Way::Rastro => self.drain.rastro(&self.ring, &mut buffer),
-            _ => self.drain.packets(&self.ring, &mut buffer),
+            Way::Rastro => self.transcriber.drain(&mut self.drain, self.ring, &mut buffer),
+            _ => self.drain.packets(self.ring, &mut buffer),
         };
         self.sent.extend(&buffer[..len]);
         len > 0
@@ -288,9 +302,9 @@ proptest! {
         (buffer_bytes, overwrites) in (64..900usize, any::<bool>()),
         way in select(&[Way::Packets, Way::Rastro][..]),
     ) {
-        let (mut board, mut refused) = (Board::new(&types, buffer_bytes, overwrites, 64), 0);
+        let mut board = Board::new(&types, buffer_bytes, overwrites, 64);
         for (call, &capacity) in calls.iter().zip(&drains) {
-            refused += u64::from(!board.record(call));
+            board.record(call);
             if capacity > 0 {
                 board.send_once(way, capacity);
             }
@@ -302,10 +316,10 @@ proptest! {
 
         let (seen, cause) = read(&board.output(way, 300));
         prop_assert_eq!((events(&seen).count() + lost_of(&seen) as usize, cause), (calls.len(), None));
-        prop_assert_eq!(board.drain.lost(&board.ring), lost_of(&seen));
+        prop_assert_eq!(board.drain.lost(board.ring), lost_of(&seen));
         assert_all_were_written(&seen, &board.written);
-        // Where one event takes nearly the whole ring, a drop can be counted an event or more late.
-        if board.largest_bytes + 28 <= buffer_bytes / 8 * 8 || refused == 0 {
+        // An event too large for the ring is a drop even where others are overwritten, and the two may change places.
+        if !overwrites || !seen.iter().any(|item| matches!(item, Seen::Lost(_, Loss::Full))) {
             accounted(&seen, &board.written);
         }
     }
@@ -378,7 +392,7 @@ proptest! {
         let is_in_header = at < 101 + 96;
         if !is_in_header {
             prop_assert!(events(&seen).count() + 4 >= events(&whole).count());
-            prop_assert!(cause.is_some() || events(&seen).eq(events(&whole)) || at + 40 >= 101 + 96 + 1496);
+            prop_assert!(cause.is_some() || events(&seen).eq(events(&whole)) || at + 40 >= 101 + size_of::<Ring>() + 1528);
         }
     }
 

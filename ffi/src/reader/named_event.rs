@@ -1,7 +1,7 @@
 //! An event with its names, as C sees it.
 
 use crate::event::tk_field;
-use crate::recorder::declarations::tk_declared_field;
+use crate::recorder::schema::tk_declared_field;
 use core::ffi::c_char;
 
 /// Kinds of named event, beside those that can be declared. This one's type has no declaration, as in other tools'

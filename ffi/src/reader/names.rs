@@ -7,7 +7,7 @@ use super::named_event::{
 use crate::event::{tk_field, tk_field_value};
 use crate::io::Input;
 use crate::module_options::tk_module_options;
-use crate::recorder::declarations::tk_declared_field;
+use crate::recorder::schema::tk_declared_field;
 use core::ptr::null;
 use tracekit_core::dictionary::{NamedEvent, NamedKind, NamedReader};
 use tracekit_core::memory::{Heap, List};

@@ -1,42 +1,47 @@
 //! The C types of an event's values, as tracekit/trace.h packs them: a bit for an end, four bits of count, and
 //! then two bits for each value.
 
-use tracekit_core::recorder::{Field, FieldKind};
+use tracekit_core::recorder::FieldKind;
 
 pub(super) const END: u32 = 1;
 const COUNT_SHIFT: u32 = 1;
 const FIRST_VALUE_SHIFT: u32 = 5;
 
-const INTEGER: u32 = 0;
 const POINTER: u32 = 1;
 const FLOAT: u32 = 2;
 const DOUBLE: u32 = 3;
 
 /// The shapes that one type of event takes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Shape {
     mask: u32,
     wanted: u32,
 }
 
 impl Shape {
-    pub fn of(fields: &[Field<'_>]) -> Self {
-        let (mut mask, mut wanted) = (u32::MAX, 0);
-        for field in fields.iter().rev() {
-            let (matters, class) = match field.kind {
-                FieldKind::Text => (3, POINTER),
-                FieldKind::Stack if cfg!(feature = "hosted") => (3, POINTER),
-                FieldKind::F32 => (3, FLOAT),
-                FieldKind::F64 => (3, DOUBLE),
-                // Integers and addresses may stand for each other.
-                _ => (2, INTEGER),
-            };
-            (mask, wanted) = (mask << 2 | matters, wanted << 2 | class);
-        }
-        Self {
-            mask: mask << FIRST_VALUE_SHIFT | 15 << COUNT_SHIFT,
-            wanted: wanted << FIRST_VALUE_SHIFT | (fields.len() as u32) << COUNT_SHIFT,
-        }
+    /// Takes no values.
+    pub const EMPTY: Self = Self { mask: !END, wanted: 0 };
+    pub const ANY: Self = Self { mask: 0, wanted: 0 };
+    /// Takes nothing at all.
+    pub const NONE: Self = Self { mask: 0, wanted: 1 };
+
+    /// Adds the field at this position.
+    #[inline(always)]
+    pub fn push(&mut self, position: usize, kind: FieldKind) {
+        let shift = FIRST_VALUE_SHIFT + 2 * position as u32;
+        let class = match kind {
+            FieldKind::Text => POINTER,
+            FieldKind::Stack if cfg!(feature = "hosted") => POINTER,
+            FieldKind::F32 => FLOAT,
+            FieldKind::F64 => DOUBLE,
+            // Integers and addresses may stand for each other.
+            _ => {
+                self.mask &= !POINTER.wrapping_shl(shift);
+                0
+            }
+        };
+        self.wanted += class.wrapping_shl(shift) + (1 << COUNT_SHIFT);
     }
 
     #[inline(always)]

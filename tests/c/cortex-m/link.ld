@@ -1,6 +1,6 @@
 /* For any board: give flash_start and ram_start with --defsym. */
 MEMORY {
-    FLASH (rx) : ORIGIN = flash_start, LENGTH = 512K
+    FLASH (rx) : ORIGIN = flash_start, LENGTH = 1024K
     RAM (rw) : ORIGIN = ram_start, LENGTH = 128K
 }
 ENTRY(reset)

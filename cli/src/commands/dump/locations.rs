@@ -23,6 +23,10 @@ impl CodeNames for Locations {
         self.symbolizer.build_mark(emitter, mark);
     }
 
+    fn flash(&self, emitter: Emitter, address: u64, len: usize) -> Option<&[u8]> {
+        self.symbolizer.flash(emitter, address, len)
+    }
+
     fn module(&mut self, process: u32, module: &vocabulary::Module<'_>) {
         self.symbolizer.module(process, module);
     }

@@ -1,0 +1,87 @@
+//! A ring's declarations and names. They are only ever added to, so no event can push them out.
+
+use super::description::Description;
+use super::{Ring, at};
+use crate::Cause;
+use crate::recorder::vocabulary::FIRST_RESERVED;
+use crate::recorder::word::set_wide;
+
+impl Ring {
+    /// Gives a new ring the descriptions that stay in flash, which declare the types from 1 to `highest`.
+    #[inline(always)]
+    pub fn set_constants(&mut self, descriptions: &'static [u8], highest: u16) {
+        set_wide(&self.header, at::CONSTANTS, descriptions.as_ptr().expose_provenance() as u64);
+        self.header[at::CONSTANT_BYTES].set(descriptions.len() as u32);
+        self.constant_types = highest;
+    }
+
+    #[inline(always)]
+    fn catalog(&self) -> *mut u8 {
+        self.words.wrapping_add(self.words().len()).cast_mut().cast()
+    }
+
+    /// Where the catalog's free bytes end.
+    #[inline(always)]
+    fn catalog_end(&self) -> usize {
+        4 * self.header[at::CATALOG_WORDS].get() as usize - self.set_aside.get()
+    }
+
+    /// The description at a position, counted through those in flash and then the catalog's.
+    #[inline(always)]
+    pub(in crate::recorder) fn description(&self, position: usize) -> Option<&[u8]> {
+        let start = match position.checked_sub(self.header[at::CONSTANT_BYTES].get() as usize) {
+            None => core::ptr::with_exposed_provenance(self.counter(at::CONSTANTS) as usize + position),
+            Some(at) if at < self.header[at::DESCRIBED].acquire() as usize => {
+                self.catalog().wrapping_add(at).cast_const()
+            }
+            Some(_) => return None,
+        };
+        // SAFETY: a description starts with its length, and does not change once it has been published.
+        Some(unsafe { core::slice::from_raw_parts(start, usize::from(*start)) })
+    }
+
+    /// Adds to the catalog, or returns `None` if that is full.
+    #[inline(always)]
+    pub fn describe(&self, description: &Description) -> Option<()> {
+        let (start, bytes) = (self.header[at::DESCRIBED].get() as usize, description.as_bytes());
+        (start + bytes.len() <= self.catalog_end()).then(|| {
+            // SAFETY: these bytes of the catalog are free.
+            unsafe { self.catalog().add(start).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+            self.header[at::DESCRIBED].release((start + bytes.len()) as u32);
+        })
+    }
+
+    /// The bytes that [`reserve_types`](Self::reserve_types) has set aside, the newest first. They end on a multiple of 8.
+    #[inline(always)]
+    pub fn set_aside(&self) -> *mut [u8] {
+        core::ptr::slice_from_raw_parts_mut(
+            self.catalog().wrapping_add(self.catalog_end()),
+            self.set_aside.get(),
+        )
+    }
+
+    /// Takes `count` type numbers from `number` on, or above all so far if that is 0, and returns the first. It also
+    /// takes `bytes` off the catalog's end for good, for the caller's own use. `is_used` says if a number is taken.
+    #[inline(always)]
+    pub fn reserve_types(
+        &self,
+        (number, count): (u32, u32),
+        bytes: usize,
+        is_used: impl FnOnce() -> bool,
+    ) -> Result<u32, Cause> {
+        let constants = u32::from(self.constant_types);
+        let highest: u32 = self.highest_type.get().max(self.constant_types).into();
+        let first = if number == 0 { highest + 1 } else { number };
+        if first > u32::from(FIRST_RESERVED) - count
+            || (first <= highest && (first <= constants || is_used()))
+        {
+            return Err(if number == 0 { Cause::CatalogFull } else { Cause::BadDeclaration });
+        }
+        if self.header[at::DESCRIBED].get() as usize + bytes > self.catalog_end() {
+            return Err(Cause::CatalogFull);
+        }
+        self.set_aside.set(self.set_aside.get() + bytes);
+        self.highest_type.set(highest.max(first + count - 1) as u16);
+        Ok(first)
+    }
+}

@@ -1,0 +1,2 @@
+/* The kernel wants only size_t and NULL of this. */
+#include <stddef.h>
