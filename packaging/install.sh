@@ -1,7 +1,9 @@
 #!/bin/sh
-# install.sh VERSION PREFIX LIBDIR copies what `make` has built; with --remove for VERSION, it takes that away again.
+# install.sh VERSION PREFIX LIBDIR [TARGET...] copies what `make` has built, with the archives for these microcontrollers.
+# With --remove for VERSION, it takes that away again.
 set -eu
 version=$1 prefix=$2 libdir=$3
+shift 3
 
 # put MODE FOLDER FILE...: a link stays a link, and a file that is in use is replaced, not written over.
 put() {
@@ -35,6 +37,11 @@ put 644 "$prefix/include/tracekit/calls" include/tracekit/calls/*.h
 put 644 "$prefix/include/tracekit/compat" include/tracekit/compat/*.h
 put 644 "$libdir" build/lib/*.a
 put 755 "$libdir" build/lib/*.so build/lib/*.so.*
+put 644 "$libdir/.debug" build/lib/.debug/*.debug
+for target; do
+    put 644 "$libdir/tracekit/$target" "build/$target/libtracekit.a"
+    [ "$version" != --remove ] || rm -rf "$libdir/tracekit/$target"
+done
 put 644 "$libdir/pkgconfig" "$filled"/*.pc
 put 644 "$libdir/cmake/tracekit" "$filled"/*.cmake
 for directory in bash-completion/completions zsh/site-functions fish/vendor_completions.d man/man1; do
@@ -44,12 +51,13 @@ documents=$prefix/share/doc/tracekit
 put 644 "$documents" README.md CHANGELOG.md LICENSE-*
 put 644 "$documents/docs" docs/*.md
 put 644 "$documents/docs/images" docs/images/*
-for directory in c-examples c-examples/analysis c-examples/firmware c-examples/jvmti; do
+for directory in c-examples c-examples/analysis c-examples/firmware c-examples/freertos c-examples/jvmti; do
     put 644 "$documents/$directory" "$directory"/*.[ch] "$directory"/*.ld "$directory"/*.toml
 done
 
 if [ "$version" = --remove ]; then
     rmdir "$documents"/c-examples/*/ "$documents/c-examples" 2>/dev/null || true
     rmdir "$documents/docs/images" "$documents/docs" "$documents" "$prefix/include/tracekit/calls" \
-        "$prefix/include/tracekit/compat" "$prefix/include/tracekit" "$libdir/cmake/tracekit" 2>/dev/null || true
+        "$prefix/include/tracekit/compat" "$prefix/include/tracekit" "$libdir/cmake/tracekit" "$libdir/tracekit" \
+        "$libdir/.debug" 2>/dev/null || true
 fi

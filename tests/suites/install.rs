@@ -1,6 +1,7 @@
 //! `make install` and `make dist`, as a project outside the checkout meets them.
 
 use crate::support::*;
+use crate::targets::archive;
 use std::path::Path;
 use std::process::Command;
 
@@ -88,14 +89,87 @@ fn a_staged_installation_serves_other_projects_and_can_be_removed() {
     assert_eq!(files_under(stage.path()), "");
 }
 
+/// The archives that `make test` has anyway, each with a compiler and its flags.
+const FIRMWARE: [(&str, &str, &str); 3] = [
+    ("thumbv6m-none-eabi", "arm-none-eabi-gcc", "-mcpu=cortex-m0plus"),
+    ("thumbv7em-none-eabihf", "arm-none-eabi-gcc", "-mcpu=cortex-m7 -mfloat-abi=hard"),
+    ("riscv32imc-unknown-none-elf", "riscv64-unknown-elf-gcc", "-march=rv32imac -mabi=ilp32"),
+];
+const FIRMWARE_PROJECT: &str = "cmake_minimum_required(VERSION 3.16)
+project(app C)
+add_compile_options(-ffreestanding ${OPTIONS})
+find_package(tracekit 1.0 REQUIRED)
+add_executable(app ring.c ${START})
+target_link_options(app PRIVATE ${OPTIONS} -nostdlib -T${CMAKE_SOURCE_DIR}/cortex-m/link.ld
+  LINKER:--defsym=flash_start=0,--defsym=ram_start=0x20000000,-Map=app.map)
+target_link_libraries(app tracekit::tracekit gcc)";
+
+/// CMake picks each processor's archive, from flags in the toolchain file or in the project.
+fn builds_firmware_without_rust(prefix: &Path) {
+    let project = scratch();
+    run(Command::new("cp")
+        .arg("-r")
+        .args(["cortex-m", "riscv"].map(|name| repository().join("tests/c").join(name)))
+        .arg(project.path()))
+    .ok();
+    std::fs::write(
+        project.path().join("CMakeLists.txt"),
+        FIRMWARE_PROJECT.replace("ring.c", "cortex-m/ring.c"),
+    )
+    .unwrap();
+    let tools = project.path().join("tools");
+    std::fs::create_dir(&tools).unwrap();
+    for tool in ["sh", "cmake", "make", "arm-none-eabi-gcc", "riscv64-unknown-elf-gcc"] {
+        let found = run(Command::new("sh").args(["-c", "command -v $0", tool])).ok();
+        std::os::unix::fs::symlink(found.trim(), tools.join(tool)).unwrap();
+    }
+    let build = |name: &str, compiler: &str, [flags, options]: [&str; 2]| {
+        let toolchain = format!(
+            "set(CMAKE_SYSTEM_NAME Generic)\nset(CMAKE_C_COMPILER {compiler})\nset(CMAKE_C_FLAGS_INIT \"{flags}\")\n\
+             set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)\nset(CMAKE_C_COMPILER_WORKS 1)"
+        );
+        std::fs::write(project.path().join(format!("{name}.cmake")), toolchain).unwrap();
+        let start = if compiler.starts_with("arm") { "cortex-m/start.c" } else { "riscv/start.c" };
+        let script = r#"! command -v cargo; cmake -B "$0" -DCMAKE_TOOLCHAIN_FILE="$0.cmake" -DCMAKE_PREFIX_PATH="$1" \
+            -DSTART="$2" -DOPTIONS="$3"; cmake --build "$0""#;
+        let mut shell = Command::new(tools.join("sh"));
+        shell.args(["-ec", script, name]).arg(prefix).args([start, &options.replace(' ', ";")]);
+        run(shell.env("PATH", &tools).current_dir(&project))
+    };
+    for (position, (triple, compiler, flags)) in FIRMWARE.into_iter().enumerate() {
+        build(triple, compiler, if position == 1 { ["", flags] } else { [flags, ""] }).exits(0);
+        let map = read(project.path().join(triple).join("app.map"));
+        assert!(map.contains(&format!("lib/tracekit/{triple}/libtracekit.a(")), "{triple}");
+    }
+    build("missing", "arm-none-eabi-gcc", ["-mcpu=cortex-m33", ""]).exits(1).says("thumbv8m.main-none-eabi.");
+    build("unknown", "arm-none-eabi-gcc", ["-mcpu=cortex-a7", ""]).exits(1).says("TRACEKIT_TARGET");
+}
+
 #[test]
 fn the_archive_works_wherever_it_is_unpacked() {
     let directory = scratch();
     let place = directory.path().join("a folder");
     std::fs::create_dir(&place).unwrap();
-    make(&["dist"]);
-    let archive = entries(&built("dist"), 1, |name| name.contains(env!("CARGO_PKG_VERSION")));
-    run(Command::new("tar").args(["--strip-components=1", "-xf"]).args(archive).current_dir(&place)).ok();
+    let has_firmware =
+        FIRMWARE.iter().all(|(triple, compiler, _)| archive(triple, &[compiler, "cmake"]).is_some());
+    let triples = FIRMWARE.map(|target| if has_firmware { target.0 } else { "" });
+    make(&["dist", &format!("FIRMWARE_TARGETS={}", triples.join(" "))]);
+    let unpack = |ending: &str| {
+        let is_it = |name: &str| name.contains(env!("CARGO_PKG_VERSION")) && name.ends_with(ending);
+        let mut tar = Command::new("tar");
+        run(tar
+            .args(["--strip-components=1", "-xf"])
+            .args(entries(&built("dist"), 1, is_it))
+            .current_dir(&place))
+        .ok();
+    };
+    unpack("linux.tar.gz");
+    assert!(!files_under(&place).contains(".debug"));
+    unpack("debug.tar.gz");
+    assert!(place.join("lib/.debug/libtracekit.so.1.debug").exists());
+    if has_firmware {
+        builds_firmware_without_rust(&place);
+    }
     check_prefix(&place, &place.join("lib"));
     assert!(read(place.join("share/doc/tracekit/THIRD-PARTY-NOTICES")).contains("==== hashbrown"));
 }
