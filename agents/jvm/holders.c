@@ -186,9 +186,11 @@ static bool try_other_threads(struct search *search, const struct thread_list *t
 void look_for_monitor_holder(JNIEnv *jni, jobject monitor, uint32_t number, const struct thread_list *threads, bool may_stop_threads)
 {
     struct search search = {jni, monitor, number, now_ns(), 0, 0};
-    bool is_answered = can_list_monitors && (try_likely_threads(&search, threads) || try_other_threads(&search, threads, true) ||
-                                             try_other_threads(&search, threads, false) || threads->count <= OTHERS_PER_LOOK);
-    if (!is_answered && (may_stop_threads || can_afford_stop())) {
+    bool is_found = can_list_monitors && (try_likely_threads(&search, threads) || try_other_threads(&search, threads, true) ||
+                                          try_other_threads(&search, threads, false));
+    /* Even so a holder may have been missed, since the JVM lists only the monitors of a thread's newest frames. */
+    bool has_asked_all = can_list_monitors && threads->count <= OTHERS_PER_LOOK;
+    if (!is_found && (may_stop_threads || (!has_asked_all && can_afford_stop()))) {
         jthread owner = owner_by_stopping(jni, monitor);
         if (owner && !examine(&search, owner))
             search.holder = java_id_of(jni, owner);
