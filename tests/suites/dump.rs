@@ -2,6 +2,7 @@ pub mod board;
 mod captures;
 mod faults;
 mod following;
+mod freertos;
 mod hosts;
 mod live;
 mod named;

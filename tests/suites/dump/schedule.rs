@@ -46,10 +46,25 @@ fn a_task_that_gets_an_old_id_has_its_own_name_and_time() {
     let board = Board::new();
     let script = "boot 0 task 1 idle task 2 dhcp switch 2 at 1000 switch 1 drain \
         at 2000 task 2 ota switch 2 at 5000 announce drain at 9000 switch 1 drain";
-    assert_eq!(
-        column(&summary_of(&board.capture(script), &[]), "tasks", "cpu_ns"),
-        "ota=7000 dhcp=1000 idle=1000"
-    );
+    for script in [script.into(), script.replacen("drain", "", 2), script.replace("drain", "") + "memory"] {
+        let summary = summary_of(&board.capture(&script), &[]);
+        assert_eq!(column(&summary, "tasks", "cpu_ns"), "ota=7000 dhcp=1000 idle=1000", "{script}");
+    }
+}
+
+#[test]
+fn a_task_is_known_after_its_switch_is_overwritten() {
+    let board = Board::new();
+    let steps: String = (1..=1000).map(|n| format!(" at {n} step {n}")).collect();
+    for way in ["memory", "drain"] {
+        let summary =
+            summary_of(&board.capture(&format!("boot 0 task 1 flasher switch 1 {steps} {way}")), &[]);
+        assert!(
+            summary["lost_event_count"].as_u64() > Some(0)
+                && summary["tasks"][0]["cpu_ns"].as_u64() > Some(0)
+        );
+        assert_eq!(summary["tasks"][0]["name"], "flasher");
+    }
 }
 
 #[test]
