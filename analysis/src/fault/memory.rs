@@ -16,7 +16,7 @@ impl Memory {
     /// A raw dump does not say where it was taken, but the record of the fault does.
     pub fn of(file: &[u8]) -> anyhow::Result<(Self, FaultRecord)> {
         let image =
-            Image::is_text(file, Heap::GLOBAL).then(|| Image::parse(file, Heap::GLOBAL)).transpose()?;
+            Image::is_text(file, Heap::GLOBAL)?.then(|| Image::parse(file, Heap::GLOBAL)).transpose()?;
         if let Some(Place::Line(line)) = image.as_ref().and_then(|image| Some(image.first_error?.place)) {
             bail!("line {line}: not a whole Intel HEX record or S-record");
         }

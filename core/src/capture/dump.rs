@@ -1,5 +1,6 @@
 //! Finds a ring in a dump of memory, and reads every record that is still whole.
 
+use super::names::UntimedNames;
 use super::output::Output;
 use super::segments::Segments;
 use crate::Cause;
@@ -8,6 +9,7 @@ use crate::rastro::wire::{self, read_u32, read_u64};
 use crate::rastro::{ByteOrder, Fields};
 use crate::recorder::ring::{self, HEADER_WORDS, at};
 use crate::recorder::transcriber::Sender;
+use crate::recorder::vocabulary::NAME;
 use crate::recorder::word::mix;
 use crate::recorder::{Catalog, Loss, record};
 use core::ops::Range;
@@ -110,8 +112,13 @@ impl Dump {
             corrupt_at(out, catalog_at);
             out.stand_in_for_hello(ticks)?;
         }
+        let mut names = UntimedNames::new(out.bytes.heap());
         for found in catalog {
             match found {
+                Ok(record) if record.number == NAME => match names.joined(record.fields.clone())? {
+                    Some(fields) => out.event((NAME, ticks, 0), fields.into_iter())?,
+                    None => out.event((NAME, ticks, 0), record.fields)?,
+                },
                 Ok(record) => out.event((record.number, ticks, 0), record.fields)?,
                 Err(at) => corrupt_at(out, at),
             }

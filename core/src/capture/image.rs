@@ -84,10 +84,10 @@ fn is_filler(line: &[u8]) -> bool {
 
 impl Image {
     /// Whether a file that starts with these bytes is such a text: one of its first lines is a record.
-    pub fn is_text(head: &[u8], heap: Heap) -> bool {
+    pub fn is_text(head: &[u8], heap: Heap) -> Result<bool, Cause> {
         let (mut head, mut is_text) = (head.get(..4096).unwrap_or(head), false);
         let mut tries = 3;
-        _ = for_each_line(&mut head, heap, |line, _| {
+        let read = for_each_line(&mut head, heap, |line, _| {
             let line = line.trim_ascii_start();
             is_text |= tries > 0 && Record::parse(line, &mut [0; RECORD_BYTES]).is_some();
             // A board's console may print records too, between its packets.
@@ -95,7 +95,7 @@ impl Image {
             is_text &= !line.contains(&0);
             Ok(())
         });
-        is_text
+        read.map(|()| is_text).map_err(|error| error.cause)
     }
 
     /// Records may come in any order. A line that is none is left out.

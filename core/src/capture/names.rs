@@ -85,3 +85,32 @@ impl HeldNames {
         Some(&due.1)
     }
 }
+
+/// The names in a dump of release 1.0.0 carry no time. An id that has had several is shown by them all.
+pub(super) struct UntimedNames(Map<u64, Text>);
+
+impl UntimedNames {
+    pub fn new(heap: Heap) -> Self {
+        Self(Map::new(heap))
+    }
+
+    /// The fields to give in the place of these, if they name a task.
+    pub fn joined<'a>(
+        &mut self,
+        mut fields: impl Iterator<Item = Value<'a>>,
+    ) -> Result<Option<[Value<'_>; 3]>, Cause> {
+        const TASK: u8 = TrackKind::Task as u8;
+        let (Some(Value::U64(id)), Some(Value::U8(TASK)), Some(Value::Text(name))) =
+            (fields.next(), fields.next(), fields.next())
+        else {
+            return Ok(None);
+        };
+        let mut all = self.0.remove(id).unwrap_or_default();
+        if !all.split(|&byte| byte == b'|').any(|known| known == name) {
+            let separator = (!all.is_empty()).then_some(&b'|');
+            separator.into_iter().chain(name).for_each(|&byte| _ = all.push(byte));
+        }
+        self.0.set(id, all)?;
+        Ok(self.0.get(id).map(|all| [Value::U64(id), Value::U8(TASK), Value::Text(all)]))
+    }
+}

@@ -141,19 +141,18 @@ impl Capture {
 
     fn search(&mut self, source: &mut impl Source, len: usize) -> Result<(), Cause> {
         let (is_paused, heap) = (self.look_ahead(source, len)?, self.heap());
-        if self.input.offset == 0 && !self.is_decoded && Image::is_text(self.input.window.bytes(), heap) {
+        if self.input.offset == 0 && !self.is_decoded && Image::is_text(self.input.window.bytes(), heap)? {
             return self.enter(Phase::Text);
         }
         let ring = Dump::find(self.input.window.bytes());
-        if is_paused && ring.is_none() && !self.has_seen_enough() {
+        if is_paused && ring.is_none() && !self.has_seen_enough()? {
             return Err(Cause::Pending);
         }
         let bytes = self.input.window.bytes();
         let may_look_further = bytes.len() >= len && (len as u64) < SEARCH_LIMIT;
-        let is_stream = |before: usize| {
-            !self.is_decoded && bytes.get(..before).and_then(|front| stream_start(front, heap)).is_some()
-        };
-        if let Some((at, dump)) = ring.filter(|&(at, _)| !is_stream(at)) {
+        let front = ring.and_then(|(at, _)| bytes.get(..at)).unwrap_or_default();
+        let is_stream = !self.is_decoded && stream_start(front, heap)?.is_some();
+        if let Some((at, dump)) = ring.filter(|_| !is_stream) {
             let (dump, offset) = (dump?, self.input.offset + at as u64);
             dump.read(
                 self.input.fill(source, at + dump.len())?.get(at..).unwrap_or_default(),
@@ -166,7 +165,7 @@ impl Capture {
         } else if ring.is_none()
             && may_look_further
             && looks_like_memory(bytes)
-            && first_packet(bytes, heap).is_some()
+            && first_packet(bytes, heap)?.is_some()
         {
             // They may be what was left in the drain's buffer, with the ring yet to come.
             self.enter(Phase::Search(2 * len))
@@ -181,12 +180,13 @@ impl Capture {
     }
 
     /// Whether the packets that have arrived from a live source can be read without the rest of the lookahead.
-    fn has_seen_enough(&mut self) -> bool {
+    fn has_seen_enough(&mut self) -> Result<bool, Cause> {
         let (bytes, heap) = (self.input.window.bytes(), self.heap());
         let is_memory = looks_like_memory(bytes);
-        let first = first_packet(bytes, heap).filter(|_| !is_memory || stream_start(bytes, heap).is_some());
+        let is_stream = !is_memory || stream_start(bytes, heap)?.is_some();
+        let first = first_packet(bytes, heap)?.filter(|_| is_stream);
         self.pauses = if first.is_some() { self.pauses + 1 } else { 0 };
-        first.is_some_and(|(_, sequence)| sequence == 0 && !is_memory) || self.pauses > LATE_JOIN_PAUSES
+        Ok(first.is_some_and(|(_, sequence)| sequence == 0 && !is_memory) || self.pauses > LATE_JOIN_PAUSES)
     }
 
     fn decode_text(&mut self, source: &mut impl Source) -> Result<(), Cause> {
@@ -210,7 +210,7 @@ impl Capture {
         let bytes = self.input.window.bytes();
         let ring = Dump::find(bytes);
         let front = ring.and_then(|(at, _)| bytes.get(..at)).unwrap_or(bytes);
-        let stream = stream_start(front, heap).filter(|_| !self.is_decoded);
+        let stream = stream_start(front, heap)?.filter(|_| !self.is_decoded);
         let arrived = self.input.offset + bytes.len() as u64;
         let is_idle = core::mem::replace(&mut self.arrived, arrived) == arrived;
         // A dump that arrives slowly may pause just after its drain's buffer.

@@ -172,7 +172,7 @@ impl PacketReader {
         let memory = input.fill(source, start + dump.len())?.get(start..).unwrap_or_default();
         let memory = memory.get(..dump.len()).unwrap_or(memory);
         // A board that resets while it sends a ring goes on with packets.
-        let len = first_packet(memory, heap).map_or(memory.len(), |(at, _)| at);
+        let len = first_packet(memory, heap)?.map_or(memory.len(), |(at, _)| at);
         let ring = EmbeddedRing::read(dump, memory.get(..len).unwrap_or_default(), offset, heap)?;
         input.skip(start + len);
         if ring.sender() == self.sender {

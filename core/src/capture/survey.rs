@@ -1,6 +1,8 @@
 //! Tells a stream of packets from the few that a dump has in its drain's buffer.
 
+use super::input::OVERLAP_BYTES;
 use super::packet::{Packet, is_console_text};
+use crate::Cause;
 use crate::memory::{Heap, List};
 
 /// A drain's buffer is smaller than this.
@@ -23,24 +25,30 @@ fn frames(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     })
 }
 
+/// Room for any packet, so that decoding one cannot run out of memory.
+fn payload(heap: Heap) -> Result<List<u8>, Cause> {
+    List::filled(heap, OVERLAP_BYTES, 0)
+}
+
 /// The offset and the sequence number of the first whole packet.
-pub(super) fn first_packet(bytes: &[u8], heap: Heap) -> Option<(usize, u64)> {
-    let mut payload = List::new(heap);
-    frames(bytes).find_map(|(at, frame)| Some((at, Packet::decode(frame, &mut payload).ok()?.sequence)))
+pub(super) fn first_packet(bytes: &[u8], heap: Heap) -> Result<Option<(usize, u64)>, Cause> {
+    let mut payload = payload(heap)?;
+    Ok(frames(bytes).find_map(|(at, frame)| Some((at, Packet::decode(frame, &mut payload).ok()?.sequence))))
 }
 
 /// Where a stream begins: packets that follow each other with no padding, either up to the end, or for long from the start.
 /// A run's first packet at the very start is enough.
-pub(super) fn stream_start(bytes: &[u8], heap: Heap) -> Option<usize> {
-    start_at_front(bytes, heap).or_else(|| start_of_last_run(bytes, heap))
+pub(super) fn stream_start(bytes: &[u8], heap: Heap) -> Result<Option<usize>, Cause> {
+    let mut payload = payload(heap)?;
+    Ok(start_at_front(bytes, &mut payload).or_else(|| start_of_last_run(bytes, &mut payload)))
 }
 
-fn start_at_front(bytes: &[u8], heap: Heap) -> Option<usize> {
-    let (mut payload, mut start) = (List::new(heap), None);
+fn start_at_front(bytes: &[u8], payload: &mut List<u8>) -> Option<usize> {
+    let mut start = None;
     let (mut zeros, mut packet_bytes, mut noise) = (0, 0, 0);
     for (at, frame) in frames(bytes) {
         zeros = if frame.is_empty() { zeros + 1 } else { 0 };
-        if let Ok(packet) = Packet::decode(frame, &mut payload) {
+        if let Ok(packet) = Packet::decode(frame, payload) {
             (start, packet_bytes) = (start.or(Some(at)), packet_bytes + frame.len());
             if packet_bytes > STREAM_BYTES || packet.sequence == 0 && noise < PADDING_BYTES {
                 return start;
@@ -55,16 +63,16 @@ fn start_at_front(bytes: &[u8], heap: Heap) -> Option<usize> {
     None
 }
 
-fn start_of_last_run(bytes: &[u8], heap: Heap) -> Option<usize> {
+fn start_of_last_run(bytes: &[u8], payload: &mut List<u8>) -> Option<usize> {
     let mut zeros = 0;
     let ends_padding = |&byte: &u8| {
         zeros = if byte == 0 { zeros + 1 } else { 0 };
         zeros == PADDING_BYTES
     };
     let from = bytes.iter().rposition(ends_padding).unwrap_or(0);
-    let (mut payload, mut start, mut packet_bytes) = (List::new(heap), None, 0);
+    let (mut start, mut packet_bytes) = (None, 0);
     for (at, frame) in frames(bytes.get(from..)?) {
-        if Packet::decode(frame, &mut payload).is_ok() {
+        if Packet::decode(frame, payload).is_ok() {
             (start, packet_bytes) = (start.or(Some(from + at)), packet_bytes + frame.len());
         } else if frame.len() > packet_bytes + NOISE_BYTES && !is_console_text(frame) {
             (start, packet_bytes) = (None, 0);

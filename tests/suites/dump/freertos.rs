@@ -58,7 +58,8 @@ fn the_example_gives_its_load_its_inversion_and_its_fault() {
 
     // Another operand for the trap in `check_limits` moves no function.
     let (scratch, mut bytes) = (scratch(), std::fs::read(&elf).unwrap());
-    let (other, at) = (scratch.path().join("other.elf"), bytes.windows(2).position(|own| own == [0xff, 0xde]).unwrap());
+    let (other, at) =
+        (scratch.path().join("other.elf"), bytes.windows(2).position(|own| own == [0xff, 0xde]).unwrap());
     bytes[at] = 0;
     std::fs::write(&other, bytes).unwrap();
     let ran = run(tracekit("dump", &uart).arg("--symbols").arg(&other)).says("is of another build");

@@ -53,6 +53,12 @@ fn a_task_that_gets_an_old_id_has_its_own_name_and_time() {
 }
 
 #[test]
+fn a_dump_of_the_first_release_cannot_tell_which_task_had_an_id() {
+    let summary = summary_of(&data("firmware/reused-id-1.0.0.dump"), &[]);
+    assert_eq!(column(&summary, "tasks", "cpu_ns"), "dhcp|ota=8000 idle=1000");
+}
+
+#[test]
 fn a_task_is_known_after_its_switch_is_overwritten() {
     let board = Board::new();
     let steps: String = (1..=1000).map(|n| format!(" at {n} step {n}")).collect();
