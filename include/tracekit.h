@@ -278,6 +278,9 @@
 // Ends a wait, but takes nothing.
 #define TK_ACTION_PEEKED 11
 
+// As TK_ACTION_BLOCKED_TAKING, for a wait that cannot last for ever, and so is no deadlock.
+#define TK_ACTION_BLOCKED_WITH_TIMEOUT 12
+
 // The root container, and its type.
 #define TK_TIMELINE_ROOT 0
 
@@ -1637,7 +1640,7 @@ tk_status tk_record_priority_switch(struct tk_recorder *recorder,
 // Records what happens to a task: TK_TASK_CREATED to TK_TASK_NOTIFICATION_TIMED_OUT.
 tk_status tk_record_task(struct tk_recorder *recorder, uint32_t task, uint32_t change, uint32_t value);
 
-// Records what the running task or handler does to an object: TK_ACTION_CREATED to TK_ACTION_PEEKED. The object is any
+// Records what the running task or handler does to an object: a TK_ACTION_ constant. The object is any
 // number, and its kind is TK_OBJECT_MUTEX to TK_OBJECT_STREAM_BUFFER.
 tk_status tk_record_object(struct tk_recorder *recorder,
                            uint32_t object,

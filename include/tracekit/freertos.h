@@ -241,7 +241,9 @@ static inline uint32_t tk_freertos_kind_(uint32_t type)
 #define traceQUEUE_RECEIVE_FROM_ISR(queue) TK_QUEUE_LESS_(TOOK_FROM_INTERRUPT, queue)
 #define traceQUEUE_RECEIVE_FAILED(queue) TK_QUEUE_AS_IS_(TAKE_FAILED, queue)
 #define traceBLOCKING_ON_QUEUE_RECEIVE(queue) \
-    TK_QUEUE_(BLOCKED_TAKING, queue, TK_IS_MUTEX_(queue) ? uxTaskGetTaskNumber(TK_HOLDER_(queue)) : 0u)
+    ((void)tk_record_object(tk_freertos_.recorder, (uint32_t)(queue)->uxQueueNumber, tk_freertos_kind_((queue)->ucQueueType), \
+                            xTicksToWait == portMAX_DELAY ? TK_ACTION_BLOCKED_TAKING : TK_ACTION_BLOCKED_WITH_TIMEOUT, \
+                            TK_IS_MUTEX_(queue) ? (uint32_t)uxTaskGetTaskNumber(TK_HOLDER_(queue)) : 0u))
 #define traceQUEUE_PEEK(queue) TK_QUEUE_AS_IS_(PEEKED, queue)
 #define traceQUEUE_PEEK_FAILED(queue) TK_QUEUE_AS_IS_(TAKE_FAILED, queue)
 #define traceBLOCKING_ON_QUEUE_PEEK(queue) traceBLOCKING_ON_QUEUE_RECEIVE(queue)

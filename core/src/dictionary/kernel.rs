@@ -78,7 +78,9 @@ fn of_object(kind: ObjectKind, action: ObjectAction) -> Wording {
         ObjectAction::Deleted => ("delete ", None),
         ObjectAction::Took | ObjectAction::TookFromInterrupt => (verb("receive from ", "take "), amount),
         ObjectAction::Gave | ObjectAction::GaveFromInterrupt => (verb("send to ", "give "), amount),
-        ObjectAction::BlockedTaking => ("wait for ", amount.or(Some("holder"))),
+        ObjectAction::BlockedTaking | ObjectAction::BlockedWithTimeout => {
+            ("wait for ", amount.or(Some("holder")))
+        }
         ObjectAction::BlockedGiving => ("wait for room in ", amount),
         ObjectAction::TakeFailed => (verb("fail to receive from ", "fail to take "), amount),
         ObjectAction::GiveFailed => (verb("fail to send to ", "fail to give "), amount),

@@ -173,6 +173,8 @@ numbered! {
         GaveFromInterrupt = 10,
         /// Ends a wait, but takes nothing.
         Peeked = 11,
+        /// As `BlockedTaking`, for a wait that cannot last for ever.
+        BlockedWithTimeout = 12,
     }
 }
 

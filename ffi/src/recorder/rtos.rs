@@ -50,6 +50,8 @@ pub const TK_ACTION_TOOK_FROM_INTERRUPT: u32 = 9;
 pub const TK_ACTION_GAVE_FROM_INTERRUPT: u32 = 10;
 /// Ends a wait, but takes nothing.
 pub const TK_ACTION_PEEKED: u32 = 11;
+/// As TK_ACTION_BLOCKED_TAKING, for a wait that cannot last for ever, and so is no deadlock.
+pub const TK_ACTION_BLOCKED_WITH_TIMEOUT: u32 = 12;
 
 /// Like tk_record_switch, with the priority that the task has now, inherited or not. A higher one is more urgent.
 #[unsafe(no_mangle)]
@@ -90,7 +92,7 @@ pub unsafe extern "C" fn tk_record_task(
     }
 }
 
-/// Records what the running task or handler does to an object: TK_ACTION_CREATED to TK_ACTION_PEEKED. The object is any
+/// Records what the running task or handler does to an object: a TK_ACTION_ constant. The object is any
 /// number, and its kind is TK_OBJECT_MUTEX to TK_OBJECT_STREAM_BUFFER.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_record_object(

@@ -88,6 +88,8 @@ pub fn rtos_trace(
                 change(task(2), priorities[task(2)], kind)
             }
             "sleep" => change(running, 0, TaskChange::Delayed),
+            "suspend" => change(task(2), 0, TaskChange::Suspended),
+            "wait-briefly" => act(ObjectAction::BlockedWithTimeout, task(3) as u32 + 1),
             "take" => act(ObjectAction::Took, 0),
             "give" => act(ObjectAction::Gave, 1),
             "signal" => act(ObjectAction::GaveFromInterrupt, 1),

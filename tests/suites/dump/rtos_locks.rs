@@ -103,11 +103,21 @@ fn other_waits_are_no_inversions() {
     let asleep = "0 switch low; 10 take bus; 15 give bus; 16 take bus; 20 sleep; 20 switch high; 30 wait bus; 30 switch middle; 90 sleep";
     let signalled = "0 switch low; 5 take tick; 20 ready high; 20 switch high; 30 wait tick; 30 switch middle; 80 signal tick; \
         80 ready high; 80 switch high; 90 take tick";
-    for (script, list) in [(inherited, "locks"), (asleep, "locks"), (signalled, "idle")] {
+    let consumed = "0 switch low; 5 take tick; 20 ready high; 20 switch high; 30 wait tick; 30 switch middle; 80 enter 15";
+    for (script, list) in [(inherited, "locks"), (asleep, "locks"), (signalled, "idle"), (consumed, "idle")] {
         let process = report(&trace(directory.path(), script), &[]);
         assert_eq!(process["priority_inversions"], json!([]), "{script}");
         assert_eq!(process[list][0]["waiters"][0]["stack"][0]["function"], "high", "{script}");
     }
+}
+
+#[test]
+fn a_task_that_is_suspended_waits_no_longer() {
+    let directory = scratch();
+    let script = "0 switch low; 1 take a; 2 switch high; 3 wait a low; 3 switch low; 10 suspend high; 20 switch middle; 900 enter 15";
+    let process = report(&trace(directory.path(), script), &[]);
+    assert_eq!((&process["priority_inversions"], &process["blocked"]), (&json!([]), &json!([])));
+    assert_eq!(process["locks"][0]["timeout_ns"], 7000);
 }
 
 #[test]
@@ -124,7 +134,7 @@ fn a_chain_of_holders_leads_to_the_one_that_was_preempted() {
 }
 
 #[test]
-fn tasks_that_wait_for_each_other_are_a_deadlock_unless_a_gap_follows() {
+fn tasks_that_wait_for_each_other_are_a_deadlock_unless_one_will_time_out() {
     let directory = scratch();
     let script = "0 switch low; 1 take b; 2 switch high; 3 take a; 4 wait b low; 4 switch low; 5 wait a high; 5 switch idle; 9 enter 15";
     let process = report(&trace(directory.path(), script), &[]);
@@ -135,7 +145,9 @@ fn tasks_that_wait_for_each_other_are_a_deadlock_unless_a_gap_follows() {
     assert_eq!(process["deadlocks"][1], Value::Null);
     let process = report(&trace(directory.path(), &format!("{script}; 10 lost")), &[]);
     assert!(
-        process["deadlocks"] == json!([])
+        process["deadlocks"][0].is_object()
             && process["warnings"][0].as_str().unwrap().contains("1 lost event")
     );
+    let process = report(&trace(directory.path(), &script.replace("wait a", "wait-briefly a")), &[]);
+    assert_eq!((&process["deadlocks"], process["blocked"].as_array().unwrap().len()), (&json!([]), 2));
 }

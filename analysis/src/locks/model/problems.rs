@@ -48,6 +48,7 @@ impl Blocked {
         let name = self.holder_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         match self.holder {
             None => "which a reader had taken at".into(),
+            Some(holder) if self.holder_stack.is_empty() => format!("which thread {holder}{name} holds"),
             Some(holder) if self.has_sampled_holds => format!("which thread {holder}{name} holds, seen in"),
             Some(holder) => format!("which thread {holder}{name} had taken at"),
         }

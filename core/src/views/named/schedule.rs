@@ -154,7 +154,8 @@ impl Schedule {
             KernelEvent::Object {
                 object,
                 kind,
-                action: ObjectAction::BlockedTaking | ObjectAction::BlockedGiving,
+                action:
+                    ObjectAction::BlockedTaking | ObjectAction::BlockedWithTimeout | ObjectAction::BlockedGiving,
                 ..
             } => {
                 let is_lock =

@@ -77,6 +77,8 @@ fn stuck(thread: &Blocked) -> Markup {
         (lock_use(["wants", " at"], &thread.wants))
         @if thread.holder.is_none() && thread.holder_stack.is_empty() {
             p.note { "Its holder is unknown." }
+        } @else if thread.holder_stack.is_empty() {
+            p { (thread.holder_clause()) }
         } @else {
             (folded(html! { (thread.holder_clause()) }, &thread.holder_stack))
         }
@@ -120,8 +122,10 @@ fn thread_title(thread: &Blocked) -> Markup {
 }
 
 fn lock_use([verb, preposition]: [&str; 2], lock: &Use) -> Markup {
-    folded(
-        html! { (verb) " " b { (code(&lock.title())) } @if lock.is_read { " to read" } (preposition) },
-        &lock.stack,
-    )
+    let start = html! { (verb) " " b { (code(&lock.title())) } @if lock.is_read { " to read" } };
+    if lock.stack.is_empty() {
+        html! { p { (start) } }
+    } else {
+        folded(html! { (start) (preposition) }, &lock.stack)
+    }
 }

@@ -21,6 +21,9 @@ pub fn write_all(out: &mut impl Write, process: &Process, is_full: bool) -> io::
         if thread.holder.is_none() && thread.holder_stack.is_empty() {
             return writeln!(out, "    whose holder is unknown");
         }
+        if thread.holder_stack.is_empty() {
+            return writeln!(out, "    {}", thread.holder_clause());
+        }
         write_stack(out, &format!("    {} ", thread.holder_clause()), &thread.holder_stack, is_full)
     })?;
     write_some(out, process.misuses(), "inconsistent use", is_full, |out, (name, misuse)| {
@@ -86,10 +89,9 @@ fn write_use(
     lock: &Use,
     is_full: bool,
 ) -> io::Result<()> {
-    write_stack(
-        out,
-        &format!("    {verb} {}{}{preposition} ", lock.title(), if lock.is_read { " to read" } else { "" }),
-        &lock.stack,
-        is_full,
-    )
+    let start = format!("    {verb} {}{}", lock.title(), if lock.is_read { " to read" } else { "" });
+    if lock.stack.is_empty() {
+        return writeln!(out, "{start}");
+    }
+    write_stack(out, &format!("{start}{preposition} "), &lock.stack, is_full)
 }

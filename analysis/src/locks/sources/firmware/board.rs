@@ -20,6 +20,7 @@ struct Wait {
     object: u64,
     name: NameId,
     start: u64,
+    is_timed: bool,
     /// Since when the lock has been held. `None` from its release until it is taken again.
     held_since: Option<u64>,
     /// By the holder and the task at the end of its chain. Their waits are filled in at the end.
@@ -37,13 +38,26 @@ pub struct Board {
     objects: BTreeMap<u64, Object>,
     /// By name.
     retired: BTreeMap<String, Object>,
+    /// Those from before a gap or a restart too.
+    deadlocks: Vec<Vec<Blocked>>,
     lost_events: u64,
 }
 
 impl Board {
     pub fn new(emitter: Emitter, start: u64, window: Range<u64>) -> Self {
         let (tasks, (waits, objects, retired)) = (Tasks::new(emitter.process), Default::default());
-        Self { emitter, window, start, now: start, tasks, waits, objects, retired, lost_events: 0 }
+        Self {
+            emitter,
+            window,
+            start,
+            now: start,
+            tasks,
+            waits,
+            objects,
+            retired,
+            deadlocks: Vec::new(),
+            lost_events: 0,
+        }
     }
 
     /// The part of the time since `start` that is in the window.
@@ -63,7 +77,7 @@ impl Board {
             Decoded::Interrupt(_) => self.tasks.interrupt(core, true),
             Decoded::Return => self.tasks.interrupt(core, false),
             Decoded::Kernel(KernelEvent::Task { task, change, value }, _) => {
-                if change == TaskChange::Deleted {
+                if matches!(change, TaskChange::Deleted | TaskChange::Suspended) {
                     self.end_wait(dictionary, task, Ending::GaveUp);
                 }
                 self.tasks.change(task, change, value);
@@ -155,8 +169,10 @@ impl Board {
         value: u32,
     ) {
         use ObjectAction::*;
-        task.into_iter()
-            .for_each(|task| self.tasks.set_can_run(task, !matches!(action, BlockedTaking | BlockedGiving)));
+        task.into_iter().for_each(|task| {
+            self.tasks
+                .set_can_run(task, !matches!(action, BlockedTaking | BlockedWithTimeout | BlockedGiving))
+        });
         if matches!(action, Created | Deleted) {
             return self.retire(dictionary, id);
         }
@@ -167,7 +183,7 @@ impl Board {
         let was_waiting = task.and_then(|task| self.waits.get(&task)).is_some_and(|wait| wait.object == id);
         let object = self.objects.entry(id).or_insert_with(|| Object::new(kind));
         match (action, task) {
-            (BlockedTaking, Some(task)) => {
+            (BlockedTaking | BlockedWithTimeout, Some(task)) => {
                 if kind == ObjectKind::Mutex && object.holders.is_empty() && value != 0 {
                     object.holders.push((value.into(), None));
                 }
@@ -179,6 +195,7 @@ impl Board {
                     object: id,
                     name,
                     start: now,
+                    is_timed: action == BlockedWithTimeout,
                     held_since: None,
                     inversions,
                 });
@@ -189,6 +206,7 @@ impl Board {
             }
             (TakeFailed, _) => object.sums.stats.failed_tries += u64::from(is_counting),
             (Took | TookFromInterrupt, _) => {
+                object.is_self_served |= object.first_giver.take().is_some_and(|giver| Some(giver) == task);
                 let previous = std::mem::replace(&mut object.last_taker, task);
                 object.sums.stats.owner_changes +=
                     u64::from(is_counting && previous.is_some() && previous != task);
@@ -228,7 +246,7 @@ impl Board {
                 since.into_iter().for_each(|since| object.sums.add_hold(now - since.max(from)));
             }
             // A semaphore that is a lock is given once before its first use, and a gap may hide a taking.
-            None if task.is_some() && object.last_taker.is_none() => {}
+            None if task.is_some() && object.last_taker.is_none() => object.first_giver = task,
             None => {
                 object.signals += 1;
                 object.holders.pop();
@@ -255,7 +273,13 @@ impl Board {
     }
 
     fn end_wait(&mut self, dictionary: &Dictionary, task: u64, ending: Ending) {
-        self.blame(dictionary, task, self.holder_for(task));
+        // The last task to take a signal keeps nobody waiting.
+        let is_lock = self
+            .waits
+            .get(&task)
+            .and_then(|wait| self.objects.get(&wait.object))
+            .is_some_and(Object::is_lock);
+        self.blame(dictionary, task, self.holder_for(task).filter(|_| is_lock));
         let Some(wait) = self.waits.remove(&task).filter(|_| self.is_counting()) else { return };
         let (wait_ns, start_ns) = (self.since(wait.start), wait.start.max(self.window.start));
         let Some(object) = self.objects.get_mut(&wait.object) else { return };
@@ -272,12 +296,15 @@ impl Board {
     }
 
     /// After a gap, nothing is known of who holds or waits.
-    fn forget(&mut self, dictionary: &Dictionary) {
+    /// Returns the tasks that were blocked outside any deadlock.
+    fn forget(&mut self, dictionary: &Dictionary) -> Vec<Blocked> {
+        let blocked = if self.is_counting() { self.find_deadlocks(dictionary) } else { Vec::new() };
         while let Some(&task) = self.waits.keys().next() {
             self.end_wait(dictionary, task, Ending::Unfinished);
         }
         self.objects.values_mut().for_each(|object| (object.holders, object.last_taker) = Default::default());
         self.tasks.forget();
+        blocked
     }
 
     fn name_of(&self, dictionary: &Dictionary, id: u64, object: &Object) -> String {
@@ -300,14 +327,13 @@ impl Board {
     }
 
     /// The task, if it waits for a lock. With `held`, it also says which lock of that waiter's it holds.
-    fn blocked(&mut self, dictionary: &Dictionary, task: u64, held: Option<u64>) -> Option<Blocked> {
+    fn blocked(&self, dictionary: &Dictionary, task: u64, held: Option<u64>) -> Option<Blocked> {
         let holder = self.holder_for(task);
-        let holder_name = holder.map(|holder| self.tasks.name_id(dictionary, holder));
         let wait = self.waits.get(&task)?;
         let use_of = |id: u64| {
             let object = self.objects.get(&id).filter(|object| object.is_lock())?;
             let name = LockName::Own(self.name_of(dictionary, id, object));
-            Some(Use { name, address: 0, is_read: false, stack: self.tasks.stack(wait.name) })
+            Some(Use { name, address: 0, is_read: false, stack: Vec::new() })
         };
         Some(Blocked {
             thread: task,
@@ -316,16 +342,20 @@ impl Board {
             holds: held.and_then(|waiter| use_of(self.waits.get(&waiter)?.object)),
             wants: use_of(wait.object)?,
             holder,
-            holder_stack: holder_name.map(|name| self.tasks.stack(name)).unwrap_or_default(),
-            holder_name: None,
+            holder_stack: Vec::new(),
+            holder_name: holder.map(|holder| self.tasks.describe(dictionary, holder).name),
             has_sampled_holds: false,
         })
     }
 
-    fn add_blocked(&mut self, dictionary: &Dictionary, process: &mut Process) {
+    /// Returns the other tasks that are blocked.
+    fn find_deadlocks(&mut self, dictionary: &Dictionary) -> Vec<Blocked> {
+        let mut others = Vec::new();
         for task in self.waits.keys().copied().collect::<Vec<_>>() {
             let chain: Vec<_> = self.chain(task).collect();
             let cycle = chain.iter().position(|&holder| holder == task).map(|last| &chain[..=last]);
+            let is_endless = |task: &u64| self.waits.get(task).is_some_and(|wait| !wait.is_timed);
+            let cycle = cycle.filter(|cycle| cycle.iter().all(is_endless));
             let threads = cycle.and_then(|cycle| {
                 let before = [task].into_iter().chain(cycle.iter().copied());
                 cycle
@@ -336,13 +366,14 @@ impl Board {
             });
             match threads {
                 Some(threads) if threads.iter().all(|other| other.thread >= task) => {
-                    process.deadlocks.push(threads)
+                    self.deadlocks.push(threads)
                 }
                 Some(_) => {}
-                None => process.blocked.extend(self.blocked(dictionary, task, None)),
+                None => others.extend(self.blocked(dictionary, task, None)),
             }
         }
-        process.blocked.sort_by_key(|thread| std::cmp::Reverse(thread.wait_ns));
+        others.sort_by_key(|thread| std::cmp::Reverse(thread.wait_ns));
+        others
     }
 
     pub fn finish(mut self, dictionary: &Dictionary) -> Process {
@@ -357,16 +388,14 @@ impl Board {
             is_board: true,
             ..Process::default()
         };
-        if self.is_counting() {
-            self.add_blocked(dictionary, &mut process);
-        }
-        self.forget(dictionary);
+        process.blocked = self.forget(dictionary);
+        process.deadlocks = std::mem::take(&mut self.deadlocks);
         self.retire_all(dictionary);
         if self.retired.is_empty() {
             process.is_partly_unseen = true;
             process
                 .warnings
-                .push("it has recorded no mutex or semaphore; tracekit/freertos.h does that".into());
+                .push("its events have no mutex or semaphore: tracekit/freertos.h records those, but a ring keeps only its latest".into());
         }
         if self.lost_events > 0 {
             process.warnings.push(format!(

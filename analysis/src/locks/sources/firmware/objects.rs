@@ -13,6 +13,9 @@ pub struct Object {
     /// The tasks that have taken it and not given it back, and since when if that was seen.
     pub holders: Vec<(u64, Option<u64>)>,
     pub last_taker: Option<u64>,
+    /// The task that gave it before its first use, and whether that task then took it itself.
+    pub first_giver: Option<u64>,
+    pub is_self_served: bool,
     /// How often it was given by a task that had taken it, and by anyone else.
     pub returns: u64,
     pub signals: u64,
@@ -28,6 +31,8 @@ impl Object {
             kind,
             holders,
             last_taker,
+            first_giver: None,
+            is_self_served: false,
             returns,
             signals,
             has_unseen_holds,
@@ -43,7 +48,8 @@ impl Object {
     /// A semaphore is a lock unless it is mostly given by others than those who take it.
     pub fn is_lock(&self) -> bool {
         self.kind == ObjectKind::Mutex
-            || self.returns >= self.signals && (self.returns > 0 || !self.inversions.is_empty())
+            || self.returns >= self.signals
+                && (self.returns > 0 || self.is_self_served && !self.inversions.is_empty())
     }
 
     pub fn add_inversion(&mut self, new: PriorityInversion) {
