@@ -55,6 +55,12 @@ static void switch_with_priority(void)
         tk_record_priority_switch(recorder, task % 8, 3);
 }
 
+static void send_to_queue(void)
+{
+    for (uint32_t items = 0; items < BATCH; items++)
+        tk_record_object(recorder, 1, TK_OBJECT_QUEUE, TK_ACTION_GAVE, items);
+}
+
 static void drain(void)
 {
     for (size_t len; tk_recorder_drain(recorder, packets, sizeof packets, &len) == TK_OK && len > 0;)
@@ -72,6 +78,14 @@ static uint32_t instructions_of(void (*work)(void))
     uint32_t start = (uint32_t)board_clock(NULL);
     work();
     return instructions_between(start, (uint32_t)board_clock(NULL));
+}
+
+static void report_instructions(const char *what, void (*work)(void))
+{
+    uint32_t total = 0;
+    for (int batch = 0; batch < BATCHES; batch++)
+        total += instructions_of(work);
+    report(what, total, BATCH * BATCHES);
 }
 
 /* In place of masking. */
@@ -100,7 +114,7 @@ int main(void)
 {
     report("  RAM beside events and declarations, bytes: ", sizeof memory - RING_BYTES - DECLARATION_BYTES, 1);
     report("  stack to set up and declare: ", stack_of(set_up), 1);
-    uint32_t recording_stack = 0, recording = 0, switching = 0, with_priority = 0, draining = 0;
+    uint32_t recording_stack = 0, recording = 0, draining = 0;
     for (int batch = 0; batch < 4; batch++) {
         uint32_t stack = stack_of(record);
         recording_stack = stack > recording_stack ? stack : recording_stack;
@@ -116,19 +130,16 @@ int main(void)
     report("  instructions to record an event: ", recording, BATCH * BATCHES);
     report("  instructions to drain it: ", draining, BATCH * BATCHES);
     report("  bytes on the wire for it: ", sent_bytes, BATCH * BATCHES);
-    for (int batch = 0; batch < BATCHES; batch++)
-        switching += instructions_of(switch_tasks);
-    for (int batch = 0; batch < BATCHES; batch++)
-        with_priority += instructions_of(switch_with_priority);
-    report("  instructions to switch tasks: ", switching, BATCH * BATCHES);
-    report("  instructions to switch with a priority: ", with_priority, BATCH * BATCHES);
+    report_instructions("  instructions to switch tasks: ", switch_tasks);
+    report_instructions("  instructions to switch with a priority: ", switch_with_priority);
+    report_instructions("  instructions to record a queue's event: ", send_to_queue);
 
     options.enter = time_entry, options.leave = time_exit;
     options.leave(NULL, options.enter(NULL));
     uint32_t timing = longest_masked;
     set_up();
     for (int batch = 0; batch < BATCHES; batch++)
-        record(), switch_tasks(), switch_with_priority();
+        record(), switch_tasks(), switch_with_priority(), send_to_queue();
     report("  most instructions with interrupts masked: ", longest_masked - timing + HOOKS_MASKED, 1);
     return level == NULL;
 }

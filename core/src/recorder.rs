@@ -33,7 +33,9 @@ pub use kinds::{
 pub use layout::{Draft, Layout, MAX_FIELDS, MAX_TEXTS, TEXT_SCAN_LIMIT, Writable};
 pub use long_texts::{LONG_TEXT_LIMIT, for_each_text_piece};
 pub use packets::checksum;
-pub use ring::{Description, Format, MAX_CORES, Numbers, Pair, Ring, RingOptions, Switch, Values, WithTexts};
+pub use ring::{
+    Description, Format, MAX_CORES, Numbers, Packed, Pair, Ring, RingOptions, Switch, Values, WithTexts,
+};
 pub use stacks::{PIECE_FRAMES, StackPiece, stack_pieces};
 pub use tail::{TAIL_EXTENSION, Tail, read_with_tail};
 pub use transcriber::Transcriber;

@@ -85,6 +85,18 @@ fn a_staged_installation_serves_other_projects_and_can_be_removed() {
     {
         assert!(files.contains(file), "{file}\n{files}");
     }
+    for library in [
+        "libtracekit.a",
+        "libtracekit-core.a",
+        "libtracekit.so.1",
+        "libtracekit-analysis.a",
+        "libtracekit-analysis.so.1",
+    ] {
+        let sections =
+            run(Command::new("readelf").arg("-SW").arg(prefix.join("lib/x86_64-linux-gnu").join(library)))
+                .ok();
+        assert!(!sections.contains(".debug_"), "{library}");
+    }
     make(&[&["uninstall"], &places[..]].concat());
     assert_eq!(files_under(stage.path()), "");
 }
@@ -104,7 +116,7 @@ target_link_options(app PRIVATE ${OPTIONS} -nostdlib -T${CMAKE_SOURCE_DIR}/corte
   LINKER:--defsym=flash_start=0,--defsym=ram_start=0x20000000,-Map=app.map)
 target_link_libraries(app tracekit::tracekit gcc)";
 
-/// CMake picks each processor's archive, from flags in the toolchain file or in the project.
+/// CMake picks each processor's archive, from flags in the toolchain file or in the project. No cargo is on the PATH.
 fn builds_firmware_without_rust(prefix: &Path) {
     let project = scratch();
     run(Command::new("cp")
@@ -130,7 +142,7 @@ fn builds_firmware_without_rust(prefix: &Path) {
         );
         std::fs::write(project.path().join(format!("{name}.cmake")), toolchain).unwrap();
         let start = if compiler.starts_with("arm") { "cortex-m/start.c" } else { "riscv/start.c" };
-        let script = r#"! command -v cargo; cmake -B "$0" -DCMAKE_TOOLCHAIN_FILE="$0.cmake" -DCMAKE_PREFIX_PATH="$1" \
+        let script = r#"cmake -B "$0" -DCMAKE_TOOLCHAIN_FILE="$0.cmake" -DCMAKE_PREFIX_PATH="$1" \
             -DSTART="$2" -DOPTIONS="$3"; cmake --build "$0""#;
         let mut shell = Command::new(tools.join("sh"));
         shell.args(["-ec", script, name]).arg(prefix).args([start, &options.replace(' ', ";")]);

@@ -176,9 +176,8 @@ impl<'a> Batch<'a> {
             }
             self.drain.described += description.len();
         }
-        let anchor = ring.header[at::ANCHOR].get();
-        if anchor != 0 && !self.drain.has_sent_anchor {
-            self.notice(NAME as u32 | (NameKind::Anchor as u32) << 16, anchor.into())?;
+        if cfg!(target_os = "none") && !self.drain.has_sent_anchor {
+            self.notice(NAME as u32 | (NameKind::Anchor as u32) << 16, ring.header[at::ANCHOR].get().into())?;
             self.drain.has_sent_anchor = true;
         }
 

@@ -23,7 +23,7 @@ mod writer;
 
 pub use description::Description;
 pub use format::{Format, MAX_CORES};
-pub use values::{Numbers, Pair, Switch, Values, WithTexts};
+pub use values::{Numbers, Packed, Pair, Switch, Values, WithTexts};
 
 use super::word::{Word, fence, get_wide, mix, set_wide};
 use core::cell::Cell;

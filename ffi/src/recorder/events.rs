@@ -6,7 +6,7 @@ use crate::arguments::{BAD_ARGUMENT, output, shared, slice, succeeded};
 use crate::status::{Status, TK_BAD_ARGUMENT, TK_DROPPED, TK_OK, status_of, tk_status};
 use core::ffi::c_char;
 use tracekit_core::recorder::reserved::{INTERRUPT_EVENT, LOST_EVENT, RETURN_EVENT, Reserved, SWITCH_EVENT};
-use tracekit_core::recorder::{Format, Loss, NameKind, Pair, Switch, TrackKind};
+use tracekit_core::recorder::{Format, Loss, NameKind, Packed, Pair, Switch, TrackKind};
 
 /// What tk_recorder_name names. The id is ignored.
 pub const TK_ROW_PROCESS: u32 = 1;
@@ -169,7 +169,7 @@ fn refuse(known: &tk_event_type) -> tk_status {
 /// # Safety
 /// There is a value for each of the event's fields.
 #[inline(always)]
-pub(super) unsafe fn record_reserved(
+unsafe fn record_reserved(
     recorder: &'static tk_recorder,
     event: &'static Reserved,
     values: *const u64,
@@ -184,6 +184,30 @@ pub(super) unsafe fn record_reserved(
                 super::paths::new_type(recorder, &event.layout, nowhere).record(values)
             }
         }
+    }
+}
+
+/// For an event whose fields all have 32 bits. `values` has zeros after them.
+///
+/// # Safety
+/// The header's contract.
+#[inline(always)]
+pub(super) unsafe fn record_narrow(
+    recorder: *mut tk_recorder,
+    event: &'static Reserved,
+    values: [u32; 4],
+) -> tk_status {
+    // SAFETY: the caller's promise.
+    let Ok(recorder) = (unsafe { shared(recorder) }) else { return TK_BAD_ARGUMENT };
+    match &recorder.0 {
+        Target::Ring(ring) => {
+            let mut packed = Packed::default();
+            packed.narrow(&event.format, values);
+            ring.record_packed(&packed)
+        }
+        // SAFETY: there is a value for each field.
+        #[cfg(feature = "hosted")]
+        Target::Directory(_) => unsafe { record_reserved(recorder, event, values.map(u64::from).as_ptr()) },
     }
 }
 
@@ -215,19 +239,14 @@ pub unsafe extern "C" fn tk_record_switch(recorder: *mut tk_recorder, task: u64)
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_record_interrupt(recorder: *mut tk_recorder, number: u32) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe {
-        shared(recorder).map_or(TK_BAD_ARGUMENT, |to| record_reserved(to, &INTERRUPT_EVENT, &number.into()))
-    }
+    unsafe { record_narrow(recorder, &INTERRUPT_EVENT, [number, 0, 0, 0]) }
 }
 
 /// The newest handler ends.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_record_return(recorder: *mut tk_recorder) -> tk_status {
     // SAFETY: the header's contract.
-    unsafe {
-        shared(recorder)
-            .map_or(TK_BAD_ARGUMENT, |to| record_reserved(to, &RETURN_EVENT, core::ptr::dangling()))
-    }
+    unsafe { record_narrow(recorder, &RETURN_EVENT, [0; 4]) }
 }
 
 /// Gives a name of up to 99 bytes; `row` is TK_ROW_PROCESS to TK_NAME_IDLE_TASK. Do it before the first event with that

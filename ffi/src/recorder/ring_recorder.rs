@@ -10,7 +10,7 @@ use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 use tracekit_core::recorder::reserved::NAME_FORMAT;
 use tracekit_core::recorder::{
-    Description, Drain, Format, Numbers, Ring, TEXT_SCAN_LIMIT, Transcriber, Values, WithTexts,
+    Description, Drain, Format, Numbers, Packed, Ring, TEXT_SCAN_LIMIT, Transcriber, Values, WithTexts,
 };
 use tracekit_core::text::TextBuilder;
 
@@ -105,11 +105,18 @@ impl RingRecorder {
         self.record(event)
     }
 
+    #[inline(never)]
+    pub fn record_packed(&self, event: &Packed) -> tk_status {
+        self.record(event)
+    }
+
     /// For a short format. It links no code for texts.
     #[inline(never)]
     pub unsafe fn record_numbers(&self, format: &Format, values: *const u64) -> tk_status {
-        // SAFETY: a format asks only for its own values.
-        self.record(&Numbers(format, |position| unsafe { values.add(position).read() }))
+        let mut packed = Packed::default();
+        // SAFETY: a format asks only for its own values, and this one is short.
+        unsafe { packed.set(&Numbers(format, |position| values.add(position).read())) };
+        self.record_packed(&packed)
     }
 
     /// Likewise for a ring with no hooks.

@@ -1,6 +1,6 @@
 //! What the port of an RTOS records, beside switches and interrupts.
 
-use super::events::record_reserved;
+use super::events::record_narrow;
 use super::handle::{Target, tk_recorder};
 use crate::arguments::shared;
 use crate::status::{TK_BAD_ARGUMENT, tk_status};
@@ -61,16 +61,17 @@ pub unsafe extern "C" fn tk_record_priority_switch(
     priority: u32,
 ) -> tk_status {
     // SAFETY: the header's contract.
-    let Ok(recorder) = (unsafe { shared(recorder) }) else { return TK_BAD_ARGUMENT };
+    let Ok(known) = (unsafe { shared(recorder) }) else { return TK_BAD_ARGUMENT };
     // SAFETY: a recorder has been made, and that event has these two fields.
     unsafe {
-        match &recorder.0 {
+        match &known.0 {
             Target::Ring(ring) => ring.record_when_made(&Switch::with_priority(task, priority)),
             #[cfg(feature = "hosted")]
-            Target::Directory(_) => {
-                let event = &tracekit_core::recorder::reserved::PRIORITY_SWITCH_EVENT;
-                record_reserved(recorder, event, [task.into(), priority.into()].as_ptr())
-            }
+            Target::Directory(_) => record_narrow(
+                recorder,
+                &tracekit_core::recorder::reserved::PRIORITY_SWITCH_EVENT,
+                [task, priority, 0, 0],
+            ),
         }
     }
 }
@@ -83,13 +84,11 @@ pub unsafe extern "C" fn tk_record_task(
     change: u32,
     value: u32,
 ) -> tk_status {
-    // SAFETY: the header's contract, and that event has these three fields.
-    unsafe {
-        let (Ok(recorder), Some(_)) = (shared(recorder), TaskChange::from_number(change)) else {
-            return TK_BAD_ARGUMENT;
-        };
-        record_reserved(recorder, &TASK_EVENT, [task.into(), value.into(), change.into()].as_ptr())
+    if TaskChange::from_number(change).is_none() {
+        return TK_BAD_ARGUMENT;
     }
+    // SAFETY: the header's contract.
+    unsafe { record_narrow(recorder, &TASK_EVENT, [task, value, change, 0]) }
 }
 
 /// Records what the running task or handler does to an object: a TK_ACTION_ constant. The object is any
@@ -102,17 +101,9 @@ pub unsafe extern "C" fn tk_record_object(
     action: u32,
     value: u32,
 ) -> tk_status {
-    // SAFETY: the header's contract, and that event has these four fields.
-    unsafe {
-        let (Ok(recorder), Some(_), Some(_)) =
-            (shared(recorder), ObjectAction::from_number(action), ObjectKind::from_number(kind))
-        else {
-            return TK_BAD_ARGUMENT;
-        };
-        record_reserved(
-            recorder,
-            &OBJECT_EVENT,
-            [object.into(), value.into(), action.into(), kind.into()].as_ptr(),
-        )
+    if ObjectAction::from_number(action).is_none() || ObjectKind::from_number(kind).is_none() {
+        return TK_BAD_ARGUMENT;
     }
+    // SAFETY: the header's contract.
+    unsafe { record_narrow(recorder, &OBJECT_EVENT, [object, value, action, kind]) }
 }

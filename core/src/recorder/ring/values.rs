@@ -8,6 +8,7 @@ use crate::recorder::layout::{CUT_MARK, MAX_TEXTS, fit_texts};
 use crate::recorder::packets::KIND_BITS;
 use crate::recorder::reserved::{PRIORITY_SWITCH_EVENT, SWITCH_EVENT};
 use crate::recorder::word::{Word, split};
+use core::mem::MaybeUninit;
 
 /// An event with its values.
 pub trait Values {
@@ -139,6 +140,84 @@ impl<F: Fn(usize) -> u64> Values for Numbers<'_, F> {
             (sum, wide) = (sum.wrapping_add(first).wrapping_add(second), wide >> 1);
         }
         sum
+    }
+}
+
+/// A short event whose words are ready, so that a critical section only has to copy them.
+#[repr(C)]
+pub struct Packed {
+    descriptor: u32,
+    words: usize,
+    sum: u32,
+    /// Those of the record, and then zeros up to an even count, of at least two.
+    values: [MaybeUninit<u32>; PACKED_WORDS],
+}
+
+/// Five wide numbers, and what [`Values::write`] may store beyond them.
+const PACKED_WORDS: usize = 12;
+
+impl Packed {
+    /// For a format that [is narrow](Format::is_narrow), with up to four values and then zeros.
+    #[inline(always)]
+    pub fn narrow(&mut self, format: &Format, [a, b, c, d]: [u32; 4]) {
+        (self.descriptor, self.words) = (format.descriptor, HEAD_WORDS + format.field_count().min(4));
+        self.sum = a.wrapping_add(b).wrapping_add(c).wrapping_add(d);
+        let [first, second, third, fourth, ..] = &mut self.values;
+        _ = (first.write(a), second.write(b), third.write(c), fourth.write(d));
+    }
+
+    /// # Safety
+    /// The event is short.
+    #[inline(always)]
+    pub unsafe fn set(&mut self, event: &impl Values) {
+        (self.descriptor, self.words) = (event.descriptor(), event.words());
+        // SAFETY: there is room for any short one, and for the zeros after it. Words are only stored.
+        unsafe {
+            self.sum = event.write(self.values.as_mut_ptr().cast());
+            self.values.as_mut_ptr().add(self.words - HEAD_WORDS).cast::<[u32; 2]>().write([0; 2]);
+        }
+    }
+}
+
+impl Default for Packed {
+    #[inline(always)]
+    fn default() -> Self {
+        let mut values = [const { MaybeUninit::uninit() }; PACKED_WORDS];
+        (values[0], values[1]) = (MaybeUninit::new(0), MaybeUninit::new(0));
+        Self { descriptor: 0, words: HEAD_WORDS, sum: 0, values }
+    }
+}
+
+impl Values for Packed {
+    #[inline(always)]
+    fn descriptor(&self) -> u32 {
+        self.descriptor
+    }
+
+    #[inline(always)]
+    fn words(&self) -> usize {
+        self.words
+    }
+
+    #[inline(always)]
+    unsafe fn write(&self, places: *const Word) -> u32 {
+        // SAFETY: the caller's promise, and the values have been set in pairs.
+        let copy_pair = |at: usize| unsafe {
+            let [first, second] = self.values.as_ptr().add(at).cast::<[u32; 2]>().read();
+            (*places.add(at)).set(first);
+            (*places.add(at + 1)).set(second);
+        };
+        // The events of an RTOS take no loop.
+        copy_pair(0);
+        if self.words > HEAD_WORDS + 2 {
+            copy_pair(2);
+            let mut at = 4;
+            while HEAD_WORDS + at < self.words {
+                copy_pair(at);
+                at += 2;
+            }
+        }
+        self.sum
     }
 }
 
