@@ -218,7 +218,7 @@ static void the_running_task_outlives_its_switch(void)
 
 static void a_name_that_finds_no_room_is_sent_all_the_same(void)
 {
-    make_ring((tk_ring_options){0});
+    make_ring((tk_ring_options){.flags = TK_RING_OVERWRITE});
     while (tk_recorder_name(recorder, TK_ROW_TASK, 1, "first") == TK_OK) {
     }
     buffer stream = drained(tk_recorder_drain);
@@ -229,6 +229,10 @@ static void a_name_that_finds_no_room_is_sent_all_the_same(void)
     ends_on_task(stream.bytes, stream.len, "second");
     ends_on_task(memory, sizeof memory, "second");
     CHECK(totals_and_free(stream).lost == 0);
+    /* Once it is overwritten, a dump has no name rather than the old one. */
+    for (uint64_t i = 0; i < 500; i++)
+        OK(count(i));
+    ends_on_task(memory, sizeof memory, "task 1");
 }
 
 static void a_full_ring_counts_what_it_loses(void)

@@ -70,14 +70,16 @@ impl<'a> Segments<'a> {
         let rest = self.bytes.get(start..).unwrap_or_default();
         let catalog = rest.get(..header(at::DESCRIBED).min(4 * header(at::CATALOG_WORDS))).unwrap_or(rest);
         let description_at = |at: usize| {
-            let found = Events::description(catalog.get(at..)?)?;
-            (found.1.get(1..TYPE_AT) == Some(&check_of(found.1))).then_some(found)
+            let (event, bytes) = Events::description(catalog.get(at..)?)?;
+            let (check, wanted) = (bytes.get(1..TYPE_AT)?, check_of(bytes.get(TYPE_AT..)?));
+            let is_withdrawn = event.number == NAME && check == wanted.map(|byte| !byte);
+            (check == wanted || is_withdrawn).then_some((event, bytes.len(), is_withdrawn))
         };
         // The start event is in flash if the declarations are.
         let (constants, constant_bytes) = (self.wide(at::CONSTANTS).unwrap_or(0), header(at::CONSTANT_BYTES));
         let hello = description_at(0).filter(|found| found.0.number == HELLO);
         match &hello {
-            Some((event, _)) => out.event((HELLO, ticks, 0), event.values.iter().copied())?,
+            Some((event, ..)) => out.event((HELLO, ticks, 0), event.values.iter().copied())?,
             None => out.stand_in_for_hello(ticks)?,
         }
         let name = |out: &mut Output, kind: NameKind, id: u64, number: usize| {
@@ -91,15 +93,17 @@ impl<'a> Segments<'a> {
         if hello.is_none() && constants == 0 {
             self.corrupt_at(out, start / 4);
         }
-        let mut at = hello.map_or(0, |found| found.1.len());
+        let mut at = hello.map_or(0, |found| found.1);
         while at < catalog.len() {
-            let Some((event, bytes)) = description_at(at) else {
+            let Some((event, len, is_withdrawn)) = description_at(at) else {
                 out.note(Cause::DamagedRing, self.offset + (start + at) as u64);
                 at += 1;
                 continue;
             };
-            out.event((event.number, ticks, 0), event.values.iter().copied())?;
-            at += bytes.len();
+            if !is_withdrawn {
+                out.event((event.number, ticks, 0), event.values.iter().copied())?;
+            }
+            at += len;
         }
         // This comes after all that tells builds apart, so that no other build's declarations are read.
         name(out, NameKind::Constants, constants, constant_bytes)

@@ -171,10 +171,10 @@ impl<'a> Batch<'a> {
             }
             // SAFETY: that is room for it and its time. A description has at least its head.
             unsafe {
-                let out = self.time(self.out.bytes(description.get_unchecked(TYPE_AT..VALUES_AT)));
-                self.out = out.bytes(description.get_unchecked(VALUES_AT..));
+                let out = self.time(self.out.bytes(description.get_unchecked(..VALUES_AT - TYPE_AT)));
+                self.out = out.bytes(description.get_unchecked(VALUES_AT - TYPE_AT..));
             }
-            self.drain.described += description.len();
+            self.drain.described += TYPE_AT + description.len();
         }
         if cfg!(target_os = "none") && !self.drain.has_sent_anchor {
             self.notice(NAME as u32 | (NameKind::Anchor as u32) << 16, ring.header[at::ANCHOR].get().into())?;

@@ -185,6 +185,7 @@ impl RingRecorder {
             description.name(kind as u8, id, arguments::name(name), digits.wide_hex(number).bytes());
             let status = self.describe(&description);
             if status == TK_FULL {
+                self.ring.withdraw_names(&description);
                 let texts = [name.expose_provenance(), buffer.as_ptr().expose_provenance()];
                 self.record_any(&NAME_FORMAT, [id, kind.into(), texts[0] as u64, texts[1] as u64].as_ptr());
             }

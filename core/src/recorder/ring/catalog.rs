@@ -1,6 +1,6 @@
 //! A ring's declarations and names. They are only ever added to, so no event can push them out.
 
-use super::description::Description;
+use super::description::{Description, TYPE_AT, VALUES_AT, check_of};
 use super::{Ring, at};
 use crate::Cause;
 use crate::recorder::vocabulary::FIRST_RESERVED;
@@ -26,18 +26,22 @@ impl Ring {
         4 * self.header[at::CATALOG_WORDS].get() as usize - self.set_aside.get()
     }
 
-    /// The description at a position, counted through those in flash and then the catalog's.
+    /// The bytes from its type on of the description at a position, counted through those in flash and then the catalog's.
     #[inline(always)]
     pub(in crate::recorder) fn description(&self, position: usize) -> Option<&[u8]> {
         let start = match position.checked_sub(self.header[at::CONSTANT_BYTES].get() as usize) {
-            None => core::ptr::with_exposed_provenance(self.counter(at::CONSTANTS) as usize + position),
+            None => core::ptr::with_exposed_provenance::<u8>(self.counter(at::CONSTANTS) as usize + position),
             Some(at) if at < self.header[at::DESCRIBED].acquire() as usize => {
                 self.catalog().wrapping_add(at).cast_const()
             }
             Some(_) => return None,
         };
-        // SAFETY: a description starts with its length, and does not change once it has been published.
-        Some(unsafe { core::slice::from_raw_parts(start, usize::from(*start)) })
+        // SAFETY: a description starts with its length, and these do not change once it has been published.
+        unsafe {
+            // Even after a stray write, it has at least its head.
+            let values = usize::from((*start).wrapping_sub(VALUES_AT as u8));
+            Some(core::slice::from_raw_parts(start.add(TYPE_AT), VALUES_AT - TYPE_AT + values))
+        }
     }
 
     /// Adds to the catalog, or returns `None` if that is full.
@@ -49,6 +53,25 @@ impl Ring {
             unsafe { self.catalog().add(start).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
             self.header[at::DESCRIBED].release((start + bytes.len()) as u32);
         })
+    }
+
+    /// Marks the earlier names for the same thing, when this one has found no room. A dump would otherwise show one of
+    /// them once this one has been overwritten. It needs no claim, since a drain does not read the checks.
+    pub fn withdraw_names(&self, newer: &Description) {
+        let (subject, end) = (newer.subject(), self.header[at::DESCRIBED].acquire() as usize);
+        let mut at = 0;
+        while at < end {
+            // SAFETY: a description starts there, whose bytes after the check do not change.
+            unsafe {
+                let start = self.catalog().add(at);
+                let len = usize::from(*start).max(TYPE_AT);
+                let event = core::slice::from_raw_parts(start.add(TYPE_AT), len - TYPE_AT);
+                if event.len() > subject.len() && event.iter().zip(subject).all(|(own, other)| own == other) {
+                    start.add(1).cast::<[u8; 2]>().write_volatile(check_of(event).map(|byte| !byte));
+                }
+                at += len;
+            }
+        }
     }
 
     /// The bytes that [`reserve_types`](Self::reserve_types) has set aside, the newest first. They end on a multiple of 8.

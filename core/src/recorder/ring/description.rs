@@ -86,8 +86,14 @@ impl Description {
             }
             start.to(out)
         };
-        let [first, second] = check_of(self.0.get(..len).unwrap_or_default());
+        let [first, second] = check_of(self.0.get(TYPE_AT..len).unwrap_or_default());
         (self.0[0], self.0[1], self.0[2]) = (len as u8, first, second);
+    }
+
+    /// Of a name, the bytes that say what it names: its type, shape, id and kind.
+    pub(super) fn subject(&self) -> &[u8] {
+        let id = self.0.iter().skip(VALUES_AT).take_while(|&&byte| byte >= 0x80).count() + 1;
+        self.0.get(TYPE_AT..VALUES_AT + id + 1).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -96,8 +102,8 @@ impl Description {
     }
 }
 
-/// What a description in RAM has as its check.
+/// What a description in RAM has as its check, given its bytes from the type on. A name that no longer holds has its bits inverted.
 #[inline(always)]
-pub(crate) fn check_of(description: &[u8]) -> [u8; 2] {
-    (checksum(description.get(TYPE_AT..).unwrap_or_default()) as u16).to_le_bytes()
+pub(crate) fn check_of(event: &[u8]) -> [u8; 2] {
+    (checksum(event) as u16).to_le_bytes()
 }
