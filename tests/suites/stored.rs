@@ -16,6 +16,12 @@ fn stored_traces_give_the_events_that_they_gave_when_written() {
 }
 
 #[test]
+fn a_stored_ring_of_format_2_gives_the_events_that_it_gave_when_written() {
+    let events = run(tracekit("dump", data("stored/3/board.dump")).arg("--format=tsv")).ok();
+    assert!(events == read(data("stored/3/board.dump.expected.tsv")));
+}
+
+#[test]
 fn a_stored_name_table_gives_its_names() {
     let bytes = std::fs::read(data("stored/1/firmware.names")).unwrap();
     let found = NameTable::new(&bytes).unwrap().lookup(0x80013e8).unwrap().unwrap();
