@@ -1370,13 +1370,13 @@ tk_status tk_reader_unsynced_host(struct tk_reader *reader,
 // event before the damage; call again to go on with the others. See tk_reader_follow for TK_NEED_INPUT.
 tk_status tk_reader_next(struct tk_reader *reader, const struct tk_event **event, struct tk_error *error);
 
-// Frees a reader; NULL is ignored.
-void tk_reader_close(struct tk_reader *reader);
-
 // Like tk_reader_next, for the next several events at once. It is the fastest way to read a trace.
 tk_status tk_reader_next_batch(struct tk_reader *reader,
                                const struct tk_event_batch **batch,
                                struct tk_error *error);
+
+// Frees a reader; NULL is ignored.
+void tk_reader_close(struct tk_reader *reader);
 
 // Like tk_reader_next, with all that a recorder's trace says about the event. Declarations, names and modules are
 // taken in and passed over. It must see them, so read by name from the first event on.

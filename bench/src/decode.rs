@@ -1,6 +1,6 @@
 //! Decoding and converting generated traces, from files in the page cache.
 
-use crate::measure::{Row, c_path, print_peak_memory};
+use crate::measure::{Row, built_command, c_path, print_peak_memory};
 use crate::peers::{driver, output_of};
 use fastrand::Rng;
 use std::ffi::c_char;
@@ -151,6 +151,13 @@ pub fn run_conversion() {
             command.arg("/dev/null").args(&trace.files).current_dir(&directory);
             Row { peer: "JRastro_read", target: Some(10.0), ..row }
                 .beside_floor(convert, || Some(output_of(&mut command)).and(None));
+            let mut ours = Command::new(built_command());
+            ours.args(["convert", "-o/dev/null"]).arg(trace.directory.path());
+            Row { work: "  the same by the command", peer: "JRastro_read", target: Some(10.0), ..row }
+                .beside_floor(
+                    || Some(output_of(&mut ours)).and(None),
+                    || Some(output_of(&mut command)).and(None),
+                );
         }
         None => {
             println!("(not beside JRastro: set JRASTRO_READ to its converter)");

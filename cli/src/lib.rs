@@ -30,6 +30,7 @@ mod files {
     pub mod runs;
     pub mod traces;
     pub mod viewers;
+    pub mod write_behind;
 }
 #[cfg(any(fuzzing, clippy))]
 #[doc(hidden)]

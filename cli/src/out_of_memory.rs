@@ -20,6 +20,12 @@ pub struct Allocator;
 /// From now on, a failed allocation ends the command with status 1.
 pub fn exit_when_exhausted() {
     EXITS.store(true, Relaxed);
+    // Each further arena would take 64 MB of what `ulimit -v` allows.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it takes only numbers.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
 }
 
 /// Such an exit runs no destructor, so it has to remove a temporary file itself.

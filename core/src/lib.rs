@@ -22,6 +22,8 @@
 #[cfg(feature = "global-heap")]
 extern crate alloc;
 
+#[doc(hidden)]
+pub mod digits;
 mod error;
 pub mod io;
 #[cfg(target_has_atomic = "64")]

@@ -46,6 +46,24 @@ static void late_fields(uint32_t count)
     TK_RECORD(move, 1, 2, 3, 4);
 }
 
+/* The same events `count` times. The fields are of every kind, and not in the order in which they are stored. */
+static void repeats(uint32_t count)
+{
+    static const tk_event_type *mixed, *level, *job;
+    TK_DECLARE_WITH_END(recorder, mixed, TK_EVENT_SPAN, ({TK_I16, "status"}), "mixed", {TK_TEXT, "text"}, {TK_I8, "i8"},
+                        {TK_F32, "f32"}, {TK_I32, "i32"}, {TK_U8, "u8"}, {TK_I64, "i64"}, {TK_I16, "i16"},
+                        {TK_F64, "f64"}, {TK_U32, "u32"}, {TK_TEXT, "empty"});
+    TK_DECLARE(recorder, level, TK_EVENT_COUNTER, "level", {TK_I32, "low"}, {TK_U64, "high"});
+    TK_DECLARE_WITH_END(recorder, job, TK_EVENT_FLOW, ({TK_I32, "id"}), "job", {TK_I32, "id"});
+    for (uint32_t i = 0; i < count; i++) {
+        TK_RECORD(mixed, "a \"b\"\t", -1, 0.1f, -3, 200, -4, -2, 0.25, 4000000000u, "");
+        TK_RECORD(level, -6, 7);
+        TK_RECORD(job, -8);
+        TK_RECORD_END(job, -8);
+        TK_RECORD_END(mixed, -5);
+    }
+}
+
 static void tasks(uint32_t count)
 {
     static const tk_event_type *work;
@@ -68,6 +86,8 @@ int main(int argc, char **argv)
         missing_ends(count);
     else if (strcmp(argv[1], "late-fields") == 0)
         late_fields(count);
+    else if (strcmp(argv[1], "repeats") == 0)
+        repeats(count);
     else
         tasks(count);
     OK(tk_recorder_close(recorder, NULL));

@@ -4,6 +4,7 @@ mod csv;
 mod from_c;
 mod growth;
 mod kinds;
+mod long_traces;
 mod manners;
 mod paje_input;
 mod parquet;

@@ -1,46 +1,30 @@
-//! Decimal numbers for outputs that write millions of them. Eight digits are made at once, with no branch.
+//! Decimal numbers at the end of a buffer.
 
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
-const EIGHT_DIGITS: u64 = 100_000_000;
-
-/// Each digit of a number below 10^8 as the value of a byte, the first in the lowest.
-#[inline(always)]
-fn digits_of(number: u64) -> u64 {
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
-    let high = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-    let twos = high | ((fours - high * 100) << 16);
-    let high = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    high | ((twos - high * 10) << 8)
-}
-
-/// A number below 10^8, with zeros before it.
-#[inline(always)]
-pub fn eight_digits(number: u64) -> [u8; 8] {
-    (digits_of(number) | ZEROS).to_le_bytes()
-}
+use tracekit_core::digits::{EIGHT_DIGIT_LIMIT, eight_digits, short_digits};
 
 #[inline(always)]
 fn push_short(out: &mut Vec<u8>, number: u64) {
-    let digits = digits_of(number);
-    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    out.extend_from_slice(&((digits | ZEROS) >> (8 * zeros)).to_le_bytes());
-    out.truncate(out.len() - zeros as usize);
+    let (digits, count) = short_digits(number as u32);
+    out.extend_from_slice(&digits);
+    out.truncate(out.len() - digits.len() + count);
 }
 
 #[inline(always)]
 pub fn push_decimal(out: &mut Vec<u8>, number: u64) {
-    if number < EIGHT_DIGITS { push_short(out, number) } else { push_long(out, number) }
+    if number < EIGHT_DIGIT_LIMIT { push_short(out, number) } else { push_long(out, number) }
 }
 
 fn push_long(out: &mut Vec<u8>, number: u64) {
-    let high = number / EIGHT_DIGITS;
-    if high < EIGHT_DIGITS {
+    let high = number / EIGHT_DIGIT_LIMIT;
+    if high < 10 {
+        out.push(b'0' + high as u8);
+    } else if high < EIGHT_DIGIT_LIMIT {
         push_short(out, high);
     } else {
-        push_short(out, high / EIGHT_DIGITS);
-        out.extend_from_slice(&eight_digits(high % EIGHT_DIGITS));
+        push_short(out, high / EIGHT_DIGIT_LIMIT);
+        out.extend_from_slice(&eight_digits((high % EIGHT_DIGIT_LIMIT) as u32));
     }
-    out.extend_from_slice(&eight_digits(number % EIGHT_DIGITS));
+    out.extend_from_slice(&eight_digits((number % EIGHT_DIGIT_LIMIT) as u32));
 }
 
 #[cfg(test)]

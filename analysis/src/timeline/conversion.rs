@@ -1,10 +1,10 @@
 //! A whole conversion: from a trace or a Paje file, through a window, to a finished output.
 
 use super::converter::Converter;
-use super::destination::Destination;
-use super::format::{Format, open_paje};
+use super::format::Format;
 use super::options::Options;
-use super::window::ALL_TIME;
+use super::pipeline::{self, OpenDestination, Output};
+use super::window::{ALL_TIME, Window};
 use crate::diagnostics::explain;
 use anyhow::ensure;
 use std::ops::Range;
@@ -12,7 +12,6 @@ use tracekit_core::Cause;
 use tracekit_core::dictionary::CodeNames;
 use tracekit_core::io::Source;
 use tracekit_core::rastro::Merge;
-use tracekit_core::timeline::Timeline;
 use tracekit_core::views::{self, Inputs, View};
 
 const WINDOW_FLAGS: [&str; 2] = ["--from", "--to"];
@@ -23,6 +22,8 @@ pub struct Conversion {
     pub window: Range<u64>,
     /// Its rate is that of nanoseconds.
     pub options: Options,
+    /// Whether the output may have a thread of its own. The options' load then stays empty.
+    pub uses_thread: bool,
     /// What errors call the destination.
     pub output_name: String,
 }
@@ -42,23 +43,22 @@ impl Conversion {
         view: Option<View>,
         code: &mut dyn CodeNames,
         inputs: &mut dyn Inputs<S>,
-        destination: Destination,
+        destination: OpenDestination,
     ) -> anyhow::Result<Outcome> {
-        // With no window between them, the Paje writer is inlined into the view.
-        if self.format == Format::Paje && self.window == ALL_TIME {
-            let paje = open_paje(destination, merge.ticks_per_second())?;
-            return self.run_view(
-                merge,
-                view,
-                code,
-                inputs,
-                &mut Converter::new(paje, 0, &self.options.warn)?,
-            );
-        }
-        let mut timeline = self.open(destination)?;
-        let outcome = self.run_view(merge, view, code, inputs, &mut timeline)?;
+        // Paje keeps the trace's own ticks, unless a window in nanoseconds may cut between them.
+        let keeps_rate = self.format == Format::Paje && self.window == ALL_TIME;
+        let ticks_per_second =
+            if keeps_rate { merge.ticks_per_second() } else { self.options.ticks_per_second };
+        let mut timeline = self.open(destination, &Options { ticks_per_second, ..self.options.clone() })?;
+        let views::Outcome { events, skipped_events, .. } =
+            timeline.add_trace(merge, view, code, inputs).map_err(|cause| self.failure(cause))?;
+        ensure!(
+            events == 0 || skipped_events < events,
+            "none of the trace's {events} events belongs in this view; try without --view"
+        );
+        timeline.finish().map_err(|cause| self.failure(cause))?;
         timeline.warn_if_missed(WINDOW_FLAGS);
-        Ok(outcome)
+        Ok(Outcome { records: events, is_corrupt: false })
     }
 
     /// `name` is what messages call the source.
@@ -66,9 +66,9 @@ impl Conversion {
         &self,
         source: &mut impl Source,
         name: &str,
-        destination: Destination,
+        destination: OpenDestination,
     ) -> anyhow::Result<Outcome> {
-        let mut timeline = self.open(destination)?;
+        let mut timeline = self.open(destination, &self.options)?;
         let read = timeline.add_paje(source, name).map_err(|error| match error.cause {
             Cause::Write(_) => self.failure(error.cause),
             _ => explain(error).context(name.to_string()),
@@ -78,26 +78,13 @@ impl Conversion {
         Ok(Outcome { records: read.lines, is_corrupt: read.is_corrupt })
     }
 
-    fn open(&self, destination: Destination) -> Result<Converter, Cause> {
-        Converter::open(self.format, destination, &self.options, 0, self.window.clone())
-    }
-
-    fn run_view<S: Source, T: Timeline>(
-        &self,
-        merge: &mut Merge<'_, S>,
-        view: Option<View>,
-        code: &mut dyn CodeNames,
-        inputs: &mut dyn Inputs<S>,
-        timeline: &mut Converter<T>,
-    ) -> anyhow::Result<Outcome> {
-        let views::Outcome { events, skipped_events, .. } =
-            timeline.add_trace(merge, view, code, inputs).map_err(|cause| self.failure(cause))?;
-        ensure!(
-            events == 0 || skipped_events < events,
-            "none of the trace's {events} events belongs in this view; try without --view"
-        );
-        timeline.finish().map_err(|cause| self.failure(cause))?;
-        Ok(Outcome { records: events, is_corrupt: false })
+    fn open(&self, destination: OpenDestination, options: &Options) -> Result<Converter, Cause> {
+        // A profile adds to the call tree as it goes, and so does the symbolizer.
+        let output = match self.uses_thread && !matches!(self.format, Format::Profile(_)) {
+            true => pipeline::open(self.format, destination, options)?,
+            false => Output::Here(self.format.open(destination(), options)?),
+        };
+        Converter::new(Window::new(output, self.window.clone()), 0, &self.options.warn)
     }
 
     /// Only a failed write is the output's fault.

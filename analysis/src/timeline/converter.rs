@@ -4,6 +4,7 @@ use super::destination::Destination;
 use super::format::Format;
 use super::options::Options;
 use super::paje;
+use super::pipeline::Output;
 use super::window::Window;
 use crate::diagnostics::Warn;
 use crate::text::escape::Printable;
@@ -14,16 +15,16 @@ use tracekit_core::dictionary::CodeNames;
 use tracekit_core::io::Source;
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Merge;
-use tracekit_core::timeline::{Timeline, TimelineWriter, Warnings};
+use tracekit_core::timeline::{TimelineWriter, Warnings};
 use tracekit_core::views::{self, Inputs, View};
 use tracekit_core::{Cause, Error};
 
 /// Of the spans that often lack their ends, this many are named.
 const NAMED_SPANS: usize = 3;
 
-pub struct Converter<T = Window> {
+pub struct Converter {
     /// Takes records directly, too.
-    pub writer: TimelineWriter<T>,
+    pub writer: TimelineWriter<Window>,
     origin: u64,
     warn: Warn,
     /// How often each span lacked its end.
@@ -32,8 +33,8 @@ pub struct Converter<T = Window> {
     reported_moves: u64,
 }
 
-impl<T: Timeline> Converter<T> {
-    pub(super) fn new(output: T, origin: u64, warn: &Warn) -> Result<Self, Cause> {
+impl Converter {
+    pub(super) fn new(output: Window, origin: u64, warn: &Warn) -> Result<Self, Cause> {
         let writer = TimelineWriter::new(output, origin, Heap::GLOBAL)?;
         Ok(Self { writer, origin, warn: warn.clone(), unended: Vec::new(), reported_moves: 0 })
     }
@@ -65,9 +66,7 @@ impl<T: Timeline> Converter<T> {
         }
         Ok(counts)
     }
-}
 
-impl Converter {
     /// `origin` is the time that is shown as zero, and `window` is in ticks since then.
     pub fn open(
         format: Format,
@@ -76,7 +75,11 @@ impl Converter {
         origin: u64,
         window: Range<u64>,
     ) -> Result<Self, Cause> {
-        Self::new(Window::new(format.open(destination, options)?, window), origin, &options.warn)
+        Self::new(
+            Window::new(Output::Here(format.open(destination, options)?), window),
+            origin,
+            &options.warn,
+        )
     }
 
     /// A Paje file keeps its own times, which are read as nanoseconds.

@@ -20,7 +20,7 @@ pub enum Destination {
 }
 
 /// What is added to `bytes` reaches the destination after a `write_if_full` or a `flush`.
-pub(super) struct Buffered {
+pub struct Buffered {
     pub bytes: Vec<u8>,
     destination: Destination,
 }
@@ -51,7 +51,7 @@ impl Destination {
         Self::Stream(Box::new(SinkStream(Some(sink))))
     }
 
-    pub(super) fn buffered(self) -> Buffered {
+    pub fn buffered(self) -> Buffered {
         Buffered { bytes: Vec::with_capacity(2 * BUFFER_BYTES), destination: self }
     }
 

@@ -128,7 +128,7 @@ impl Format {
     }
 }
 
-pub(super) fn open_paje(destination: Destination, ticks_per_second: u64) -> Result<Paje<Destination>, Cause> {
+fn open_paje(destination: Destination, ticks_per_second: u64) -> Result<Paje<Destination>, Cause> {
     let is_file = matches!(destination, Destination::File(_));
     let mut paje = Paje::new(destination, ticks_per_second, Heap::GLOBAL)?;
     if is_file {

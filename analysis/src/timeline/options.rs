@@ -20,6 +20,18 @@ pub struct Options {
     pub warn: Warn,
 }
 
+impl Options {
+    /// Makes the same options on another thread, with a call tree and a load of their own.
+    pub(super) fn for_another_thread(&self) -> impl FnOnce() -> Self + Send + use<> {
+        let Self { ticks_per_second, max_rows, selection, is_part, warn, call_tree: _, load: _ } =
+            self.clone();
+        move || {
+            let (call_tree, load) = Default::default();
+            Self { ticks_per_second, max_rows, selection, is_part, warn, call_tree, load }
+        }
+    }
+}
+
 /// What a profile, or a summary's table of functions, is made of.
 #[derive(Clone, Default)]
 pub struct Selection {

@@ -4,6 +4,7 @@
 //! next record shows that it reaches into it.
 
 use super::extras::OwnedExtras;
+use super::pipeline::Output;
 use super::sum::Sum;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
@@ -18,7 +19,9 @@ pub const ALL_TIME: Range<u64> = 0..u64::MAX;
 
 /// Also the one type through which the views reach every output, so that they are compiled only once for them all.
 pub struct Window {
-    output: Box<dyn Timeline>,
+    output: Output,
+    /// Whether every record is passed on as it is, with no check.
+    is_open: bool,
     span: Range<u64>,
     /// Those that are alive, but not yet passed on.
     unseen: HashMap<u32, Creation>,
@@ -56,14 +59,24 @@ struct Track {
 
 impl Window {
     /// `span` is in the output's ticks.
-    pub fn new(output: Box<dyn Timeline>, span: Range<u64>) -> Self {
+    pub(super) fn new(output: Output, span: Range<u64>) -> Self {
         let (unseen, tracks, links) = Default::default();
-        Self { output, span, unseen, tracks, links, earliest: None, latest: 0, memory_check: None }
+        Self {
+            output,
+            is_open: span == ALL_TIME,
+            span,
+            unseen,
+            tracks,
+            links,
+            earliest: None,
+            latest: 0,
+            memory_check: None,
+        }
     }
 
     /// Has `check` called before each record that may take memory.
     pub fn check_memory_with(&mut self, check: MemoryCheck) {
-        self.memory_check = Some(check);
+        (self.memory_check, self.is_open) = (Some(check), false);
     }
 
     pub(super) fn memory_check(&self) -> Option<MemoryCheck> {
@@ -99,7 +112,8 @@ impl Window {
             return Ok(());
         };
         self.reveal(parent)?;
-        extras.with(|extras| self.output.create_container(self.clamped(at), parent, &name, extras))
+        let at = self.clamped(at);
+        extras.with(|extras| self.output.create_container(at, parent, &name, extras))
     }
 
     /// Passes on what a track brings into the window.
@@ -114,6 +128,29 @@ impl Window {
         amount.map_or(Ok(()), |amount| self.output.variable(at, VariableChange::Set, amount, Extras::NONE))
     }
 
+    #[inline(never)]
+    fn any_state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
+        self.check_memory()?;
+        if self.span == ALL_TIME {
+            self.output.state(at, change, extras)
+        } else {
+            self.cut_state(at, change, extras)
+        }
+    }
+
+    #[inline(never)]
+    fn any_event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
+        self.check_memory()?;
+        if !self.span.contains(&at.time) {
+            return Ok(());
+        }
+        if !self.unseen.is_empty() {
+            self.reveal(at.container)?;
+        }
+        self.output.event(at, value, extras)
+    }
+
+    #[inline(never)]
     fn cut_state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
         let (Range { start, end }, track) = (self.span.clone(), self.track(at));
         match change {
@@ -126,7 +163,8 @@ impl Window {
             StateChange::Reset if !(start..end).contains(&at.time) => {}
             _ => {
                 self.carry_in(at)?;
-                self.output.state(self.clamped(at), change, extras)?;
+                let at = self.clamped(at);
+                self.output.state(at, change, extras)?;
             }
         }
         Ok(())
@@ -226,30 +264,30 @@ impl Timeline for Window {
             let types: Vec<_> =
                 self.tracks.range(own_tracks.clone()).map(|(&(_, of), _)| TypeId(of)).collect();
             types.into_iter().try_for_each(|of| self.carry_in(At { of, ..at }))?;
-            self.output.destroy_container(self.clamped(at))?;
+            let at = self.clamped(at);
+            self.output.destroy_container(at)?;
         }
         self.unseen.remove(&at.container);
         self.tracks.extract_if(own_tracks, |_, _| true).for_each(drop);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
-        self.check_memory()?;
-        if self.span == ALL_TIME {
-            self.output.state(at, change, extras)
-        } else {
-            self.cut_state(at, change, extras)
+        match &mut self.output {
+            Output::Elsewhere(pipeline) if self.is_open => pipeline.state(at, change, extras),
+            _ => self.any_state(at, change, extras),
         }
     }
 
+    #[inline(always)]
     fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
-        self.check_memory()?;
-        if !self.span.contains(&at.time) {
-            return Ok(());
+        match &mut self.output {
+            Output::Elsewhere(pipeline) if self.is_open && at.time < ALL_TIME.end => {
+                pipeline.event(at, value, extras)
+            }
+            _ => self.any_event(at, value, extras),
         }
-        self.reveal(at.container)?;
-        self.output.event(at, value, extras)
     }
 
     fn variable(
@@ -289,7 +327,8 @@ impl Timeline for Window {
             return Ok(());
         }
         self.reveal(half.endpoint)?;
-        self.output.link(self.clamped(at), half, extras)
+        let at = self.clamped(at);
+        self.output.link(at, half, extras)
     }
 
     fn flush(&mut self, warnings: &mut Warnings) -> Result<(), Cause> {

@@ -5,6 +5,7 @@ use crate::arguments::traces::{Trace, TraceArguments};
 use crate::files::following::Following;
 use crate::files::output::{Output, name_of_output};
 use crate::files::viewers::{Viewer, say_written};
+use crate::files::write_behind::{has_several_cores, write_behind};
 use crate::out_of_memory;
 use crate::terminal::messages::{Done, exit_for_usage, warn, warnings};
 use crate::terminal::progress::{self, Progress};
@@ -17,7 +18,9 @@ use std::path::Path;
 use tracekit_analysis::profile::ProfileFormat;
 use tracekit_analysis::text::time;
 use tracekit_analysis::text::units::counted;
-use tracekit_analysis::timeline::{ALL_TIME, Conversion, Destination, Format, Options, Selection};
+use tracekit_analysis::timeline::{
+    ALL_TIME, Conversion, Destination, Format, OpenDestination, Options, Selection,
+};
 use tracekit_core::rastro::ClockSync;
 use tracekit_core::ticks::WALL_CLOCK_SECONDS;
 use tracekit_core::views;
@@ -156,7 +159,7 @@ impl ConversionArguments {
         let (what, viewer) = describe(format);
         let is_text = ![Format::Perfetto, Format::Parquet, Format::PPROF].contains(&format);
         ensure!(is_text || !output.file().is_terminal(), "{what} is not text; give a file with -o");
-        let destination = destination_of(&output).with_context(|| output_name.clone())?;
+        let destination = destination_of(&output, format).with_context(|| output_name.clone())?;
 
         let options = Options {
             ticks_per_second: time::NANOSECONDS_PER_SECOND,
@@ -167,7 +170,8 @@ impl ConversionArguments {
             load: files.following.as_ref().map(|following| following.load.clone()).unwrap_or_default(),
             warn: warnings(),
         };
-        let conversion = Conversion { format, window, options, output_name };
+        let uses_thread = !files.is_followed() && has_several_cores();
+        let conversion = Conversion { format, window, options, uses_thread, output_name };
         let progress = Progress::start(files.total_bytes());
         let (outcome, unit) = match &mut trace {
             Trace::Events(merge) => {
@@ -200,13 +204,15 @@ fn describe(format: Format) -> (&'static str, Viewer) {
     }
 }
 
-fn destination_of(output: &Output) -> io::Result<Destination> {
+fn destination_of(output: &Output, format: Format) -> io::Result<OpenDestination> {
     let file = output.file().try_clone()?;
-    Ok(match output {
-        Output::Replacement(_) => Destination::File(file),
-        Output::Stream(_) if file.is_terminal() => Destination::Stream(Box::new(Terminal(file))),
-        Output::Stream(_) => Destination::Stream(Box::new(file)),
-    })
+    let stream: Box<dyn Write + Send> = match output {
+        _ if file.is_terminal() => Box::new(Terminal(file)),
+        _ if matches!(format, Format::Csv | Format::Perfetto) => write_behind(file)?,
+        Output::Replacement(_) => return Ok(Box::new(|| Destination::File(file))),
+        Output::Stream(_) => Box::new(file),
+    };
+    Ok(Box::new(|| Destination::Stream(stream)))
 }
 
 /// Ends the progress bar when output begins, since the two would garble each other.

@@ -1,6 +1,7 @@
 //! `tracekit dump`
 
 mod locations;
+mod prefix;
 pub mod text;
 mod tsv;
 
@@ -8,11 +9,13 @@ use crate::arguments::symbols::SymbolArguments;
 use crate::arguments::traces::TraceArguments;
 use crate::files::following::Following;
 use crate::files::output::standard_output;
+use crate::files::write_behind::write_behind;
 use crate::terminal::messages::Done;
 use anyhow::Context;
 use clap::{Args, ValueEnum};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use tracekit_analysis::diagnostics::explain;
+use tracekit_analysis::timeline::Destination;
 use tracekit_core::views::Inputs;
 
 /// Print a trace's events in time order
@@ -45,22 +48,32 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
     let mut text = text::Printer::new(arguments.symbols.open()?)?;
     let (mut merge, mut files) = arguments.traces.open(arguments.follow.then(Following::quietly))?;
     let has_pipe = files.has_pipe();
-    let mut out = BufWriter::with_capacity(1 << 16, standard_output().context("standard output")?);
+    let mut out =
+        Destination::Stream(standard_output().and_then(write_behind).context("standard output")?).buffered();
     loop {
         let mut print_all = || -> io::Result<()> {
             loop {
                 if has_pipe && merge.must_read() {
                     out.flush()?;
                 }
-                match (merge.next_event(), arguments.format) {
-                    (Ok(Some(merged)), Format::Text) => text.print(&mut out, &merged)?,
-                    (Ok(Some(merged)), Format::Tsv) => tsv::write(&mut out, merged)?,
-                    (Ok(None), _) => return out.flush(),
-                    (Err(damage), _) => {
-                        // On a terminal, the message belongs after the events before the damage.
-                        out.flush()?;
-                        files.report(damage);
-                    }
+                if let Err(damage) = merge.start() {
+                    // On a terminal, the message belongs after the events before the damage.
+                    out.flush()?;
+                    files.report(damage);
+                    continue;
+                }
+                let has_more = merge.for_each_event(
+                    #[inline(always)]
+                    |merged| {
+                        match arguments.format {
+                            Format::Text => text.print(&mut out.bytes, &merged),
+                            Format::Tsv => tsv::write(&mut out.bytes, merged),
+                        }?;
+                        out.write_if_full()
+                    },
+                )?;
+                if !has_more {
+                    return out.flush();
                 }
             }
         };

@@ -3,6 +3,7 @@
 use super::code_names::{BuildMark, CodeNames};
 use super::decoded::{Declared, Decoded, Emitter, KernelEvent, Name, StackKey};
 use super::long_texts::Pieces;
+use super::plain::{Numbers, PlainEvent, PlainTypes, Values};
 use super::processes::{Process, Processes};
 use super::schema::{self, Schema};
 use super::stacks::{CallStack, StoredStacks};
@@ -26,6 +27,7 @@ struct Input {
     emitter: Emitter,
     /// `None` unless it describes itself.
     schemas: Option<Map<u16, Schema>>,
+    plain: Numbers,
     pieces: Pieces,
 }
 
@@ -40,6 +42,7 @@ pub struct Dictionary {
     /// By process, kind and id: the objects of an RTOS, and its idle tasks.
     kernel_names: Map<(u32, NameKind, u64), Name>,
     stacks: StoredStacks,
+    plain_types: PlainTypes,
 }
 
 /// Room for one event's long texts, and for the texts that stand for its addresses.
@@ -77,6 +80,7 @@ impl Dictionary {
             track_names: Map::new(heap),
             kernel_names: Map::new(heap),
             stacks: StoredStacks::new(heap),
+            plain_types: PlainTypes::new(heap),
         }
     }
 
@@ -148,7 +152,27 @@ impl Dictionary {
         self.kernel_names.get((process, NameKind::IdleTask, task)).is_some()
     }
 
-    /// Must be given each event of the merge in turn.
+    /// The short way. An event for which this gives `None` must be given to [`read`](Self::read).
+    #[inline(always)]
+    pub fn read_plain<'a>(&self, merged: &Merged<'a>, values: &mut Values<'a>) -> Option<PlainEvent> {
+        let input = self.inputs.get(merged.stream)?.as_ref().filter(|input| input.pieces.is_empty())?;
+        let number = input.plain.get(merged.event.kind);
+        self.plain_types.read((&input.emitter, number), merged.event.fields.clone(), values)
+    }
+
+    /// Where the last event of this stream happened.
+    #[inline]
+    pub fn emitter_of(&self, stream: usize) -> Emitter {
+        self.inputs.get(stream).and_then(Option::as_ref).map(|input| input.emitter).unwrap_or_default()
+    }
+
+    /// The fields of a [`PlainEvent`]'s type, in declared order.
+    pub fn plain_fields(&self, type_number: usize) -> &[(Name, FieldKind)] {
+        self.plain_types.fields(type_number)
+    }
+
+    /// Must be given each event of the merge in turn, except those that were read as plain.
+    #[inline(never)]
     pub fn read<'a>(
         &mut self,
         merged: &Merged<'a>,
@@ -185,6 +209,12 @@ impl Dictionary {
             };
             let mut declared =
                 schemas.get(event.kind).and_then(|schema| schema.apply(event.fields.clone(), label));
+            if let Some(Declared { name, kind, is_end, fields, .. }) = &declared
+                && !input.plain.is_known(event.kind)
+            {
+                let number = self.plain_types.number_of((*name, *kind, *is_end), fields)?;
+                input.plain.set(event.kind, number.filter(|_| !self.names.get(name.0).is_empty()))?;
+            }
             if !input.pieces.is_empty() {
                 if let Some(declared) = &mut declared {
                     input.pieces.complete(&mut declared.fields, &mut labels.long_texts)?;
@@ -197,6 +227,7 @@ impl Dictionary {
         let Reserved { numbers: [first, second, third, fourth], text } = Reserved::of(event);
         let decoded = match event.kind {
             vocabulary::DECLARE | vocabulary::FIELD => {
+                input.plain.forget(first as u16);
                 schema::describe(
                     schemas,
                     event.kind,
@@ -222,6 +253,7 @@ impl Dictionary {
                         }
                         (Some(NameKind::Constants), Some(len)) => {
                             let bytes = code.flash(emitter, first, len as usize).unwrap_or_default();
+                            input.plain = Numbers::new(heap);
                             schema::declare_constants(schemas, bytes, |name| {
                                 self.names.intern(name).map(Name)
                             })?
@@ -267,12 +299,12 @@ impl Dictionary {
                 Decoded::Description
             }
             vocabulary::RESTART => {
-                *schemas = Map::new(heap);
+                (*schemas, input.plain) = (Map::new(heap), Numbers::new(heap));
                 code.build_mark(emitter, None);
                 Decoded::Restart
             }
             vocabulary::END => {
-                input.schemas = None;
+                (input.schemas, input.plain) = (None, Numbers::new(heap));
                 self.track_names.remove((emitter.process, TrackKind::Thread, emitter.thread));
                 self.threads.remove((emitter.process, emitter.thread));
                 Decoded::End
@@ -336,6 +368,7 @@ impl Dictionary {
                     has_given_time: identity.is_some_and(|identity| identity.role == FileRole::Timed),
                 },
                 schemas: is_hello(&merged.event).then(|| Map::new(heap)),
+                plain: Numbers::new(heap),
                 pieces: Pieces::new(heap),
             });
         }

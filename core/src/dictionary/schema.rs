@@ -82,7 +82,7 @@ fn add_field(schemas: &mut Map<u16, Schema>, number: u16, position: u64, kind: u
     }
 }
 
-pub(super) fn unsigned(value: Value<'_>) -> Option<u64> {
+pub(crate) fn unsigned(value: Value<'_>) -> Option<u64> {
     match value {
         Value::U8(number) => Some(number.into()),
         Value::U16(number) => Some(number.into()),

@@ -296,6 +296,40 @@ impl<'a, S: Source> Merge<'a, S> {
         }))
     }
 
+    /// After a [`start`](Self::start), gives what [`next_event`](Self::next_event) would until an input must be read.
+    /// Returns false if all inputs have ended.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn for_each_event<E>(
+        &mut self,
+        mut each: impl FnMut(Merged<'_>) -> Result<(), E>,
+    ) -> Result<bool, E> {
+        let (rate, mut previous) = (self.rate, usize::MAX);
+        while self.is_ready {
+            let winner = self.tournament.winner();
+            let Some(stream) = self.streams.get_mut(winner).filter(|stream| stream.next_ticks().is_some())
+            else {
+                return Ok(false);
+            };
+            // One that wins twice tends to go on, as a thread does while the others are asleep.
+            let limit = if core::mem::replace(&mut previous, winner) == winner {
+                self.tournament.winning_limit()
+            } else {
+                0
+            };
+            let input = stream.position;
+            let outcome = stream.for_each_event(
+                rate,
+                limit,
+                #[inline(always)]
+                |origin, event, time| each(Merged { event, input, stream: winner, origin, time }),
+            );
+            (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, rate);
+            outcome?;
+        }
+        Ok(true)
+    }
+
     /// What [`next_event`](Self::next_event) will give.
     pub(crate) fn peek(&mut self) -> Result<Option<Merged<'_>>, Damage> {
         if !self.is_ready {

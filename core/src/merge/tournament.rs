@@ -44,6 +44,16 @@ impl Tournament {
         self.winner >> self.time_shift != self.far
     }
 
+    /// The winner stays one with any time before this.
+    #[inline(always)]
+    pub fn winning_limit(&self) -> u64 {
+        let (mut node, mut runner_up) = ((self.losers.len() + self.winner()) / 2, NOBODY);
+        while let Some(&loser) = self.losers.get(node).filter(|_| node > 0) {
+            (runner_up, node) = (runner_up.min(loser), node / 2);
+        }
+        self.base.saturating_add(runner_up >> self.time_shift)
+    }
+
     /// Plays every match anew, given each player's time, or `None` for a retired one, and a rank below 4.
     pub fn restart(&mut self, players: impl Iterator<Item = (Option<u64>, u8)> + Clone) {
         let player_bits = usize::BITS - self.losers.len().leading_zeros();

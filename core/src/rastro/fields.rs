@@ -63,6 +63,13 @@ impl<'a> Fields<'a> {
         Some(((header >> wire::TYPE_SHIFT) as u16, read_u64(bytes, 4, order)?, fields))
     }
 
+    /// Whether no value is left.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.kinds == 0 && self.next_word_at == self.words_end
+    }
+
     /// Where the event ends, given that it starts its bytes.
     #[cfg(feature = "alloc")]
     pub(crate) fn event_len(mut self) -> usize {
@@ -104,16 +111,31 @@ impl<'a> Iterator for Fields<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
-        let (bytes, at, order) = (self.bytes, self.value_at as usize, self.order);
+        let kind = self.next_kind()?;
+        self.value_of(kind)
+    }
+}
+
+impl<'a> Fields<'a> {
+    /// The first half of `next`.
+    #[inline(always)]
+    pub(crate) fn next_kind(&mut self) -> Option<u32> {
         if self.kinds == 0 {
             if self.next_word_at == self.words_end {
                 return None;
             }
-            self.kinds = read_u32(bytes, self.next_word_at as usize, order)? << 4;
+            self.kinds = read_u32(self.bytes, self.next_word_at as usize, self.order)? << 4;
             self.next_word_at += 4;
         }
         let kind = self.kinds >> 28;
         self.kinds <<= 4;
+        Some(kind)
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub(crate) fn value_of(&mut self, kind: u32) -> Option<Value<'a>> {
+        let (bytes, at, order) = (self.bytes, self.value_at as usize, self.order);
         let (value, end) = match kind {
             wire::U32 => (Value::U32(read_u32(bytes, at, order)?), at + 4),
             wire::U64 => (Value::U64(read_u64(bytes, at, order)?), at + 8),

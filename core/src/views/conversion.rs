@@ -128,6 +128,7 @@ fn counts_from_reset<S: Source>(merge: &Merge<'_, S>) -> bool {
         })
 }
 
+#[inline(never)]
 fn run<I: Interpreter, S: Source, T: Timeline>(
     mut interpreter: I,
     merge: &mut Merge<'_, S>,
@@ -140,35 +141,38 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
     let mut start = keeps_clock.then_some(0);
     let (mut latest, mut time, mut events) = (0, origin, 0);
     interpreter.expect_inputs(merge.input_count(), merge.origins())?;
+    // A division for each event is spared where a tick is a whole number of the timeline's.
+    let factor = to_rate.checked_div(from_rate).filter(|factor| factor * from_rate == to_rate);
     loop {
-        let merged = match merge.next_event() {
-            Ok(Some(merged)) => merged,
-            Ok(None) => {
-                if !inputs.wait_for_more(merge, events)? {
-                    break;
+        start_merge(merge, inputs)?;
+        let has_more = merge.for_each_event(
+            #[inline(always)]
+            |merged| {
+                events += 1;
+                if start.is_none() && I::starts_the_clock(merged.event.kind) {
+                    start = Some(merged.time);
                 }
-                start_merge(merge, inputs)?;
-                interpreter.expect_inputs(merge.input_count(), merge.origins())?;
-                continue;
+                if let Some(start) = start {
+                    // A recorder dates a module from when it may first have been there.
+                    if merged.time < latest && I::starts_the_clock(merged.event.kind) {
+                        timeline.warnings_mut().moved_times += 1;
+                    }
+                    latest = latest.max(merged.time);
+                    time = origin.saturating_add(match factor {
+                        Some(factor) => (latest - start).saturating_mul(factor),
+                        None => rescale(latest - start, from_rate, to_rate),
+                    });
+                }
+                interpreter.event(timeline, time, merged)
+            },
+        )?;
+        if !has_more {
+            if !inputs.wait_for_more(merge, events)? {
+                break;
             }
-            Err(damage) => {
-                report(damage, inputs)?;
-                continue;
-            }
-        };
-        events += 1;
-        if start.is_none() && I::starts_the_clock(merged.event.kind) {
-            start = Some(merged.time);
+            start_merge(merge, inputs)?;
+            interpreter.expect_inputs(merge.input_count(), merge.origins())?;
         }
-        if let Some(start) = start {
-            // A recorder dates a module from when it may first have been there.
-            if merged.time < latest && I::starts_the_clock(merged.event.kind) {
-                timeline.warnings_mut().moved_times += 1;
-            }
-            latest = latest.max(merged.time);
-            time = origin.saturating_add(rescale(latest - start, from_rate, to_rate));
-        }
-        interpreter.event(timeline, time, merged)?;
     }
     interpreter.finish(timeline, time)?;
     Ok(events)

@@ -1,11 +1,8 @@
-//! Reading events many at a time, as columns.
+//! A batch of events, as columns.
 
-use super::handle::tk_reader;
-use crate::arguments::{exclusive, output};
 use crate::event::filling::{self, put_fields, put_integers};
 use crate::event::tk_field;
 use crate::io::Input;
-use crate::status::{reported, tk_error, tk_status};
 use core::ffi::c_char;
 use core::ptr::null;
 use tracekit_core::memory::{Heap, List};
@@ -112,7 +109,7 @@ const UNKNOWN_ORIGIN: tk_origin = tk_origin { id1: 0, id2: 0, host: null(), inpu
 
 impl Columns {
     #[cold]
-    fn new(heap: Heap) -> Result<Self, Cause> {
+    pub(super) fn new(heap: Heap) -> Result<Self, Cause> {
         let batch = tk_event_batch {
             ticks_per_second: 0,
             count: 0,
@@ -130,7 +127,10 @@ impl Columns {
     }
 
     /// `None` once all inputs have ended.
-    fn fill(&mut self, merge: &mut Merge<'static, Input>) -> Result<Option<&tk_event_batch>, Damage> {
+    pub(super) fn fill(
+        &mut self,
+        merge: &mut Merge<'static, Input>,
+    ) -> Result<Option<&tk_event_batch>, Damage> {
         let mut counts = self.take_unmerged_events(merge);
         while counts.0 == 0 {
             let wanted_fields;
@@ -209,28 +209,4 @@ impl Columns {
 
 fn damage(input: usize, cause: Cause) -> Damage {
     Damage { input, error: cause.into() }
-}
-
-/// Like tk_reader_next, for the next several events at once. It is the fastest way to read a trace.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tk_reader_next_batch(
-    reader: *mut tk_reader,
-    batch: *mut *const tk_event_batch,
-    error: *mut tk_error,
-) -> tk_status {
-    let body = || {
-        // SAFETY: the header's contract.
-        let (reader, place) = unsafe { (exclusive(reader)?, output(batch)?) };
-        if reader.columns.is_empty() {
-            reader.columns.reserve_exact(1)?;
-            reader.columns.push(Columns::new(reader.heap())?)?;
-        }
-        reader.deliver(|reader| {
-            reader.rewound();
-            let Some(columns) = reader.columns.first_mut() else { return Ok(false) };
-            Ok(columns.fill(&mut reader.merge)?.map(|filled| place.write(filled)).is_some())
-        })
-    };
-    // SAFETY: the header's contract.
-    unsafe { reported(error, body) }
 }

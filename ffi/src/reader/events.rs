@@ -1,5 +1,6 @@
 //! Making a reader, giving it inputs, and reading their events as they are stored.
 
+use super::batches::{Columns, tk_event_batch};
 use super::handle::tk_reader;
 use crate::arguments::{self, BAD_ARGUMENT, exclusive, output, slice};
 use crate::event::{read_options, tk_event, tk_read_options};
@@ -176,6 +177,30 @@ unsafe extern "C" fn refill_and_take(
             Ok(reader.queue.pop().map(|queued| place.write(queued)).is_some())
         };
         reader.deliver(is_given)
+    };
+    // SAFETY: the header's contract.
+    unsafe { reported(error, body) }
+}
+
+/// Like tk_reader_next, for the next several events at once. It is the fastest way to read a trace.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tk_reader_next_batch(
+    reader: *mut tk_reader,
+    batch: *mut *const tk_event_batch,
+    error: *mut tk_error,
+) -> tk_status {
+    let body = || {
+        // SAFETY: the header's contract.
+        let (reader, place) = unsafe { (exclusive(reader)?, output(batch)?) };
+        if reader.columns.is_empty() {
+            reader.columns.reserve_exact(1)?;
+            reader.columns.push(Columns::new(reader.heap())?)?;
+        }
+        reader.deliver(|reader| {
+            reader.rewound();
+            let Some(columns) = reader.columns.first_mut() else { return Ok(false) };
+            Ok(columns.fill(&mut reader.merge)?.map(|filled| place.write(filled)).is_some())
+        })
     };
     // SAFETY: the header's contract.
     unsafe { reported(error, body) }

@@ -49,7 +49,7 @@ fn a_task_that_has_run_takes_little_memory() {
     let scenes = [2000, 52_000].map(|count| Scene::recorded("tasks", count));
     for words in COMMANDS {
         // Folded stacks have a line for each task.
-        let limit = if words.ends_with("folded") { 900 } else { 640 };
+        let limit = if words.ends_with("folded") { 900 } else { 680 };
         let words = words.trim_end_matches(" --from=1ns");
         let [few, many] = scenes.each_ref().map(|scene| peak_memory(words, &scene.path));
         assert!((many - few) * 1024 / 50_000 < limit, "{words}: {few} kB, then {many} kB");

@@ -102,6 +102,7 @@ impl Field<'_> {
 }
 
 impl<'a> From<Value<'a>> for Field<'a> {
+    #[inline]
     fn from(value: Value<'a>) -> Self {
         match value {
             Value::U8(number) => Self::Unsigned(number.into()),
@@ -109,12 +110,17 @@ impl<'a> From<Value<'a>> for Field<'a> {
             Value::U32(number) => Self::Unsigned(number.into()),
             Value::U64(number) => Self::Unsigned(number),
             Value::I64(number) => u64::try_from(number).map_or(Self::Signed(number), Self::Unsigned),
-            // By way of its digits, or 0.1 would become 0.10000000149.
-            Value::F32(number) => Self::Real(number.to_string().parse().unwrap_or(number.into())),
+            Value::F32(number) => Self::Real(widened(number)),
             Value::F64(number) => Self::Real(number),
             Value::Text(text) => Self::Text(Printable(text).text()),
         }
     }
+}
+
+/// By way of its digits, or 0.1 would become 0.10000000149.
+#[inline(never)]
+fn widened(number: f32) -> f64 {
+    number.to_string().parse().unwrap_or(number.into())
 }
 
 impl fmt::Display for Field<'_> {

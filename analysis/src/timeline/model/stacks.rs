@@ -4,7 +4,7 @@ use super::containers::Container;
 use super::fields::Fields;
 use super::names::Label;
 use foldhash::HashMap;
-use std::collections::hash_map::Entry;
+use slab::Slab;
 use std::rc::Rc;
 use tracekit_core::Cause;
 use tracekit_core::timeline::{At, TypeId};
@@ -42,34 +42,51 @@ pub(super) struct Stack<T> {
 
 /// Empty stacks are swept away now and then, so memory follows the open states and not the containers.
 pub(super) struct Stacks<T> {
+    stacks: Slab<Stack<T>>,
     /// By container and type.
-    stacks: HashMap<(u32, u32), Stack<T>>,
+    positions: HashMap<(u32, u32), usize>,
+    /// The one that was asked for last.
+    latest: Option<((u32, u32), usize)>,
     next_sweep: usize,
 }
 
 impl<T> Stacks<T> {
     pub fn new() -> Self {
-        Self { stacks: HashMap::default(), next_sweep: LEAST_SWEEP }
+        Self { stacks: Slab::new(), positions: HashMap::default(), latest: None, next_sweep: LEAST_SWEEP }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, at: At, containers: &HashMap<u32, Rc<Container>>) -> Result<&mut Stack<T>, Cause> {
+        let key = (at.container, at.of.0);
+        let position = match self.latest {
+            Some((latest, position)) if latest == key => position,
+            _ => match self.positions.get(&key) {
+                Some(&position) => position,
+                None => self.add(key, containers)?,
+            },
+        };
+        self.latest = Some((key, position));
+        Ok(&mut self.stacks[position])
+    }
+
+    #[inline(never)]
+    fn add(&mut self, key: (u32, u32), containers: &HashMap<u32, Rc<Container>>) -> Result<usize, Cause> {
+        let container = containers.get(&key.0).ok_or(Cause::UnknownHandle)?.clone();
         if self.stacks.len() > self.next_sweep {
             self.sweep();
         }
-        Ok(match self.stacks.entry((at.container, at.of.0)) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let container = containers.get(&at.container).ok_or(Cause::UnknownHandle)?.clone();
-                entry.insert(Stack { container, states: Vec::with_capacity(1) })
-            }
-        })
+        let position = self.stacks.insert(Stack { container, states: Vec::with_capacity(1) });
+        self.positions.insert(key, position);
+        Ok(position)
     }
 
     #[cold]
     fn sweep(&mut self) {
-        self.stacks.retain(|_, stack| !stack.states.is_empty());
+        self.positions.retain(|_, &mut position| {
+            let is_empty = self.stacks[position].states.is_empty();
+            is_empty.then(|| self.stacks.remove(position)).is_none()
+        });
         self.next_sweep = (2 * self.stacks.len()).max(LEAST_SWEEP);
-        self.stacks.shrink_to(2 * self.next_sweep);
+        self.positions.shrink_to(2 * self.next_sweep);
     }
 }

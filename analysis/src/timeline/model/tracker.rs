@@ -172,7 +172,7 @@ impl<T: Default> Model<T> {
     }
 
     /// Returns nothing for a reset, since the states have been popped by then.
-    #[inline]
+    #[inline(always)]
     pub fn state<'a>(
         &'a mut self,
         at: At,

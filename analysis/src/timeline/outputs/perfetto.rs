@@ -6,9 +6,10 @@
 mod interning;
 mod messages;
 mod packets;
+mod wire;
 
 use crate::diagnostics::{Warn, write_failure};
-use crate::timeline::destination::{Buffered, Destination};
+use crate::timeline::destination::Destination;
 use crate::timeline::model::{Model, forward_definitions};
 use packets::{Packets, Slice};
 use std::io::Write;
@@ -20,7 +21,7 @@ use tracekit_core::timeline::{
 
 pub struct Perfetto {
     model: Model<Slice>,
-    packets: Packets<Buffered>,
+    packets: Packets,
 }
 
 impl Perfetto {

@@ -8,7 +8,7 @@ mod row;
 
 use crate::diagnostics::write_failure;
 use crate::timeline::model::{
-    Container, Event, Fields, Interval, Label, Model, OwnedFields, entry_for, forward_definitions, path_of,
+    Container, Event, Fields, Interval, Label, Model, entry_for, forward_definitions, path_of,
 };
 use crate::timeline::options::Options;
 use foldhash::HashMap;
@@ -26,9 +26,18 @@ use tracekit_core::timeline::{
 pub use {csv::Csv, parquet::Parquet};
 
 pub struct Table<E: Encoder> {
-    /// A state keeps the fields of its beginning.
-    model: Model<Option<OwnedFields>>,
+    model: Model<Start>,
     rows: Rows<E>,
+    /// The fields of starts, as JSON. The first is for links, and those that are free are empty.
+    start_texts: Vec<Vec<u8>>,
+    free_texts: Vec<u32>,
+}
+
+/// The fields that a state began with: their list, and the position of their text. Both are 0 for none.
+#[derive(Clone, Copy, Default)]
+struct Start {
+    list: u32,
+    text: u32,
 }
 
 struct Rows<E: Encoder> {
@@ -50,8 +59,9 @@ struct Record<'a> {
     depth: usize,
     value: f64,
     target: Option<&'a Container>,
+    /// For an end, the list and the text of its start's.
+    start_fields: (u32, &'a [u8]),
     fields: Fields<'a>,
-    end_fields: Option<Fields<'a>>,
 }
 
 impl<'a> Record<'a> {
@@ -62,7 +72,17 @@ impl<'a> Record<'a> {
         span: Range<u64>,
         fields: Fields<'a>,
     ) -> Self {
-        Self { kind, container, label, span, depth: 0, value: 0.0, target: None, fields, end_fields: None }
+        Self {
+            kind,
+            container,
+            label,
+            span,
+            depth: 0,
+            value: 0.0,
+            target: None,
+            start_fields: (0, &[]),
+            fields,
+        }
     }
 }
 
@@ -83,7 +103,10 @@ impl<E: Encoder> Rows<E> {
         let container = cells(record.container, &mut of_ended);
         let target = record.target.map_or(container, |target| cells(target, &mut of_ended_target));
         let label = entry_for(&mut self.labels, label).get_or_insert_with(|| E::label_cells(label));
-        let fields = FieldsJson::new(&mut self.keys, record.fields, record.end_fields);
+        let fields = FieldsJson {
+            of_start: record.start_fields.1,
+            own: self.keys.members(record.start_fields.0, record.fields),
+        };
         self.encoder.write(Row { kind, container, label, span, depth, value, target, fields })
     }
 
@@ -110,7 +133,8 @@ impl<E: Encoder> Rows<E> {
         };
         let label =
             entry_for(&mut self.labels, event.label).get_or_insert_with(|| E::label_cells(event.label));
-        let fields = FieldsJson::new(&mut self.keys, event.fields, None).skip(HALF_FIELDS.len());
+        let fields =
+            FieldsJson { of_start: &[], own: self.keys.members(0, event.fields).skip(HALF_FIELDS.len()) };
         let (span, value) = (event.time..event.time, number(2) as f64);
         self.encoder.write(Row { kind, container, label, span, depth: 0, value, target, fields })
     }
@@ -121,7 +145,12 @@ impl<E: Encoder> Table<E> {
         let (containers, peers, labels) = Default::default();
         let (part, keys) = (options.is_part.then(Part::default), JsonKeys::new(E::DOUBLES_QUOTES));
         let rows = Rows { encoder, part, containers, peers, labels, keys };
-        Ok(Self { model: Model::new(options.ticks_per_second, &options.warn)?, rows })
+        Ok(Self {
+            model: Model::new(options.ticks_per_second, &options.warn)?,
+            rows,
+            start_texts: vec![Vec::new()],
+            free_texts: Vec::new(),
+        })
     }
 }
 
@@ -159,16 +188,26 @@ impl<E: Encoder> Timeline for Table<E> {
     fn state(&mut self, at: At, change: StateChange, extras: Extras<'_>) -> Result<(), Cause> {
         let Some(state) = self.model.state(at, change, extras)? else { return Ok(()) };
         let own = state.own;
-        let Some(start_fields) = &own.data else {
-            own.data = Some(OwnedFields::new(state.fields));
+        if !state.is_end {
+            if !state.fields.is_empty() {
+                let text = self.free_texts.pop().unwrap_or_else(|| {
+                    self.start_texts.push(Vec::new());
+                    self.start_texts.len() as u32 - 1
+                });
+                self.rows.keys.members(0, state.fields).push_to(&mut self.start_texts[text as usize]);
+                own.data = Start { list: extras.fields.0, text };
+            }
             return Ok(());
-        };
-        start_fields.with(|fields| {
-            let record = Record::new(Kind::State, state.container, &own.label, own.start..state.time, fields);
-            self.rows
-                .write(Record { depth: state.around.len(), end_fields: Some(state.fields), ..record })
-                .map_err(write_failure)
-        })
+        }
+        let (Start { list, text }, span) = (own.data, own.start..state.time);
+        let record = Record::new(Kind::State, state.container, &own.label, span, state.fields);
+        let start_fields = (list, &*self.start_texts[text as usize]);
+        let written = self.rows.write(Record { depth: state.around.len(), start_fields, ..record });
+        if text != 0 {
+            self.start_texts[text as usize].clear();
+            self.free_texts.push(text);
+        }
+        written.map_err(write_failure)
     }
 
     fn event(&mut self, at: At, value: ValueId, extras: Extras<'_>) -> Result<(), Cause> {
@@ -197,11 +236,14 @@ impl<E: Encoder> Timeline for Table<E> {
     fn link(&mut self, at: At, half: LinkHalf, extras: Extras<'_>) -> Result<(), Cause> {
         let Some(link) = self.model.link(at, half, extras)? else { return Ok(()) };
         link.with(|start, end| {
+            let text = &mut self.start_texts[0];
+            self.rows.keys.members(0, start.fields).push_to(text);
             let record =
-                Record::new(Kind::Link, start.container, start.label, start.time..end.time, start.fields);
-            self.rows
-                .write(Record { target: Some(end.container), end_fields: Some(end.fields), ..record })
-                .map_err(write_failure)
+                Record::new(Kind::Link, start.container, start.label, start.time..end.time, end.fields);
+            let start_fields = (start.fields.list.id.0, &**text);
+            let written = self.rows.write(Record { target: Some(end.container), start_fields, ..record });
+            text.clear();
+            written.map_err(write_failure)
         })
     }
 

@@ -1,6 +1,7 @@
 //! An event as a line for people, with the names that its trace has declared.
 
 use super::locations::Locations;
+use super::prefix::Prefix;
 use super::tsv::write_number;
 use std::io::{self, Write};
 use tracekit_analysis::symbolizer::TraceSymbolizer;
@@ -16,6 +17,14 @@ pub struct Printer {
     dictionary: Dictionary,
     labels: Labels,
     code: Locations,
+    prefix: Prefix,
+    /// By the number of a plain type: its title, and what comes before each value.
+    wordings: Vec<Option<Wording>>,
+}
+
+struct Wording {
+    title: Vec<u8>,
+    fields: Vec<Vec<u8>>,
 }
 
 impl Printer {
@@ -24,25 +33,48 @@ impl Printer {
             dictionary: Dictionary::new(Heap::GLOBAL),
             labels: Labels::new(Heap::GLOBAL)?,
             code: Locations::new(code),
+            prefix: Prefix::default(),
+            wordings: Vec::new(),
         })
     }
 
-    pub fn print(&mut self, out: &mut impl Write, merged: &Merged<'_>) -> io::Result<()> {
+    #[inline]
+    pub fn print(&mut self, out: &mut Vec<u8>, merged: &Merged<'_>) -> io::Result<()> {
+        let mut values = [Value::U8(0); _];
+        let Some(event) = self.dictionary.read_plain(merged, &mut values) else {
+            return self.print_any(out, merged);
+        };
+        if self.wordings.len() <= event.type_number {
+            self.wordings.resize_with(event.type_number + 1, || None);
+        }
+        let dictionary = &self.dictionary;
+        let wording = self.wordings[event.type_number].get_or_insert_with(|| Wording {
+            title: title_of(event.kind, event.is_end, dictionary.text(event.name)).into(),
+            fields: (dictionary.plain_fields(event.type_number).iter())
+                .map(|field| format!("  {}=", Printable(dictionary.text(field.0))).into())
+                .collect(),
+        });
+        self.prefix.write(out, merged, dictionary.emitter_of(merged.stream));
+        out.extend_from_slice(&wording.title);
+        for (name, &value) in wording.fields.iter().zip(&values) {
+            out.extend_from_slice(name);
+            match value {
+                Value::U32(number) => write_number(out, "", number.into()),
+                _ => write_value(out, "", value),
+            }?;
+        }
+        out.write_all(b"\n")
+    }
+
+    #[inline(never)]
+    fn print_any(&mut self, out: &mut Vec<u8>, merged: &Merged<'_>) -> io::Result<()> {
         let (emitter, decoded) =
             self.dictionary.read(merged, &mut self.code, &mut self.labels).map_err(io::Error::other)?;
         if matches!(decoded, Decoded::Description) {
             return Ok(());
         }
         let (dictionary, event) = (&self.dictionary, &merged.event);
-        let (ticks, rate) = (event.ticks, event.ticks_per_second);
-        let decimals = if 1_000_000 % rate == 0 { 6 } else { 9 };
-        let fraction = u128::from(ticks % rate) * 10u128.pow(decimals) / u128::from(rate);
-        let (seconds, width) = (ticks / rate, decimals as usize);
-        write!(out, "{seconds}.{fraction:0width$}  {}", merged.origin.id1)?;
-        if emitter.ordinal > 1 {
-            write!(out, "({})", emitter.ordinal)?;
-        }
-        write!(out, "-{}  ", emitter.thread)?;
+        self.prefix.write(out, merged, emitter);
         self.code.write(out)?;
 
         let mut write_track_name = |verb: &str, track: TrackKind, id: u64| {
@@ -80,16 +112,19 @@ impl Printer {
     }
 }
 
-fn write_declared(out: &mut impl Write, dictionary: &Dictionary, event: &Declared<'_>) -> io::Result<()> {
-    let verb = match (event.kind, event.is_end) {
+fn title_of(kind: EventKind, is_end: bool, name: &[u8]) -> String {
+    let verb = match (kind, is_end) {
         (EventKind::Span, false) => "begin ",
         (EventKind::Span, true) => "end ",
         (EventKind::Flow, false) => "send ",
         (EventKind::Flow, true) => "receive ",
         _ => "",
     };
-    let title = format!("{verb}{}", Printable(dictionary.text(event.name)));
-    out.write_all(title.trim_ascii_end().as_bytes())?;
+    format!("{verb}{}", Printable(name)).trim_ascii_end().into()
+}
+
+fn write_declared(out: &mut Vec<u8>, dictionary: &Dictionary, event: &Declared<'_>) -> io::Result<()> {
+    out.write_all(title_of(event.kind, event.is_end, dictionary.text(event.name)).as_bytes())?;
     for &(name, kind, value) in &event.fields {
         write!(out, "  {}=", Printable(dictionary.text(name)))?;
         match value {
@@ -100,7 +135,7 @@ fn write_declared(out: &mut impl Write, dictionary: &Dictionary, event: &Declare
     Ok(())
 }
 
-fn write_value(out: &mut impl Write, prefix: &str, value: Value<'_>) -> io::Result<()> {
+fn write_value(out: &mut Vec<u8>, prefix: &str, value: Value<'_>) -> io::Result<()> {
     match value {
         Value::U8(number) => write_number(out, prefix, number.into()),
         Value::U16(number) => write_number(out, prefix, number.into()),
@@ -109,6 +144,8 @@ fn write_value(out: &mut impl Write, prefix: &str, value: Value<'_>) -> io::Resu
         Value::I64(number) => write!(out, "{prefix}{number}"),
         Value::F32(number) => write!(out, "{prefix}{number:?}"),
         Value::F64(number) => write!(out, "{prefix}{number:?}"),
-        Value::Text(text) => write!(out, "{prefix}\"{}\"", Printable(text)),
+        Value::Text(text) => [prefix, "\"", &Printable(text).text(), "\""]
+            .iter()
+            .try_for_each(|piece| out.write_all(piece.as_bytes())),
     }
 }

@@ -1,11 +1,12 @@
 //! An event as a row, exactly as it is stored.
 
 use std::io::{self, Write};
+use tracekit_analysis::text::digits::push_decimal;
 use tracekit_analysis::text::escape::PercentEncoded;
 use tracekit_core::Value;
 use tracekit_core::rastro::Merged;
 
-pub fn write(out: &mut impl Write, Merged { event, origin, .. }: Merged<'_>) -> io::Result<()> {
+pub fn write(out: &mut Vec<u8>, Merged { event, origin, .. }: Merged<'_>) -> io::Result<()> {
     write_number(out, "", event.ticks)?;
     for number in [event.ticks_per_second, origin.id1, origin.id2, event.kind.into()] {
         write_number(out, "\t", number)?;
@@ -25,7 +26,9 @@ pub fn write(out: &mut impl Write, Merged { event, origin, .. }: Merged<'_>) -> 
     out.write_all(b"\n")
 }
 
-pub fn write_number(out: &mut impl Write, prefix: &str, number: u64) -> io::Result<()> {
-    out.write_all(prefix.as_bytes())?;
-    out.write_all(itoa::Buffer::new().format(number).as_bytes())
+#[inline(always)]
+pub fn write_number(out: &mut Vec<u8>, prefix: &str, number: u64) -> io::Result<()> {
+    out.extend_from_slice(prefix.as_bytes());
+    push_decimal(out, number);
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::line::Line;
 use crate::Cause;
+use crate::digits::eight_digits;
 use crate::text::TextBuilder;
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use core::num::NonZeroU64;
@@ -68,25 +69,5 @@ impl Clock {
         let high = u64::from_le_bytes(eight_digits((picoseconds / 10_000) as u32));
         let low = u64::from_le_bytes(eight_digits((picoseconds % 10_000) as u32 * 10_000));
         (u128::from(high) | u128::from(low) << 64).to_le_bytes()
-    }
-}
-
-/// A number below 10^8 with leading zeros: split in halves three times, all lanes at once.
-#[inline(always)]
-fn eight_digits(number: u32) -> [u8; 8] {
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = hundreds | (fours - hundreds * 100) << 16;
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    ((tens | (twos - tens * 10) << 8) + u64::from_le_bytes([b'0'; 8])).to_le_bytes()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_group_of_four_digits_is_right_in_both_halves() {
-        for number in (0..10_000).map(|half| half * 10_000 + (9_999 - half)) {
-            assert_eq!(super::eight_digits(number), format!("{number:08}").as_bytes());
-        }
     }
 }

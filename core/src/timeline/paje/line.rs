@@ -5,6 +5,7 @@
 //! that is too long ends in `...`.
 
 use crate::Value;
+use crate::digits::{EIGHT_DIGIT_LIMIT, short_digits};
 use crate::io::copy_front;
 use crate::text::{TextBuilder, hex_digits, hex_pair};
 use crate::timeline::kinds::ValueKind;
@@ -134,7 +135,14 @@ impl<'a> Line<'a> {
     #[inline(always)]
     fn number(&mut self, number: Value<'_>) {
         self.put(*b" ", 1);
-        self.len += write_number(self.buffer, self.len, number);
+        let short = match number {
+            Value::U32(whole) if u64::from(whole) < EIGHT_DIGIT_LIMIT => whole,
+            Value::U64(whole @ ..EIGHT_DIGIT_LIMIT) => whole as u32,
+            Value::I64(whole) if whole.cast_unsigned() < EIGHT_DIGIT_LIMIT => whole as u32,
+            _ => return self.len += write_number(self.buffer, self.len, number),
+        };
+        let (digits, count) = short_digits(short);
+        self.put(digits, count);
     }
 
     /// Quoted, with at most `limit` bytes between the quotes, or the few that a cut needs.

@@ -64,15 +64,24 @@ impl OpenSpans {
         self.get(stack).map_or(0, |stack| stack.spans.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, stack: u32, key: SpanKey, name: Name) -> Result<(), Cause> {
         let spans = &mut self.stacks.get_mut(stack as usize).ok_or(Cause::UnknownHandle)?.spans;
         spans.push((key, name))?;
-        if spans.len() > SHALLOW {
-            let count = self.deep_counts.get((stack, key)).copied().unwrap_or(0);
-            self.deep_counts.set((stack, key), count + 1)?;
-        }
-        Ok(())
+        if spans.len() > SHALLOW { self.count_deep(stack, key) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn count_deep(&mut self, stack: u32, key: SpanKey) -> Result<(), Cause> {
+        let count = self.deep_counts.get((stack, key)).copied().unwrap_or(0);
+        self.deep_counts.set((stack, key), count + 1)
+    }
+
+    /// Pops the newest span if it has this key, and is not a deep one.
+    #[inline(always)]
+    pub fn pop_if(&mut self, stack: u32, key: SpanKey) -> bool {
+        let Some(Stack { spans, .. }) = self.stacks.get_mut(stack as usize) else { return false };
+        spans.len() <= SHALLOW && spans.last().is_some_and(|span| span.0 == key) && spans.pop().is_some()
     }
 
     #[inline]

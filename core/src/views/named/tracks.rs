@@ -1,6 +1,7 @@
 //! The tracks of a self-describing trace, and which of them each thread or core is running.
 
 use super::cpus::{Cpu, Cpus, Subject};
+use super::recent::RecentTracks;
 use super::spans::{OpenSpans, SpanKey, Stack};
 use crate::Cause;
 use crate::dictionary::{Dictionary, Emitter, Name};
@@ -57,6 +58,7 @@ pub(super) struct Tracks {
     processes: Map<u32, ContainerId>,
     tracks: Map<Key, Track>,
     spans: OpenSpans,
+    recent: RecentTracks,
 }
 
 impl Tracks {
@@ -74,6 +76,7 @@ impl Tracks {
             processes: Map::new(heap),
             tracks: Map::new(heap),
             spans: OpenSpans::new(heap),
+            recent: RecentTracks::new(heap),
             cpus: Cpus::new(heap),
         })
     }
@@ -193,6 +196,47 @@ impl Tracks {
             key,
             self.add_track(timeline, dictionary, site, key, (name.text(" (given times)").bytes(), None))?,
         ))
+    }
+
+    /// Lets the input's next events find their track at once. It stays so until `forget_recent`.
+    pub fn remember_current(&mut self, site: &Site<'_>) -> Result<(), Cause> {
+        let cpu = self.cpu(site)?;
+        let subject = cpu.running().unwrap_or((TrackKind::Thread, cpu.thread));
+        let track = self.tracks.get(key_of(site.emitter.process, site.emitter.thread, subject));
+        let own = track.filter(|track| subject.0 != TrackKind::Thread || track.input == site.input as u32);
+        own.map_or(Ok(()), |track| self.recent.set(site.input, track.container, track.stack))
+    }
+
+    /// Call it before anything that may change who is running, or take a stack from its track.
+    pub fn forget_recent(&mut self) {
+        self.recent.clear();
+    }
+
+    /// Like `current`, if that is remembered.
+    #[inline(always)]
+    pub fn recent(&self, input: usize) -> Option<ContainerId> {
+        Some(self.recent.get(input)?.0)
+    }
+
+    /// Like `begin_span`. `None`, with nothing done, unless the track and its stack are remembered.
+    #[inline(always)]
+    pub fn begin_recent_span(
+        &mut self,
+        input: usize,
+        span: SpanKey,
+        name: Name,
+    ) -> Result<Option<ContainerId>, Cause> {
+        let Some((container, stack)) = self.recent.get(input).filter(|recent| recent.1 != NO_STACK) else {
+            return Ok(None);
+        };
+        self.spans.push(stack, span, name).map(|()| Some(container))
+    }
+
+    /// Likewise for the end of the newest span.
+    #[inline(always)]
+    pub fn end_recent_span(&mut self, input: usize, span: SpanKey) -> Option<ContainerId> {
+        let (container, stack) = self.recent.get(input)?;
+        self.spans.pop_if(stack, span).then_some(container)
     }
 
     /// Notes a span on the current track, which it returns for the caller to push the state.
@@ -331,6 +375,7 @@ impl Tracks {
         key: Key,
     ) -> Result<(), Cause> {
         let Some(track) = self.tracks.remove(key) else { return Ok(()) };
+        self.forget_recent();
         if track.stack != NO_STACK {
             self.abandon_all(timeline, track.stack)?;
             self.spans.release(track.stack)?;

@@ -1,14 +1,16 @@
 //! Texts that are written once, and afterwards by number.
 
-use super::messages::{Annotation, DebugAnnotation, InternedData, InternedString};
+use super::messages::{InternedData, InternedString, annotation, event};
+use super::wire::{begin_sized, end_sized, push_fixed, push_number};
 use crate::timeline::model::{Field, Fields, Label, distinct_names, entry_for};
 use foldhash::HashMap;
+use tracekit_core::Value;
 
 /// Fields can have a new text each time, so only the first few megabytes of them are remembered.
 const TEXT_BUDGET_BYTES: usize = 4 << 20;
 const ENTRY_BYTES: usize = 64;
 
-type Table = HashMap<Box<str>, u64>;
+type Table = HashMap<Box<[u8]>, u64>;
 
 #[derive(Default)]
 pub struct Interner {
@@ -28,9 +30,9 @@ pub struct Interner {
 }
 
 fn intern<'a>(table: &mut Table, text: &str, news: impl FnOnce() -> &'a mut Vec<InternedString>) -> u64 {
-    table.get(text).copied().unwrap_or_else(|| {
+    table.get(text.as_bytes()).copied().unwrap_or_else(|| {
         let iid = table.len() as u64 + 1;
-        table.insert(text.into(), iid);
+        table.insert(text.as_bytes().into(), iid);
         news().push(InternedString { iid, text: text.into() });
         iid
     })
@@ -43,6 +45,7 @@ fn key_of(name: &str) -> String {
 
 impl Interner {
     /// The category and the name.
+    #[inline]
     pub fn label(&mut self, label: &Label) -> [u64; 2] {
         *entry_for(&mut self.labels, label).get_or_insert_with(|| {
             let news = self.news.get_or_insert_default();
@@ -54,10 +57,7 @@ impl Interner {
     }
 
     /// The fields of an end need the list that its `start` had.
-    pub fn annotations(&mut self, start: Option<u32>, fields: Fields<'_>) -> Vec<DebugAnnotation> {
-        if fields.is_empty() {
-            return Vec::new();
-        }
+    pub fn push_annotations(&mut self, out: &mut Vec<u8>, start: Option<u32>, fields: Fields<'_>) {
         let list = fields.list;
         let iids = self.list_iids.entry((start, list.id.0)).or_insert_with(|| {
             let names = match start {
@@ -71,26 +71,32 @@ impl Interner {
             let news = &mut self.news.get_or_insert_default().debug_annotation_names;
             names.iter().map(|name| intern(&mut self.field_names, name, || news)).collect()
         });
-        let mut annotations: Vec<_> =
-            iids.iter().map(|&name_iid| DebugAnnotation { name_iid, value: None }).collect();
-        for (annotation, (_, field)) in annotations.iter_mut().zip(fields.iter()) {
-            annotation.value = Some(self.value(field));
-        }
-        annotations
-    }
-
-    fn value(&mut self, field: Field<'_>) -> Annotation {
-        match field {
-            Field::Unsigned(number) => Annotation::Unsigned(number),
-            Field::Signed(number) => Annotation::Signed(number),
-            Field::Real(number) => Annotation::Real(number),
-            Field::Text(text) if self.text_bytes < TEXT_BUDGET_BYTES || self.texts.contains_key(&*text) => {
-                Annotation::InternedText(intern(&mut self.texts, &text, || {
-                    self.text_bytes += ENTRY_BYTES + text.len();
-                    &mut self.news.get_or_insert_default().debug_annotation_string_values
-                }))
+        for (&name_iid, &value) in iids.iter().zip(fields.values) {
+            let start = begin_sized(out, event::ANNOTATION);
+            push_number(out, annotation::NAME_IID, name_iid);
+            // A text that is found as it is needed no escapes.
+            let known = if let Value::Text(text) = value { self.texts.get(text) } else { None };
+            match known.ok_or_else(|| value.into()) {
+                Ok(&iid) => push_number(out, annotation::TEXT_IID, iid),
+                Err(Field::Unsigned(number)) => push_number(out, annotation::UNSIGNED, number),
+                Err(Field::Signed(number)) => push_number(out, annotation::SIGNED, number.cast_unsigned()),
+                Err(Field::Real(number)) => push_fixed(out, annotation::REAL, number.to_bits()),
+                Err(Field::Text(text))
+                    if self.text_bytes < TEXT_BUDGET_BYTES || self.texts.contains_key(text.as_bytes()) =>
+                {
+                    let iid = intern(&mut self.texts, &text, || {
+                        self.text_bytes += ENTRY_BYTES + text.len();
+                        &mut self.news.get_or_insert_default().debug_annotation_string_values
+                    });
+                    push_number(out, annotation::TEXT_IID, iid);
+                }
+                Err(Field::Text(text)) => {
+                    let start = begin_sized(out, annotation::TEXT);
+                    out.extend_from_slice(text.as_bytes());
+                    end_sized(out, start);
+                }
             }
-            Field::Text(text) => Annotation::Text(text.into()),
+            end_sized(out, start);
         }
     }
 }

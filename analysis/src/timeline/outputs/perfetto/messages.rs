@@ -3,38 +3,50 @@
 
 use prost::Message;
 
-pub const STATE_CLEARED: u32 = 1;
-pub const NEEDS_STATE: u32 = 2;
+pub const STATE_CLEARED: u64 = 1;
+pub const NEEDS_STATE: u64 = 2;
 
-pub const SLICE_BEGIN: u32 = 1;
-pub const SLICE_END: u32 = 2;
-pub const INSTANT: u32 = 3;
-pub const COUNTER: u32 = 4;
+pub const SLICE_BEGIN: u64 = 1;
+pub const SLICE_END: u64 = 2;
+pub const INSTANT: u64 = 3;
+pub const COUNTER: u64 = 4;
 
 pub const ORDER_BY_RANK: u32 = 3;
 pub const NEVER_MERGE: u32 = 2;
 
-/// Traces that are written one after the other are one trace.
-#[derive(Message)]
-pub struct Trace {
-    #[prost(message, optional, tag = "1")]
-    pub packet: Option<TracePacket>,
+/// The one field of `Trace`. Traces that are written one after the other are one trace.
+pub const PACKET: u64 = 1;
+
+/// Fields of `TracePacket`.
+pub mod packet {
+    pub const TIMESTAMP: u64 = 8;
+    pub const SEQUENCE_ID: u64 = 10;
+    pub const TRACK_EVENT: u64 = 11;
+    pub const INTERNED_DATA: u32 = 12;
+    pub const SEQUENCE_FLAGS: u64 = 13;
+    pub const TRACK_DESCRIPTOR: u32 = 60;
 }
 
-#[derive(Message)]
-pub struct TracePacket {
-    #[prost(uint64, optional, tag = "8")]
-    pub timestamp: Option<u64>,
-    #[prost(uint32, tag = "10")]
-    pub trusted_packet_sequence_id: u32,
-    #[prost(message, optional, tag = "11")]
-    pub track_event: Option<TrackEvent>,
-    #[prost(message, optional, boxed, tag = "12")]
-    pub interned_data: Option<Box<InternedData>>,
-    #[prost(uint32, tag = "13")]
-    pub sequence_flags: u32,
-    #[prost(message, optional, boxed, tag = "60")]
-    pub track_descriptor: Option<Box<TrackDescriptor>>,
+/// Fields of `TrackEvent`.
+pub mod event {
+    pub const CATEGORY_IID: u64 = 3;
+    pub const ANNOTATION: u64 = 4;
+    pub const TYPE: u64 = 9;
+    pub const NAME_IID: u64 = 10;
+    pub const TRACK_UUID: u64 = 11;
+    pub const COUNTER_VALUE: u64 = 44;
+    pub const FLOW_ID: u64 = 47;
+    pub const TERMINATING_FLOW_ID: u64 = 48;
+}
+
+/// Fields of `DebugAnnotation`.
+pub mod annotation {
+    pub const NAME_IID: u64 = 1;
+    pub const UNSIGNED: u64 = 3;
+    pub const SIGNED: u64 = 4;
+    pub const REAL: u64 = 5;
+    pub const TEXT: u64 = 6;
+    pub const TEXT_IID: u64 = 17;
 }
 
 #[derive(Message)]
@@ -55,48 +67,6 @@ pub struct TrackDescriptor {
     pub description: String,
     #[prost(uint32, tag = "15")]
     pub sibling_merge_behavior: u32,
-}
-
-#[derive(Message)]
-pub struct TrackEvent {
-    #[prost(uint64, optional, tag = "3")]
-    pub category_iid: Option<u64>,
-    #[prost(message, repeated, tag = "4")]
-    pub debug_annotations: Vec<DebugAnnotation>,
-    #[prost(uint32, tag = "9")]
-    pub kind: u32,
-    #[prost(uint64, optional, tag = "10")]
-    pub name_iid: Option<u64>,
-    #[prost(uint64, tag = "11")]
-    pub track_uuid: u64,
-    #[prost(double, optional, tag = "44")]
-    pub double_counter_value: Option<f64>,
-    #[prost(fixed64, optional, tag = "47")]
-    pub flow_id: Option<u64>,
-    #[prost(fixed64, optional, tag = "48")]
-    pub terminating_flow_id: Option<u64>,
-}
-
-#[derive(Message)]
-pub struct DebugAnnotation {
-    #[prost(uint64, tag = "1")]
-    pub name_iid: u64,
-    #[prost(oneof = "Annotation", tags = "3, 4, 5, 6, 17")]
-    pub value: Option<Annotation>,
-}
-
-#[derive(prost::Oneof)]
-pub enum Annotation {
-    #[prost(uint64, tag = "3")]
-    Unsigned(u64),
-    #[prost(int64, tag = "4")]
-    Signed(i64),
-    #[prost(double, tag = "5")]
-    Real(f64),
-    #[prost(string, tag = "6")]
-    Text(String),
-    #[prost(uint64, tag = "17")]
-    InternedText(u64),
 }
 
 #[derive(Message)]

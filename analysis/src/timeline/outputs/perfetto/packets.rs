@@ -2,11 +2,13 @@
 
 use super::interning::Interner;
 use super::messages::*;
+use super::wire::{begin_sized, end_sized, push_fixed, push_number};
+use crate::timeline::destination::Buffered;
 use crate::timeline::model::{Container, Event, Fields, Interval, Label, Transition};
 use foldhash::HashMap;
-use prost::Message;
+use prost::encoding::message;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use tracekit_core::timeline::TypeId;
 
 /// The importer drops slices that are 512 deep, so deeper states go on to further tracks.
@@ -19,8 +21,8 @@ pub struct Slice {
     field_list: u32,
 }
 
-pub struct Packets<W> {
-    pub out: W,
+pub struct Packets {
+    pub out: Buffered,
     interner: Interner,
     /// By container, the type of state that is on its own track.
     own_types: HashMap<u32, TypeId>,
@@ -30,7 +32,17 @@ pub struct Packets<W> {
     flow_count: u64,
     has_root_track: bool,
     has_begun: bool,
-    bytes: Vec<u8>,
+}
+
+struct TrackEvent<'a> {
+    time: u64,
+    kind: u64,
+    track_uuid: u64,
+    label: Option<&'a Label>,
+    /// Those of an end come with the list that its start had.
+    fields: Option<(Option<u32>, Fields<'a>)>,
+    /// A field of eight bytes, and those.
+    fixed: Option<(u64, u64)>,
 }
 
 /// Odd numbers are for containers, and even ones for the tracks inside them.
@@ -38,18 +50,10 @@ fn uuid_of(container: &Container) -> u64 {
     u64::from(container.id) * 2 + 1
 }
 
-impl<W: Write> Packets<W> {
-    pub fn new(out: W) -> Self {
-        let (
-            interner,
-            own_types,
-            inner_tracks,
-            inner_track_count,
-            flow_count,
-            has_root_track,
-            has_begun,
-            bytes,
-        ) = Default::default();
+impl Packets {
+    pub fn new(out: Buffered) -> Self {
+        let (interner, own_types, inner_tracks, inner_track_count, flow_count, has_root_track, has_begun) =
+            Default::default();
         Self {
             out,
             interner,
@@ -59,26 +63,51 @@ impl<W: Write> Packets<W> {
             flow_count,
             has_root_track,
             has_begun,
-            bytes,
         }
     }
 
-    fn write(&mut self, mut packet: TracePacket) -> io::Result<()> {
-        packet.trusted_packet_sequence_id = 1;
-        packet.sequence_flags =
-            if std::mem::replace(&mut self.has_begun, true) { NEEDS_STATE } else { STATE_CLEARED };
-        packet.interned_data = self.interner.news.take();
-        self.bytes.clear();
-        Trace { packet: Some(packet) }.encode(&mut self.bytes)?;
-        self.out.write_all(&self.bytes)
+    /// Writes a packet with one of these, or with neither.
+    #[inline(always)]
+    fn write(&mut self, event: Option<TrackEvent<'_>>, track: Option<&TrackDescriptor>) -> io::Result<()> {
+        let out = &mut self.out.bytes;
+        let start = begin_sized(out, PACKET);
+        if let Some(event) = &event {
+            push_number(out, packet::TIMESTAMP, event.time);
+        }
+        push_number(out, packet::SEQUENCE_ID, 1);
+        if let Some(TrackEvent { kind, track_uuid, label, fields, fixed, .. }) = event {
+            let (start, iids) =
+                (begin_sized(out, packet::TRACK_EVENT), label.map(|label| self.interner.label(label)));
+            if let Some([category, _]) = iids {
+                push_number(out, event::CATEGORY_IID, category);
+            }
+            if let Some((start_list, fields)) = fields.filter(|(_, fields)| !fields.is_empty()) {
+                self.interner.push_annotations(out, start_list, fields);
+            }
+            push_number(out, event::TYPE, kind);
+            if let Some([_, name]) = iids {
+                push_number(out, event::NAME_IID, name);
+            }
+            push_number(out, event::TRACK_UUID, track_uuid);
+            if let Some((field, bits)) = fixed {
+                push_fixed(out, field, bits);
+            }
+            end_sized(out, start);
+        }
+        if let Some(news) = self.interner.news.take() {
+            message::encode(packet::INTERNED_DATA, &*news, out);
+        }
+        let flags = if std::mem::replace(&mut self.has_begun, true) { NEEDS_STATE } else { STATE_CLEARED };
+        push_number(out, packet::SEQUENCE_FLAGS, flags);
+        if let Some(track) = track {
+            message::encode(packet::TRACK_DESCRIPTOR, track, out);
+        }
+        end_sized(out, start);
+        self.out.write_if_full()
     }
 
     fn write_track(&mut self, track: TrackDescriptor) -> io::Result<()> {
-        self.write(TracePacket { track_descriptor: Some(Box::new(track)), ..Default::default() })
-    }
-
-    fn write_event(&mut self, time: u64, event: TrackEvent) -> io::Result<()> {
-        self.write(TracePacket { timestamp: Some(time), track_event: Some(event), ..Default::default() })
+        self.write(None, Some(&track))
     }
 
     /// The root has a track only if something happens on it.
@@ -124,15 +153,11 @@ impl<W: Write> Packets<W> {
         self.write_track(track).map(|()| uuid)
     }
 
-    fn track_event(&mut self, kind: u32, track_uuid: u64, label: &Label, fields: Fields<'_>) -> TrackEvent {
-        let [category_iid, name_iid] = self.interner.label(label).map(Some);
-        let debug_annotations = self.interner.annotations(None, fields);
-        TrackEvent { kind, track_uuid, category_iid, name_iid, debug_annotations, ..Default::default() }
-    }
-
-    fn instant(&mut self, event: &Event<'_>) -> io::Result<TrackEvent> {
-        let track = self.own_track(event.container)?;
-        Ok(self.track_event(INSTANT, track, event.label, event.fields))
+    /// `flow` is the field for a flow's id, and that.
+    fn instant(&mut self, event: &Event<'_>, flow: Option<(u64, u64)>) -> io::Result<()> {
+        let (time, track_uuid) = (event.time, self.own_track(event.container)?);
+        let (label, fields) = (Some(&**event.label), Some((None, event.fields)));
+        self.write(Some(TrackEvent { time, kind: INSTANT, track_uuid, label, fields, fixed: flow }), None)
     }
 
     pub fn begin_container(&mut self, container: &Container) -> io::Result<()> {
@@ -166,47 +191,41 @@ impl<W: Write> Packets<W> {
             Some(outer) if depth % DEPTH_LIMIT != 0 => outer.data.track_uuid,
             _ => self.track(state.container, (state.of, Some(depth / DEPTH_LIMIT)), label)?,
         };
-        let begin = self.track_event(SLICE_BEGIN, track_uuid, label, state.fields);
         state.own.data = Slice { track_uuid, field_list: state.fields.list.id.0 };
-        self.write_event(state.time, begin)
+        let (time, label, fields) = (state.time, Some(&**label), Some((None, state.fields)));
+        self.write(Some(TrackEvent { time, kind: SLICE_BEGIN, track_uuid, label, fields, fixed: None }), None)
     }
 
     pub fn end_slice(&mut self, state: &Transition<'_, Slice>) -> io::Result<()> {
         let Slice { track_uuid, field_list } = state.own.data;
-        let debug_annotations = self.interner.annotations(Some(field_list), state.fields);
-        self.write_event(
-            state.time,
-            TrackEvent { kind: SLICE_END, track_uuid, debug_annotations, ..Default::default() },
+        let (time, fields) = (state.time, Some((Some(field_list), state.fields)));
+        self.write(
+            Some(TrackEvent { time, kind: SLICE_END, track_uuid, label: None, fields, fixed: None }),
+            None,
         )
     }
 
     pub fn event(&mut self, event: &Event<'_>) -> io::Result<()> {
-        let instant = self.instant(event)?;
-        self.write_event(event.time, instant)
+        self.instant(event, None)
     }
 
     pub fn counter(&mut self, interval: &Interval) -> io::Result<()> {
         let track_uuid = self.track(&interval.container, (interval.of, None), &interval.label)?;
-        let sample = TrackEvent {
-            kind: COUNTER,
-            track_uuid,
-            double_counter_value: Some(interval.value),
-            ..Default::default()
-        };
-        self.write_event(interval.span.start, sample)
+        let (time, fixed) = (interval.span.start, Some((event::COUNTER_VALUE, interval.value.to_bits())));
+        self.write(
+            Some(TrackEvent { time, kind: COUNTER, track_uuid, label: None, fields: None, fixed }),
+            None,
+        )
     }
 
     pub fn flow(&mut self, start: &Event<'_>, end: &Event<'_>) -> io::Result<()> {
         self.flow_count += 1;
-        let flow_id = Some(self.flow_count);
-        let tail = TrackEvent { flow_id, ..self.instant(start)? };
-        self.write_event(start.time, tail)?;
-        let head = TrackEvent { terminating_flow_id: flow_id, ..self.instant(end)? };
-        self.write_event(end.time, head)
+        self.instant(start, Some((event::FLOW_ID, self.flow_count)))?;
+        self.instant(end, Some((event::TERMINATING_FLOW_ID, self.flow_count)))
     }
 
     /// An empty file would not be recognised.
     pub fn finish(&mut self) -> io::Result<()> {
-        if self.has_begun { Ok(()) } else { self.write(TracePacket::default()) }
+        if self.has_begun { Ok(()) } else { self.write(None, None) }
     }
 }

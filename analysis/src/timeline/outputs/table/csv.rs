@@ -98,18 +98,20 @@ impl Encoder for Csv {
         cells
     }
 
+    #[inline(always)]
     fn write(&mut self, row: Row<'_, Self>) -> io::Result<()> {
         self.write_heading();
         let line = &mut self.out.bytes;
         line.extend_from_slice(row.kind.name().as_bytes());
         line.extend_from_slice(&row.container.text);
         line.extend_from_slice(row.label);
-        for number in [row.span.start, row.span.end, row.span.end - row.span.start, row.depth as u64] {
-            push_number(line, number);
-        }
-        if row.value.to_bits() == 0 {
-            line.extend_from_slice(b",0.0");
+        push_number(line, row.span.start);
+        push_number(line, row.span.end);
+        push_number(line, row.span.end - row.span.start);
+        if row.depth < 10 && row.value.to_bits() == 0 {
+            line.extend_from_slice(&[b',', b'0' + row.depth as u8, b',', b'0', b'.', b'0']);
         } else {
+            push_number(line, row.depth as u64);
             line.push(b',');
             serde_json::to_writer(&mut *line, &row.value)?;
         }

@@ -167,6 +167,7 @@ impl Encoder for Parquet {
         [&label.type_name, &label.name].map(|text| Bytes::copy_from_slice(text.as_bytes()))
     }
 
+    #[inline(never)]
     fn write(&mut self, row: Row<'_, Self>) -> io::Result<()> {
         let (start, end) = (self.signed_time(row.span.start), self.signed_time(row.span.end));
         let fields = if row.fields.is_empty() {
