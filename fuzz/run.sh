@@ -42,7 +42,7 @@ make_jitdump_files() {
 # The start of a board's RAM after a fault, and its ELF file.
 make_fault_files() {
     arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -Os -funwind-tables -I../include -nostartfiles --specs=nano.specs \
-        -Wl,--gc-sections,-z,max-page-size=16,--defsym=flash_start=0,--defsym=ram_start=0x20000000 \
+        -Wl,--gc-sections,--strip-debug,-z,max-page-size=16,--defsym=flash_start=0,--defsym=ram_start=0x20000000 \
         -T../tests/c/cortex-m/link.ld ../tests/c/cortex-m/backtrace.c -o "$made/app.elf"
     for scene in task task-handler task-assembly; do
         (cd "$made" && qemu-system-arm -M mps2-an386 -display none -monitor none -serial none -kernel app.elf \
