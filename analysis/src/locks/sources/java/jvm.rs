@@ -239,10 +239,9 @@ impl Jvm {
     /// With its waiting brought up to date.
     fn lock(&mut self, object: u32) -> Option<&mut Contention> {
         let now = self.counted(self.now());
-        self.objects.get_mut(&object).map(|lock| {
-            lock.advance(now);
-            lock
-        })
+        let lock = self.objects.get_mut(&object)?;
+        lock.advance(now);
+        Some(lock)
     }
 
     fn begin_wait(&mut self, stream: &mut Stream, wait: Wait, object: u32) {
