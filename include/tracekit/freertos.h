@@ -8,7 +8,7 @@
 //     tk_freertos_start(memory, sizeof memory, &options);
 //
 // Begin each of your handlers with traceISR_ENTER(), and end it with portYIELD_FROM_ISR() or traceISR_EXIT().
-// Define TK_FREERTOS_NO_TICK to leave out SysTick's handler, whose time then counts as the tasks'.
+// Define TK_FREERTOS_NO_TICK to leave out the tick's handler, whose time then counts as the tasks'.
 // With TK_NO_TRACE defined it records nothing and needs no library.
 
 #if !defined(TRACEKIT_FREERTOS_H) && !defined(__ASSEMBLER__)
@@ -166,6 +166,11 @@ static inline void tk_freertos_handler_(uint32_t begins)
 #define traceISR_ENTER() tk_freertos_handler_(1u)
 #define traceISR_EXIT() tk_freertos_handler_(0u)
 #define traceISR_EXIT_TO_SCHEDULER() tk_freertos_handler_(0u)
+// The kernel's own timer handler for RISC-V calls none of those. Tasks catch up on ticks in a critical section.
+#if defined(__riscv) && defined(configMTIME_BASE_ADDRESS) && configMTIME_BASE_ADDRESS != 0
+#define traceENTER_xTaskIncrementTick() (xCriticalNesting == 0 ? traceISR_ENTER() : (void)0)
+#define traceRETURN_xTaskIncrementTick(switches) (xCriticalNesting == 0 ? traceISR_EXIT() : (void)0)
+#endif
 // So that no wrap of the clock goes unseen, even where the tick records nothing.
 #define traceTASK_INCREMENT_TICK(count) ((void)tk_recorder_tick(tk_freertos_.recorder))
 

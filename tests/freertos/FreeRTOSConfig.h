@@ -10,6 +10,7 @@
 #else
 #define configCPU_CLOCK_HZ 25000000
 #define configMAX_SYSCALL_INTERRUPT_PRIORITY 0x40
+#define TK_FREERTOS_NO_TICK
 #endif
 #define configTICK_RATE_HZ 1000
 #define configTICK_TYPE_WIDTH_IN_BITS TICK_TYPE_WIDTH_32_BITS
@@ -28,7 +29,6 @@
 #define INCLUDE_vTaskPrioritySet 1
 #define INCLUDE_vTaskSuspend 1
 
-#define TK_FREERTOS_NO_TICK
 #include <tracekit/freertos.h>
 
 #endif

@@ -112,9 +112,11 @@ fn the_port_records_each_kernel_call(target: Option<Microcontroller>, port: &[&s
     let text = run_with_input(&mut tracekit("dump", "-"), &from_hex(&target.run(&program))).ok();
     let events = events_of(&text).into_iter().skip_while(|event| !event.starts_with("switch to director"));
     let events: Vec<_> = events.filter(|event| !event.contains(" is ready")).collect();
-    // Only the Cortex-M raises interrupts.
+    // Only RISC-V records its ticks, which may come anywhere, and only the Cortex-M raises interrupts.
+    let (events, tick) = (events.join("\n"), "\nenter tick\nreturn from interrupt");
+    assert_eq!(events.matches(tick).count() >= 3, !target.is_arm(), "{text}");
     let wanted = KERNEL_EVENTS.lines().take_while(|line| target.is_arm() || *line != "enter marked");
-    assert_eq!(events, wanted.collect::<Vec<_>>(), "{text}");
+    assert_eq!(events.replace(tick, ""), wanted.collect::<Vec<_>>().join("\n"), "{text}");
 }
 
 #[test]

@@ -277,6 +277,18 @@ impl Microcontroller {
         let unnamed =
             run_with_input(&mut tracekit("dump", "-"), &captures[1]).exits(0).says("--symbols").stdout;
         assert!(unnamed.contains("later  value=9") && !unnamed.contains("level"), "{unnamed}");
+
+        // A build that only renames a type has everything in the same place.
+        let mut renamed = std::fs::read(program).unwrap();
+        for at in 0..renamed.len() {
+            if renamed[at..].starts_with(b"level\0") {
+                renamed[at] = b'b';
+            }
+        }
+        let other = program.with_extension("other");
+        std::fs::write(&other, renamed).unwrap();
+        let ran = run_with_input(tracekit("dump", "-").arg("--symbols").arg(other), &captures[1]);
+        assert_eq!(ran.says("is of another build").stdout, unnamed);
     }
 
     /// No section is for debuggers, and none is marked as making unaligned accesses.

@@ -76,16 +76,16 @@ impl<'a> Segments<'a> {
             (check == wanted || is_withdrawn).then_some((event, bytes.len(), is_withdrawn))
         };
         // The start event is in flash if the declarations are.
-        let (constants, constant_bytes) = (self.wide(at::CONSTANTS).unwrap_or(0), header(at::CONSTANT_BYTES));
+        let (constants, constant_bytes) = (header(at::CONSTANTS) as u64, header(at::CONSTANT_BYTES) as u64);
         let hello = description_at(0).filter(|found| found.0.number == HELLO);
         match &hello {
             Some((event, ..)) => out.event((HELLO, ticks, 0), event.values.iter().copied())?,
             None => out.stand_in_for_hello(ticks)?,
         }
-        let name = |out: &mut Output, kind: NameKind, id: u64, number: usize| {
+        let name = |out: &mut Output, kind: NameKind, id: u64, number: u64| {
             let mut buffer = [0; 16];
             let mut hex = TextBuilder::new(&mut buffer);
-            hex.wide_hex(number as u64);
+            hex.wide_hex(number);
             let values = [Value::U64(id), Value::U8(kind as u8), Value::Text(b""), Value::Text(hex.bytes())];
             if id == 0 { Ok(()) } else { out.event((NAME, ticks, 0), values.into_iter()) }
         };
@@ -105,6 +105,7 @@ impl<'a> Segments<'a> {
             }
             at += len;
         }
+        name(out, NameKind::Checksum, constants, constant_bytes << 32 | header(at::CONSTANTS_CHECK) as u64)?;
         // This comes after all that tells builds apart, so that no other build's declarations are read.
         name(out, NameKind::Constants, constants, constant_bytes)
     }

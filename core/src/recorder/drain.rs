@@ -82,8 +82,8 @@ impl Drain {
                 let out = out.number(ring.counter(at::RATE)).number(self.sequence);
                 let room = packet.to(end) - CLOSING_BYTES;
                 let full = packet.skip((room - SHORT_BYTES).min(FULL_BYTES));
-                let mut batch = Batch::new(self, [out, full, packet.skip(room)], start.to(packet) == 0);
-                if !batch.fill(ring) {
+                let mut batch = Batch::new([out, full, packet.skip(room)], start.to(packet) == 0);
+                if !batch.fill(self, ring) {
                     retries -= 1;
                     continue;
                 }
@@ -137,22 +137,20 @@ impl<'a> Batch<'a> {
     /// # Safety
     /// The three places are in this order in one buffer, and a short event fits between the last two.
     #[inline(always)]
-    pub unsafe fn new(drain: &Drain, [out, full, end]: [Cursor<'a>; 3], is_all: bool) -> Self {
-        let mut batch = Self {
-            drain: Drain::default(),
-            base: 0,
-            out,
-            full,
-            end,
-            roomiest: if is_all { out } else { end },
-        };
-        batch.drain.copy_from(drain);
-        batch
+    pub unsafe fn new([out, full, end]: [Cursor<'a>; 3], is_all: bool) -> Self {
+        Self { drain: Drain::default(), base: 0, out, full, end, roomiest: if is_all { out } else { end } }
     }
 
-    /// Adds what comes next. Returns false if the writer came in between, and then nothing that was read counts.
+    /// Adds what comes next for this drain. Returns false if the writer came in between, and then nothing that was
+    /// read counts.
+    #[inline(always)]
+    pub fn fill(&mut self, drain: &Drain, ring: &Ring) -> bool {
+        self.drain.copy_from(drain);
+        self.add_unless_overtaken(ring)
+    }
+
     #[inline(never)]
-    pub fn fill(&mut self, ring: &Ring) -> bool {
+    fn add_unless_overtaken(&mut self, ring: &Ring) -> bool {
         let version = ring.version();
         self.add_all(ring, version);
         ring.is_current(version)

@@ -17,8 +17,8 @@ fn drain_and_check(drain: &mut Drain, ring: &Ring, accounted: &mut u64) {
     let mut bytes = [0; 256];
     let (start, end) = Cursor::ends_of(&mut bytes);
     // SAFETY: a short event fits the second half.
-    let mut batch = unsafe { Batch::new(drain, [start, start.skip(128), end], true) };
-    if !batch.fill(ring) {
+    let mut batch = unsafe { Batch::new([start, start.skip(128), end], true) };
+    if !batch.fill(drain, ring) {
         return;
     }
     drain.commit(&batch.drain, ring);

@@ -53,8 +53,9 @@ pub(crate) mod at {
     pub const EVENT_WORDS: usize = 18;
     /// The address of the function that made the ring, or 0.
     pub const ANCHOR: usize = 19;
-    /// The address of the descriptions that stay in flash, and their size.
+    /// The address of the descriptions that stay in flash, their checksum, and their size.
     pub const CONSTANTS: usize = 20;
+    pub const CONSTANTS_CHECK: usize = 21;
     pub const CONSTANT_BYTES: usize = 22;
     /// The low half of the count of events that the drain is done with.
     pub const TAKEN: usize = 23;
@@ -143,6 +144,9 @@ pub struct Ring {
     highest_type: Cell<u16>,
     /// The types up to this have constant declarations.
     constant_types: u16,
+    /// Where those are. The header's word is too narrow for it.
+    #[cfg(target_pointer_width = "64")]
+    constants: usize,
     overwrites: bool,
     /// The drain's function for long events, from the first of them on.
     pub(super) add_long: AtomicPtr<()>,

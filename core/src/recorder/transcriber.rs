@@ -71,8 +71,8 @@ impl Transcriber {
             let (start, _) = Cursor::ends_of(&mut scratch);
             #[allow(unsafe_code)]
             // SAFETY: a short event fits after the first byte.
-            let mut batch = unsafe { Batch::new(drain, [start, start.skip(1), start.skip(limit)], true) };
-            if !batch.fill(ring) {
+            let mut batch = unsafe { Batch::new([start, start.skip(1), start.skip(limit)], true) };
+            if !batch.fill(drain, ring) {
                 retries -= 1;
                 continue;
             }

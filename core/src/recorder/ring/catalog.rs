@@ -3,16 +3,29 @@
 use super::description::{Description, TYPE_AT, VALUES_AT, check_of};
 use super::{Ring, at};
 use crate::Cause;
+use crate::recorder::packets::checksum;
 use crate::recorder::vocabulary::FIRST_RESERVED;
-use crate::recorder::word::set_wide;
 
 impl Ring {
     /// Gives a new ring the descriptions that stay in flash, which declare the types from 1 to `highest`.
     #[inline(always)]
     pub fn set_constants(&mut self, descriptions: &'static [u8], highest: u16) {
-        set_wide(&self.header, at::CONSTANTS, descriptions.as_ptr().expose_provenance() as u64);
+        let address = descriptions.as_ptr().expose_provenance();
+        #[cfg(target_pointer_width = "64")]
+        (self.constants = address);
+        self.header[at::CONSTANTS].set(address as u32);
         self.header[at::CONSTANT_BYTES].set(descriptions.len() as u32);
         self.constant_types = highest;
+        self.header[at::CONSTANTS_CHECK].set(checksum(descriptions));
+    }
+
+    #[inline(always)]
+    fn constants(&self) -> *const u8 {
+        #[cfg(target_pointer_width = "64")]
+        let address = self.constants;
+        #[cfg(not(target_pointer_width = "64"))]
+        let address = self.header[at::CONSTANTS].get() as usize;
+        core::ptr::with_exposed_provenance(address)
     }
 
     #[inline(always)]
@@ -30,7 +43,7 @@ impl Ring {
     #[inline(always)]
     pub(in crate::recorder) fn description(&self, position: usize) -> Option<&[u8]> {
         let start = match position.checked_sub(self.header[at::CONSTANT_BYTES].get() as usize) {
-            None => core::ptr::with_exposed_provenance::<u8>(self.counter(at::CONSTANTS) as usize + position),
+            None => self.constants().wrapping_add(position),
             Some(at) if at < self.header[at::DESCRIBED].acquire() as usize => {
                 self.catalog().wrapping_add(at).cast_const()
             }
