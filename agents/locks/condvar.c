@@ -104,8 +104,7 @@ static void end_wait(void *state)
 {
     const struct condition_wait *wait = state;
     struct thread *thread = wait->thread;
-    /* A signal handler may have forked meanwhile. */
-    if (!process.state->has_file || wait->generation != process.generation)
+    if (has_forked_since(wait->generation))
         return;
     uint64_t now = ticks(), kept_out = wait->is_shown ? time_kept_out(thread, now) : 0;
     if (wait->is_shown)

@@ -30,6 +30,12 @@ struct process {
 
 extern HIDDEN struct process process;
 
+/* A signal handler may fork during a wait, which is then the parent's to count. */
+static inline bool has_forked_since(uint32_t generation)
+{
+    return !process.state->has_file || generation != process.generation;
+}
+
 /* Makes the file unless this process has one, and then is true. It keeps errno. */
 HIDDEN bool start_file(void);
 /* Likewise, and prepares all that counting needs. Either way, the real functions are then known. */

@@ -65,8 +65,7 @@ static int take_semaphore(const struct real *block, void *semaphore, const struc
         begin_sleep(&sleeping);
         result = call_blocking(block, semaphore, deadline);
         end_sleep(&sleeping, result != 0);
-        /* A signal handler may have forked meanwhile. */
-        if (!process.state->has_file || sleeping.generation != process.generation)
+        if (has_forked_since(sleeping.generation))
             return result;
     }
     if (result == 0)

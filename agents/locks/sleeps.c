@@ -23,8 +23,7 @@ static void stop_sleeping(void *state)
     const struct sleeping *sleeping = state;
     struct thread *thread = sleeping->thread;
     struct counters *counters = sleeping->counters;
-    /* A signal handler may have forked meanwhile. */
-    if (!process.state->has_file || sleeping->generation != process.generation)
+    if (has_forked_since(sleeping->generation))
         return;
     uint64_t now = ticks(), waited = elapsed(sleeping->began, now);
     if (sleeping->is_shown) {

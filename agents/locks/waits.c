@@ -102,8 +102,7 @@ static void stop_blocking(void *state)
     struct thread *thread = blocking->thread;
     struct counters *counters = blocking->lock->counters;
     const void *address = blocking->attempt->address;
-    /* A signal handler may have forked meanwhile. */
-    if (!process.state->has_file || blocking->generation != process.generation) {
+    if (has_forked_since(blocking->generation)) {
         blocking->thread = NULL;
         return;
     }

@@ -92,9 +92,10 @@ pub fn inner_id(pid: u32, thread: u32) -> u32 {
 
 /// A process that has ended stays in /proc until its parent has asked how.
 pub fn has_ended(pid: u32) -> bool {
-    threads_of(pid).into_iter().all(|thread| {
-        status(pid, thread, "State:").is_none_or(|state| ["(zombie)", "(dead)"].contains(&&*state))
-    })
+    let is_gone =
+        |thread| status(pid, thread, "State:").is_none_or(|state| ["(zombie)", "(dead)"].contains(&&*state));
+    // The main thread nearly always answers this, with no listing.
+    is_gone(pid) && threads_of(pid).into_iter().all(is_gone)
 }
 
 pub fn name_of(pid: u32, thread: u32) -> String {
