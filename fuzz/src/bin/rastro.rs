@@ -46,16 +46,16 @@ fn merged_in_runs(files: &[&[u8]]) -> Vec<Result<(usize, Gist), Damage>> {
     let (mut merge, mut all) = (merge_of(files), Vec::new());
     for turn in 0.. {
         let mut run = Vec::new();
-        let outcome = merge.offer_events(|input, _, event| {
-            (run.len() <= turn * 7 % 80).then(|| run.push((input, gist(event)))).is_some()
+        let outcome = merge.offer_events(|(input, stream), _, event| {
+            (run.len() <= turn * 7 % 80).then(|| run.push((stream, (input, gist(event))))).is_some()
         });
         if outcome.is_ok() && run.is_empty() {
             break;
         }
         if turn % 3 == 0 {
-            merge.put_back(run.drain(run.len() / 2..).map(|(input, _)| input));
+            merge.put_back(run.drain(run.len() / 2..).map(|(stream, _)| stream));
         }
-        all.extend(run.into_iter().map(Ok).chain(outcome.err().map(Err)));
+        all.extend(run.into_iter().map(|(_, event)| Ok(event)).chain(outcome.err().map(Err)));
     }
     all
 }
