@@ -12,3 +12,5 @@ mod any_format;
 mod boundary;
 /// cbindgen:ignore
 mod headroom;
+/// cbindgen:ignore
+mod math;
