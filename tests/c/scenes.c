@@ -56,6 +56,7 @@ static void gap(void)
 {
     static const tk_event_type *work;
     TK_DECLARE(recorder, work, TK_EVENT_SPAN, "work");
+    TK_RECORD(work);
     for (now = 1; now <= 80; now++) {
         if (now % 2)
             TK_RECORD(work);

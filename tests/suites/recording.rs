@@ -366,10 +366,11 @@ fn a_gap_shows_in_the_timeline_and_ends_what_was_open() {
     let directory = scratch();
     if has_viewers() {
         let (drawn, warnings) = converted(&packets(directory.path(), "gap"), None);
-        assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["31|lost events|39|the ring was full"]);
-        assert!(drawn.states().contains(&"thread 0|31|31|work".into()) && drawn.states().len() == 21);
+        assert_eq!(drawn.columns("Event", &[2, 3, 4, 5], 1e6), ["35|lost events|35|the ring was full"]);
+        let cut = ["thread 0|0|35|work", "thread 0|35|35|work"].map(String::from);
+        assert!(cut.iter().all(|state| drawn.states().contains(state)) && drawn.states().len() == 24);
         assert!(
-            warnings.starts_with("tracekit: warning: 39 lost events") && warnings.lines().count() == 1,
+            warnings.starts_with("tracekit: warning: 35 lost events") && warnings.lines().count() == 1,
             "{warnings}"
         );
     }
@@ -386,7 +387,7 @@ fn damaged_packets_are_reported_by_their_place() {
     let ran = run(&mut tracekit("dump", &file))
         .exits(3)
         .says(&format!("gap: byte {last}: damaged or missing packets"));
-    assert!(ran.stdout.ends_with("lost 39: the ring was full\n"), "{}", ran.stdout);
+    assert!(ran.stdout.ends_with("lost 35: the ring was full\n"), "{}", ran.stdout);
 }
 
 #[test]
