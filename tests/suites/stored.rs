@@ -7,7 +7,9 @@ use tracekit_core::symbols::NameTable;
 
 #[test]
 fn stored_traces_give_the_events_that_they_gave_when_written() {
-    for expected in entries(&data("stored/1"), 5, |name| name.ends_with(".expected.tsv")) {
+    let in_release =
+        |(release, count)| entries(&data(release), count, |name| name.ends_with(".expected.tsv"));
+    for expected in [("stored/1", 5), ("stored/2", 2)].into_iter().flat_map(in_release) {
         let trace = expected.with_extension("").with_extension("");
         assert!(run(tracekit("dump", &trace).arg("--format=tsv")).ok() == read(&expected), "{trace:?}");
         let warnings = run(tracekit("convert", &trace).args(["-o", "/dev/null"])).exits(0).stderr;
@@ -15,17 +17,22 @@ fn stored_traces_give_the_events_that_they_gave_when_written() {
     }
 }
 
+/// Its program is gone, so a conversion warns that it has no names.
 #[test]
-fn a_stored_ring_of_format_2_gives_the_events_that_it_gave_when_written() {
-    let events = run(tracekit("dump", data("stored/3/board.dump")).arg("--format=tsv")).ok();
-    assert!(events == read(data("stored/3/board.dump.expected.tsv")));
+fn a_stored_trace_with_stacks_gives_its_events_and_its_profile() {
+    let trace = data("stored/2/heap");
+    assert!(run(tracekit("dump", &trace).arg("--format=tsv")).ok() == read(data("stored/2/heap.events.tsv")));
+    let summary = run(tracekit("summary", &trace).args(["--weight=size", "--format=json"])).exits(0).stdout;
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&summary).unwrap()["function_total"], 15360);
 }
 
 #[test]
 fn a_stored_name_table_gives_its_names() {
-    let bytes = std::fs::read(data("stored/1/firmware.names")).unwrap();
-    let found = NameTable::new(&bytes).unwrap().lookup(0x80013e8).unwrap().unwrap();
-    assert_eq!((found.name, found.offset), (&b"main"[..], 8));
+    for table in ["stored/1/firmware.names", "stored/2/firmware.names"] {
+        let bytes = std::fs::read(data(table)).unwrap();
+        let found = NameTable::new(&bytes).unwrap().lookup(0x80013e8).unwrap().unwrap();
+        assert_eq!((found.name, found.offset), (&b"main"[..], 8));
+    }
 }
 
 #[test]
@@ -36,7 +43,7 @@ fn stored_java_traces_give_their_waits() {
             run(report.arg(data(&format!("stored/{version}/java"))).args(["--format=json", "-o-"])).ok();
         serde_json::from_str::<serde_json::Value>(&report).unwrap()["processes"][0]["locks"][0].take()
     };
-    let (old, new) = (first_lock(1), first_lock(3));
+    let (old, new) = (first_lock(1), first_lock(2));
     assert_eq!((&old["contended"], &old["holders"]), (&4.into(), &serde_json::json!([])));
     assert_eq!((&new["name"], &new["contended"]), (&"Shop.STOCK".into(), &30.into()));
     assert_eq!(new["holders"][0]["stack"][0]["function"], "Shop.audit");

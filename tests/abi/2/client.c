@@ -80,7 +80,8 @@ static void stacks(void)
     CHECK(tk_recorder_open_folder("stacks", NULL, &recorder, NULL) == TK_OK);
     TK_DECLARE(recorder, sample, TK_EVENT_INSTANT, "sample", {TK_STACK, "stack"});
     TK_RECORD(sample, taken);
-    CHECK(tk_record_jit_code(recorder, 0x1000, 16, "method", 0) == TK_OK && tk_recorder_close(recorder, NULL) == TK_OK);
+    CHECK(tk_record_jit_code(recorder, 0x1000, 16, "method", 0) == TK_OK);
+    CHECK(tk_recorder_detach_thread(recorder) == TK_OK && tk_recorder_close(recorder, NULL) == TK_OK);
 
     tk_reader *reader;
     const tk_named_event *event;
@@ -90,8 +91,41 @@ static void stacks(void)
     tk_reader_close(reader);
 }
 
+static uint64_t count_up(void *ticks) { return ++*(uint64_t *)ticks; }
+
+static void kernel_events(void)
+{
+    static _Alignas(TK_ALIGN) uint8_t memory[TK_RING_SIZE(1024, 0)];
+    static const char build[] = "build";
+    uint8_t packets[1024];
+    uint64_t ticks = 0;
+    size_t len;
+    tk_recorder *recorder;
+    tk_ring_options options = {.size = sizeof options, .buffer_bytes = 1024, .clock = count_up, .user = &ticks};
+    CHECK(tk_recorder_init_ring(memory, sizeof memory, &options, &recorder) == TK_OK);
+    CHECK(tk_recorder_identify(recorder, build, sizeof build) == TK_OK);
+    CHECK(tk_recorder_name(recorder, TK_NAME_OBJECT, 1, "bus") == TK_OK);
+    CHECK(tk_record_task(recorder, 7, TK_TASK_CREATED, 2) == TK_OK && tk_record_priority_switch(recorder, 7, 2) == TK_OK);
+    CHECK(tk_record_object(recorder, 1, TK_OBJECT_MUTEX, TK_ACTION_TOOK, 0) == TK_OK);
+    CHECK(tk_recorder_drain(recorder, packets, sizeof packets, &len) == TK_OK);
+    FILE *file = fopen("board.bin", "wb");
+    CHECK(file && fwrite(packets, 1, len, file) == len && fclose(file) == 0);
+
+    tk_reader *reader;
+    const tk_event_batch *batch;
+    size_t objects = 0;
+    CHECK(tk_reader_open(NULL, &reader) == TK_OK && tk_reader_add_path(reader, "board.bin", NULL) == TK_OK);
+    while (tk_reader_next_batch(reader, &batch, NULL) == TK_OK)
+        for (size_t at = 0; at < batch->count; at++)
+            objects += batch->types[at] == 16362 && batch->field_starts[at + 1] - batch->field_starts[at] == 4;
+    CHECK(objects == 1);
+    tk_reader_close(reader);
+    CHECK(tk_lock_report_write("locks.json", &(tk_lock_report_options){.size = sizeof(tk_lock_report_options), .source = "board.bin"},
+                               NULL) == TK_OK);
+}
+
 int main(void)
 {
-    frames(), by_name(), stacks();
+    frames(), by_name(), stacks(), kernel_events();
     return client_of_release_1();
 }

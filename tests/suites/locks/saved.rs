@@ -50,9 +50,11 @@ fn a_saved_report_reads_back_whole() {
 }
 
 #[test]
-fn a_report_of_the_first_release_reads_back() {
-    let text = report_on(&data("stored/1/shop.json"), &[]).ok();
-    assert!(text.contains("stock_lock: mutex") && text.contains("10x  audit (shop.c:35)"), "{text}");
+fn a_report_of_each_release_reads_back() {
+    for report in ["stored/1/shop.json", "stored/2/shop.json"] {
+        let text = report_on(&data(report), &[]).ok();
+        assert!(text.contains("stock_lock: mutex") && text.contains("10x  audit (shop.c:35)"), "{text}");
+    }
 }
 
 #[test]
