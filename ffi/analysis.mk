@@ -21,7 +21,7 @@ build/lib/libtracekit-analysis.a: build/obj/analysis.o build/obj/hosted.o
 # It stays loaded, since a space keeps the function that frees its debug information.
 build/lib/libtracekit-analysis.so: build/obj/analysis.o build/obj/hosted.o ffi/exports.map
 	@mkdir -p $(@D)
-	$(CC) -shared $(filter %.o,$^) -o $@.1 -pthread -ldl -lm $(LDFLAGS) \
+	$(CC) -shared $(filter %.o,$^) -o $@.1 -pthread -ldl $(LDFLAGS) \
 		-Wl,-soname,$(@F).1,--version-script=ffi/exports.map,--gc-sections,-z,defs,-z,now,-z,nodelete
 	$(call split-debug,$@.1)
 	ln -sf $(@F).1 $@
@@ -30,4 +30,4 @@ examples: $(patsubst c-examples/analysis/%.c,build/examples/%,$(wildcard c-examp
 
 build/examples/%: c-examples/analysis/%.c include/tracekit/analysis.h build/lib/libtracekit-analysis.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -Wall -Wextra -pthread -Iinclude $< build/lib/libtracekit-analysis.a -ldl -lm -o $@ $(LDFLAGS)
+	$(CC) $(CFLAGS) -Wall -Wextra -pthread -Iinclude $< build/lib/libtracekit-analysis.a -ldl -o $@ $(LDFLAGS)

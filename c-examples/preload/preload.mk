@@ -7,7 +7,7 @@ examples: $(patsubst c-examples/preload/%.c,build/examples/lib%.so,$(wildcard c-
 
 build/examples/lib%.so: c-examples/preload/%.c include/tracekit/analysis.h build/lib/libtracekit-analysis.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -Wall -Wextra $(PRELOAD_FLAGS) -Iinclude $< build/lib/libtracekit-analysis.a -ldl -lm -o $@ $(LDFLAGS)
+	$(CC) $(CFLAGS) -Wall -Wextra $(PRELOAD_FLAGS) -Iinclude $< build/lib/libtracekit-analysis.a -ldl -o $@ $(LDFLAGS)
 
 .PHONY: lint-preload
 lint: lint-preload

@@ -99,7 +99,6 @@ static void kernel_events(void)
     static const char build[] = "build";
     uint8_t packets[1024];
     uint64_t ticks = 0;
-    size_t len;
     tk_recorder *recorder;
     tk_ring_options options = {.size = sizeof options, .buffer_bytes = 1024, .clock = count_up, .user = &ticks};
     CHECK(tk_recorder_init_ring(memory, sizeof memory, &options, &recorder) == TK_OK);

@@ -32,14 +32,15 @@
 // A constant upper bound on tk_ring_size, given the same two options.
 #define TK_RING_SIZE(buffer_bytes, declaration_bytes) \
     (TK_RING_OVERHEAD_ + (size_t)(buffer_bytes) + ((declaration_bytes) != 0 ? (size_t)(declaration_bytes) : 1024u))
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#if (defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M') || (defined(__riscv) && __riscv_xlen == 32)
+#define TK_MICROCONTROLLER_ 1
 #define TK_RING_OVERHEAD_ 384u
 #else
 #define TK_RING_OVERHEAD_ 1024u
 #endif
 
-// The tk_jit functions need 64-bit atomics, which Cortex-M and 32-bit PowerPC lack.
-#if !(defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M') && !(defined(__powerpc__) && !defined(__powerpc64__))
+// The tk_jit functions need 64-bit atomics, which Cortex-M, 32-bit RISC-V and 32-bit PowerPC lack.
+#if !defined(TK_MICROCONTROLLER_) && !(defined(__powerpc__) && !defined(__powerpc64__))
 #define TK_HAS_JIT 1
 #endif
 
@@ -200,6 +201,85 @@
 
 // The id is that given to tk_record_interrupt.
 #define TK_ROW_INTERRUPT 4
+
+// In a ring, the object with the id that tk_record_object is given.
+#define TK_NAME_OBJECT 5
+
+// In a ring, says that the task with this id is the idle one. The name is ignored.
+#define TK_NAME_IDLE_TASK 6
+
+// What happens to a task. The value is its priority; a higher one is more urgent.
+#define TK_TASK_CREATED 1
+
+#define TK_TASK_DELETED 2
+
+// The value is its priority, inherited or not.
+#define TK_TASK_READY 3
+
+// The value is its own new priority.
+#define TK_TASK_PRIORITY 4
+
+// The value is the priority that it gets from a waiter.
+#define TK_TASK_INHERITED 5
+
+// The value is the priority that it goes back to.
+#define TK_TASK_DISINHERITED 6
+
+#define TK_TASK_DELAYED 7
+
+#define TK_TASK_SUSPENDED 8
+
+// For this and the next three, the value is the notification's index.
+#define TK_TASK_NOTIFIED 9
+
+#define TK_TASK_AWAITS_NOTIFICATION 10
+
+#define TK_TASK_TOOK_NOTIFICATION 11
+
+#define TK_TASK_NOTIFICATION_TIMED_OUT 12
+
+// What tasks wait on.
+#define TK_OBJECT_MUTEX 1
+
+// A binary one.
+#define TK_OBJECT_SEMAPHORE 2
+
+#define TK_OBJECT_COUNTING_SEMAPHORE 3
+
+#define TK_OBJECT_QUEUE 4
+
+#define TK_OBJECT_EVENT_GROUP 5
+
+#define TK_OBJECT_STREAM_BUFFER 6
+
+// What is done to an object. The value is its capacity here, and elsewhere what it holds afterwards.
+#define TK_ACTION_CREATED 1
+
+#define TK_ACTION_DELETED 2
+
+#define TK_ACTION_TOOK 3
+
+#define TK_ACTION_GAVE 4
+
+// The running task begins to wait. For a mutex, the value is the task that holds it.
+#define TK_ACTION_BLOCKED_TAKING 5
+
+#define TK_ACTION_BLOCKED_GIVING 6
+
+// After a wait, it has timed out.
+#define TK_ACTION_TAKE_FAILED 7
+
+#define TK_ACTION_GIVE_FAILED 8
+
+#define TK_ACTION_TOOK_FROM_INTERRUPT 9
+
+#define TK_ACTION_GAVE_FROM_INTERRUPT 10
+
+// Ends a wait, but takes nothing.
+#define TK_ACTION_PEEKED 11
+
+// As TK_ACTION_BLOCKED_TAKING, for a wait that cannot last for ever, and so is no deadlock.
+#define TK_ACTION_BLOCKED_WITH_TIMEOUT 12
 
 // The root container, and its type.
 #define TK_TIMELINE_ROOT 0
@@ -526,6 +606,36 @@ typedef struct tk_event {
 // Must not call back into its reader.
 typedef ptrdiff_t (*tk_source_fn)(void *user, uint8_t *buffer, size_t capacity);
 
+// Who wrote an event: a file's thread, or one of the rings in a dump.
+typedef struct tk_origin {
+  // By custom the process or rank, and the thread.
+  uint64_t id1;
+  uint64_t id2;
+  const char *host;
+  // Which of the reader's inputs, from 0.
+  size_t input;
+} tk_origin;
+
+// Events in time order. It belongs to its reader, and lasts until the next call on that.
+// Later versions may add members at the end.
+typedef struct tk_event_batch {
+  // The inputs' own rate if they agree, and otherwise 10^9.
+  uint64_t ticks_per_second;
+  // At least 1.
+  size_t count;
+  // These three have an item for each event. Times are corrected by the sync file.
+  const uint64_t *ticks;
+  const uint32_t *types;
+  const uint32_t *writers;
+  // Event `i` has the fields from `field_starts[i]` up to, but not including, `field_starts[i + 1]`.
+  const uint32_t *field_starts;
+  // Those of all the events, one after the other.
+  const struct tk_field *fields;
+  size_t field_count;
+  // `origins[writers[i]]` wrote event `i`.
+  const struct tk_origin *origins;
+} tk_event_batch;
+
 typedef struct tk_declared_field {
   // TK_U8 to TK_STACK.
   size_t kind;
@@ -608,7 +718,7 @@ typedef struct tk_encoder_options {
 // The callbacks must be safe wherever events are recorded.
 typedef struct tk_ring_options {
   size_t size;
-  // Room for events, 64 bytes to 1 GB. One takes 16 bytes and its values.
+  // Room for events, 64 bytes to 1 GB. One takes 12 bytes and its values.
   size_t buffer_bytes;
   // Room for declarations and names. By default 1024.
   size_t declaration_bytes;
@@ -656,6 +766,18 @@ typedef struct tk_folder_options {
   // The version of that kind's events.
   uint32_t trace_kind_version;
 } tk_folder_options;
+#endif
+
+#if !defined(TK_HOSTED)
+// What TK_CONSTANT_RING, of tracekit/constant.h, defines. Only that macro makes one.
+typedef struct tk_constant_ring {
+  void *memory;
+  size_t buffer_bytes;
+  size_t declaration_bytes;
+  const uint8_t *descriptions;
+  size_t description_bytes;
+  size_t highest_type;
+} tk_constant_ring;
 #endif
 
 // Names are copied. One of more than 99 bytes is cut, and ends in `...`.
@@ -1122,8 +1244,9 @@ uint64_t tk_symbols_base(const struct tk_symbols *symbols);
 
 // Names the function that covers `address`, from a table that `tracekit symbolize --emit-table` wrote.
 // The table may have any alignment, and `len` may run past its end. `name` will point into it, and `offset`
-// is the distance from the function's start. A gap is TK_NOT_FOUND; a bad table is TK_UNKNOWN_FORMAT,
-// TK_UNSUPPORTED or TK_CORRUPT. Whatever the bytes, none is read past `len`.
+// is the distance from the function's start. A gap is TK_NOT_FOUND. What is no table is TK_UNKNOWN_FORMAT, and a later
+// version's TK_UNSUPPORTED. Damage that could change the answer is TK_CORRUPT, and so in firmware is the table of a
+// build that had this function elsewhere. Whatever the bytes, none is read past `len`.
 // Threads: any. Signals: safe, and wait-free.
 tk_status tk_name_table_lookup(const void *table,
                                size_t len,
@@ -1247,6 +1370,11 @@ tk_status tk_reader_unsynced_host(struct tk_reader *reader,
 // event before the damage; call again to go on with the others. See tk_reader_follow for TK_NEED_INPUT.
 tk_status tk_reader_next(struct tk_reader *reader, const struct tk_event **event, struct tk_error *error);
 
+// Like tk_reader_next, for the next several events at once. It is the fastest way to read a trace.
+tk_status tk_reader_next_batch(struct tk_reader *reader,
+                               const struct tk_event_batch **batch,
+                               struct tk_error *error);
+
 // Frees a reader; NULL is ignored.
 void tk_reader_close(struct tk_reader *reader);
 
@@ -1338,6 +1466,12 @@ tk_status tk_recorder_init_ring(void *memory,
                                 const struct tk_ring_options *options,
                                 struct tk_recorder **recorder);
 
+// Records the address and a checksum of `size` bytes of flash, such as the GNU build id's note or all code. The command then
+// refuses an ELF file that has other bytes there. Threads and signals: as for recording.
+tk_status tk_recorder_identify(struct tk_recorder *recorder,
+                               const void *start,
+                               size_t size);
+
 // Reads the clock of a ring, so that no wrap goes unseen. Between two wraps there must be an event or
 // this call. Threads and signals: as for recording.
 tk_status tk_recorder_tick(struct tk_recorder *recorder);
@@ -1351,7 +1485,8 @@ tk_status tk_recorder_announce(struct tk_recorder *recorder);
 // Signals: safe, unless another drain was interrupted and will go on.
 tk_status tk_recorder_drain(struct tk_recorder *recorder, void *buffer, size_t capacity, size_t *len);
 
-// Likewise, as the next part of a G2 rastro file. Use one of the two for a ring's whole life.
+// Likewise, as the next part of a G2 rastro file. A ring is drained in one of the two ways for its whole life,
+// and the other then gives TK_BAD_ARGUMENT.
 tk_status tk_recorder_drain_rastro(struct tk_recorder *recorder, void *buffer, size_t capacity, size_t *len);
 
 #if defined(TK_HOSTED)
@@ -1369,6 +1504,13 @@ tk_status tk_recorder_open_folder(const char *path,
 // or to give the file a second id other than the thread's; that is
 // TK_BAD_ARGUMENT once it has one. With `id` 0, any will do. Threads: any. Signals: no.
 tk_status tk_recorder_attach_thread(struct tk_recorder *recorder, uint64_t id);
+#endif
+
+#if defined(TK_HOSTED)
+// Leaves the calling thread's file to the next thread that has none, which spares a program with many short threads
+// a file for each. Readers show all who wrote to one file as one thread. From then on, a new file's second id has a
+// count before the seven digits of its thread's id. Threads: any. Signals: no.
+tk_status tk_recorder_detach_thread(struct tk_recorder *recorder);
 #endif
 
 #if defined(TK_HOSTED)
@@ -1420,11 +1562,24 @@ tk_status tk_recorder_close(struct tk_recorder *recorder,
                             struct tk_error *error);
 #endif
 
-// Declares a type of event. TK_FULL says that there is no room for it. Threads and signals: as for
-// recording. It takes a ring's critical section for much longer than an event does.
+#if !defined(TK_HOSTED)
+// Like tk_recorder_init_ring, and links far less code. `ring` gives the memory, its two sizes and the declarations.
+// Of the options, whose `size` is the whole struct's, those two sizes and the kind of trace are ignored.
+tk_status tk_recorder_init_constant(const struct tk_constant_ring *ring,
+                                    const struct tk_ring_options *options,
+                                    struct tk_recorder **recorder);
+#endif
+
+// Declares a type of event. TK_FULL says that there is no room for it. Threads and signals: as for recording.
 tk_status tk_recorder_declare(struct tk_recorder *recorder,
                               const struct tk_declaration *declaration,
                               const struct tk_event_type **type);
+
+// What TK_DECLARE calls. Like tk_recorder_declare, but with TK_FULL it also sets `type`, to one whose events are counted
+// as lost.
+tk_status tk_recorder_declare_counted(struct tk_recorder *recorder,
+                                      const struct tk_declaration *declaration,
+                                      const struct tk_event_type **type);
 
 // Records an instant, a counter's value, or the start of a span or flow. There is a value for each field,
 // in declared order: an integer or address as it is, a float as its bits, a text or a stack as its address. A directory
@@ -1443,6 +1598,19 @@ tk_status tk_record_checked(const struct tk_event_type *type,
                             const uint64_t *values,
                             uint32_t shape);
 
+// What they call instead in firmware for one number, given its halves, or for none and then with zeros. It is the
+// quickest, and does not check `type`'s alignment.
+void tk_record_number(const struct tk_event_type *type,
+                      uint32_t shape,
+                      uint32_t low,
+                      uint32_t high);
+
+// Likewise for the end of a span or flow.
+void tk_record_end_number(const struct tk_event_type *type, uint32_t shape, uint32_t low, uint32_t high);
+
+// What they call in firmware for up to five values of which none is a pointer. It links no code for texts.
+tk_status tk_record_numbers(const struct tk_event_type *type, const uint64_t *values, uint32_t shape);
+
 // From now on this thread or core runs `task`: any number, such as the address of its control block.
 tk_status tk_record_switch(struct tk_recorder *recorder, uint64_t task);
 
@@ -1452,13 +1620,33 @@ tk_status tk_record_interrupt(struct tk_recorder *recorder, uint32_t number);
 // The newest handler ends.
 tk_status tk_record_return(struct tk_recorder *recorder);
 
-// Names a track, TK_ROW_PROCESS to TK_ROW_INTERRUPT, in up to 99 bytes. Do it before the track's first event.
-// In a ring, a name takes room from the declarations. Threads and signals: as for recording.
-tk_status tk_recorder_name(struct tk_recorder *recorder, uint32_t row, uint64_t id, const char *name);
+// Gives a name of up to 99 bytes; `row` is TK_ROW_PROCESS to TK_NAME_IDLE_TASK. Do it before the first event with that
+// id. In a ring, an id may be named anew, and a name takes room from the declarations. TK_FULL says that there was
+// none: packets then still have the name, but a dump only until it is overwritten. Threads and signals: as for recording.
+tk_status tk_recorder_name(struct tk_recorder *recorder,
+                           uint32_t row,
+                           uint64_t id,
+                           const char *name);
 
 // How many events were dropped or overwritten so far. Threads: a ring's drainer, or any for a directory.
 // Signals: safe, unless a drain was interrupted.
 tk_status tk_recorder_lost(struct tk_recorder *recorder, uint64_t *count);
+
+// Like tk_record_switch, with the priority that the task has now, inherited or not. A higher one is more urgent.
+tk_status tk_record_priority_switch(struct tk_recorder *recorder,
+                                    uint32_t task,
+                                    uint32_t priority);
+
+// Records what happens to a task: TK_TASK_CREATED to TK_TASK_NOTIFICATION_TIMED_OUT.
+tk_status tk_record_task(struct tk_recorder *recorder, uint32_t task, uint32_t change, uint32_t value);
+
+// Records what the running task or handler does to an object: a TK_ACTION_ constant. The object is any
+// number, and its kind is TK_OBJECT_MUTEX to TK_OBJECT_STREAM_BUFFER.
+tk_status tk_record_object(struct tk_recorder *recorder,
+                           uint32_t object,
+                           uint32_t kind,
+                           uint32_t action,
+                           uint32_t value);
 
 #if defined(TK_HOSTED)
 // The ticks per second of the cycle counter (`rdtsc` on x86-64, `cntvct_el0` on AArch64), or 0 if it is no good as a

@@ -52,28 +52,15 @@
 // The same as a flame graph: a page for .html, and otherwise SVG.
 #define TK_OUTPUT_FLAME_GRAPH 9
 
+// The rows of TK_OUTPUT_CSV, typed and compressed: .parquet.
+#define TK_OUTPUT_PARQUET 10
+
 // In `tk_output_options.flags`: with no `symbols`, tk_convert leaves code addresses in hex, as the command does.
 #define TK_OUTPUT_HEX_ADDRESSES 1
 
-// Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
-// handles that are in use.
-typedef void (*tk_warning_fn)(void *user, const char *message);
-
-typedef struct tk_lock_report_options {
-  size_t size;
-  // What to report on: a lock file, a directory of them, or a JSON report. NULL to watch `pid` instead.
-  const char *source;
-  // NULL, or a JSON report to compare with.
-  const char *baseline;
-  // Gets each warning that the command would print. May be NULL.
-  tk_warning_fn on_warning;
-  void *warning_user;
-  // Rows in each table, with whole stacks. By default as many as the command shows.
-  size_t max_rows;
-  // Another process, and for how long to sample it unless it ends first.
-  uint32_t pid;
-  uint32_t watch_ms;
-} tk_lock_report_options;
+// Likewise, for CSV and Parquet: tk_convert writes a table that is read together with those of the run's other hosts,
+// as the command's --part does.
+#define TK_OUTPUT_PART 2
 
 // A function at an address. Its strings live as long as the space.
 typedef struct tk_frame {
@@ -88,6 +75,44 @@ typedef struct tk_frame {
   // Zero.
   size_t reserved[4];
 } tk_frame;
+
+// A function on the stack of firmware that has faulted. It belongs to the library, and may grow at the end.
+typedef struct tk_fault_frame {
+  // Demangled. TK_FRAME_GUESSED says that the frame was found with no table, and could not be confirmed.
+  struct tk_frame source;
+  // A return address or, with `stopped_by`, that of the instruction which was to come.
+  uint64_t address;
+  // NULL, or the exception that stopped this function, in words for people. The first frame has the fault and its cause.
+  const char *stopped_by;
+  // NULL, or the task whose stack it is on.
+  const char *task;
+} tk_fault_frame;
+
+// The frame and its strings last until it returns.
+typedef void (*tk_fault_frame_fn)(void *user, const struct tk_fault_frame *frame);
+
+// Is told of a problem that does not stop the work, in a sentence with no newline. Must not call back into the
+// handles that are in use.
+typedef void (*tk_warning_fn)(void *user, const char *message);
+
+typedef struct tk_lock_report_options {
+  size_t size;
+  // What to report on: a lock file, a directory of them, a trace, or a JSON report. NULL to watch `pid` instead.
+  const char *source;
+  // NULL, or a JSON report to compare with.
+  const char *baseline;
+  // Gets each warning that the command would print. May be NULL.
+  tk_warning_fn on_warning;
+  void *warning_user;
+  // Rows in each table, with whole stacks. By default as many as the command shows.
+  size_t max_rows;
+  // Another process, and for how long to sample it unless it ends first.
+  uint32_t pid;
+  uint32_t watch_ms;
+  // Of a trace, count only this stretch after its start. A `to_ns` of 0 is its end.
+  uint64_t from_ns;
+  uint64_t to_ns;
+} tk_lock_report_options;
 
 // Names code addresses, as the command's --symbols does.
 typedef struct tk_symbol_source {
@@ -113,7 +138,7 @@ typedef struct tk_output_options {
   size_t max_rows;
   // A TK_OUTPUT_ format.
   uint32_t format;
-  // 0 or TK_OUTPUT_HEX_ADDRESSES.
+  // Any of TK_OUTPUT_HEX_ADDRESSES and TK_OUTPUT_PART.
   uint32_t flags;
   // The unit of all times. By default 10^9.
   uint64_t ticks_per_second;
@@ -128,6 +153,17 @@ typedef struct tk_output_options {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Gives the frames that `tracekit backtrace` prints, the innermost first. `dump` is a file of a Cortex-M's RAM after
+// TK_FAULT_HANDLER has run, and `elf` the firmware. A tk_reader gives the dump's events.
+//
+// TK_DAMAGED says that the outer frames are missing, and the message why. TK_CORRUPT is a dump with no fault in it, or an
+// ELF file of another build. Threads: any. Signals: no.
+tk_status tk_fault_backtrace(const char *dump,
+                             const char *elf,
+                             tk_fault_frame_fn on_frame,
+                             void *user,
+                             tk_error *error);
 
 // Creates or replaces a report of `tracekit locks`, in the format of its extension: .html, .json, .folded, .pprof or
 // .pb.gz. One that names no format gives text. With little stack left, it runs as tk_profile_write does.

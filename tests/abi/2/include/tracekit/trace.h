@@ -22,8 +22,8 @@
 #define TK_TRACED(...) ((void)(__VA_ARGS__))
 #endif
 
-// TK_DECLARE(recorder, variable, meaning, name, {kind, name}...). If it fails, the variable stays NULL, and
-// recording with it does nothing.
+// TK_DECLARE(recorder, variable, meaning, name, {kind, name}...). If there is no room for it, its events are counted
+// as lost. If it is invalid, the variable stays NULL, and recording with it does nothing.
 #define TK_DECLARE(recorder, variable, meaning, ...) \
     TK_DECLARE_(recorder, variable, meaning, ({0, 0}), __VA_ARGS__, {0, 0})
 
@@ -58,17 +58,25 @@
         static const tk_declared_field tk_fields_[] = {__VA_ARGS__}, tk_end_fields_[] = {TK_UNWRAP_ end_fields}; \
         const tk_declaration tk_declaration_ = {sizeof(tk_declaration), name, tk_fields_, TK_COUNT_(tk_fields_), \
                                                 tk_end_fields_, TK_COUNT_(tk_end_fields_), meaning, 0}; \
-        (void)tk_recorder_declare(recorder, &tk_declaration_, &(variable)); \
+        (void)tk_recorder_declare_counted(recorder, &tk_declaration_, &(variable)); \
     } while (0)
 // A shape has a bit for an end, four bits of count, and two bits for the class of each value.
 #define TK_CALL_(is_end, ...) \
     do { \
         const uint64_t tk_values_[] = {TK_EACH_(TK_LISTED_, __VA_ARGS__) 0}; \
-        (void)tk_record_checked( \
-            TK_FIRST_(__VA_ARGS__, 0), tk_values_, \
-            (uint32_t)(TK_EACH_(TK_CLASSED_, __VA_ARGS__) 0u) >> 2 * (12 - TK_COUNT_(tk_values_)) << 5 | \
-                (uint32_t)TK_COUNT_(tk_values_) << 1 | is_end); \
+        const uint32_t tk_shape_ = (uint32_t)(TK_EACH_(TK_CLASSED_, __VA_ARGS__) 0u) >> 2 * (12 - TK_COUNT_(tk_values_)) << 5 | \
+                                   (uint32_t)TK_COUNT_(tk_values_) << 1 | is_end; \
+        (void)TK_RECORD_AS_(TK_FIRST_(__VA_ARGS__, 0), tk_values_, tk_shape_); \
     } while (0)
+#ifdef TK_HOSTED
+#define TK_RECORD_AS_(type, values, shape) tk_record_checked(type, values, shape)
+#else
+// The compiler chooses, so firmware links the code for texts only if it passes a pointer, or more than five values.
+#define TK_RECORD_AS_(type, values, shape) \
+    (TK_COUNT_(values) > 5 || ((shape) & ~((shape) >> 1) & 0x2aa0u) != 0 ? (void)tk_record_checked(type, values, shape) \
+     : TK_COUNT_(values) > 1 ? (void)tk_record_numbers(type, values, shape) \
+     : ((shape) & 1u ? tk_record_end_number : tk_record_number)(type, shape, (uint32_t)values[0], (uint32_t)(values[0] >> 32)))
+#endif
 #define TK_LISTED_(value, later) TK_VALUE_(value),
 #define TK_CLASSED_(value, later) TK_CLASS_(value) << 2 * (11 - later) |
 #define TK_COUNT_(array) (sizeof array / sizeof *array - 1)
