@@ -109,7 +109,7 @@ typedef struct tk_lock_report_options {
   // Another process, and for how long to sample it unless it ends first.
   uint32_t pid;
   uint32_t watch_ms;
-  // Of a trace, count only this stretch after its start. A `to_ns` of 0 is its end.
+  // Of a trace, count only this stretch of the time that its timeline shows. A `to_ns` of 0 is its end.
   uint64_t from_ns;
   uint64_t to_ns;
 } tk_lock_report_options;

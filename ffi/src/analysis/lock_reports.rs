@@ -37,7 +37,7 @@ pub struct tk_lock_report_options {
     /// Another process, and for how long to sample it unless it ends first.
     pub pid: u32,
     pub watch_ms: u32,
-    /// Of a trace, count only this stretch after its start. A `to_ns` of 0 is its end.
+    /// Of a trace, count only this stretch of the time that its timeline shows. A `to_ns` of 0 is its end.
     pub from_ns: u64,
     pub to_ns: u64,
 }

@@ -93,6 +93,8 @@ fn a_window_counts_its_part_of_a_wait() {
     for window in ["--to=200us", "--from=1ms"] {
         assert_eq!(report(&trace, &[window])["priority_inversions"], json!([]));
     }
+    locks(&trace, &["--from=2s"]).says("its trace ends at 0.00115 s, outside the stretch");
+    locks(&data("stored/2/freertos.packets"), &["--to=2s"]).says("its trace starts at 171.");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use super::objects::Object;
 use super::tasks::{NameId, Tasks, spelled};
 use crate::locks::model::{Blocked, Charge, LockName, PriorityInversion, Process, StackOf, Use};
 use crate::locks::sources::sums::Ending;
+use crate::text::time::decimal;
 use crate::text::units::counted;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -391,7 +392,13 @@ impl Board {
         process.blocked = self.forget(dictionary);
         process.deadlocks = std::mem::take(&mut self.deadlocks);
         self.retire_all(dictionary);
-        if self.retired.is_empty() {
+        if self.start >= self.window.end || !self.is_counting() {
+            process.is_partly_unseen = true;
+            let (edge, time) = if self.is_counting() { ("starts", self.start) } else { ("ends", self.now) };
+            process
+                .warnings
+                .push(format!("its trace {edge} at {} s, outside the stretch to count", decimal(time, 9)));
+        } else if self.retired.is_empty() {
             process.is_partly_unseen = true;
             process
                 .warnings
