@@ -18,6 +18,13 @@ fn the_example_gives_its_load_its_inversion_and_its_fault() {
         shown.contains("Priority inversion on bus") && shown.contains("radio (priority 2) ran instead"),
         "{shown}"
     );
+    let guide = read(repository().join("docs/firmware.md"));
+    let typed: Vec<_> = guide.lines().filter_map(|line| line.strip_prefix("$ tracekit ")).collect();
+    assert!(typed.len() >= 3);
+    for arguments in typed {
+        let mut shell = Command::new("sh");
+        run(shell.arg("-c").arg(format!("../../bin/tracekit {arguments}")).current_dir(&directory)).exits(0);
+    }
     let [uart, ram, elf] = ["uart.bin", "ram.bin", "app.elf"].map(|name| directory.join(name));
 
     let summary = summary_of(&uart, &["--symbols", elf.to_str().unwrap()]);
