@@ -17,7 +17,7 @@ pub use code_names::{BuildMark, CodeNames, NoCodeNames};
 pub use decoded::{Declared, Decoded, Emitter, KernelEvent, Name, StackKey};
 pub use modules::Modules;
 pub use named::{NamedEvent, NamedField, NamedKind, NamedReader};
-pub use plain::{PlainEvent, Values};
+pub use plain::{PlainType, Values};
 pub(crate) use processes::Processes;
 pub use reader::{Dictionary, Labels};
 pub(crate) use schema::unsigned;

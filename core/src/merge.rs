@@ -9,7 +9,7 @@ mod stream;
 mod sync;
 mod tournament;
 
-pub use events::{Damage, Merge, Merged};
+pub use events::{Damage, Merge, Merged, MergedRef};
 pub(crate) use hello::is_hello;
 pub use hello::is_ring;
 pub use runs::{Run, Runs};

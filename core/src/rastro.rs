@@ -45,6 +45,8 @@ pub use encoder::Encoder;
 #[doc(hidden)]
 pub use event::EventSink;
 pub use fields::Fields;
+#[cfg(feature = "alloc")]
+pub(crate) use fields::signature_of;
 pub use origin::{Generation, Origin};
 pub use wire::ByteOrder;
 

@@ -81,7 +81,7 @@ impl Sink for TextBuilder<'_> {
 
 /// The hex digits of `number` without leading zeros, left-aligned, and their count.
 #[inline(always)]
-pub(crate) fn hex_digits(number: u32) -> ([u8; 8], usize) {
+fn hex_digits(number: u32) -> ([u8; 8], usize) {
     let leading_zeros = (number | 1).leading_zeros() / 4;
     let mut nibbles = u64::from(number << (leading_zeros * 4));
     nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;

@@ -19,6 +19,7 @@
 //! # Ok::<(), tracekit_core::Cause>(())
 //! ```
 
+mod clock;
 mod conversion;
 mod hosts;
 mod inputs;

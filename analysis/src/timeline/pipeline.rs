@@ -45,6 +45,7 @@ enum Reply {
 struct Traits {
     ticks_per_second: u64,
     needs_ordered_link_ends: bool,
+    takes_plain_fields: bool,
     takes_stacks: bool,
     is_part: bool,
 }
@@ -60,9 +61,10 @@ pub struct Pipeline {
 }
 
 /// An output, by the thread that it is on. A pipeline's calls are so short that they are worth inlining.
+#[allow(clippy::large_enum_variant, reason = "a box would be one more pointer to follow for each record")]
 pub enum Output {
     Here(Box<dyn Timeline>),
-    Elsewhere(Box<Pipeline>),
+    Elsewhere(Pipeline),
 }
 
 impl Deref for Output {
@@ -71,7 +73,7 @@ impl Deref for Output {
     fn deref(&self) -> &Self::Target {
         match self {
             Self::Here(output) => &**output,
-            Self::Elsewhere(pipeline) => &**pipeline,
+            Self::Elsewhere(pipeline) => pipeline,
         }
     }
 }
@@ -80,7 +82,7 @@ impl DerefMut for Output {
     fn deref_mut(&mut self) -> &mut Self::Target {
         match self {
             Self::Here(output) => &mut **output,
-            Self::Elsewhere(pipeline) => &mut **pipeline,
+            Self::Elsewhere(pipeline) => pipeline,
         }
     }
 }
@@ -104,7 +106,7 @@ pub fn open(format: Format, destination: OpenDestination, options: &Options) -> 
     pipeline.send(Request::Open(destination))?;
     let Ok(Reply::Opened(traits)) = pipeline.replies.recv() else { return Err(pipeline.stop()) };
     pipeline.traits = traits;
-    Ok(Output::Elsewhere(Box::new(pipeline)))
+    Ok(Output::Elsewhere(pipeline))
 }
 
 fn serve(
@@ -118,6 +120,7 @@ fn serve(
     reply(Reply::Opened(Traits {
         ticks_per_second: output.ticks_per_second(),
         needs_ordered_link_ends: output.needs_ordered_link_ends(),
+        takes_plain_fields: output.takes_plain_fields(),
         takes_stacks: output.takes_stacks(),
         is_part: output.is_part(),
     }));
@@ -216,6 +219,10 @@ impl Timeline for Pipeline {
 
     fn needs_ordered_link_ends(&self) -> bool {
         self.traits.needs_ordered_link_ends
+    }
+
+    fn takes_plain_fields(&self) -> bool {
+        self.traits.takes_plain_fields
     }
 
     fn takes_stacks(&self) -> bool {

@@ -218,6 +218,10 @@ impl Timeline for Window {
         self.output.define_size_field(list, position);
     }
 
+    fn takes_plain_fields(&self) -> bool {
+        self.output.takes_plain_fields()
+    }
+
     fn takes_stacks(&self) -> bool {
         self.output.takes_stacks()
     }

@@ -65,6 +65,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Done> {
                 let has_more = merge.for_each_event(
                     #[inline(always)]
                     |merged| {
+                        let merged = merged.get();
                         match arguments.format {
                             Format::Text => text.print(&mut out.bytes, &merged),
                             Format::Tsv => tsv::write(&mut out.bytes, merged),

@@ -2,50 +2,72 @@
 //!
 //! Such types are numbered across all inputs, so that a reader can keep in a list whatever it makes of each.
 
-use super::decoded::{Emitter, Name};
+use super::decoded::Name;
 use crate::memory::{Heap, List, Map};
-use crate::rastro::{Fields, wire};
+use crate::rastro::parser::fixed_size;
+use crate::rastro::{Fields, signature_of, wire};
 use crate::recorder::{EventKind, FieldKind, MAX_FIELDS};
 use crate::{Cause, Value};
 
-/// Room for an event's values.
-pub type Values<'a> = [Value<'a>; MAX_FIELDS];
+/// An event's values, in declared order.
+pub type Values<'a> = heapless::Vec<Value<'a>, MAX_FIELDS>;
 
-/// An event whose values are in the room that the caller gave.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct PlainEvent {
-    /// As in its [`Emitter`].
-    pub input: usize,
-    /// Likewise.
-    pub has_given_time: bool,
-    /// The same for all events with one name, kind and list of fields. These count from 0.
-    pub type_number: usize,
+/// What all events with one name, kind and list of fields share.
+pub struct PlainType {
+    /// These count from 0.
+    pub number: usize,
     /// Never empty.
     pub name: Name,
     /// How it is drawn.
     pub kind: EventKind,
     /// Whether it is the end of a span or a flow.
     pub is_end: bool,
-    /// How many values it has.
-    pub count: usize,
-}
-
-struct PlainType {
-    name: Name,
-    kind: EventKind,
-    is_end: bool,
-    fields: heapless::Vec<(Name, FieldKind), MAX_FIELDS>,
-    /// In stored order.
+    /// In declared order.
+    pub fields: heapless::Vec<(Name, FieldKind), MAX_FIELDS>,
+    /// Likewise.
     slots: heapless::Vec<Slot, MAX_FIELDS>,
+    signature: u64,
+    /// The texts are stored in turn after the numbers.
+    texts_offset: u32,
 }
 
 #[derive(Clone, Copy)]
 struct Slot {
-    /// In declared order.
-    position: u8,
+    /// Of a number, among the stored values.
+    offset: u8,
     stored_kind: u8,
     is_signed: bool,
+}
+
+impl PlainType {
+    /// Whether the fields are stored as a recorder stores this type's.
+    #[inline(always)]
+    pub(crate) fn matches(&self, stored: &Fields<'_>) -> bool {
+        stored.signature() == self.signature
+    }
+
+    /// `None` unless they are.
+    #[inline(always)]
+    pub fn read<'a>(&self, stored: &Fields<'a>, values: &mut Values<'a>) -> Option<()> {
+        if !self.matches(stored) {
+            return None;
+        }
+        let mut text_offset = self.texts_offset;
+        for slot in &self.slots {
+            let number = |kind: u32| Some(stored.value_at(kind, slot.offset.into())?.0);
+            match u32::from(slot.stored_kind) {
+                wire::U32 if !slot.is_signed => values.push(number(wire::U32)?).ok()?,
+                wire::U64 if !slot.is_signed => values.push(number(wire::U64)?).ok()?,
+                wire::TEXT => {
+                    let text;
+                    (text, text_offset) = stored.value_at(wire::TEXT, text_offset)?;
+                    values.push(text).ok()?
+                }
+                kind => values.push(signed_if(slot.is_signed, number(kind)?)).ok()?,
+            }
+        }
+        Some(())
+    }
 }
 
 /// The number of the plain type for each of one input's types.
@@ -106,56 +128,46 @@ impl PlainTypes {
         declared: &[(Name, FieldKind, Value<'_>)],
     ) -> Result<Option<u32>, Cause> {
         let (mut fields, mut slots, mut key) =
-            (heapless::Vec::new(), heapless::Vec::new(), [None; MAX_FIELDS]);
+            (heapless::Vec::new(), heapless::Vec::<Slot, MAX_FIELDS>::new(), [None; MAX_FIELDS]);
         for (&(name, kind, _), place) in declared.iter().zip(&mut key) {
             if matches!(kind, FieldKind::Pointer | FieldKind::Code | FieldKind::Stack) {
                 return Ok(None);
             }
+            let is_signed = matches!(kind, FieldKind::I8 | FieldKind::I16 | FieldKind::I32 | FieldKind::I64);
             _ = fields.push((name, kind));
+            _ = slots.push(Slot { offset: 0, stored_kind: kind.stored() as u8, is_signed });
             *place = Some((name, kind as u32));
         }
-        for stored in wire::STORED_ORDER {
-            for (position, &(_, kind, _)) in
-                (0..).zip(declared).filter(|(_, field)| field.1.stored() == stored)
-            {
-                let is_signed =
-                    matches!(kind, FieldKind::I8 | FieldKind::I16 | FieldKind::I32 | FieldKind::I64);
-                _ = slots.push(Slot { position, stored_kind: stored as u8, is_signed });
+        let mut texts_offset = 0;
+        for stored in wire::STORED_ORDER.into_iter().filter(|&stored| stored != wire::TEXT) {
+            for slot in slots.iter_mut().filter(|slot| u32::from(slot.stored_kind) == stored) {
+                (slot.offset, texts_offset) =
+                    (texts_offset as u8, texts_offset + u32::from(fixed_size(stored)));
             }
         }
+        let own_kinds =
+            |stored| declared.iter().map(|field| field.1.stored()).filter(move |&own| own == stored);
+        let signature = signature_of(wire::STORED_ORDER.into_iter().flat_map(own_kinds));
         let add = || {
             let number = self.types.next_index()?;
-            self.types.push(PlainType { name, kind, is_end, fields, slots }).map(|()| number)
+            let new = PlainType {
+                number: number as usize,
+                name,
+                kind,
+                is_end,
+                fields,
+                slots,
+                signature,
+                texts_offset,
+            };
+            self.types.push(new).map(|()| number)
         };
         self.numbers.get_or_try((name, kind as u32, is_end, key), add).map(Some)
     }
 
-    pub fn fields(&self, type_number: usize) -> &[(Name, FieldKind)] {
-        self.types.get(type_number).map_or(&[], |of| &of.fields)
-    }
-
-    /// `None` unless the fields are stored as a recorder stores this type's.
     #[inline(always)]
-    pub fn read<'a>(
-        &self,
-        (emitter, type_number): (&Emitter, usize),
-        mut stored: Fields<'a>,
-        values: &mut Values<'a>,
-    ) -> Option<PlainEvent> {
-        let &PlainType { name, kind, is_end, ref slots, .. } = self.types.get(type_number)?;
-        for slot in slots {
-            let kind = stored.next_kind().filter(|&kind| kind == u32::from(slot.stored_kind))?;
-            let place = values.get_mut(usize::from(slot.position))?;
-            match kind {
-                wire::U32 if !slot.is_signed => *place = stored.value_of(wire::U32)?,
-                wire::U64 if !slot.is_signed => *place = stored.value_of(wire::U64)?,
-                wire::TEXT => *place = stored.value_of(wire::TEXT)?,
-                _ => *place = signed_if(slot.is_signed, stored.value_of(kind)?),
-            }
-        }
-        let &Emitter { input, has_given_time, .. } = emitter;
-        let event = PlainEvent { input, has_given_time, type_number, name, kind, is_end, count: slots.len() };
-        stored.is_empty().then_some(event)
+    pub fn get(&self, number: usize) -> Option<&PlainType> {
+        self.types.get(number)
     }
 }
 

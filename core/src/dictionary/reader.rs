@@ -3,7 +3,7 @@
 use super::code_names::{BuildMark, CodeNames};
 use super::decoded::{Declared, Decoded, Emitter, KernelEvent, Name, StackKey};
 use super::long_texts::Pieces;
-use super::plain::{Numbers, PlainEvent, PlainTypes, Values};
+use super::plain::{Numbers, PlainType, PlainTypes};
 use super::processes::{Process, Processes};
 use super::schema::{self, Schema};
 use super::stacks::{CallStack, StoredStacks};
@@ -152,23 +152,12 @@ impl Dictionary {
         self.kernel_names.get((process, NameKind::IdleTask, task)).is_some()
     }
 
-    /// The short way. An event for which this gives `None` must be given to [`read`](Self::read).
+    /// The short way. An event that has no such type, or whose fields that cannot read, must be given to
+    /// [`read`](Self::read).
     #[inline(always)]
-    pub fn read_plain<'a>(&self, merged: &Merged<'a>, values: &mut Values<'a>) -> Option<PlainEvent> {
-        let input = self.inputs.get(merged.stream)?.as_ref().filter(|input| input.pieces.is_empty())?;
-        let number = input.plain.get(merged.event.kind);
-        self.plain_types.read((&input.emitter, number), merged.event.fields.clone(), values)
-    }
-
-    /// Where the last event of this stream happened.
-    #[inline]
-    pub fn emitter_of(&self, stream: usize) -> Emitter {
-        self.inputs.get(stream).and_then(Option::as_ref).map(|input| input.emitter).unwrap_or_default()
-    }
-
-    /// The fields of a [`PlainEvent`]'s type, in declared order.
-    pub fn plain_fields(&self, type_number: usize) -> &[(Name, FieldKind)] {
-        self.plain_types.fields(type_number)
+    pub fn plain_type(&self, stream: usize, kind: u16) -> Option<(&Emitter, &PlainType)> {
+        let input = self.inputs.get(stream)?.as_ref().filter(|input| input.pieces.is_empty())?;
+        Some((&input.emitter, self.plain_types.get(input.plain.get(kind))?))
     }
 
     /// Must be given each event of the merge in turn, except those that were read as plain.

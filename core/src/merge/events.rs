@@ -12,6 +12,7 @@ use super::sync::ClockSync;
 use super::tournament::Tournament;
 use crate::io::{Source, TraceSource};
 use crate::memory::{Heap, List};
+use crate::rastro::parser::Frame;
 use crate::rastro::{EventSink, Generation, Origin};
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use crate::{Cause, Error, Event};
@@ -35,6 +36,40 @@ pub struct Merged<'a> {
     pub origin: &'a Origin,
     /// The event's time at [`Merge::ticks_per_second`].
     pub time: u64,
+}
+
+/// A [`Merged`] that is still in its input's batch. Many events need only their type and time.
+#[doc(hidden)]
+pub struct MergedRef<'a, S> {
+    source: &'a Stream<'a, S>,
+    frame: &'a Frame,
+    pub origin: &'a Origin,
+    pub stream: usize,
+    pub time: u64,
+    pub kind: u16,
+}
+
+impl<'a, S: Source> MergedRef<'a, S> {
+    #[inline(always)]
+    pub(crate) fn has_fields(&self) -> bool {
+        self.frame.has_fields()
+    }
+
+    #[inline(always)]
+    pub(crate) fn input(&self) -> usize {
+        self.source.position
+    }
+
+    #[inline(always)]
+    pub(crate) fn event(&self) -> Event<'a> {
+        self.source.event_of(self.frame)
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Merged<'a> {
+        let &Self { origin, stream, time, .. } = self;
+        Merged { event: self.event(), input: self.input(), stream, origin, time }
+    }
 }
 
 /// An input that ended early. Its events so far were delivered, and the other inputs go on.
@@ -302,30 +337,28 @@ impl<'a, S: Source> Merge<'a, S> {
     #[inline(always)]
     pub fn for_each_event<E>(
         &mut self,
-        mut each: impl FnMut(Merged<'_>) -> Result<(), E>,
+        mut each: impl FnMut(MergedRef<'_, S>) -> Result<(), E>,
     ) -> Result<bool, E> {
-        let (rate, mut previous) = (self.rate, usize::MAX);
+        // The first winner often goes on for long, as a thread does while the others are asleep.
+        let (rate, mut limit) = (self.rate, self.tournament.winning_limit());
         while self.is_ready {
             let winner = self.tournament.winner();
-            let Some(stream) = self.streams.get_mut(winner).filter(|stream| stream.next_ticks().is_some())
-            else {
-                return Ok(false);
-            };
-            // One that wins twice tends to go on, as a thread does while the others are asleep.
-            let limit = if core::mem::replace(&mut previous, winner) == winner {
-                self.tournament.winning_limit()
-            } else {
-                0
-            };
-            let input = stream.position;
-            let outcome = stream.for_each_event(
-                rate,
-                limit,
-                #[inline(always)]
-                |origin, event, time| each(Merged { event, input, stream: winner, origin, time }),
-            );
-            (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, rate);
-            outcome?;
+            let Some(source) = self.streams.get_mut(winner) else { return Ok(false) };
+            let Some(mut time) = next_time(source, rate) else { return Ok(false) };
+            loop {
+                let position = source.pass();
+                let later = next_time(source, rate).filter(|&later| later < limit);
+                // This comes first, so that the processor finds the next winner while it works on this event.
+                if later.is_none() {
+                    (self.is_ready, self.is_winner_spent) = follow(source, &mut self.tournament, rate);
+                    limit = 0;
+                }
+                if let (Some(frame), Some(origin)) = (source.frame_at(position), source.origin()) {
+                    each(MergedRef { source, frame, origin, stream: winner, time, kind: frame.kind() })?;
+                }
+                let Some(later) = later else { break };
+                time = later;
+            }
         }
         Ok(true)
     }

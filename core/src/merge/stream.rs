@@ -236,30 +236,14 @@ impl<'a, S: Source> Stream<'a, S> {
         self.next = next;
     }
 
-    /// Moves past the next event, and past those of the batch after it whose times at `rate` are before `limit`.
     #[inline(always)]
-    pub fn for_each_event<E>(
-        &mut self,
-        rate: u64,
-        limit: u64,
-        mut each: impl FnMut(&Origin, Event<'_>, u64) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let Some(origin) = self.framer.origin() else {
-            self.next = self.count;
-            return Ok(());
-        };
-        loop {
-            let Some(frame) = self.frames.get(self.next % BATCH) else { return Ok(()) };
-            self.next += 1;
-            each(
-                origin,
-                self.framer.event(frame, self.input.bytes()),
-                rescale(frame.ticks, self.rate(), rate),
-            )?;
-            if limit == 0 || self.next_ticks().is_none_or(|ticks| ticks >= limit || self.rate() != rate) {
-                return Ok(());
-            }
-        }
+    pub fn frame_at(&self, position: usize) -> Option<&Frame> {
+        self.frames.get(position % BATCH)
+    }
+
+    #[inline(always)]
+    pub fn event_of(&self, frame: &Frame) -> Event<'_> {
+        self.framer.event(frame, self.input.bytes())
     }
 
     /// After a batch is used up, moves past the events at hand for as long as they are taken. It offers none that
@@ -275,7 +259,7 @@ impl<'a, S: Source> Stream<'a, S> {
 
     #[inline(always)]
     pub fn event_at(&self, position: usize) -> Option<(&Origin, Event<'_>)> {
-        Some((self.origin()?, self.framer.event(self.frames.get(position % BATCH)?, self.input.bytes())))
+        Some((self.origin()?, self.event_of(self.frame_at(position)?)))
     }
 
     #[inline(always)]

@@ -7,13 +7,17 @@
 use crate::Cause;
 use crate::memory::{Heap, List};
 use core::hint::select_unpredictable;
+use core::iter::repeat;
 
 const RANK_BITS: u32 = 2;
+const LAST_RANK: u8 = (1 << RANK_BITS) - 1;
 const NOBODY: u64 = u64::MAX;
 
 pub(super) struct Tournament {
     /// The loser of each match; node 1 is the final. Player `p` starts below node `(n + p) / 2`.
+    /// Retired players make `n` a power of two, so that all have as many matches and no branch depends on who won.
     losers: List<u64>,
+    players: usize,
     winner: u64,
     base: u64,
     player_mask: u64,
@@ -24,12 +28,17 @@ pub(super) struct Tournament {
 
 impl Tournament {
     pub fn new(heap: Heap) -> Self {
-        Self { losers: List::new(heap), winner: NOBODY, base: 0, player_mask: 0, time_shift: 0, far: 0 }
+        let losers = List::new(heap);
+        Self { losers, players: 0, winner: NOBODY, base: 0, player_mask: 0, time_shift: 0, far: 0 }
     }
 
     /// Makes room for one more player. A `restart` must follow.
     pub fn add_player(&mut self) -> Result<(), Cause> {
-        self.losers.push(NOBODY)
+        if self.players == self.losers.len() {
+            self.losers.grow_to((2 * self.players).max(1), NOBODY)?;
+        }
+        self.players += 1;
+        Ok(())
     }
 
     /// The earliest player, or a retired one if all are.
@@ -61,7 +70,7 @@ impl Tournament {
         self.far = (u64::MAX >> self.time_shift) - 1;
         self.base = players.clone().filter_map(|(time, _)| time).min().unwrap_or(0);
         self.losers.fill(NOBODY);
-        for (player, (time, rank)) in players.enumerate() {
+        for (player, (time, rank)) in (0..self.losers.len()).zip(players.chain(repeat((None, LAST_RANK)))) {
             let mut key = self.key(time, u64::from(rank) << player_bits | player as u64);
             let mut node = (self.losers.len() + player) / 2;
             // The first to reach a match waits there for the second.

@@ -63,11 +63,37 @@ impl<'a> Fields<'a> {
         Some(((header >> wire::TYPE_SHIFT) as u16, read_u64(bytes, 4, order)?, fields))
     }
 
-    /// Whether no value is left.
+    /// The kinds of the first 16 values, the first one highest. None must have been read.
     #[cfg(feature = "alloc")]
     #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.kinds == 0 && self.next_word_at == self.words_end
+    pub(crate) fn signature(&self) -> u64 {
+        if self.next_word_at == self.words_end {
+            return u64::from(self.kinds) << 32;
+        }
+        let mut rest = self.clone();
+        signature_of(core::iter::from_fn(move || rest.next_kind()))
+    }
+
+    /// The value of this kind that is `offset` bytes past the next one, and the offset after it.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(crate) fn value_at(&self, kind: u32, offset: u32) -> Option<(Value<'a>, u32)> {
+        let mut moved = Self { value_at: self.value_at + offset, ..*self };
+        Some((moved.value_of(kind)?, moved.value_at - self.value_at))
+    }
+
+    /// `None` unless all that is left is one `u32`, or two.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(crate) fn first_and_last_u32(&self, has_two: bool) -> Option<[u32; 2]> {
+        let (more, at) = (u32::from(has_two), self.value_at as usize);
+        if self.kinds != wire::U32 << 28 | (more * wire::U32) << 24 || self.next_word_at != self.words_end {
+            return None;
+        }
+        Some([
+            read_u32(self.bytes, at, self.order)?,
+            read_u32(self.bytes, at + 4 * more as usize, self.order)?,
+        ])
     }
 
     /// Where the event ends, given that it starts its bytes.
@@ -106,6 +132,13 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// The [`Fields::signature`] of an event with values of these kinds.
+#[cfg(feature = "alloc")]
+#[inline(never)]
+pub(crate) fn signature_of(kinds: impl Iterator<Item = u32>) -> u64 {
+    (0..16).rev().zip(kinds).fold(0, |signature, (place, kind)| signature | u64::from(kind) << (4 * place))
+}
+
 impl<'a> Iterator for Fields<'a> {
     type Item = Value<'a>;
 
@@ -119,7 +152,7 @@ impl<'a> Iterator for Fields<'a> {
 impl<'a> Fields<'a> {
     /// The first half of `next`.
     #[inline(always)]
-    pub(crate) fn next_kind(&mut self) -> Option<u32> {
+    fn next_kind(&mut self) -> Option<u32> {
         if self.kinds == 0 {
             if self.next_word_at == self.words_end {
                 return None;
@@ -134,7 +167,7 @@ impl<'a> Fields<'a> {
 
     /// The second half.
     #[inline(always)]
-    pub(crate) fn value_of(&mut self, kind: u32) -> Option<Value<'a>> {
+    fn value_of(&mut self, kind: u32) -> Option<Value<'a>> {
         let (bytes, at, order) = (self.bytes, self.value_at as usize, self.order);
         let (value, end) = match kind {
             wire::U32 => (Value::U32(read_u32(bytes, at, order)?), at + 4),

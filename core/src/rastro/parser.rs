@@ -47,6 +47,11 @@ impl Frame {
     }
 
     #[inline(always)]
+    pub fn has_fields(&self) -> bool {
+        self.header << 16 != 0
+    }
+
+    #[inline(always)]
     fn event<'a>(&self, bytes: &'a [u8], order: ByteOrder, ticks_per_second: u64) -> Event<'a> {
         let fields = Fields {
             bytes,
@@ -70,10 +75,12 @@ pub(crate) struct Parser {
     offset_limit: u64,
 }
 
-/// Stands for a string or a bad kind in `PAIR_BYTES`, and is above any sum of sizes.
+/// No usual event has more bytes.
+const LONGEST_PLAIN: u32 = 60;
+/// Stands for a string or a bad kind, and is above any sum of sizes.
 const NOT_FIXED: u8 = 64;
 
-const fn fixed_size(kind: u32) -> u8 {
+pub(crate) const fn fixed_size(kind: u32) -> u8 {
     match kind {
         0 => 0,
         wire::U8 => 1,
@@ -96,9 +103,9 @@ const PAIR_BYTES: [u8; 256] = {
     table
 };
 
-/// The padded bytes of the values, if the header is that of a usual event.
+/// The bytes of the values, if the header is that of a usual event.
 #[inline(always)]
-fn plain_values_len(header: u32) -> Option<u32> {
+fn numbers_len(header: u32) -> Option<u32> {
     let pair_bytes = |pair: u32| PAIR_BYTES.get(pair as usize & 0xff).map_or(0, |&size| u32::from(size));
     let size = pair_bytes(header >> 8) + pair_bytes(header);
     let has_gap = (header & 0x0fff).wrapping_sub(1) < 0xff;
@@ -106,7 +113,19 @@ fn plain_values_len(header: u32) -> Option<u32> {
         && header >> wire::TYPE_SHIFT < u32::from(wire::STOP)
         && size < u32::from(NOT_FIXED)
         && !has_gap;
-    is_plain.then_some((size + 3) & !3)
+    is_plain.then_some(size)
+}
+
+/// Where the values end, if the event would be a usual one without its last field, and that is a short text.
+#[inline(always)]
+fn end_of_last_text(header: u32, event: &[u8], values_offset: u32) -> Option<u32> {
+    let shift = (header as u16).trailing_zeros() & 12;
+    let follows_a_field = shift == 12 || header >> shift & 0xf0 != 0;
+    if header >> shift & 15 != wire::TEXT || !follows_a_field {
+        return None;
+    }
+    let text_at = values_offset + numbers_len(header ^ wire::TEXT << shift)?;
+    Some(text_at + wire::text_len(event.get(text_at as usize..LONGEST_PLAIN as usize)?)? as u32 + 1)
 }
 
 impl Parser {
@@ -124,7 +143,7 @@ impl Parser {
     }
 
     /// Finds the usual events from `at` on, quickly: an application's type, the current time base, and
-    /// up to four numbers. It stops at any other, or where `adjust` refuses a time.
+    /// up to four numbers, of which the last may be a short text instead. It stops at any other, or where `adjust` refuses a time.
     /// Returns how many frames it filled, and where the last one ends.
     #[inline(always)]
     pub fn plain_frames(
@@ -180,7 +199,9 @@ impl Parser {
             (self, if is_wide { 12 } else { 8 });
         let Some(mut rest) = bytes.get(at as usize..) else { return at };
         let header_of = |rest: &[u8]| read_u32(rest.first_chunk::<ROOM>()?, 0, order);
-        let len_of = |header: u32| Some(values_offset + plain_values_len(header)?);
+        // The mask also shows the compiler that a step of this length is in bounds.
+        let padded = |end: u32| (end + 3) & LONGEST_PLAIN;
+        let len_of = |header: u32| Some(padded(values_offset + numbers_len(header)?));
         let mut offer = {
             #[inline(always)]
             |rest: &[u8], header: u32, len: u32| {
@@ -200,24 +221,27 @@ impl Parser {
             }
         };
 
-        // While the header repeats, an event's place does not wait for the bytes of the one before. The remainders
-        // change nothing, but show the compiler that the steps are in bounds.
+        // While the header repeats, an event's place does not wait for the bytes of the one before.
         if let Some(header) = header_of(rest)
             && let Some(len) = len_of(header)
         {
             while header_of(rest) == Some(header)
                 && let Some(len) = offer(rest, header, len)
             {
-                rest = rest.get(len % 64..).unwrap_or_default();
+                rest = rest.get(len..).unwrap_or_default();
             }
         }
-        while let Some(header) = header_of(rest)
-            && let Some(len) = len_of(header).and_then(
-                #[inline(always)]
-                |len| offer(rest, header, len),
-            )
-        {
-            rest = rest.get(len % 64..).unwrap_or_default();
+        loop {
+            while let Some(header) = header_of(rest)
+                && let Some(len) = len_of(header)
+                && let Some(len) = offer(rest, header, len)
+            {
+                rest = rest.get(len..).unwrap_or_default();
+            }
+            let Some(header) = header_of(rest) else { break };
+            let Some(end) = end_of_last_text(header, rest, values_offset) else { break };
+            let Some(len) = offer(rest, header, padded(end)) else { break };
+            rest = rest.get(len..).unwrap_or_default();
         }
         (bytes.len() - rest.len()) as u32
     }
@@ -329,4 +353,26 @@ fn skip_values(bytes: &[u8], mut at: usize, mut kinds: u32) -> Result<usize, Par
         kinds <<= 4;
     }
     Ok(at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_way_agrees_with_the_general_one_on_every_list_of_kinds() {
+        let (mut parser, mut with_text) = (Parser::new(Layout::G1, ByteOrder::Little), 0);
+        for (kinds, nul_at) in (0..=0xffff).flat_map(|kinds| [8, 19, 35, 59, 60].map(|at| (kinds, at))) {
+            let (mut bytes, mut quick) = ([1; 128], [Frame::default()]);
+            bytes[..4].copy_from_slice(&(7 << wire::TYPE_SHIFT | wire::LAST | kinds).to_le_bytes());
+            bytes[nul_at] = 0;
+            if let (1, end) = parser.plain_frames(&bytes, 0, &mut quick, Some) {
+                let general =
+                    parser.frame(&bytes).ok().map(|frame| (frame.end, frame.values_at, frame.ticks));
+                assert_eq!(general, Some((end, quick[0].values_at, quick[0].ticks)), "{kinds:04x}");
+                with_text += u32::from(numbers_len(wire::LAST | kinds).is_none());
+            }
+        }
+        assert!(with_text > 259, "each of the 259 lists that end in their only text");
+    }
 }

@@ -52,6 +52,11 @@ pub trait Timeline {
     /// The field at `position` of this list is such a number.
     #[doc(hidden)]
     fn define_stack_field(&mut self, _list: FieldsId, _position: usize, _kind: StackField) {}
+    /// Whether it has a use for the fields of plain spans and instants that have no stack. If not, a view may omit them.
+    #[doc(hidden)]
+    fn takes_plain_fields(&self) -> bool {
+        true
+    }
     /// Whether it is one of several that hold a run between them. Times then count from the zero of the trace's clock.
     #[doc(hidden)]
     fn is_part(&self) -> bool {

@@ -240,7 +240,7 @@ impl<S: Sink> Timeline for Paje<S> {
             |line, _| {
                 line.type_and_container(at);
                 if let Some(value) = value {
-                    line.alias(value.0);
+                    line.scattered_alias(value.0);
                 }
             },
         )

@@ -1,5 +1,6 @@
 //! Chooses a view, and feeds it the events of a merge.
 
+use super::clock::Clock;
 use super::inputs::Inputs;
 use super::interpreter::Interpreter;
 use super::{java, mpi, named, plain};
@@ -135,34 +136,22 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
     timeline: &mut TimelineWriter<T>,
     inputs: &mut dyn Inputs<S>,
 ) -> Result<u64, Cause> {
-    let (from_rate, to_rate, origin) =
-        (merge.ticks_per_second(), timeline.ticks_per_second(), timeline.origin());
     let keeps_clock = timeline.output_mut().is_part() || inputs.keeps_clock() || counts_from_reset(merge);
-    let mut start = keeps_clock.then_some(0);
-    let (mut latest, mut time, mut events) = (0, origin, 0);
+    let rates = (merge.ticks_per_second(), timeline.ticks_per_second());
+    let (mut clock, mut events) = (Clock::new(rates, timeline.origin(), keeps_clock), 0);
     interpreter.expect_inputs(merge.input_count(), merge.origins())?;
-    // A division for each event is spared where a tick is a whole number of the timeline's.
-    let factor = to_rate.checked_div(from_rate).filter(|factor| factor * from_rate == to_rate);
     loop {
         start_merge(merge, inputs)?;
         let has_more = merge.for_each_event(
             #[inline(always)]
             |merged| {
                 events += 1;
-                if start.is_none() && I::starts_the_clock(merged.event.kind) {
-                    start = Some(merged.time);
-                }
-                if let Some(start) = start {
-                    // A recorder dates a module from when it may first have been there.
-                    if merged.time < latest && I::starts_the_clock(merged.event.kind) {
-                        timeline.warnings_mut().moved_times += 1;
+                let time = match clock.advance_quickly(merged.time) {
+                    Some(time) => time,
+                    None => {
+                        clock.advance(merged.time, I::starts_the_clock(merged.kind), timeline.warnings_mut())
                     }
-                    latest = latest.max(merged.time);
-                    time = origin.saturating_add(match factor {
-                        Some(factor) => (latest - start).saturating_mul(factor),
-                        None => rescale(latest - start, from_rate, to_rate),
-                    });
-                }
+                };
                 interpreter.event(timeline, time, merged)
             },
         )?;
@@ -174,6 +163,6 @@ fn run<I: Interpreter, S: Source, T: Timeline>(
             interpreter.expect_inputs(merge.input_count(), merge.origins())?;
         }
     }
-    interpreter.finish(timeline, time)?;
+    interpreter.finish(timeline, clock.now())?;
     Ok(events)
 }

@@ -1,7 +1,9 @@
 //! What a view implements.
 
 use crate::Cause;
-use crate::rastro::{Merged, Origin};
+use crate::io::Source;
+use crate::merge::MergedRef;
+use crate::rastro::Origin;
 use crate::timeline::{Timeline, TimelineWriter};
 
 /// One kind of trace.
@@ -21,11 +23,11 @@ pub(super) trait Interpreter {
     }
 
     /// `time` never goes back.
-    fn event<T: Timeline>(
+    fn event<T: Timeline, S: Source>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         time: u64,
-        merged: Merged<'_>,
+        merged: MergedRef<'_, S>,
     ) -> Result<(), Cause>;
 
     /// Destroys the view's containers.

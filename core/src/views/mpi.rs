@@ -6,8 +6,10 @@ mod remote;
 
 use super::interpreter::Interpreter;
 use super::picked::Picked;
+use crate::io::Source;
 use crate::memory::{List, Map};
-use crate::rastro::{Generation, Merged, Origin};
+use crate::merge::MergedRef;
+use crate::rastro::{Generation, Origin};
 use crate::text::TextBuilder;
 use crate::timeline::{
     ContainerId, Extras, FieldsId, MessageHalf, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, Warnings,
@@ -236,12 +238,13 @@ impl Interpreter for MpiView {
         Ok(())
     }
 
-    fn event<T: Timeline>(
+    fn event<T: Timeline, S: Source>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         time: u64,
-        merged: Merged<'_>,
+        merged: MergedRef<'_, S>,
     ) -> Result<(), Cause> {
+        let merged = merged.get();
         let (kind, rank, picked) = (merged.event.kind, merged.origin.id1, Picked::from(merged.event.fields));
         if let Some(entry) = calls::entry_of(kind) {
             return if kind == entry {

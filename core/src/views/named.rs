@@ -10,14 +10,14 @@ mod tracks;
 
 use super::interpreter::Interpreter;
 use crate::dictionary::{CodeNames, Decoded, Labels};
-use crate::merge::is_hello;
+use crate::io::Source;
+use crate::merge::{MergedRef, is_hello};
 use crate::rastro::Merged;
 use crate::recorder::vocabulary::{LOST, TIME, is_description};
 use crate::recorder::{Loss, TrackKind};
 use crate::timeline::{Extras, Timeline, TimelineWriter, ValueKind};
 use crate::{Cause, Event, Value};
 use converter::Converter;
-use plain_events::Source;
 use schedule::Schedule;
 use tracks::Site;
 
@@ -49,21 +49,15 @@ impl Interpreter for NamedView<'_> {
     }
 
     #[inline(always)]
-    fn event<T: Timeline>(
+    fn event<T: Timeline, S: Source>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         time: u64,
-        merged: Merged<'_>,
+        merged: MergedRef<'_, S>,
     ) -> Result<(), Cause> {
-        let (converter, mut values) = (&mut self.converter, [Value::U8(0); _]);
-        match converter.dictionary.read_plain(&merged, &mut values).filter(|event| converter.is_short(event))
-        {
-            Some(event) => {
-                let source = Source { time, stream: merged.stream, origin: merged.origin };
-                converter.plain(timeline, source, event, values.get(..event.count).unwrap_or_default())
-            }
-            // The copy lets the short way keep the event in registers.
-            None => self.any_event(timeline, time, Merged { event: merged.event.clone(), ..merged }),
+        match self.converter.plain(timeline, time, &merged) {
+            Some(outcome) => outcome,
+            None => self.any_event(timeline, time, merged.get()),
         }
     }
 

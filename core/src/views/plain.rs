@@ -3,7 +3,9 @@
 use super::hosts::Hosts;
 use super::interpreter::Interpreter;
 use crate::dictionary::Processes;
+use crate::io::Source;
 use crate::memory::{List, Map};
+use crate::merge::MergedRef;
 use crate::rastro::Merged;
 use crate::text::TextBuilder;
 use crate::timeline::{
@@ -75,12 +77,13 @@ impl PlainView {
 }
 
 impl Interpreter for PlainView {
-    fn event<T: Timeline>(
+    fn event<T: Timeline, S: Source>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         time: u64,
-        merged: Merged<'_>,
+        merged: MergedRef<'_, S>,
     ) -> Result<(), Cause> {
+        let merged = merged.get();
         let stream = match self.streams.get(merged.stream) {
             Some(&Some(stream)) => stream,
             _ => self.new_stream(timeline, time, &merged)?,

@@ -11,6 +11,7 @@ use tracekit_core::timeline::{At, TypeId};
 
 /// Up to this many stacks stay when they are empty.
 const LEAST_SWEEP: usize = 1024;
+const RECENT: usize = 64;
 
 pub struct OpenState<T> {
     pub label: Rc<Label>,
@@ -45,27 +46,33 @@ pub(super) struct Stacks<T> {
     stacks: Slab<Stack<T>>,
     /// By container and type.
     positions: HashMap<(u32, u32), usize>,
-    /// The one that was asked for last.
-    latest: Option<((u32, u32), usize)>,
+    /// Some of those, each at the place that its container's number gives.
+    recent: [Option<((u32, u32), usize)>; RECENT],
     next_sweep: usize,
 }
 
 impl<T> Stacks<T> {
     pub fn new() -> Self {
-        Self { stacks: Slab::new(), positions: HashMap::default(), latest: None, next_sweep: LEAST_SWEEP }
+        Self {
+            stacks: Slab::new(),
+            positions: HashMap::default(),
+            recent: [None; _],
+            next_sweep: LEAST_SWEEP,
+        }
     }
 
     #[inline(always)]
     pub fn get(&mut self, at: At, containers: &HashMap<u32, Rc<Container>>) -> Result<&mut Stack<T>, Cause> {
-        let key = (at.container, at.of.0);
-        let position = match self.latest {
-            Some((latest, position)) if latest == key => position,
-            _ => match self.positions.get(&key) {
-                Some(&position) => position,
-                None => self.add(key, containers)?,
-            },
+        let (key, place) = ((at.container, at.of.0), at.container as usize % RECENT);
+        let position = match self.recent[place] {
+            Some((recent, position)) if recent == key => position,
+            _ => {
+                let position =
+                    self.positions.get(&key).copied().map_or_else(|| self.add(key, containers), Ok)?;
+                self.recent[place] = Some((key, position));
+                position
+            }
         };
-        self.latest = Some((key, position));
         Ok(&mut self.stacks[position])
     }
 
@@ -82,6 +89,7 @@ impl<T> Stacks<T> {
 
     #[cold]
     fn sweep(&mut self) {
+        self.recent = [None; _];
         self.positions.retain(|_, &mut position| {
             let is_empty = self.stacks[position].states.is_empty();
             is_empty.then(|| self.stacks.remove(position)).is_none()

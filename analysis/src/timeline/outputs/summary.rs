@@ -57,6 +57,11 @@ impl Summary {
 impl Timeline for Summary {
     forward_definitions!();
 
+    fn takes_plain_fields(&self) -> bool {
+        // The end of a span with a stack may have its weight.
+        self.samples.is_weighted()
+    }
+
     fn takes_stacks(&self) -> bool {
         true
     }

@@ -66,28 +66,29 @@ impl Batch {
     pub fn add(&mut self, at: At, record: Record, Extras { fields, values }: Extras<'_>) {
         let (At { time, container, of }, value_count) = (at, values.len() as u32);
         self.entries.push(Entry { container, record, of, time, fields, value_count });
-        if !values.is_empty() {
-            self.add_values(values);
+        for value in values {
+            match *value {
+                Value::U32(number) => self.values.push(Stored::U32(number)),
+                _ => self.add_value(value),
+            }
         }
     }
 
     #[inline(never)]
-    fn add_values(&mut self, values: &[Value<'_>]) {
-        for value in values {
-            self.values.push(match *value {
-                Value::U8(number) => Stored::U8(number),
-                Value::U16(number) => Stored::U16(number),
-                Value::U32(number) => Stored::U32(number),
-                Value::U64(number) => Stored::U64(number),
-                Value::I64(number) => Stored::I64(number),
-                Value::F32(number) => Stored::F32(number),
-                Value::F64(number) => Stored::F64(number),
-                Value::Text(text) => {
-                    self.texts.extend_from_slice(text);
-                    Stored::Text(text.len())
-                }
-            });
-        }
+    fn add_value(&mut self, value: &Value<'_>) {
+        self.values.push(match *value {
+            Value::U8(number) => Stored::U8(number),
+            Value::U16(number) => Stored::U16(number),
+            Value::U32(number) => Stored::U32(number),
+            Value::U64(number) => Stored::U64(number),
+            Value::I64(number) => Stored::I64(number),
+            Value::F32(number) => Stored::F32(number),
+            Value::F64(number) => Stored::F64(number),
+            Value::Text(text) => {
+                self.texts.extend_from_slice(text);
+                Stored::Text(text.len())
+            }
+        });
     }
 
     pub fn add_call(&mut self, call: Call, extras: Extras<'_>) {

@@ -6,7 +6,7 @@ use super::tsv::write_number;
 use std::io::{self, Write};
 use tracekit_analysis::symbolizer::TraceSymbolizer;
 use tracekit_analysis::text::escape::Printable;
-use tracekit_core::dictionary::{Declared, Decoded, Dictionary, Labels};
+use tracekit_core::dictionary::{Declared, Decoded, Dictionary, Labels, Values};
 use tracekit_core::memory::Heap;
 use tracekit_core::rastro::Merged;
 use tracekit_core::recorder::{EventKind, FieldKind, Loss, TrackKind};
@@ -40,21 +40,23 @@ impl Printer {
 
     #[inline]
     pub fn print(&mut self, out: &mut Vec<u8>, merged: &Merged<'_>) -> io::Result<()> {
-        let mut values = [Value::U8(0); _];
-        let Some(event) = self.dictionary.read_plain(merged, &mut values) else {
+        let (dictionary, mut values) = (&self.dictionary, Values::new());
+        let plain = dictionary.plain_type(merged.stream, merged.event.kind);
+        let Some((&emitter, of)) =
+            plain.filter(|(_, of)| of.read(&merged.event.fields, &mut values).is_some())
+        else {
             return self.print_any(out, merged);
         };
-        if self.wordings.len() <= event.type_number {
-            self.wordings.resize_with(event.type_number + 1, || None);
+        if self.wordings.len() <= of.number {
+            self.wordings.resize_with(of.number + 1, || None);
         }
-        let dictionary = &self.dictionary;
-        let wording = self.wordings[event.type_number].get_or_insert_with(|| Wording {
-            title: title_of(event.kind, event.is_end, dictionary.text(event.name)).into(),
-            fields: (dictionary.plain_fields(event.type_number).iter())
+        let wording = self.wordings[of.number].get_or_insert_with(|| Wording {
+            title: title_of(of.kind, of.is_end, dictionary.text(of.name)).into(),
+            fields: (of.fields.iter())
                 .map(|field| format!("  {}=", Printable(dictionary.text(field.0))).into())
                 .collect(),
         });
-        self.prefix.write(out, merged, dictionary.emitter_of(merged.stream));
+        self.prefix.write(out, merged, emitter);
         out.extend_from_slice(&wording.title);
         for (name, &value) in wording.fields.iter().zip(&values) {
             out.extend_from_slice(name);

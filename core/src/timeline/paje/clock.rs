@@ -2,7 +2,7 @@
 
 use super::line::Line;
 use crate::Cause;
-use crate::digits::eight_digits;
+use crate::digits::{eight_digits, nine_digits};
 use crate::text::TextBuilder;
 use crate::ticks::{NANOSECONDS_PER_SECOND, rescale};
 use core::num::NonZeroU64;
@@ -51,8 +51,7 @@ impl Clock {
             return line.put(self.rounded_digits(fraction), self.decimals);
         }
         let nanoseconds = (fraction * self.nanoseconds_per_tick) as u32;
-        line.put([b'0' + (nanoseconds / 100_000_000) as u8], 1);
-        line.put(eight_digits(nanoseconds % 100_000_000), self.decimals - 1);
+        line.put(nine_digits(nanoseconds), self.decimals);
     }
 
     #[cold]

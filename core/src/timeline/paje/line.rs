@@ -5,9 +5,9 @@
 //! that is too long ends in `...`.
 
 use crate::Value;
-use crate::digits::{EIGHT_DIGIT_LIMIT, short_digits};
+use crate::digits::{EIGHT_DIGIT_LIMIT, short_digits, short_hex_digits};
 use crate::io::copy_front;
-use crate::text::{TextBuilder, hex_digits, hex_pair};
+use crate::text::{TextBuilder, hex_pair};
 use crate::timeline::kinds::ValueKind;
 use crate::timeline::types::{At, Color};
 
@@ -32,6 +32,10 @@ impl<'a> Line<'a> {
         match event_number {
             0..10 => line.put([b'0' + event_number as u8], 1),
             10..100 => line.put([b'0' + event_number as u8 / 10, b'0' + event_number as u8 % 10], 2),
+            100..100_000_000 => {
+                let (digits, count) = short_digits(event_number);
+                line.put(digits, count);
+            }
             _ => line.len = write_number(line.buffer, 0, Value::U32(event_number)),
         }
         line
@@ -60,12 +64,16 @@ impl<'a> Line<'a> {
     pub fn alias(&mut self, number: u32) {
         match SHORT_ALIASES.get(number as usize) {
             Some(&alias) => self.put(alias, if number < 16 { 3 } else { 4 }),
-            None => {
-                let (digits, count) = hex_digits(number);
-                self.put(*b" $", 2);
-                self.put(digits, count);
-            }
+            None => self.scattered_alias(number),
         }
+    }
+
+    /// The same with no branch, for numbers that are as often large as small.
+    #[inline(always)]
+    pub fn scattered_alias(&mut self, number: u32) {
+        let (digits, count) = short_hex_digits(number);
+        self.put(*b" $", 2);
+        self.put(digits, count);
     }
 
     #[inline(always)]
@@ -176,14 +184,35 @@ fn write_number(buffer: &mut [u8; ROOM], at: usize, number: Value<'_>) -> usize 
 }
 
 /// Returns the bytes written, and whether the text was cut.
-#[inline]
+#[inline(always)]
 fn write_text(room: &mut [u8], text: &[u8]) -> (usize, bool) {
-    let mut is_plain = text.len() <= room.len();
-    for (place, &byte) in room.iter_mut().zip(text) {
-        is_plain &= (b' '..=b'~').contains(&byte) & (byte != b'"');
-        *place = byte;
-    }
+    let is_plain = room.get_mut(..text.len()).is_some_and(|place| copy_if_plain(place, text));
     if is_plain { (text.len(), false) } else { write_unusual_text(room, text) }
+}
+
+/// Whether it is all printable ASCII, with no double quote. The two have one length.
+#[inline(always)]
+fn copy_if_plain(place: &mut [u8], text: &[u8]) -> bool {
+    const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
+    // The lowest byte that is not plain sets its top bit in one of these.
+    let is_plain = |bytes: [u8; 8]| {
+        let word = u64::from_le_bytes(bytes);
+        let quotes = (word ^ (EACH_BYTE * u64::from(b'"'))).wrapping_sub(EACH_BYTE);
+        let controls = word.wrapping_sub(EACH_BYTE * u64::from(b' ')) | word.wrapping_add(EACH_BYTE);
+        (word | quotes | controls) & (0x80 * EACH_BYTE) == 0
+    };
+    let (Some(last_place), Some(&last)) = (place.last_chunk_mut(), text.last_chunk()) else {
+        return place.iter_mut().zip(text).all(|(place, &byte)| {
+            *place = byte;
+            (b' '..=b'~').contains(&byte) && byte != b'"'
+        });
+    };
+    *last_place = last;
+    is_plain(last)
+        && place.as_chunks_mut().0.iter_mut().zip(text.as_chunks().0).all(|(place, &word)| {
+            *place = word;
+            is_plain(word)
+        })
 }
 
 #[cold]
@@ -208,4 +237,20 @@ fn write_unusual_text(room: &mut [u8], text: &[u8]) -> (usize, bool) {
         is_whole && chunk.invalid().iter().all(|&byte| append(&escaped(byte)))
     });
     (len, !is_whole)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_byte_at_any_place_is_copied_or_found_unusual() {
+        for (len, byte) in (1..=25).flat_map(|len| (0..=255).map(move |byte| (len, byte))) {
+            for at in 0..len {
+                let (mut text, mut copy) = ([b' ', b'~', b'!', b'#', b'a'].repeat(5), [0; 25]);
+                text[at] = byte;
+                let is_plain = super::copy_if_plain(&mut copy[..len], &text[..len]);
+                assert_eq!(is_plain, byte == b' ' || byte.is_ascii_graphic() && byte != b'"', "{text:?}");
+                assert!(!is_plain || copy[..len] == text[..len]);
+            }
+        }
+    }
 }

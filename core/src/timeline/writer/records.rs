@@ -17,7 +17,19 @@ impl<T: Timeline> TimelineWriter<T> {
         extras: Extras<'_>,
     ) -> Result<(), Cause> {
         self.check_extras(extras)?;
-        let (at, track) = self.advance(time, on, self.value_type(value)?, is_state, 0)?;
+        self.push_known_state(time, (on, self.value_type(value)?), value, extras)
+    }
+
+    /// The same for a view, which has defined the value for this type, and has a value for each extra field.
+    #[inline(always)]
+    pub(crate) fn push_known_state(
+        &mut self,
+        time: u64,
+        (on, of): (ContainerId, TypeId),
+        value: ValueId,
+        extras: Extras<'_>,
+    ) -> Result<(), Cause> {
+        let (at, track) = self.advance(time, on, of, is_state, 0)?;
         (track.depth, track.beginnings) = (track.depth + 1, track.beginnings.saturating_add(1));
         self.output.state(at, StateChange::Push(value), extras)
     }
@@ -62,7 +74,7 @@ impl<T: Timeline> TimelineWriter<T> {
     }
 
     /// Marks an instant.
-    #[inline]
+    #[inline(always)]
     pub fn event(
         &mut self,
         time: u64,

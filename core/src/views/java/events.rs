@@ -7,6 +7,7 @@ use crate::recorder::Loss;
 use crate::recorder::vocabulary::{FIRST_RESERVED, LOST};
 use crate::views::picked::Picked;
 use crate::{Event, Value};
+use core::hint::select_unpredictable;
 
 // The agent's agents/jvm/event_types.h is generated from these; tests/suites/jvm/event_types.rs says how.
 const ENTER: u16 = 65;
@@ -175,10 +176,23 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// What [`JavaEvent::from`] finds in the two commonest calls. They come in no order, so no branch tells them apart.
+    #[inline(always)]
+    pub(super) fn usual(event: &Event<'_>) -> Option<Self> {
+        let has_receiver = event.kind == ENTER;
+        let is_call = select_unpredictable(has_receiver, ENTER, ENTER_STATIC) == event.kind;
+        let [first, method] = event.fields.first_and_last_u32(has_receiver).filter(|_| is_call)?;
+        Some(Self {
+            method,
+            receiver: select_unpredictable(has_receiver, Some(first), None),
+            first_sight: None,
+        })
+    }
+
     /// The number and size of a receiver seen for the first time.
     #[inline(always)]
     pub fn new_receiver(&self) -> Option<(u32, u64)> {
-        Some((self.receiver?, self.first_sight?.0))
+        self.receiver.zip(Some(self.first_sight?.0))
     }
 }
 
@@ -209,7 +223,7 @@ impl<'a> JavaEvent<'a> {
     /// `None` for another type, or if a field is missing.
     #[inline(always)]
     pub fn from(event: Event<'a>) -> Option<Self> {
-        if event.kind == EXIT {
+        if is_return(event.kind) {
             return Some(Self::Exit { by_exception: false });
         }
         let picked = Picked::from(event.fields.clone());
@@ -298,6 +312,11 @@ impl<'a> Rare<'a> {
             _ => return None,
         })
     }
+}
+
+#[inline(always)]
+pub(super) fn is_return(kind: u16) -> bool {
+    kind == EXIT
 }
 
 pub fn is_definition(kind: u16) -> bool {

@@ -175,6 +175,17 @@ impl<R: Tracks> Thread<R> {
         context: &mut Context<'_, T>,
         count: usize,
     ) -> Result<(), Cause> {
+        if self.waits.len() > count { self.abandon_newer_waits(tracks, context, count) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn abandon_newer_waits<T: Timeline>(
+        &mut self,
+        tracks: &mut R,
+        context: &mut Context<'_, T>,
+        count: usize,
+    ) -> Result<(), Cause> {
         while self.waits.len() > count {
             let Some((wait, track)) = self.waits.pop() else { break };
             context.timeline.warnings_mut().unbalanced += 1;

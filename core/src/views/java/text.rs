@@ -1,5 +1,6 @@
 //! Java's names, as the timeline shows them.
 
+use crate::digits::short_hex_digits;
 use crate::text::TextBuilder;
 
 /// Room for a name, beyond what any viewer shows.
@@ -84,7 +85,7 @@ impl JvmLabel {
     /// `o-J.1f` for an object, or with another `letter` for a class. Pieces are stored whole.
     #[inline(always)]
     pub fn reference<'a>(&self, letter: u8, number: u32, buffer: &'a mut [u8; 32]) -> &'a [u8] {
-        let (hex, hex_len) = crate::text::hex_digits(number);
+        let (hex, hex_len) = short_hex_digits(number);
         let dot_at = 2 + self.len.min(20);
         buffer[..2].copy_from_slice(&[letter, b'-']);
         buffer[2..22].copy_from_slice(&self.digits);

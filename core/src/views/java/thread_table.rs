@@ -32,6 +32,10 @@ impl<R: Tracks> ThreadTable<R> {
     }
 
     #[inline(always)]
+    pub fn known_thread(&mut self, switched: &Switched) -> Option<&mut Thread<R>> {
+        self.slots.get_mut(switched.handle?).ok()?.1.0.as_mut()
+    }
+
     pub fn slot(&mut self, jvm: Jvm, switched: &mut Switched) -> Result<&mut ThreadSlot<R>, Cause> {
         let handle = match switched.handle.filter(|&handle| self.slots.get(handle).is_ok()) {
             Some(handle) => handle,
@@ -40,7 +44,6 @@ impl<R: Tracks> ThreadTable<R> {
         Ok(&mut self.slots.get_mut(handle)?.1)
     }
 
-    #[inline(never)]
     fn find_or_add(&mut self, jvm: Jvm, number: u32) -> Result<Handle, Cause> {
         self.handles.get_or_try(jvm.key(number), || self.slots.insert((jvm, ThreadSlot(None))))
     }

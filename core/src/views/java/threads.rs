@@ -11,6 +11,7 @@ use crate::timeline::{
     Color, ContainerId, Extras, FieldsId, Timeline, TimelineWriter, TypeId, TypeKind, ValueId, ValueKind,
 };
 use crate::{Cause, Value};
+use core::hint::select_unpredictable;
 
 const IDLE_COLOR: Option<Color> = Some([0xba, 0xb0, 0xac]);
 
@@ -208,13 +209,20 @@ impl Tracks for ThreadTracks {
         call: &Call<'_>,
         method: Method,
     ) -> Result<ContainerId, Cause> {
-        let (letter, number) = call.receiver.map_or((b'c', method.class), |object| (b'o', object));
+        let has_receiver = call.receiver.is_some();
+        let letter = select_unpredictable(has_receiver, b'o', b'c');
+        let number = select_unpredictable(has_receiver, call.receiver.unwrap_or(0), method.class);
         let mut buffer = [0; 32];
         let values = [Value::Text(context.label()?.reference(letter, number, &mut buffer))];
-        let is_known = call.receiver.is_some() || method.class != NO_CLASS;
+        let is_known = has_receiver | (method.class != NO_CLASS);
         let extras =
             if is_known { Extras { fields: self.call_fields, values: &values } } else { Extras::NONE };
-        context.timeline.push_state(context.time, thread.container, method.value, extras)?;
+        context.timeline.push_known_state(
+            context.time,
+            (thread.container, self.method_type),
+            method.value,
+            extras,
+        )?;
         Ok(thread.container)
     }
 

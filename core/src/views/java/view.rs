@@ -1,6 +1,6 @@
 //! Hands each event to its JVM and thread.
 
-use super::events::{self, JavaEvent, LockEvent, Rare};
+use super::events::{self, Call, JavaEvent, LockEvent, Rare};
 use super::machines::{Context, Jvm, Machines};
 use super::marks::ObjectInfo;
 use super::objects::ObjectTracks;
@@ -9,7 +9,9 @@ use super::thread_table::{Switched, ThreadTable};
 use super::threads::ThreadTracks;
 use super::tracks::Tracks;
 use crate::Cause;
+use crate::io::Source;
 use crate::memory::List;
+use crate::merge::MergedRef;
 use crate::rastro::{Merged, Origin};
 use crate::timeline::{Timeline, TimelineWriter};
 use crate::views::interpreter::Interpreter;
@@ -61,90 +63,7 @@ impl<R: Tracks> JavaView<R> {
     }
 
     #[inline(never)]
-    fn rare_event<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        (time, jvm): (u64, Jvm),
-        merged: &Merged<'_>,
-        event: Rare<'_>,
-    ) -> Result<(), Cause> {
-        let stream = self.streams.get_mut(merged.input).ok_or(Cause::UnknownHandle)?;
-        let (tracks, context) =
-            (&mut self.tracks, &mut Context { timeline, machines: &mut self.machines, time, jvm });
-        match event {
-            Rare::JvmStart { pid, program } => context.start_jvm(pid, program)?,
-            Rare::JvmEnd => {
-                for (_, thread) in Self::threads(&self.streams, &self.threads).filter(|own| own.0 == jvm) {
-                    thread.mark_unended_waits(tracks, context)?;
-                }
-                let of_jvm = self.streams.iter_mut().filter(|stream| stream.jvm == Some(jvm));
-                of_jvm.for_each(|stream| *stream = Stream::unread());
-                context.end_jvm()?;
-            }
-            Rare::Renamed(name) => {
-                let thread = stream.slot(&mut self.threads, jvm)?.thread(tracks, context, merged.origin)?;
-                tracks.rename(context, &thread.track, name)?;
-            }
-            Rare::ThreadIds { is_virtual, .. } => stream.starts_platform_thread = !is_virtual,
-            Rare::Switch(number) => stream.switched = Switched::to(number),
-            Rare::Detail { stack, class } => {
-                let class_name = Some(context.machines.intern_class(class)?);
-                stream.detail = ObjectInfo { class_name, stack, ..ObjectInfo::default() };
-            }
-            Rare::Frame { stack, line, method } => {
-                context.add_frame(stack, method, line)?;
-                tracks.add_frame(context, stack, method, line)?;
-            }
-            Rare::Lost { count, cause } => {
-                // Nothing is known of what is still open.
-                if let ThreadSlot(Some(thread)) = stream.slot(&mut self.threads, jvm)? {
-                    thread.close_all(tracks, context)?;
-                }
-                stream.detail = ObjectInfo::default();
-                context.mark_loss(count, cause)?;
-            }
-            Rare::Lock(LockEvent::Mode(mode)) => stream.detail.like_stack = mode.like_stack,
-            Rare::Lock(_) | Rare::Remark => {}
-        }
-        Ok(())
-    }
-}
-
-impl<R: Tracks> Stream<R> {
-    fn unread() -> Self {
-        Self {
-            jvm: None,
-            own: ThreadSlot(None),
-            switched: None,
-            starts_platform_thread: false,
-            detail: ObjectInfo::default(),
-        }
-    }
-
-    #[inline(always)]
-    fn slot<'a>(
-        &'a mut self,
-        threads: &'a mut ThreadTable<R>,
-        jvm: Jvm,
-    ) -> Result<&'a mut ThreadSlot<R>, Cause> {
-        match &mut self.switched {
-            None => Ok(&mut self.own),
-            Some(switched) => threads.slot(jvm, switched),
-        }
-    }
-}
-
-impl<R: Tracks> Interpreter for JavaView<R> {
-    fn starts_the_clock(kind: u16) -> bool {
-        !events::is_definition(kind)
-    }
-
-    fn expect_inputs<'a>(&mut self, count: usize, _: impl Iterator<Item = &'a Origin>) -> Result<(), Cause> {
-        (self.streams.len()..count).try_for_each(|_| self.streams.push(Stream::unread()))
-    }
-
-    #[inline(always)]
-    fn event<T: Timeline>(
+    fn any_event<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         time: u64,
@@ -220,6 +139,120 @@ impl<R: Tracks> Interpreter for JavaView<R> {
             }
             JavaEvent::Collection { starts } => context.collection(starts),
         }
+    }
+
+    #[inline(never)]
+    fn rare_event<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        (time, jvm): (u64, Jvm),
+        merged: &Merged<'_>,
+        event: Rare<'_>,
+    ) -> Result<(), Cause> {
+        let stream = self.streams.get_mut(merged.input).ok_or(Cause::UnknownHandle)?;
+        let (tracks, context) =
+            (&mut self.tracks, &mut Context { timeline, machines: &mut self.machines, time, jvm });
+        match event {
+            Rare::JvmStart { pid, program } => context.start_jvm(pid, program)?,
+            Rare::JvmEnd => {
+                for (_, thread) in Self::threads(&self.streams, &self.threads).filter(|own| own.0 == jvm) {
+                    thread.mark_unended_waits(tracks, context)?;
+                }
+                let of_jvm = self.streams.iter_mut().filter(|stream| stream.jvm == Some(jvm));
+                of_jvm.for_each(|stream| *stream = Stream::unread());
+                context.end_jvm()?;
+            }
+            Rare::Renamed(name) => {
+                let thread = stream.slot(&mut self.threads, jvm)?.thread(tracks, context, merged.origin)?;
+                tracks.rename(context, &thread.track, name)?;
+            }
+            Rare::ThreadIds { is_virtual, .. } => stream.starts_platform_thread = !is_virtual,
+            Rare::Switch(number) => stream.switched = Switched::to(number),
+            Rare::Detail { stack, class } => {
+                let class_name = Some(context.machines.intern_class(class)?);
+                stream.detail = ObjectInfo { class_name, stack, ..ObjectInfo::default() };
+            }
+            Rare::Frame { stack, line, method } => {
+                context.add_frame(stack, method, line)?;
+                tracks.add_frame(context, stack, method, line)?;
+            }
+            Rare::Lost { count, cause } => {
+                // Nothing is known of what is still open.
+                if let ThreadSlot(Some(thread)) = stream.slot(&mut self.threads, jvm)? {
+                    thread.close_all(tracks, context)?;
+                }
+                stream.detail = ObjectInfo::default();
+                context.mark_loss(count, cause)?;
+            }
+            Rare::Lock(LockEvent::Mode(mode)) => stream.detail.like_stack = mode.like_stack,
+            Rare::Lock(_) | Rare::Remark => {}
+        }
+        Ok(())
+    }
+}
+
+impl<R: Tracks> Stream<R> {
+    fn unread() -> Self {
+        Self {
+            jvm: None,
+            own: ThreadSlot(None),
+            switched: None,
+            starts_platform_thread: false,
+            detail: ObjectInfo::default(),
+        }
+    }
+
+    /// The thread whose events these are, if it takes no search.
+    #[inline(always)]
+    fn known_thread<'a>(&'a mut self, threads: &'a mut ThreadTable<R>) -> Option<&'a mut Thread<R>> {
+        match &self.switched {
+            None => self.own.0.as_mut(),
+            Some(switched) => threads.known_thread(switched),
+        }
+    }
+
+    fn slot<'a>(
+        &'a mut self,
+        threads: &'a mut ThreadTable<R>,
+        jvm: Jvm,
+    ) -> Result<&'a mut ThreadSlot<R>, Cause> {
+        match &mut self.switched {
+            None => Ok(&mut self.own),
+            Some(switched) => threads.slot(jvm, switched),
+        }
+    }
+}
+
+impl<R: Tracks> Interpreter for JavaView<R> {
+    fn starts_the_clock(kind: u16) -> bool {
+        !events::is_definition(kind)
+    }
+
+    fn expect_inputs<'a>(&mut self, count: usize, _: impl Iterator<Item = &'a Origin>) -> Result<(), Cause> {
+        (self.streams.len()..count).try_for_each(|_| self.streams.push(Stream::unread()))
+    }
+
+    #[inline(always)]
+    fn event<T: Timeline, S: Source>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        time: u64,
+        merged: MergedRef<'_, S>,
+    ) -> Result<(), Cause> {
+        // Nearly all events are the calls and returns of a thread that is under way.
+        if let Some(stream) = self.streams.get_mut(merged.input())
+            && let Some(jvm) = stream.jvm
+            && let Some(thread) = stream.known_thread(&mut self.threads)
+        {
+            let context = &mut Context { timeline, machines: &mut self.machines, time, jvm };
+            if events::is_return(merged.kind) {
+                return thread.exit(&mut self.tracks, context, false);
+            }
+            if let Some(call) = Call::usual(&merged.event()) {
+                return thread.enter(&mut self.tracks, context, &call);
+            }
+        }
+        self.any_event(timeline, time, merged.get())
     }
 
     fn finish<T: Timeline>(&mut self, timeline: &mut TimelineWriter<T>, time: u64) -> Result<(), Cause> {

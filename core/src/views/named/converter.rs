@@ -29,10 +29,11 @@ pub(super) struct Converter {
     values: Map<(TypeId, Name, ValueKind), ValueId>,
     field_lists: Map<([Option<Name>; MAX_FIELDS], StackAt), FieldsId>,
     /// By the number of the plain type.
-    pub plain_handles: List<Option<Handles>>,
+    pub shortcuts: List<Shortcut>,
+    pub takes_plain_fields: bool,
     takes_stacks: bool,
     /// By the counter's name, and the field's if it has several.
-    variables: Map<(Name, Option<Name>), TypeId>,
+    pub variables: Map<(Name, Option<Name>), TypeId>,
     flows: Map<FlowKey, LinkId>,
     /// The last end that had no start: when, and on which track.
     early_end: Option<(FlowKey, u64, ContainerId)>,
@@ -48,8 +49,16 @@ type StackAt = Option<(u8, StackField)>;
 
 type Fields<'a> = (&'a [Named<'a>], StackAt);
 
-/// What the timeline calls a type of event, and its list of fields.
-pub(super) type Handles = (ValueId, FieldsId);
+/// The record that a plain type's events make, with the timeline's handles for it.
+#[derive(Clone, Copy)]
+pub(super) enum Shortcut {
+    None,
+    Begin(ValueId, FieldsId),
+    End(FieldsId),
+    Instant(ValueId, FieldsId),
+    /// One with a single amount.
+    Counter(TypeId),
+}
 
 impl Converter {
     pub fn new<T: Timeline>(timeline: &mut TimelineWriter<T>) -> Result<Self, Cause> {
@@ -66,7 +75,8 @@ impl Converter {
             schedule: Schedule::new(timeline),
             values: Map::new(heap),
             field_lists: Map::new(heap),
-            plain_handles: List::new(heap),
+            shortcuts: List::new(heap),
+            takes_plain_fields: timeline.output_mut().takes_plain_fields(),
             takes_stacks: timeline.output_mut().takes_stacks(),
             variables: Map::new(heap),
             flows: Map::new(heap),
@@ -269,11 +279,20 @@ impl Converter {
                 }
                 timeline.define_type(self.tracks.process_type, TypeKind::Variable(None), title.bytes())
             })?;
-            match timeline.variable(site.time, (process, variable), VariableChange::Set, amount, Extras::NONE)
-            {
-                Err(Cause::NotFinite) => timeline.warnings_mut().skipped_events += 1,
-                outcome => outcome?,
-            }
+            Self::set_counter(timeline, site.time, (process, variable), amount)?;
+        }
+        Ok(())
+    }
+
+    pub fn set_counter<T: Timeline>(
+        timeline: &mut TimelineWriter<T>,
+        time: u64,
+        variable: (ContainerId, TypeId),
+        amount: f64,
+    ) -> Result<(), Cause> {
+        match timeline.variable(time, variable, VariableChange::Set, amount, Extras::NONE) {
+            Err(Cause::NotFinite) => timeline.warnings_mut().skipped_events += 1,
+            outcome => outcome?,
         }
         Ok(())
     }
@@ -318,7 +337,8 @@ impl Converter {
     }
 }
 
-fn amount_of(value: Value<'_>) -> Option<f64> {
+#[inline]
+pub(super) fn amount_of(value: Value<'_>) -> Option<f64> {
     Some(match value {
         Value::U8(number) => number.into(),
         Value::U16(number) => number.into(),

@@ -1,127 +1,154 @@
 //! The short way from a plain event to its record. It writes what `Converter::declared` would.
 
-use super::converter::{Converter, Handles, Named};
+use super::converter::{Converter, Named, Shortcut, amount_of};
 use super::tracks::Site;
-use crate::dictionary::{Name, PlainEvent, unsigned};
+use crate::dictionary::{Name, PlainType, Values, unsigned};
+use crate::io::Source;
+use crate::merge::MergedRef;
 use crate::rastro::Origin;
 use crate::recorder::{EventKind, FieldKind, MAX_FIELDS};
-use crate::timeline::{ContainerId, Extras, Timeline, TimelineWriter, ValueId, ValueKind};
+use crate::timeline::{Extras, FieldsId, Timeline, TimelineWriter, ValueKind};
 use crate::{Cause, Value};
 
-/// What it takes to make a `Site`, which the usual event does without.
-#[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
-    pub time: u64,
-    pub stream: usize,
-    pub origin: &'a Origin,
-}
-
 impl Converter {
-    /// Whether `plain` can show it.
+    /// `None`, with nothing done, for an event that is not plain.
     #[inline(always)]
-    pub(super) fn is_short(&self, event: &PlainEvent) -> bool {
-        !event.has_given_time && (event.name != self.lock_wait || self.lock_inputs.get(event.input).is_none())
-    }
-
-    #[inline(always)]
-    pub(super) fn plain<T: Timeline>(
+    pub(super) fn plain<T: Timeline, S: Source>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
-        Source { time, stream, origin }: Source<'_>,
-        event: PlainEvent,
+        time: u64,
+        merged: &MergedRef<'_, S>,
+    ) -> Option<Result<(), Cause>> {
+        let (emitter, of) = self.dictionary.plain_type(merged.stream, merged.kind)?;
+        if emitter.has_given_time
+            || (of.name == self.lock_wait && self.lock_inputs.get(emitter.input).is_some())
+        {
+            return None;
+        }
+        let mut values = Values::new();
+        if !self.takes_plain_fields && matches!(of.kind, EventKind::Span | EventKind::Instant) {
+            of.matches(&merged.event().fields).then_some(())?;
+        } else if merged.has_fields() || !of.fields.is_empty() {
+            of.read(&merged.event().fields, &mut values)?;
+        }
+        let (tracks, values) = (&mut self.tracks, &*values);
+        match self.shortcuts.get(of.number) {
+            Some(&Shortcut::Begin(value, fields)) => match tracks.begin_recent_span(merged.stream, of.name) {
+                Ok(Some(track)) => {
+                    return Some(timeline.push_known_state(
+                        time,
+                        (track, tracks.span_type),
+                        value,
+                        Extras { fields, values },
+                    ));
+                }
+                Ok(None) => {}
+                Err(cause) => return Some(Err(cause)),
+            },
+            Some(&Shortcut::End(fields)) => {
+                if let Some(track) = tracks.end_recent_span(merged.stream, of.name) {
+                    return Some(timeline.pop_state(
+                        time,
+                        track,
+                        tracks.span_type,
+                        Extras { fields, values },
+                    ));
+                }
+            }
+            Some(&Shortcut::Instant(value, fields)) => {
+                if let Some(track) = tracks.recent(merged.stream) {
+                    return Some(timeline.event(time, track, value, Extras { fields, values }));
+                }
+            }
+            Some(&Shortcut::Counter(variable)) => {
+                if let Some(process) = tracks.existing_process(emitter.process)
+                    && let Some(amount) = values.first().copied().and_then(amount_of)
+                {
+                    return Some(Self::set_counter(timeline, time, (process, variable), amount));
+                }
+            }
+            Some(Shortcut::None) | None => {}
+        }
+        Some(self.plain_with_lookups(timeline, (time, merged.origin), (merged.stream, merged.kind), values))
+    }
+
+    /// It leaves a shortcut for the next event of the type, and the track for the next of the stream.
+    #[inline(never)]
+    fn plain_with_lookups<T: Timeline>(
+        &mut self,
+        timeline: &mut TimelineWriter<T>,
+        (time, origin): (u64, &Origin),
+        (stream, stored_kind): (usize, u16),
         values: &[Value<'_>],
     ) -> Result<(), Cause> {
-        let PlainEvent { input, type_number, name, kind, is_end, .. } = event;
-        let recent = match kind {
-            EventKind::Span if is_end => self.tracks.end_recent_span(input, (name, 0)),
-            EventKind::Span => self.tracks.begin_recent_span(input, (name, 0), name)?,
-            EventKind::Instant => self.tracks.recent(input),
-            EventKind::Counter | EventKind::Flow => {
-                let source = Source { time, stream, origin };
-                return self.with_named_fields(timeline, source, (name, kind, is_end), type_number, values);
-            }
-        };
-        let track = match recent {
-            Some(track) => track,
-            None => match self.find_track(timeline, Source { time, stream, origin }, (name, kind, is_end))? {
-                Some(track) => track,
-                None => return Ok(()),
-            },
-        };
-        let (value, fields) = match self.plain_handles.get(type_number) {
-            Some(&Some(handles)) => handles,
-            _ => self.define_handles(timeline, (name, kind, is_end), type_number)?,
-        };
-        match kind {
-            EventKind::Span if is_end => {
-                timeline.pop_state(time, track, self.tracks.span_type, Extras { fields, values })
-            }
-            EventKind::Span => timeline.push_state(time, track, value, Extras { fields, values }),
-            _ => timeline.event(time, track, value, Extras { fields, values }),
-        }
-    }
-
-    fn site_of<'a>(&self, Source { time, stream, origin }: Source<'a>) -> Site<'a> {
-        let emitter = self.dictionary.emitter_of(stream);
-        Site { time, input: emitter.input, origin, emitter }
-    }
-
-    /// `None` for the end of no span.
-    #[inline(never)]
-    fn find_track<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        source: Source<'_>,
-        (name, kind, is_end): (Name, EventKind, bool),
-    ) -> Result<Option<ContainerId>, Cause> {
-        let (site, dictionary) = (&self.site_of(source), &self.dictionary);
+        let (&emitter, of) = self.dictionary.plain_type(stream, stored_kind).ok_or(Cause::UnknownHandle)?;
+        let (&PlainType { number, name, kind, is_end, .. }, dictionary) = (of, &self.dictionary);
+        let (site, mut fields) =
+            (&Site { time, input: emitter.input, origin, emitter }, heapless::Vec::new());
+        of.fields.iter().zip(values).for_each(|(field, &value)| _ = fields.push((field.0, value)));
+        let fields: &heapless::Vec<Named<'_>, MAX_FIELDS> = &fields;
         let track = match kind {
             EventKind::Span if is_end => self.tracks.end_span(timeline, dictionary, site, (name, 0))?,
             EventKind::Span => Some(self.tracks.begin_span(timeline, dictionary, site, (name, 0), name)?),
-            _ => Some(self.tracks.current(timeline, dictionary, site)?),
+            EventKind::Instant => Some(self.tracks.current(timeline, dictionary, site)?),
+            EventKind::Counter => {
+                self.counter(timeline, site, name, fields)?;
+                let variable = self.variables.get((name, None)).filter(|_| fields.len() == 1);
+                return variable
+                    .copied()
+                    .map_or(Ok(()), |it| self.set_shortcut(number, Shortcut::Counter(it)));
+            }
+            EventKind::Flow => {
+                let first = of.fields.first().zip(values.first());
+                let id = first.map_or(0, |(field, &value)| stored_bits(field.1, value));
+                return self.flow(timeline, site, (name, is_end, id), fields);
+            }
         };
-        self.tracks.remember_current(site).map(|()| track)
-    }
-
-    #[inline(never)]
-    fn with_named_fields<T: Timeline>(
-        &mut self,
-        timeline: &mut TimelineWriter<T>,
-        source: Source<'_>,
-        (name, kind, is_end): (Name, EventKind, bool),
-        type_number: usize,
-        values: &[Value<'_>],
-    ) -> Result<(), Cause> {
-        let (site, declared) = (&self.site_of(source), self.dictionary.plain_fields(type_number));
-        let mut fields = heapless::Vec::<Named<'_>, MAX_FIELDS>::new();
-        declared.iter().zip(values).for_each(|(field, &value)| _ = fields.push((field.0, value)));
-        if kind == EventKind::Counter {
-            return self.counter(timeline, site, name, &fields);
+        self.tracks.remember_current(site, stream)?;
+        let Some(track) = track else { return Ok(()) };
+        let shortcut = match self.shortcuts.get(number) {
+            Some(Shortcut::None) | None => self.new_shortcut(timeline, (name, kind, is_end), fields)?,
+            Some(&known) => known,
+        };
+        self.set_shortcut(number, shortcut)?;
+        match shortcut {
+            Shortcut::Begin(value, fields) => {
+                timeline.push_state(time, track, value, Extras { fields, values })
+            }
+            Shortcut::End(fields) => {
+                timeline.pop_state(time, track, self.tracks.span_type, Extras { fields, values })
+            }
+            Shortcut::Instant(value, fields) => timeline.event(time, track, value, Extras { fields, values }),
+            Shortcut::Counter(_) | Shortcut::None => Ok(()),
         }
-        let id =
-            declared.first().zip(values.first()).map_or(0, |(field, &value)| stored_bits(field.1, value));
-        self.flow(timeline, site, (name, is_end, id), &fields)
     }
 
+    /// For a span, its end or an instant.
     #[cold]
-    #[inline(never)]
-    fn define_handles<T: Timeline>(
+    fn new_shortcut<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
         (name, kind, is_end): (Name, EventKind, bool),
-        type_number: usize,
-    ) -> Result<Handles, Cause> {
+        fields: &[Named<'_>],
+    ) -> Result<Shortcut, Cause> {
         let of = if kind == EventKind::Span { self.tracks.span_type } else { self.event_type };
-        let value = if is_end { ValueId(0) } else { self.value(timeline, of, (name, ValueKind::Plain))? };
-        let (declared, mut names) = (self.dictionary.plain_fields(type_number), [None; MAX_FIELDS]);
-        names.iter_mut().zip(declared).for_each(|(name, field)| *name = Some(field.0));
-        let list =
-            if declared.is_empty() { Extras::NONE.fields } else { self.field_list(timeline, names, None)? };
-        while self.plain_handles.len() <= type_number {
-            self.plain_handles.push(None)?;
+        let value = (!is_end).then(|| self.value(timeline, of, (name, ValueKind::Plain))).transpose()?;
+        let mut names = [None; MAX_FIELDS];
+        names.iter_mut().zip(fields).for_each(|(name, field)| *name = Some(field.0));
+        let list = if fields.is_empty() { FieldsId(0) } else { self.field_list(timeline, names, None)? };
+        Ok(match value {
+            None => Shortcut::End(list),
+            Some(value) if kind == EventKind::Span => Shortcut::Begin(value, list),
+            Some(value) => Shortcut::Instant(value, list),
+        })
+    }
+
+    fn set_shortcut(&mut self, number: usize, shortcut: Shortcut) -> Result<(), Cause> {
+        while self.shortcuts.len() <= number {
+            self.shortcuts.push(Shortcut::None)?;
         }
-        self.plain_handles.get_mut(type_number).into_iter().for_each(|place| *place = Some((value, list)));
-        Ok((value, list))
+        self.shortcuts.get_mut(number).into_iter().for_each(|place| *place = shortcut);
+        Ok(())
     }
 }
 

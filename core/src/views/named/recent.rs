@@ -1,4 +1,4 @@
-//! The track that each input's last event went on, which spares the next one a search.
+//! The track that each stream's last event went on, which spares the next one a search.
 
 use crate::Cause;
 use crate::memory::{Heap, List};
@@ -7,7 +7,7 @@ use crate::timeline::ContainerId;
 pub(super) struct RecentTracks {
     /// Only the entries of this generation count.
     generation: u64,
-    /// By input: a generation, the track's container, and its stack of spans.
+    /// By stream: a generation, the track's container, and its stack of spans.
     entries: List<(u64, ContainerId, u32)>,
 }
 
@@ -17,17 +17,17 @@ impl RecentTracks {
     }
 
     #[inline(always)]
-    pub fn get(&self, input: usize) -> Option<(ContainerId, u32)> {
-        let &(generation, container, stack) = self.entries.get(input)?;
+    pub fn get(&self, stream: usize) -> Option<(ContainerId, u32)> {
+        let &(generation, container, stack) = self.entries.get(stream)?;
         (generation == self.generation).then_some((container, stack))
     }
 
-    pub fn set(&mut self, input: usize, container: ContainerId, stack: u32) -> Result<(), Cause> {
-        while self.entries.len() <= input {
+    pub fn set(&mut self, stream: usize, container: ContainerId, stack: u32) -> Result<(), Cause> {
+        while self.entries.len() <= stream {
             self.entries.push((0, container, stack))?;
         }
         self.entries
-            .get_mut(input)
+            .get_mut(stream)
             .into_iter()
             .for_each(|entry| *entry = (self.generation, container, stack));
         Ok(())

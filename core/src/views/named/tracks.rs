@@ -85,6 +85,11 @@ impl Tracks {
         self.tracks.get((process, Lane::Own(kind), id)).map(|track| track.container)
     }
 
+    #[inline]
+    pub fn existing_process(&self, process: u32) -> Option<ContainerId> {
+        self.processes.get(process).copied()
+    }
+
     pub fn process<T: Timeline>(
         &mut self,
         timeline: &mut TimelineWriter<T>,
@@ -198,13 +203,13 @@ impl Tracks {
         ))
     }
 
-    /// Lets the input's next events find their track at once. It stays so until `forget_recent`.
-    pub fn remember_current(&mut self, site: &Site<'_>) -> Result<(), Cause> {
+    /// Lets the stream's next events find their track at once. It stays so until `forget_recent`.
+    pub fn remember_current(&mut self, site: &Site<'_>, stream: usize) -> Result<(), Cause> {
         let cpu = self.cpu(site)?;
         let subject = cpu.running().unwrap_or((TrackKind::Thread, cpu.thread));
         let track = self.tracks.get(key_of(site.emitter.process, site.emitter.thread, subject));
         let own = track.filter(|track| subject.0 != TrackKind::Thread || track.input == site.input as u32);
-        own.map_or(Ok(()), |track| self.recent.set(site.input, track.container, track.stack))
+        own.map_or(Ok(()), |track| self.recent.set(stream, track.container, track.stack))
     }
 
     /// Call it before anything that may change who is running, or take a stack from its track.
@@ -214,29 +219,24 @@ impl Tracks {
 
     /// Like `current`, if that is remembered.
     #[inline(always)]
-    pub fn recent(&self, input: usize) -> Option<ContainerId> {
-        Some(self.recent.get(input)?.0)
+    pub fn recent(&self, stream: usize) -> Option<ContainerId> {
+        Some(self.recent.get(stream)?.0)
     }
 
-    /// Like `begin_span`. `None`, with nothing done, unless the track and its stack are remembered.
+    /// Like `begin_span`, for a span with a name. `None`, with nothing done, unless the track and its stack are remembered.
     #[inline(always)]
-    pub fn begin_recent_span(
-        &mut self,
-        input: usize,
-        span: SpanKey,
-        name: Name,
-    ) -> Result<Option<ContainerId>, Cause> {
-        let Some((container, stack)) = self.recent.get(input).filter(|recent| recent.1 != NO_STACK) else {
+    pub fn begin_recent_span(&mut self, stream: usize, name: Name) -> Result<Option<ContainerId>, Cause> {
+        let Some((container, stack)) = self.recent.get(stream).filter(|recent| recent.1 != NO_STACK) else {
             return Ok(None);
         };
-        self.spans.push(stack, span, name).map(|()| Some(container))
+        self.spans.push(stack, (name, 0), name).map(|()| Some(container))
     }
 
     /// Likewise for the end of the newest span.
     #[inline(always)]
-    pub fn end_recent_span(&mut self, input: usize, span: SpanKey) -> Option<ContainerId> {
-        let (container, stack) = self.recent.get(input)?;
-        self.spans.pop_if(stack, span).then_some(container)
+    pub fn end_recent_span(&mut self, stream: usize, name: Name) -> Option<ContainerId> {
+        let (container, stack) = self.recent.get(stream)?;
+        self.spans.pop_if(stack, (name, 0)).then_some(container)
     }
 
     /// Notes a span on the current track, which it returns for the caller to push the state.
