@@ -320,7 +320,7 @@ impl<'a, S: Source> Merge<'a, S> {
         let Some(stream) = self.streams.get_mut(winner) else { return Ok(None) };
         let Some(time) = next_time(stream, self.rate) else { return Ok(None) };
         let position = stream.pass();
-        (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
+        (self.is_ready, self.is_winner_spent) = follow(next_time(stream, self.rate), &mut self.tournament);
         let input = stream.position;
         Ok(stream.event_at(position).map(|(origin, event)| Merged {
             event,
@@ -347,10 +347,11 @@ impl<'a, S: Source> Merge<'a, S> {
             let Some(mut time) = next_time(source, rate) else { return Ok(false) };
             loop {
                 let position = source.pass();
-                let later = next_time(source, rate).filter(|&later| later < limit);
+                let next = next_time(source, rate);
+                let later = next.filter(|&later| later < limit);
                 // This comes first, so that the processor finds the next winner while it works on this event.
                 if later.is_none() {
-                    (self.is_ready, self.is_winner_spent) = follow(source, &mut self.tournament, rate);
+                    (self.is_ready, self.is_winner_spent) = follow(next, &mut self.tournament);
                     limit = 0;
                 }
                 if let (Some(frame), Some(origin)) = (source.frame_at(position), source.origin()) {
@@ -398,7 +399,8 @@ impl<'a, S: Source> Merge<'a, S> {
                     #[inline(always)]
                     |origin, event| take((0, 0), origin, event),
                 );
-                (self.is_ready, self.is_winner_spent) = follow(only, &mut self.tournament, self.rate);
+                (self.is_ready, self.is_winner_spent) =
+                    follow(next_time(only, self.rate), &mut self.tournament);
             }
             return Ok(());
         }
@@ -409,7 +411,8 @@ impl<'a, S: Source> Merge<'a, S> {
             && take((stream.position, winner), origin, event)
         {
             stream.pass();
-            (self.is_ready, self.is_winner_spent) = follow(stream, &mut self.tournament, self.rate);
+            (self.is_ready, self.is_winner_spent) =
+                follow(next_time(stream, self.rate), &mut self.tournament);
         }
         Ok(())
     }
@@ -448,8 +451,8 @@ impl<S: TraceSource> Merge<'_, S> {
 
 /// After the winner has moved on: whether the merge is ready, and whether that stream's batch is spent.
 #[inline(always)]
-fn follow<S: Source>(winner: &Stream<'_, S>, tournament: &mut Tournament, rate: u64) -> (bool, bool) {
-    let Some(time) = next_time(winner, rate) else { return (false, true) };
+fn follow(next_time: Option<u64>, tournament: &mut Tournament) -> (bool, bool) {
+    let Some(time) = next_time else { return (false, true) };
     tournament.replace_winner(Some(time));
     (tournament.is_decided(), false)
 }

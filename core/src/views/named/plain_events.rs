@@ -32,42 +32,33 @@ impl Converter {
             of.read(&merged.event().fields, &mut values)?;
         }
         let (tracks, values) = (&mut self.tracks, &*values);
-        match self.shortcuts.get(of.number) {
-            Some(&Shortcut::Begin(value, fields)) => match tracks.begin_recent_span(merged.stream, of.name) {
-                Ok(Some(track)) => {
-                    return Some(timeline.push_known_state(
-                        time,
-                        (track, tracks.span_type),
-                        value,
-                        Extras { fields, values },
-                    ));
-                }
-                Ok(None) => {}
-                Err(cause) => return Some(Err(cause)),
-            },
-            Some(&Shortcut::End(fields)) => {
-                if let Some(track) = tracks.end_recent_span(merged.stream, of.name) {
-                    return Some(timeline.pop_state(
-                        time,
-                        track,
-                        tracks.span_type,
-                        Extras { fields, values },
-                    ));
-                }
+        // The type decides, since it is known sooner than its shortcut, and a wrong guess costs until then.
+        let shortcut = self.shortcuts.get(of.number);
+        if of.is_end {
+            if let Some(&Shortcut::End(fields)) = shortcut
+                && let Some(track) = tracks.end_recent_span(merged.stream, of.name)
+            {
+                return Some(timeline.pop_state(time, track, tracks.span_type, Extras { fields, values }));
             }
-            Some(&Shortcut::Instant(value, fields)) => {
-                if let Some(track) = tracks.recent(merged.stream) {
-                    return Some(timeline.event(time, track, value, Extras { fields, values }));
-                }
+        } else if of.kind == EventKind::Span {
+            if let Some(&Shortcut::Begin(value, fields)) = shortcut
+                && let Some(track) = tracks.begin_recent_span(merged.stream, of.name).transpose()
+            {
+                let (of, extras) = (tracks.span_type, Extras { fields, values });
+                return Some(match track {
+                    Ok(track) => timeline.push_known_state(time, (track, of), value, extras),
+                    Err(cause) => Err(cause),
+                });
             }
-            Some(&Shortcut::Counter(variable)) => {
-                if let Some(process) = tracks.existing_process(emitter.process)
-                    && let Some(amount) = values.first().copied().and_then(amount_of)
-                {
-                    return Some(Self::set_counter(timeline, time, (process, variable), amount));
-                }
-            }
-            Some(Shortcut::None) | None => {}
+        } else if let Some(&Shortcut::Instant(value, fields)) = shortcut
+            && let Some(track) = tracks.recent(merged.stream)
+        {
+            return Some(timeline.event(time, track, value, Extras { fields, values }));
+        } else if let Some(&Shortcut::Counter(variable)) = shortcut
+            && let Some(process) = tracks.existing_process(emitter.process)
+            && let Some(amount) = values.first().copied().and_then(amount_of)
+        {
+            return Some(Self::set_counter(timeline, time, (process, variable), amount));
         }
         Some(self.plain_with_lookups(timeline, (time, merged.origin), (merged.stream, merged.kind), values))
     }
