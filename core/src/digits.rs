@@ -40,10 +40,16 @@ static THREE_DIGITS: [u32; 1024] = {
     table
 };
 
+/// A number below 1000, with zeros before it and a NUL after it.
+#[inline(always)]
+pub fn three_digits(number: u32) -> [u8; 4] {
+    THREE_DIGITS.get(number as usize % 1024).map_or([0; 4], |digits| digits.to_le_bytes())
+}
+
 /// The nanoseconds of a second, with zeros before them. Every line waits for these, and a table has them soonest.
 #[inline(always)]
 pub fn nine_digits(number: u32) -> [u8; 16] {
-    let digits = |group: u32| THREE_DIGITS.get(group as usize % 1024).map_or(0, |&digits| u128::from(digits));
+    let digits = |group: u32| u128::from(u32::from_le_bytes(three_digits(group)));
     let (millions, thousands) = (number / 1_000_000, number / 1000);
     (digits(millions) | digits(thousands - 1000 * millions) << 24 | digits(number - 1000 * thousands) << 48)
         .to_le_bytes()

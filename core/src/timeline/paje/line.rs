@@ -5,7 +5,7 @@
 //! that is too long ends in `...`.
 
 use crate::Value;
-use crate::digits::{EIGHT_DIGIT_LIMIT, short_digits, short_hex_digits};
+use crate::digits::{EIGHT_DIGIT_LIMIT, short_digits, short_hex_digits, three_digits};
 use crate::io::copy_front;
 use crate::text::{TextBuilder, hex_pair};
 use crate::timeline::kinds::ValueKind;
@@ -32,10 +32,7 @@ impl<'a> Line<'a> {
         match event_number {
             0..10 => line.put([b'0' + event_number as u8], 1),
             10..100 => line.put([b'0' + event_number as u8 / 10, b'0' + event_number as u8 % 10], 2),
-            100..100_000_000 => {
-                let (digits, count) = short_digits(event_number);
-                line.put(digits, count);
-            }
+            100..1000 => line.put(three_digits(event_number), 3),
             _ => line.len = write_number(line.buffer, 0, Value::U32(event_number)),
         }
         line

@@ -38,10 +38,15 @@ pub(super) const NO_CLASS: u32 = u32::MAX;
 /// A stack's further frames are left out, so that it fits a Paje line beside a class name.
 const STACK_BYTES: usize = 2048;
 
+/// Between the numbers of methods that count as dense.
+const LONGEST_GAP: usize = 16;
+
 struct Machine {
     label: JvmLabel,
     /// Made by the JVM's first event that is not a definition.
     container: Option<ContainerId>,
+    /// By number, as far as the numbers are dense. The others are in `Machines::methods`.
+    methods: List<Option<Method>>,
     is_collecting: bool,
     has_ended: bool,
 }
@@ -139,6 +144,7 @@ impl Machines {
             self.machines.push(Machine {
                 label: JvmLabel::new(origin.id1),
                 container: None,
+                methods: List::new(self.machines.heap()),
                 is_collecting: false,
                 has_ended: false,
             })?;
@@ -303,11 +309,22 @@ impl<T: Timeline> Context<'_, T> {
             _ => Extras { fields: with_flags, values: &values },
         };
         let value = self.timeline.define_value(method_type, full_name.bytes(), None, extras)?;
-        self.machines.methods.set(self.jvm.key(method), Method { value, class })
+        let dense = &mut self.machine()?.methods;
+        if (method as usize).saturating_sub(dense.len()) < LONGEST_GAP {
+            (dense.len()..=method as usize).try_for_each(|_| dense.push(None))?;
+        }
+        match dense.get_mut(method as usize) {
+            Some(place) => *place = Some(Method { value, class }),
+            None => self.machines.methods.set(self.jvm.key(method), Method { value, class })?,
+        }
+        Ok(())
     }
 
     #[inline(always)]
     pub(super) fn method(&mut self, method_type: TypeId, method: u32) -> Result<Method, Cause> {
+        if let Some(&Some(known)) = self.machine()?.methods.get(method as usize) {
+            return Ok(known);
+        }
         self.machines
             .methods
             .get_or_try(self.jvm.key(method), || stand_in_method(self.timeline, method_type, method))
