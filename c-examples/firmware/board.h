@@ -16,6 +16,10 @@ void board_start_timer(uint32_t per_second);
 void board_acknowledge_timer(void);
 void board_send(const void *bytes, size_t len);
 
+/* mps2.c alone */
+void board_start_sampler(uint32_t per_second);
+void board_acknowledge_sampler(void);
+
 /* cortex_m.c */
 uint32_t mask_interrupts(void *user);
 void restore_interrupts(void *user, uint32_t state);
@@ -29,6 +33,7 @@ void on_supervisor_call(void);
 void on_pended_call(void);
 void on_tick(void);
 void on_timer(void);
+void on_sampler(void);
 void on_fault(const tk_fault *fault);
 
 #endif

@@ -68,14 +68,14 @@ void reset(void)
 
 static void unexpected(void) { debugger_exit(1); }
 #define OPTIONAL __attribute__((weak, alias("unexpected")))
-OPTIONAL void on_supervisor_call(void), on_pended_call(void), on_tick(void), on_timer(void);
+OPTIONAL void on_supervisor_call(void), on_pended_call(void), on_tick(void), on_timer(void), on_sampler(void);
 
 __attribute__((weak)) void on_fault(const tk_fault *saved) { (void)saved, unexpected(); }
 
 TK_FAULT_HANDLER(fault, on_fault)
 
-/* Both boards have their second timer on IRQ 9. */
+/* Both boards have their second timer on IRQ 9, and the MPS2 has a third on 10. */
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t *stack;
-    void (*exceptions[15])(void), (*interrupts[10])(void);
-} vectors = {ram_end, {reset, fault, fault, [10] = on_supervisor_call, [13] = on_pended_call, on_tick}, {[9] = on_timer}};
+    void (*exceptions[15])(void), (*interrupts[11])(void);
+} vectors = {ram_end, {reset, fault, fault, [10] = on_supervisor_call, [13] = on_pended_call, on_tick}, {[9] = on_timer, on_sampler}};

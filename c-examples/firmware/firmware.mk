@@ -41,6 +41,7 @@ $(BOARDS:%=firmware-%): firmware-%: build/firmware/%/sensor.elf
 	cd $(<D) && $(FIRMWARE_RUN) -serial file:uart.bin -kernel sensor.elf
 	build/bin/tracekit convert $(<D)/uart.bin --symbols $< -o $(<D)/uart.paje
 	build/bin/tracekit convert $(<D)/ram.bin --symbols $< -o $(<D)/ram.paje
+	@echo "That example faults on purpose, and its ring keeps only the latest events for the dump."
 	@echo "The timelines are $(<D)/uart.paje and $(<D)/ram.paje."
 
 bench-firmware: $(BENCH_BOARDS:%=bench-firmware-%)

@@ -1,4 +1,4 @@
-/* Only the last line is for tracekit. */
+/* tracekit needs only the last #include. */
 #ifndef FREERTOS_CONFIG_H
 #define FREERTOS_CONFIG_H
 

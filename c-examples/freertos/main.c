@@ -2,13 +2,17 @@
  *
  * `bus` is a binary semaphore used as a lock, so its holder inherits no priority. Every 50 ms `logger` holds it,
  * `control` waits for it, and `radio` runs in the meantime. `settings` is a mutex, and does better. After half a
- * second `monitor` prints the kernel's own count of each task's CPU time, and faults. The handler dumps the RAM. */
+ * second `monitor` prints the kernel's own count of each task's CPU time, and faults. The handler dumps the RAM.
+ *
+ * Build it with the kernel, and with board.h, cortex_m.c, mps2.c and link.ld from ../firmware. */
 #include "FreeRTOS.h"
 #include "board.h"
 #include "semphr.h"
 #include "task.h"
 
 enum { RING_BYTES = 4096, TIMER_IRQ = 9, READINGS_PER_SECOND = 200, PERIOD_MS = 50, LAST_REPORT = 50 };
+/* A prime rate, so that the samples keep step with no task. */
+enum { SAMPLER_IRQ = 10, SAMPLES_PER_SECOND = 331 };
 
 static SemaphoreHandle_t bus, settings;
 static QueueHandle_t readings;
@@ -136,17 +140,23 @@ void on_tick(void)
 void on_timer(void)
 {
     static uint32_t count;
-    uint32_t start = (uint32_t)board_clock(NULL), *frame;
+    uint32_t start = (uint32_t)board_clock(NULL);
     BaseType_t has_woken = pdFALSE;
     traceISR_ENTER();
     board_acknowledge_timer();
-    /* The task that was interrupted has its program counter on its own stack. These samples make a flat profile. */
-    __asm__ volatile("mrs %0, psp" : "=r"(frame));
-    TK_RECORD(sample, frame[6]);
     count++;
     xQueueSendFromISR(readings, &count, &has_woken);
     portYIELD_FROM_ISR(has_woken);
     handler_ticks += (uint32_t)board_clock(NULL) - start;
+}
+
+/* The task that was interrupted has its program counter on its own stack. These samples make a flat profile. */
+void on_sampler(void)
+{
+    const uint32_t *frame;
+    board_acknowledge_sampler();
+    __asm__ volatile("mrs %0, psp" : "=r"(frame));
+    TK_RECORD(sample, frame[6]);
 }
 
 void on_fault(const tk_fault *fault)
@@ -176,9 +186,10 @@ int main(void)
     xTaskCreate(radio, "radio", 192, NULL, 2, &tasks[3]);
     xTaskCreate(logger, "logger", 192, NULL, 1, &tasks[4]);
 
-    /* The lowest priority, like the tick's, so that the two handlers do not nest. */
-    *(volatile uint8_t *)(0xe000e400 + TIMER_IRQ) = 0xff;
+    /* The lowest priority, like the tick's, so that the handlers do not nest. */
+    *(volatile uint8_t *)(0xe000e400 + TIMER_IRQ) = *(volatile uint8_t *)(0xe000e400 + SAMPLER_IRQ) = 0xff;
     board_start_timer(READINGS_PER_SECOND);
+    board_start_sampler(SAMPLES_PER_SECOND);
     handler_ticks = (uint32_t)board_clock(NULL); /* so that the kernel's count starts at 0 */
     vTaskStartScheduler();
     return 1;

@@ -36,6 +36,16 @@ fn the_example_gives_its_load_its_inversion_and_its_fault() {
         assert!((traced_ns / own_ns - 1.0).abs() < 0.02, "{name}: {traced_ns} for {own_ns}");
     }
     assert_eq!(summary["functions"][0]["name"], "work");
+    // Each of these tasks is a function of its name, so the samples must give about its share of the time.
+    for name in ["radio", "filter"] {
+        let figure = |table: &str, member: &str| {
+            let row = summary[table].as_array().unwrap().iter().find(|row| row["name"] == name);
+            row.unwrap()[member].as_f64().unwrap()
+        };
+        let sampled_ns = figure("functions", "total") * 1e9 / 331.0;
+        assert!((sampled_ns / figure("tasks", "cpu_ns") - 1.0).abs() < 0.25, "{summary}");
+    }
+    run(&mut tracekit("summary", &uart)).exits(0).says("give its ELF file with --symbols");
 
     // The mutex has the same three tasks around it, but its holder inherits a priority.
     let report = run(tracekit("locks", "--report").arg(&uart).args(["--format=json", "-o-"])).ok();
