@@ -85,8 +85,8 @@ CROSS_PROFILE = $(call if-bare,clib-small,clib)
 CROSS_FEATURES = $(FEATURES_$(call if-bare,core,hosted))
 # A loop in crc32fast loses its panics only when unrolled, which LLVM does less readily for PowerPC.
 RUSTFLAGS_powerpc-unknown-linux-gnu := -Cllvm-args=-unroll-threshold=600
-# Firmware may have unaligned accesses trap.
-$(foreach target,$(CORTEX_M_TARGETS),$(eval RUSTFLAGS_$(target) := -Ctarget-feature=+strict-align))
+# Firmware may have unaligned accesses trap. rustc warns that the feature is unstable; the tests check its effect.
+$(foreach target,$(CORTEX_M_TARGETS),$(eval RUSTFLAGS_$(target) := -Ctarget-feature=+strict-align -Awarnings))
 
 lib: $(addsuffix /libtracekit.a,$(addprefix build/,$(filter $(TARGETS),$(TARGET))))
 	$(if $(filter-out $(TARGETS),$(or $(TARGET),none)),$(error TARGET must be one of: $(TARGETS)))

@@ -1,4 +1,4 @@
-// tracekit: address ranges, recorded events, Paje timelines and lock counters. MIT OR Apache-2.0.
+// tracekit: names for addresses, stacks, profiles, events, timelines and lock counters. MIT OR Apache-2.0.
 // Generated from ffi/ by `make header`.
 //
 // Rules for every function:
@@ -1994,11 +1994,15 @@ size_t tk_unwind(struct tk_unwinder *unwinder,
 #endif
 
 #if defined(TK_HOSTED)
-// Like tk_unwind from this call, for a caller that remembers stacks. `places` gets two addresses for each entry:
-// that of the frame pointer which led to it, or NULL if none did, and its own. One below the stack pointer stands for
-// the caller's frame pointer register. A later call at the same stack pointer, from the same address, has the same
-// stack if the places hold the same words as now. Compare them in order, and stop at the first difference.
-// The first pair is NULL. So are all from the first that might then be unreadable, and all on 32-bit systems.
+// Like tk_unwind from this call, and tells where on the stack it found each frame. A caller can then remember the stack,
+// and later check it with a few loads rather than unwind again.
+//
+// `places` has room for twice `capacity`. Each frame gets a pair: the address of the frame pointer that led to it, or
+// NULL if none did, and that of its return address. An address below the stack pointer stands for the caller's frame
+// pointer register. The first pair is NULL. So are all from the first that might become unreadable, and all on 32-bit systems.
+//
+// A later call from the same address, at the same stack pointer, has the same stack if the places still hold the
+// same words. Compare them in order, and stop at the first difference.
 size_t tk_unwind_with_places(struct tk_unwinder *unwinder,
                              const void **places,
                              uint64_t *frames,

@@ -55,5 +55,5 @@ __attribute__((destructor)) static void finish(void) {
     tk_error error;
     signal(SIGURG, SIG_IGN);
     if (getpid() == pid && tk_profile_write(profile, path, NULL, &error) != TK_OK)
-        fprintf(stderr, "sampler: %s\n", error.message);
+        fprintf(stderr, "sampler in %s: %s\n", program_invocation_short_name, error.message);
 }

@@ -60,7 +60,7 @@ pub use out_of_memory::Allocator;
 const EXAMPLES: &str = "Examples:\n  tracekit symbolize firmware.map 0x08001234\n  \
     tracekit convert traces/ -o run.pftrace\n  tracekit summary traces/\n  tracekit locks -o locks.html ./server";
 
-/// Names for addresses, traces as text, timelines or summaries, a lock profiler, a Java recorder, and Valgrind on Mono.
+/// Find lock contention, turn the traces of programs and firmware into summaries, timelines and profiles, and name addresses.
 #[derive(Parser)]
 #[command(name = "tracekit", version, after_help = format!("{EXAMPLES}\n\n{}", messages::EXIT_STATUS_HELP))]
 struct Arguments {

@@ -119,7 +119,7 @@ impl Cause {
             Self::LaterVersion => "written by a later version of tracekit",
 
             Self::NoTraceFiles => "no rastro files in this directory",
-            Self::EmptyTrace => "empty file: its writer probably died before the first flush",
+            Self::EmptyTrace => "empty file: nothing has been written to it",
             Self::NotRastro => "not a rastro file, and no packet or ring was found in it",
             Self::InterimLayout => "written in an interim rastro layout (X1 or X2), which is not supported",
             Self::UnknownGeneration => "the INIT event fits neither rastro generation",

@@ -18,7 +18,7 @@ typedef struct tk_fault {
     /* 3 for a HardFault. */
     uint32_t exception;
     /* The address of tk_fault_saved, which tells builds apart, and that of this struct, which places the dump. */
-    uint32_t code, address;
+    uint32_t saver_address, own_address;
     /* Written last. */
     uint32_t magic[2];
 } tk_fault;

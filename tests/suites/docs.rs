@@ -25,7 +25,7 @@ fn the_examples_on_bundled_input_run_as_shown() {
         let blocks = page.split("```console").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         for block in blocks.filter(|block| block.contains("tests/data") || block.contains("build/examples")) {
             let directory = scratch();
-            for name in ["build", "tests"] {
+            for name in ["build", "c-examples", "include", "tests"] {
                 std::os::unix::fs::symlink(repository().join(name), directory.path().join(name)).unwrap();
             }
             for example in block.split("\n$ ").skip(1) {

@@ -35,6 +35,8 @@ pub struct Unmapped {
     clocks: HashMap<u32, (u64, u64)>,
     warn: Warn,
     has_warned_of_overlap: bool,
+    has_seen_board: bool,
+    has_asked_for_firmware: bool,
 }
 
 impl Unmapped {
@@ -51,7 +53,15 @@ impl Unmapped {
             }
         };
         let (files, (recorded, clocks)) = (files.iter().map(given).collect(), Default::default());
-        Self { files, recorded, clocks, warn: warn.clone(), has_warned_of_overlap: false }
+        Self {
+            files,
+            recorded,
+            clocks,
+            warn: warn.clone(),
+            has_warned_of_overlap: false,
+            has_seen_board: false,
+            has_asked_for_firmware: false,
+        }
     }
 
     pub fn load(&mut self, process: u32, start: u64, size: u64, name: &[u8]) {
@@ -66,6 +76,7 @@ impl Unmapped {
     /// True if that has changed any name.
     pub fn check_build(&mut self, emitter: Emitter, mark: Option<BuildMark>) -> bool {
         let mut has_changed = false;
+        self.has_seen_board = true;
         for file in &mut self.files {
             has_changed |= match mark.map(|mark| mismatch(&file.module, mark)) {
                 Some(Some(why)) => file.mismatches.insert(emitter.process, why).is_none(),
@@ -139,6 +150,12 @@ impl Unmapped {
     pub fn find(&mut self, emitter: Emitter, address: u64) -> Option<Answer> {
         if let Some(method) = self.recorded.get(&emitter.process).and_then(|methods| methods.at(address)) {
             return Some(Answer::Method(method.clone()));
+        }
+        if self.files.is_empty()
+            && self.has_seen_board
+            && !std::mem::replace(&mut self.has_asked_for_firmware, true)
+        {
+            (self.warn)(format_args!("to name the firmware's functions, give its ELF file with --symbols"));
         }
         let has_clock = self.clocks.contains_key(&emitter.process);
         let fits =

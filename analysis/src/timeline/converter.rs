@@ -21,6 +21,8 @@ use tracekit_core::{Cause, Error};
 
 /// Of the spans that often lack their ends, this many are named.
 const NAMED_SPANS: usize = 3;
+/// Fewer events than this may well come within one tick of a slow clock.
+const TIMELESS_EVENTS: u64 = 100;
 
 pub struct Converter {
     /// Takes records directly, too.
@@ -51,7 +53,11 @@ impl Converter {
         let mut on_unended = |name: &[u8], count: u64| {
             self.unended.extend((count > 1).then(|| (Reverse(count), name.to_vec())));
         };
-        views::convert_naming(merge, &mut self.writer, view, code, &mut on_unended, inputs)
+        let outcome = views::convert_naming(merge, &mut self.writer, view, code, &mut on_unended, inputs)?;
+        if outcome.events >= TIMELESS_EVENTS && self.writer.latest_time() == 0 {
+            (self.warn)(format_args!("all events have the same time: the recorder's clock did not run"));
+        }
+        Ok(outcome)
     }
 
     /// Completes the output, and warns of what was repaired.

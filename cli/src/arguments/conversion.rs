@@ -27,7 +27,7 @@ use tracekit_core::views;
 
 #[derive(Args)]
 #[command(mut_arg("paths", |paths| paths.help(
-    "Rastro files, directories of them, captured packets, RAM dumps, one Paje file, or - for standard input"
+    "Recorded directories, rastro (.rst) files, captured packets, RAM dumps, one Paje file, or - for standard input"
 )))]
 pub struct ConversionArguments {
     #[command(flatten)]

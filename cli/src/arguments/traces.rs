@@ -20,7 +20,7 @@ use tracekit_core::views::Inputs;
 
 #[derive(Args)]
 pub struct TraceArguments {
-    /// Rastro files, directories of them, captured packets, RAM dumps, or - for standard input
+    /// Recorded directories, rastro (.rst) files, captured packets, RAM dumps, or - for standard input
     #[arg(value_name = "TRACE", required = true)]
     paths: Vec<PathBuf>,
     /// Correct the hosts' clocks by this clock-sync file

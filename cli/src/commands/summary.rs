@@ -22,7 +22,7 @@ pub struct Arguments {
     /// Rows in each table; 0 is no limit [default: 15 in text, no limit in JSON]
     #[arg(long, value_name = "N")]
     max: Option<usize>,
-    /// Go on as the directories and files grow, show the load of tasks meanwhile, and give the summary at Ctrl-C
+    /// Go on as directories and files grow or a serial device sends, show the load of tasks meanwhile, and give the summary at Ctrl-C
     #[arg(short, long)]
     follow: bool,
     #[command(flatten)]

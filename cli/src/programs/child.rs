@@ -88,7 +88,11 @@ impl Running {
         Self::start(command).unwrap_or_else(|error| {
             let program = Path::new(command.get_program());
             say(format_args!("{}: {error}", program.display()));
-            if program.parent() == Some(Path::new("")) && program.is_file() && which::which(program).is_err()
+            if program.exists() && which::which(Path::new(".").join(program)).is_err() {
+                say("to read a recording rather than run a program, use `tracekit locks --report`");
+            } else if program.parent() == Some(Path::new(""))
+                && program.is_file()
+                && which::which(program).is_err()
             {
                 say(format_args!("the file in this directory is ./{}", program.display()));
             }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use tracekit_analysis::diagnostics::Warn;
 use tracekit_analysis::text::escape::Printable;
 
-pub const EXIT_STATUS_HELP: &str =
-    "Exit status: 0 done; 1 failed; 2 wrong usage; 3 output written, but some input was damaged.";
+pub const EXIT_STATUS_HELP: &str = "Exit status: 0 done; 1 failed; 2 wrong usage; 3 output written, but some input was damaged; 4 found by --fail-on.";
 
 /// How a command ended, short of failing.
 #[derive(Clone, Copy, PartialEq)]

@@ -93,8 +93,19 @@ fn a_window_counts_its_part_of_a_wait() {
     for window in ["--to=200us", "--from=1ms"] {
         assert_eq!(report(&trace, &[window])["priority_inversions"], json!([]));
     }
+    // The percentiles of one wait are not rounded.
+    assert_eq!(report(&trace, &[])["locks"][0]["waits"]["p50_ns"], 1_000_000);
     locks(&trace, &["--from=2s"]).says("its trace ends at 0.00115 s, outside the stretch");
     locks(&data("stored/2/freertos.packets"), &["--to=2s"]).says("its trace starts at 171.");
+}
+
+#[test]
+fn a_clock_that_never_ran_is_named() {
+    let directory = scratch();
+    let trace = trace(directory.path(), &format!("0 switch low{}", "; 0 take a; 0 give a".repeat(50)));
+    locks(&trace, &[]).exits(0).says("the recorder's clock did not run");
+    run(&mut tracekit("summary", &trace)).exits(0).says("the recorder's clock did not run");
+    run(&mut tracekit("locks", &trace)).exits(126).says("use `tracekit locks --report`");
 }
 
 #[test]

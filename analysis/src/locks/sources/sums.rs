@@ -122,7 +122,12 @@ pub fn add_idle_wait(stats: &mut CondvarStats, wait_ns: u64) {
 fn distribution(buckets: &BTreeMap<usize, u64>, max_ns: u64) -> Option<Distribution> {
     let mut histogram = Histogram::default();
     buckets.iter().for_each(|(&bucket, &count)| histogram.add(bucket, count));
-    let percentile = |percent| Some(histogram.percentile_ns(percent, NANOSECONDS_PER_SECOND)?.min(max_ns));
+    let count = buckets.values().fold(0u64, |all, &count| all.saturating_add(count));
+    let percentile = |percent| {
+        let rounded = histogram.percentile_ns(percent, NANOSECONDS_PER_SECOND)?.min(max_ns);
+        // The longest is known exactly.
+        Some(if count.saturating_mul(u64::from(100 - percent)) < 100 { max_ns } else { rounded })
+    };
     let duration_ns = |bucket| Some(Histogram::bucket_ns(bucket, NANOSECONDS_PER_SECOND)?.min(max_ns));
     let buckets = buckets.iter().filter_map(|(&bucket, &count)| Some((duration_ns(bucket)?, count)));
     Some(Distribution {

@@ -51,7 +51,7 @@ impl Trace {
             firmware::read(&mut self.merge, window, on_damage)
         } else {
             bail!(
-                "this trace is not of a JVM or of firmware, so it has no locks to report on; try `tracekit summary`"
+                "a lock report is made from the trace of a JVM or of firmware, and this is neither; try `tracekit summary`"
             );
         };
         for &Damage { input, error } in &self.damages {

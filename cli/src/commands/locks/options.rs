@@ -66,10 +66,10 @@ pub struct Arguments {
     #[arg(long = "wrapper", value_name = "NAME")]
     pub wrappers: Vec<String>,
 
-    /// Count from this time after the start, such as 1.5s
+    /// Count from this time after the start, such as 1.5s; for firmware, on the board's clock
     #[arg(long, value_name = "TIME", value_parser = parse_argument, help_heading = COUNTING)]
     pub from: Option<u64>,
-    /// Count until this time after the start, and report then
+    /// Count until this time, and report then
     #[arg(long, value_name = "TIME", value_parser = parse_argument, help_heading = COUNTING)]
     pub to: Option<u64>,
     /// Time one hold in N; counts, waits and blame stay exact [default: 1, and 64 for busy locks]
@@ -84,7 +84,7 @@ pub struct Arguments {
     /// Room for this many spinlocks, semaphores and condition variables in each process, and for stacks [default: 262144]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 30), help_heading = COUNTING)]
     capacity: Option<u32>,
-    /// Raise the default capacity to at least N
+    /// mutrace's way to raise the default capacity to at least N
     #[arg(long, value_name = "N", value_parser = parse_positive, help_heading = COUNTING)]
     hash_size: Option<u32>,
     /// Frames in a stack; at most 64 are kept [default: 16]

@@ -21,10 +21,15 @@ impl<T: Timeline> TimelineWriter<T> {
         self.end_tree(time, container)
     }
 
+    /// The latest time seen, in ticks since the origin.
+    #[doc(hidden)]
+    pub fn latest_time(&self) -> u64 {
+        self.containers.iter().map(Container::latest_time).max().unwrap_or(0)
+    }
+
     /// Ends everything that is still open at the latest time seen, and finishes the output.
     pub fn finish(&mut self) -> Result<Warnings, Cause> {
-        let latest = self.containers.iter().map(Container::latest_time).max().unwrap_or(0);
-        let ended = self.end_tree(latest, ContainerId::ROOT);
+        let ended = self.end_tree(self.latest_time(), ContainerId::ROOT);
         self.output.finish(&mut self.warnings).and(ended)?;
         Ok(self.warnings)
     }

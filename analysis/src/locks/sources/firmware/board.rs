@@ -398,6 +398,10 @@ impl Board {
             process
                 .warnings
                 .push(format!("its trace {edge} at {} s, outside the stretch to count", decimal(time, 9)));
+        } else if self.now == 0 && !self.retired.is_empty() {
+            process
+                .warnings
+                .push("all its events have the same time: the recorder's clock did not run".into());
         } else if self.retired.is_empty() {
             process.is_partly_unseen = true;
             process

@@ -34,7 +34,7 @@ impl LockFile {
         let mut magic = [0; 8];
         ensure!(
             file.read_at(&mut magic, 0)? > 0 && magic != [0; 8],
-            "the file is empty; its disk may have been full"
+            "the file is empty: nothing has been written to it"
         );
         // SAFETY: it is read only as atomic words, and no agent shortens it once it has counted anything.
         Self::of(unsafe { MmapOptions::new().map_copy_read_only(file) }.context("cannot map the file")?)
