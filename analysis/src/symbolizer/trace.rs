@@ -143,7 +143,10 @@ impl TraceSymbolizer {
                 Some(Answer::File(module, false)) => {
                     tree.location_in(None, address, Some((module.clone(), address)))
                 }
-                None => tree.location_in(None, address, None),
+                None => {
+                    self.unmapped.ask_for_firmware();
+                    tree.location_in(None, address, None)
+                }
             };
         };
         if let Some(&location) = self.locations.get(&(mapping, address)) {

@@ -105,6 +105,16 @@ impl Unmapped {
         found
     }
 
+    /// For a profile, in which an address with no name says nothing.
+    pub fn ask_for_firmware(&mut self) {
+        if self.files.is_empty()
+            && self.has_seen_board
+            && !std::mem::replace(&mut self.has_asked_for_firmware, true)
+        {
+            (self.warn)(format_args!("to name the firmware's functions, give its ELF file with --symbols"));
+        }
+    }
+
     /// Only once an address has gone unnamed, since a file may be given for another board.
     fn warn_of_builds(&self, emitter: Emitter) {
         for file in self.files.iter().filter(|file| self.is_for(file, emitter)) {
@@ -150,12 +160,6 @@ impl Unmapped {
     pub fn find(&mut self, emitter: Emitter, address: u64) -> Option<Answer> {
         if let Some(method) = self.recorded.get(&emitter.process).and_then(|methods| methods.at(address)) {
             return Some(Answer::Method(method.clone()));
-        }
-        if self.files.is_empty()
-            && self.has_seen_board
-            && !std::mem::replace(&mut self.has_asked_for_firmware, true)
-        {
-            (self.warn)(format_args!("to name the firmware's functions, give its ELF file with --symbols"));
         }
         let has_clock = self.clocks.contains_key(&emitter.process);
         let fits =

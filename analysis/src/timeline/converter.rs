@@ -54,7 +54,8 @@ impl Converter {
             self.unended.extend((count > 1).then(|| (Reverse(count), name.to_vec())));
         };
         let outcome = views::convert_naming(merge, &mut self.writer, view, code, &mut on_unended, inputs)?;
-        if outcome.events >= TIMELESS_EVENTS && self.writer.latest_time() == 0 {
+        // A container may end one tick after its last event.
+        if outcome.events >= TIMELESS_EVENTS && self.writer.latest_time() <= 1 {
             (self.warn)(format_args!("all events have the same time: the recorder's clock did not run"));
         }
         Ok(outcome)
