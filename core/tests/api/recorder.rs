@@ -391,7 +391,8 @@ proptest! {
         assert_all_were_written(&seen, &board.written);
         let is_in_header = at < 101 + 96;
         if !is_in_header {
-            prop_assert!(events(&seen).count() + 4 >= events(&whole).count());
+            // 39 bytes can touch five records of 12.
+            prop_assert!(events(&seen).count() + 5 >= events(&whole).count());
             prop_assert!(cause.is_some() || events(&seen).eq(events(&whole)) || at + 40 >= 101 + size_of::<Ring>() + 1528);
         }
     }
