@@ -388,9 +388,12 @@ proptest! {
         let (whole, at) = (read(&dump).0, place.index(dump.len() - 40));
         dump.splice(at..at + scribble.len(), scribble);
         let (seen, cause) = read(&dump);
-        assert_all_were_written(&seen, &board.written);
         let is_in_header = at < 101 + 96;
-        if !is_in_header {
+        if is_in_header {
+            // The ring's start and end may have moved, so only each event and its time are sure.
+            seen.chunks(1).for_each(|one| assert_all_were_written(one, &board.written));
+        } else {
+            assert_all_were_written(&seen, &board.written);
             // 39 bytes can touch five records of 12.
             prop_assert!(events(&seen).count() + 5 >= events(&whole).count());
             prop_assert!(cause.is_some() || events(&seen).eq(events(&whole)) || at + 40 >= 101 + size_of::<Ring>() + 1528);
