@@ -77,9 +77,9 @@ fn the_least_timelines_are_pictures_too() {
 }
 
 #[test]
-fn the_readme_shows_what_its_command_draws() {
+fn the_guide_shows_what_its_command_draws() {
     let command = "convert tests/data/rastro/jrastro-bakery --from 36ms --to 66ms";
-    assert!(read(repository().join("README.md")).contains(command));
+    assert!(read(repository().join("docs/traces.md")).contains(command));
     let mut convert = std::process::Command::new(built("bin/tracekit"));
     let drawn =
         run(convert.args(command.split(' ')).args(["--format=svg", "-o-"]).current_dir(repository())).ok();
