@@ -56,6 +56,11 @@ void look_for_lock_holder(JNIEnv *jni, jobject synchronizer, uint32_t number)
 /* Stops have been paid for until then. */
 static uint64_t stops_paid_ns;
 
+void renew_budget_for_stops(void)
+{
+    stops_paid_ns = 0;
+}
+
 static bool can_afford_stop(void)
 {
     return stops_paid_ns <= now_ns() + STOP_BURST * STOP_GAP_NS;

@@ -7,6 +7,8 @@
 /* Whether the JVM lists the monitors of one thread, which it does only for an agent that started with it. */
 extern bool can_list_monitors;
 
+void renew_budget_for_stops(void);
+
 /* Each records what it has found. */
 void look_for_lock_holder(JNIEnv *jni, jobject synchronizer, uint32_t number);
 /* `may_stop_threads` overrides the budget for that. */

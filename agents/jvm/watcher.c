@@ -166,6 +166,7 @@ void start_watching(JNIEnv *jni)
     update_thread_list(jni, &threads);
     for (size_t i = 0; i < threads.count; i++)
         threads.items[i]->since_ns = 0;
+    renew_budget_for_stops();
     /* A program that is over sooner has its locks named at its end. */
     next_naming_ns = now_ns() + MILLISECONDS(500);
     pthread_mutex_unlock(&round_guard);
