@@ -118,6 +118,8 @@ public class Locks {
             LockSupport.unpark(clerk[0]);
             meanwhile.run();
             LockSupport.unpark(clerk[0]);
+            // A release is seen only when it wakes a waiter.
+            awaitStill(clerk[0]);
         });
         clerk[0].join();
     }
