@@ -145,7 +145,7 @@ static void JNICALL on_init(jvmtiEnv *env, JNIEnv *jni, jthread handle)
 static void JNICALL on_death(jvmtiEnv *env, JNIEnv *jni)
 {
     if (is_recording && plan->settings.waits)
-        take_last_look(jni);
+        stop_watching(jni);
     if (is_recording)
         report_rewriting();
     close_trace();

@@ -12,6 +12,8 @@ static atomic_bool has_any_waits;
 /* A futex. While waits keep coming it stays URGENT, and they make no system call. */
 enum { CALM, ASLEEP, URGENT };
 static atomic_int alarm_state;
+/* A futex too. */
+static atomic_uint shift;
 
 struct watched *watch_thread(JNIEnv *jni, jthread handle, uint64_t java_id)
 {
@@ -24,7 +26,7 @@ struct watched *watch_thread(JNIEnv *jni, jthread handle, uint64_t java_id)
     return own;
 }
 
-void wake_watcher(void)
+static void wake_watcher(void)
 {
     if (alarm_state != URGENT && atomic_exchange(&alarm_state, URGENT) == ASLEEP)
         syscall(SYS_futex, &alarm_state, FUTEX_WAKE_PRIVATE, 1);
@@ -109,10 +111,22 @@ bool take_any_waits(void)
     return atomic_exchange(&has_any_waits, false);
 }
 
-void sleep_until(uint64_t earliest_ns, uint64_t latest_ns)
+unsigned current_shift(void)
+{
+    return shift;
+}
+
+void end_shift(void)
+{
+    shift++;
+    syscall(SYS_futex, &shift, FUTEX_WAKE_PRIVATE, 1);
+    wake_watcher();
+}
+
+void sleep_until(unsigned own_shift, uint64_t earliest_ns, uint64_t latest_ns)
 {
     struct timespec earliest = as_timespec(earliest_ns), latest = as_timespec(latest_ns);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &earliest, NULL) == EINTR) {
+    while (syscall(SYS_futex, &shift, FUTEX_WAIT_BITSET_PRIVATE, own_shift, &earliest, NULL, FUTEX_BITSET_MATCH_ANY) && errno == EINTR) {
     }
     if (atomic_compare_exchange_strong(&alarm_state, &(int){CALM}, ASLEEP))
         syscall(SYS_futex, &alarm_state, FUTEX_WAIT_BITSET_PRIVATE, ASLEEP, &latest, NULL, FUTEX_BITSET_MATCH_ANY);

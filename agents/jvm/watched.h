@@ -58,8 +58,10 @@ void update_thread_list(JNIEnv *jni, struct thread_list *list);
 jobject awaited_lock(JNIEnv *jni, struct watched *waiter, uint32_t number);
 /* Whether a wait has begun since the last call. */
 bool take_any_waits(void);
-/* Sleeps until `latest_ns`, or only until `earliest_ns` if a wait has begun whose holder must be looked for soon. */
-void sleep_until(uint64_t earliest_ns, uint64_t latest_ns);
-void wake_watcher(void);
+/* Each recording has its own watcher, which leaves when its shift ends. */
+unsigned current_shift(void);
+void end_shift(void);
+/* Sleeps until `latest_ns`, or only until `earliest_ns` if a wait has begun whose holder must be looked for soon. The shift's end wakes it. */
+void sleep_until(unsigned own_shift, uint64_t earliest_ns, uint64_t latest_ns);
 
 #endif

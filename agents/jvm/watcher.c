@@ -123,12 +123,13 @@ static void name_locks(JNIEnv *jni, bool is_last)
     next_naming_ns = now_ns() + NAMING_RARITY * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 }
 
-static void JNICALL watch(jvmtiEnv *env, JNIEnv *jni, void *unused)
+static void JNICALL watch(jvmtiEnv *env, JNIEnv *jni, void *argument)
 {
-    for (uint64_t paid_ns = 0;;) {
-        uint64_t due_ns = now_ns() + MILLISECONDS(60000);
+    unsigned shift = (unsigned)(uintptr_t)argument;
+    for (uint64_t paid_ns = 0; shift == current_shift();) {
+        uint64_t due_ns = 0;
         pthread_mutex_lock(&round_guard);
-        if (is_recording) {
+        if (shift == current_shift()) {
             uint64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
             due_ns = look_at_waits(jni, false);
             paid_ns = (paid_ns > now_ns() ? paid_ns : now_ns()) + LOOK_RARITY * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
@@ -136,7 +137,7 @@ static void JNICALL watch(jvmtiEnv *env, JNIEnv *jni, void *unused)
         }
         pthread_mutex_unlock(&round_guard);
         uint64_t soonest_ns = now_ns() + SHORTEST_GAP_NS;
-        sleep_until(paid_ns > soonest_ns + CREDIT_NS ? paid_ns - CREDIT_NS : soonest_ns, due_ns);
+        sleep_until(shift, paid_ns > soonest_ns + CREDIT_NS ? paid_ns - CREDIT_NS : soonest_ns, due_ns);
     }
 }
 
@@ -155,12 +156,11 @@ static bool start_thread(JNIEnv *jni)
     if (has_failed(jni) || !handle)
         return false;
     ignore_thread(jni, handle);
-    return JVMTI(RunAgentThread, handle, watch, NULL, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;
+    return JVMTI(RunAgentThread, handle, watch, (void *)(uintptr_t)current_shift(), JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;
 }
 
 void start_watching(JNIEnv *jni)
 {
-    static bool has_thread;
     pthread_mutex_lock(&round_guard);
     /* The waits of an earlier recording may have ended unseen. */
     update_thread_list(jni, &threads);
@@ -170,14 +170,14 @@ void start_watching(JNIEnv *jni)
     /* A program that is over sooner has its locks named at its end. */
     next_naming_ns = now_ns() + MILLISECONDS(500);
     pthread_mutex_unlock(&round_guard);
-    if (has_thread)
-        wake_watcher();
-    else if (!(has_thread = start_thread(jni)))
+    if (!start_thread(jni))
         warn("cannot start a thread; the holders of monitors will be unknown");
 }
 
-void take_last_look(JNIEnv *jni)
+void stop_watching(JNIEnv *jni)
 {
+    /* At its exit, HotSpot waits 300 ms for a thread that is still in native code. */
+    end_shift();
     struct timespec deadline = as_timespec(read_clock_ns(CLOCK_REALTIME) + LAST_LOOK_NS);
     if (pthread_mutex_timedlock(&round_guard, &deadline) != 0)
         return;

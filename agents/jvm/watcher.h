@@ -4,9 +4,8 @@
 
 #include <jvmti.h>
 
-/* For each recording. The thread is started for the first, and sleeps between them. */
 void start_watching(JNIEnv *jni);
-/* On the calling thread: looks at every wait that is still open, as the recording ends. */
-void take_last_look(JNIEnv *jni);
+/* Ends the thread, and looks at every wait that is still open. */
+void stop_watching(JNIEnv *jni);
 
 #endif

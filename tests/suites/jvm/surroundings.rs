@@ -33,6 +33,10 @@ impl Server {
         run(jcmd.arg(options)).stdout
     }
 
+    pub fn has_thread(&self, jdk: &Jdk, name: &str) -> bool {
+        run(jdk.tool("jcmd").args([&self.0.id().to_string(), "Thread.print"])).stdout.contains(name)
+    }
+
     pub fn tick(&mut self) {
         self.0.stdin.as_mut().unwrap().write_all(b".").unwrap();
         self.await_answer();
