@@ -4,8 +4,8 @@
 
 enum { QUEUE_COUNT = 4096 };
 #define LONG_ENOUGH_NS MILLISECONDS(1)
-/* A stack costs about as much as a park, so a lock gets 5,000 in a second, and this many at once. */
-enum { STACK_GAP_NS = 200000, STACK_BURST = 1000 };
+/* A stack costs about as much as a park, so a lock gets 2,000 in a second, and this many at once. */
+enum { STACK_GAP_NS = 500000, STACK_BURST = 1000 };
 
 static struct queue {
     _Alignas(32) atomic_uint lock;

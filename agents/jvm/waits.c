@@ -61,7 +61,9 @@ uint64_t prepare_lock_wait(JNIEnv *jni, struct thread *thread, jobject lock, con
         thread->sampled.lock = awaited->number, thread->sampled.is_shared = is_shared;
         thread->sampled.stack = stack_number(jni, NULL);
     }
-    RECORD(DETAIL, has_own_stack ? thread->sampled.stack : 0, TEXT(awaited->class_name.text));
+    /* Readers take the class from the file's last wait for a lock. A virtual thread's may be in another file. */
+    if (has_own_stack || thread->is_virtual)
+        RECORD(DETAIL, has_own_stack ? thread->sampled.stack : 0, TEXT(awaited->class_name.text));
     if (is_shared || is_timed || !has_own_stack)
         RECORD(WAIT_MODE, is_shared, is_timed, false, has_own_stack ? 0 : thread->sampled.stack);
     announce_wait(jni, thread->watched, lock, (struct wait){awaited->number, kind, time_ns, !has_own_stack});

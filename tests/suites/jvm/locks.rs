@@ -214,7 +214,12 @@ fn a_busy_lock_has_exact_sums_and_says_that_its_stacks_are_a_sample() {
     let Played { trace, .. } = play(&mut jdk.tool("java"), "", &["busy"]);
     let process = process_in(&mut report(&trace));
     let (lock, events) = (lock_named(&process, "Locks.FAIR"), Trace::of(&trace));
-    assert_eq!(lock["contended"], json!(events.about(1006, "$FairSync").len()));
+    let object = &events.about(1006, "$FairSync")[0].fields[0];
+    let waits = events.all(1006).filter(|park| park.fields[0] == *object).count();
+    assert_eq!(lock["contended"], json!(waits));
+    let rows = run(tracekit("convert", trace.path()).args(["--format=csv", "-o-"])).ok();
+    let states = rows.lines().filter(|row| row.contains("Thread locked"));
+    assert_eq!(states.filter(|row| row.contains("$FairSync")).count(), waits);
     assert_eq!(share_of("Locks.culprit", &lock["waiters"], lock), 1.0);
     let is_sampled = events.all(1013).any(|mode| mode.fields[3] != "0");
     assert_eq!(list(&lock["waiters"]).iter().any(|waiter| waiter["estimated"] == true), is_sampled);
@@ -351,6 +356,19 @@ fn each_of_several_attachments_gives_a_whole_trace() {
                 );
             }
         }
+    }
+}
+
+/// One that stayed in native code would hold up the JVM's exit.
+#[test]
+fn the_agents_thread_ends_with_the_recording() {
+    for jdk in jdks() {
+        let trace = scratch();
+        let mut server = Server::start_as(jdk.java().arg(agent(trace.path(), "")).args(["Locks", "serve"]));
+        assert!(server.has_thread(&jdk, "tracekit watcher"));
+        assert!(server.load(&jdk, "stop").contains("code: 0"));
+        server.tick();
+        assert!(!server.has_thread(&jdk, "tracekit watcher"));
     }
 }
 

@@ -25,6 +25,8 @@ struct Stream<R: Tracks> {
     starts_platform_thread: bool,
     /// For the next wait or throw.
     detail: ObjectInfo,
+    /// Further waits for it need not repeat its class.
+    last_lock: ObjectInfo,
 }
 
 struct JavaView<R: Tracks> {
@@ -106,7 +108,13 @@ impl<R: Tracks> JavaView<R> {
                 tracks.exception(context, &thread.track, thread.calls.last().copied(), Some(thrown))
             }
             JavaEvent::BeginWait { wait, object } => {
-                let awaited = ObjectInfo { object, ..core::mem::take(&mut stream.detail) };
+                let mut awaited = ObjectInfo { object, ..core::mem::take(&mut stream.detail) };
+                if wait.is_contention() {
+                    let last = stream.last_lock;
+                    awaited.class_name =
+                        awaited.class_name.or(last.class_name.filter(|_| last.object == object));
+                    stream.last_lock = awaited;
+                }
                 stream
                     .slot(slots, jvm)?
                     .thread(tracks, context, origin)?
@@ -199,6 +207,7 @@ impl<R: Tracks> Stream<R> {
             switched: None,
             starts_platform_thread: false,
             detail: ObjectInfo::default(),
+            last_lock: ObjectInfo::default(),
         }
     }
 
