@@ -51,7 +51,7 @@ documents=$prefix/share/doc/tracekit
 put 644 "$documents" README.md CHANGELOG.md LICENSE-*
 put 644 "$documents/docs" docs/*.md
 put 644 "$documents/docs/images" docs/images/*
-for directory in c-examples c-examples/analysis c-examples/firmware c-examples/freertos c-examples/jvmti; do
+for directory in c-examples c-examples/*/; do
     put 644 "$documents/$directory" "$directory"/*.[ch] "$directory"/*.ld "$directory"/*.toml
 done
 

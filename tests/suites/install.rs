@@ -184,6 +184,10 @@ fn the_archive_works_wherever_it_is_unpacked() {
     }
     check_prefix(&place, &place.join("lib"));
     assert!(read(place.join("share/doc/tracekit/THIRD-PARTY-NOTICES")).contains("==== hashbrown"));
+    let packed = files_under(&place.join("share/doc/tracekit/c-examples"));
+    for example in files_under(&repository().join("c-examples")).lines().filter(|name| name.ends_with(".c")) {
+        assert!(packed.contains(example), "{example}");
+    }
 }
 
 /// Cargo, with a build directory of its own and no agent from `make`.
