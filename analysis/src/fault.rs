@@ -13,5 +13,6 @@ mod thumb;
 mod unwinder;
 
 pub use backtrace::{Backtrace, CallFrame};
+pub use memory::NoFault;
 #[doc(hidden)]
 pub use unwinder::fuzz;

@@ -157,8 +157,8 @@ extern "C" {
 // Gives the frames that `tracekit backtrace` prints, the innermost first. `dump` is a file of a Cortex-M's RAM after
 // TK_FAULT_HANDLER has run, and `elf` the firmware. A tk_reader gives the dump's events.
 //
-// TK_DAMAGED says that the outer frames are missing, and the message why. TK_CORRUPT is a dump with no fault in it, or an
-// ELF file of another build. Threads: any. Signals: no.
+// TK_DAMAGED says that the outer frames are missing, and the message why. TK_NOT_FOUND is a dump with no fault in it.
+// TK_CORRUPT is a file that cannot be understood, or an ELF file of another build. Threads: any. Signals: no.
 tk_status tk_fault_backtrace(const char *dump,
                              const char *elf,
                              tk_fault_frame_fn on_frame,

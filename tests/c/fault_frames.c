@@ -14,5 +14,5 @@ int main(int argc, char **argv)
     tk_status status = argc == 3 ? tk_fault_backtrace(argv[1], argv[2], print, stdout, &error) : TK_OK;
     if (status != TK_OK)
         fprintf(stderr, "%s\n", error.message);
-    return status == TK_OK ? 0 : status == TK_DAMAGED ? 3 : 1;
+    return status == TK_OK ? 0 : status == TK_DAMAGED ? 3 : status == TK_NOT_FOUND ? 2 : 1;
 }

@@ -1,10 +1,22 @@
 //! A dump of a board's RAM, by address.
 
 use super::record::FaultRecord;
-use anyhow::{Context, bail};
+use anyhow::bail;
+use std::fmt;
 use tracekit_core::Place;
 use tracekit_core::capture::Image;
 use tracekit_core::memory::Heap;
+
+#[derive(Debug)]
+pub struct NoFault;
+
+impl fmt::Display for NoFault {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("it records no fault: that takes TK_FAULT_HANDLER from tracekit/fault.h, and a dump with all static data")
+    }
+}
+
+impl std::error::Error for NoFault {}
 
 pub struct Memory {
     bytes: Vec<u8>,
@@ -21,8 +33,7 @@ impl Memory {
             bail!("line {line}: not a whole Intel HEX record or S-record");
         }
         let bytes = image.as_ref().map_or(file, |image| &image.bytes).to_vec();
-        let (at, record) = FaultRecord::find(&bytes)
-            .context("it records no fault: that takes TK_FAULT_HANDLER from tracekit/fault.h, and a dump with all static data")?;
+        let (at, record) = FaultRecord::find(&bytes).ok_or(NoFault)?;
         let mut segments: Vec<_> = match &image {
             Some(image) => {
                 image.segments.iter().map(|&(address, at, len)| (address as u32, at, len)).collect()

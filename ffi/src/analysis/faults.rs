@@ -5,13 +5,13 @@ use super::headroom;
 use super::names::{TK_FRAME_GUESSED, TK_FRAME_INLINED, tk_frame};
 use super::output_options::{path_of, warn_through};
 use crate::arguments::{BAD_ARGUMENT, text};
-use crate::status::{TK_CORRUPT, TK_DAMAGED, TK_IO, TK_OK, reported, tk_error, tk_status};
+use crate::status::{TK_CORRUPT, TK_DAMAGED, TK_IO, TK_NOT_FOUND, TK_OK, reported, tk_error, tk_status};
 use core::ffi::{c_char, c_void};
 use core::ptr::{null, null_mut};
 use std::format;
 use std::path::Path;
 use std::vec::Vec;
-use tracekit_analysis::fault::{Backtrace, CallFrame};
+use tracekit_analysis::fault::{Backtrace, CallFrame, NoFault};
 use tracekit_analysis::symbolizer::Symbolizer;
 use tracekit_host::isolation::with_ample_stack;
 
@@ -34,8 +34,8 @@ pub type tk_fault_frame_fn = Option<unsafe extern "C" fn(user: *mut c_void, fram
 /// Gives the frames that `tracekit backtrace` prints, the innermost first. `dump` is a file of a Cortex-M's RAM after
 /// TK_FAULT_HANDLER has run, and `elf` the firmware. A tk_reader gives the dump's events.
 ///
-/// TK_DAMAGED says that the outer frames are missing, and the message why. TK_CORRUPT is a dump with no fault in it, or an
-/// ELF file of another build. Threads: any. Signals: no.
+/// TK_DAMAGED says that the outer frames are missing, and the message why. TK_NOT_FOUND is a dump with no fault in it.
+/// TK_CORRUPT is a file that cannot be understood, or an ELF file of another build. Threads: any. Signals: no.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tk_fault_backtrace(
     dump: *const c_char,
@@ -67,7 +67,8 @@ pub unsafe extern "C" fn tk_fault_backtrace(
 fn read(dump: &Path, elf: &Path) -> Result<Backtrace, Problem> {
     let status = if dump.exists() && elf.exists() { TK_CORRUPT } else { TK_IO };
     let mut symbolizer = Symbolizer::new(None, warn_through(None, null_mut()));
-    Backtrace::read(dump, elf, &mut symbolizer).map_err(|why| Problem(status, format!("{why:#}")))
+    Backtrace::read(dump, elf, &mut symbolizer)
+        .map_err(|why| Problem(if why.is::<NoFault>() { TK_NOT_FOUND } else { status }, format!("{why:#}")))
 }
 
 fn with_frame(frame: &CallFrame, then: impl FnOnce(&tk_fault_frame)) {

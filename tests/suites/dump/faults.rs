@@ -149,7 +149,9 @@ fn the_cause_and_the_lines_are_given_to_people_and_to_c() {
     let expected =
         format!("leaf:{} HardFault: an undefined instruction\nchoose:{}\n", lines[0].1, lines[1].1);
     assert!(from_c.starts_with(&expected) && from_c.lines().count() == text.lines().count() - 1, "{from_c}");
-    run(Command::new(program).arg(firmware.dump("smash")).arg(&firmware.elf)).exits(3).says("overwritten");
+    run(Command::new(&program).arg(firmware.dump("smash")).arg(&firmware.elf)).exits(3).says("overwritten");
+    std::fs::write(&raw, [0; 4096]).unwrap();
+    run(Command::new(&program).args([&raw, &firmware.elf])).exits(2).says("no fault");
 }
 
 #[test]
