@@ -93,10 +93,7 @@ impl Numbers {
     }
 
     pub fn set(&mut self, kind: u16, number: Option<u32>) -> Result<(), Cause> {
-        while self.0.len() <= usize::from(kind) {
-            self.0.push(UNKNOWN)?;
-        }
-        self.0.get_mut(usize::from(kind)).into_iter().for_each(|place| *place = number.unwrap_or(NOT_PLAIN));
+        *self.0.get_or_grow(kind.into(), || UNKNOWN)? = number.unwrap_or(NOT_PLAIN);
         Ok(())
     }
 

@@ -343,24 +343,19 @@ impl Dictionary {
             Some(identity) => self.join_thread((process, origin.id2), identity.role, merged.stream)?,
             None => merged.stream,
         };
-        while self.inputs.len() <= merged.stream {
-            self.inputs.push(None)?;
-        }
-        if let Some(input) = self.inputs.get_mut(merged.stream) {
-            *input = Some(Input {
-                emitter: Emitter {
-                    process,
-                    ordinal,
-                    input: first_input,
-                    id: origin.id1,
-                    thread: origin.id2,
-                    has_given_time: identity.is_some_and(|identity| identity.role == FileRole::Timed),
-                },
-                schemas: is_hello(&merged.event).then(|| Map::new(heap)),
-                plain: Numbers::new(heap),
-                pieces: Pieces::new(heap),
-            });
-        }
+        *self.inputs.get_or_grow(merged.stream, || None)? = Some(Input {
+            emitter: Emitter {
+                process,
+                ordinal,
+                input: first_input,
+                id: origin.id1,
+                thread: origin.id2,
+                has_given_time: identity.is_some_and(|identity| identity.role == FileRole::Timed),
+            },
+            schemas: is_hello(&merged.event).then(|| Map::new(heap)),
+            plain: Numbers::new(heap),
+            pieces: Pieces::new(heap),
+        });
         Ok(())
     }
 

@@ -49,6 +49,15 @@ impl<T> List<T> {
         Ok(())
     }
 
+    /// The item at `index`, after appending as many new ones as that takes.
+    #[inline]
+    pub(crate) fn get_or_grow(&mut self, index: usize, mut new: impl FnMut() -> T) -> Result<&mut T, Cause> {
+        while self.len() <= index {
+            self.push(new())?;
+        }
+        self.get_mut(index).ok_or(Cause::UnknownHandle)
+    }
+
     /// Removes the last item.
     #[inline]
     pub fn pop(&mut self) -> Option<T> {

@@ -61,9 +61,7 @@ impl PlainView {
         first: &Merged<'_>,
     ) -> Result<ContainerId, Cause> {
         let (origin, ordinal) = (first.origin, self.processes.of(first)?.ordinal);
-        while self.streams.len() <= first.stream {
-            self.streams.push(None)?;
-        }
+        self.streams.get_or_grow(first.stream, || None)?;
         let host = self.hosts.container(timeline, time, origin.host())?;
         let mut buffer = [0; 64];
         let mut name = TextBuilder::new(&mut buffer);

@@ -311,13 +311,10 @@ impl<T: Timeline> Context<'_, T> {
         let value = self.timeline.define_value(method_type, full_name.bytes(), None, extras)?;
         let dense = &mut self.machine()?.methods;
         if (method as usize).saturating_sub(dense.len()) < LONGEST_GAP {
-            (dense.len()..=method as usize).try_for_each(|_| dense.push(None))?;
+            *dense.get_or_grow(method as usize, || None)? = Some(Method { value, class });
+            return Ok(());
         }
-        match dense.get_mut(method as usize) {
-            Some(place) => *place = Some(Method { value, class }),
-            None => self.machines.methods.set(self.jvm.key(method), Method { value, class })?,
-        }
-        Ok(())
+        self.machines.methods.set(self.jvm.key(method), Method { value, class })
     }
 
     #[inline(always)]

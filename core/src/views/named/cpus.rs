@@ -44,10 +44,7 @@ impl Cpus {
     #[inline]
     pub fn get(&mut self, input: usize, thread: u64) -> Result<&mut Cpu, Cause> {
         let heap = self.0.heap();
-        while self.0.len() <= input {
-            self.0.push(List::new(heap))?;
-        }
-        let cpus = self.0.get_mut(input).ok_or(Cause::UnknownHandle)?;
+        let cpus = self.0.get_or_grow(input, || List::new(heap))?;
         let position = cpus.iter().position(|cpu| cpu.thread == thread).unwrap_or(cpus.len());
         if position == cpus.len() {
             let interrupts = List::new(heap);

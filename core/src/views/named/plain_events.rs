@@ -135,10 +135,7 @@ impl Converter {
     }
 
     fn set_shortcut(&mut self, number: usize, shortcut: Shortcut) -> Result<(), Cause> {
-        while self.shortcuts.len() <= number {
-            self.shortcuts.push(Shortcut::None)?;
-        }
-        self.shortcuts.get_mut(number).into_iter().for_each(|place| *place = shortcut);
+        *self.shortcuts.get_or_grow(number, || Shortcut::None)? = shortcut;
         Ok(())
     }
 }

@@ -23,13 +23,7 @@ impl RecentTracks {
     }
 
     pub fn set(&mut self, stream: usize, container: ContainerId, stack: u32) -> Result<(), Cause> {
-        while self.entries.len() <= stream {
-            self.entries.push((0, container, stack))?;
-        }
-        self.entries
-            .get_mut(stream)
-            .into_iter()
-            .for_each(|entry| *entry = (self.generation, container, stack));
+        *self.entries.get_or_grow(stream, || (0, container, stack))? = (self.generation, container, stack);
         Ok(())
     }
 
